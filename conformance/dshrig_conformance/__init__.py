@@ -1,0 +1,1 @@
+"""Suites that users run against any host or implementation."""

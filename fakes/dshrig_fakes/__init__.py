@@ -1,0 +1,1 @@
+"""Stand-ins for what a plugin talks to."""

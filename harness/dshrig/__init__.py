@@ -1,0 +1,1 @@
+"""Gate a DeepSeek Harness upgrade by running plugins on real hosts."""

@@ -1,0 +1,1 @@
+"""Decide which trials to run, and turn their findings into verdicts."""

@@ -1,0 +1,20 @@
+"""What the user asked to have judged."""
+
+from dataclasses import dataclass
+
+DEFAULT_TIMEOUT_SECONDS = 30.0
+
+
+@dataclass(frozen=True, kw_only=True)
+class Request:
+    # Directories, tarballs, npm specs or `sample:NAME`.
+    plugins: tuple[str, ...] = ()
+    # A profile's folder, or its name under DSH_HOME.
+    profile: str | None = None
+    # None judges the target alone, as `check` does.
+    baseline: str | None
+    target: str
+    # Packages whose install scripts may run.
+    allow_scripts: tuple[str, ...] = ()
+    # How long one boot may take.
+    timeout: float = DEFAULT_TIMEOUT_SECONDS

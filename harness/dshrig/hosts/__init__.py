@@ -1,0 +1,1 @@
+"""Obtain, cache and describe a real DSH build."""

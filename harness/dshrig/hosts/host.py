@@ -1,0 +1,35 @@
+"""One DSH build on disk, wherever it came from."""
+
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Literal
+
+Source = Literal["pypi", "npm", "checkout", "installation"]
+
+
+@dataclass(frozen=True)
+class HostPackage:
+    directory: Path
+    version: str
+
+
+@dataclass(frozen=True)
+class Host:
+    # In npm's spelling, read from the files that run.
+    version: str
+    source: Source
+    # Holds every file that the host loads.
+    root: Path
+    # The script that Node runs: the `dsh` command, or a cordis.yml runner where there are no profiles.
+    entry: Path
+    runs_profiles: bool
+    # What a plugin can import from the host, by name.
+    packages: dict[str, HostPackage]
+    # Packages that the host depends on and this build leaves out. Their absence is no plugin's fault.
+    unshipped: frozenset[str]
+    # Changes whenever the files that run do, so results can be cached under it.
+    fingerprint: str
+    # What dshrig changed in its own copy to make it boot.
+    repairs: tuple[str, ...] = ()
+    # The commit of a checkout.
+    revision: str | None = None

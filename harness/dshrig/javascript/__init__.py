@@ -1,0 +1,1 @@
+"""Read JavaScript modules without running them."""

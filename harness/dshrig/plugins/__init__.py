@@ -1,0 +1,1 @@
+"""Read, pack and install the plugins under test."""

@@ -1,0 +1,1 @@
+"""Owning, confining and ending a process tree."""

@@ -1,0 +1,1 @@
+"""What a run concluded, and the forms it is shown in."""

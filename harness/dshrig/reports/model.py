@@ -1,0 +1,87 @@
+"""The report: plain data, and field for field what `--json` writes."""
+
+from typing import Literal
+
+import msgspec
+
+FORMAT = 1
+
+Severity = Literal["error", "note"]
+Verdict = Literal["pass", "regressed", "refused", "broken", "fixed", "flaky", "unknown"]
+
+
+class Finding(msgspec.Struct, frozen=True, kw_only=True):
+    rule: str
+    severity: Severity
+    message: str
+    # Relative to the plugin's folder, with forward slashes.
+    file: str | None = None
+    line: int | None = None
+    # What to do next.
+    advice: str
+    seen_on: Literal["target", "baseline", "both"] = "target"
+
+
+class PluginResult(msgspec.Struct, frozen=True, kw_only=True):
+    name: str
+    version: str
+    verdict: Verdict
+    # Why it is `unknown` or `flaky`, or what a `refused` plugin does when it is let through.
+    reason: str | None = None
+    findings: list[Finding] = []
+    # The names of what it adds to the target, by kind: tool, route, command, service and so on.
+    contributions: dict[str, list[str]] = {}
+
+
+class HostSummary(msgspec.Struct, frozen=True, kw_only=True):
+    role: Literal["baseline", "target"]
+    # As the user wrote it.
+    requested: str
+    # What really ran. None where the host could not be had.
+    version: str | None = None
+    source: str | None = None
+    revision: str | None = None
+    node: str | None = None
+    # Every @deepseek-ai package in the tree, with its version.
+    packages: dict[str, str] = {}
+    # The host's own faults and what was done about them, a sentence each.
+    notes: list[str] = []
+    # Why nothing could be judged on it.
+    problem: str | None = None
+
+
+class Check(msgspec.Struct, frozen=True, kw_only=True):
+    rule: str
+    description: str
+    ran: bool
+    # Why it did not run.
+    reason: str | None = None
+
+
+class Report(msgspec.Struct, frozen=True, kw_only=True):
+    format: int = FORMAT
+    command: Literal["gate", "check"]
+    # The versions that ran, or what was asked for where a host could not be had. `check` has no baseline.
+    baseline: str | None = msgspec.field(name="from")
+    target: str = msgspec.field(name="to")
+    plugins: list[PluginResult]
+    hosts: list[HostSummary]
+    checks: list[Check]
+    # The protections in force during the trials, a short phrase each.
+    isolation: list[str]
+    # What the run left out or changed in the user's setup, a sentence each.
+    notes: list[str] = []
+    trials: int
+    seconds: float
+
+    def fails(self, plugin: PluginResult) -> bool:
+        return plugin.verdict in ("regressed", "refused", "flaky") or (
+            plugin.verdict == "broken" and self.command == "check"
+        )
+
+    @property
+    def exit_code(self) -> int:
+        if any(self.fails(plugin) for plugin in self.plugins):
+            return 1
+        unjudged = any(plugin.verdict == "unknown" for plugin in self.plugins)
+        return 3 if unjudged or any(host.problem for host in self.hosts) else 0

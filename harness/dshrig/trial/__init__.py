@@ -1,0 +1,1 @@
+"""One boot of a host: profile, isolation and probe in, an Observation out."""
