@@ -1,0 +1,165 @@
+"""Folders that are slow to build, shared between runs.
+
+An entry is built in a staging folder under a file lock and published by rename, so it is either whole or
+absent, however many runs ask for it and wherever one of them is interrupted.
+"""
+
+import atexit
+import errno
+import os
+import secrets
+import shutil
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
+from pathlib import Path
+
+import platformdirs
+from filelock import BaseFileLock, FileLock, Timeout
+
+from dshrig.errors import Unavailable
+from dshrig.progress import Progress, silent
+
+# DSHRIG_CACHE may name a folder that holds other things too. Only what carries one of these names is ours.
+MARKER = ".dshrig-entry"
+WORK = ".dshrig-work"
+
+_leases: dict[Path, BaseFileLock] = {}
+
+
+def cache_dir() -> Path:
+    chosen = os.environ.get("DSHRIG_CACHE")
+    folder = Path(chosen).expanduser() if chosen else platformdirs.user_cache_path("dshrig", appauthor=False)
+    return folder.resolve()
+
+
+def cache_entry(
+    name: str,
+    build: Callable[[Path], object],
+    *,
+    intact: Callable[[Path], bool] = Path.is_dir,
+    progress: Progress = silent,
+) -> Path:
+    """The folder `name` of the cache, such as `tools/pnpm-11`, safe from removal until this process ends.
+
+    Where it is absent or not `intact`, `build` fills an empty folder that then takes its place.
+    """
+    entry = cache_dir() / name
+    with cache_errors(), _locked(entry, progress):
+        if not (is_entry(entry) and intact(entry)):
+            _rebuild(entry, build)
+        _lease(entry)
+    return entry
+
+
+def is_entry(folder: Path) -> bool:
+    return (folder / MARKER).is_file()
+
+
+def remove_entry(entry: Path) -> bool:
+    """Remove an entry, unless a live run is using or building it."""
+    with cache_errors(), suppress(Timeout), _lock(entry).acquire(blocking=False):
+        if _live_leases(entry):
+            return False
+        _discard(entry)
+        return True
+    return False
+
+
+def sweep(section: Path) -> None:
+    """Remove what interrupted builds left in a folder of entries."""
+    for leftover in (section / WORK).glob("*.tmp"):
+        # Whoever builds an entry holds its lock, so a free lock means that the builder is gone.
+        with suppress(Timeout), _lock(section / _owner(leftover)).acquire(blocking=False):
+            shutil.rmtree(leftover, ignore_errors=True)
+
+
+@contextmanager
+def cache_errors() -> Iterator[None]:
+    """Turn a failure to write to the cache into a sentence."""
+    try:
+        yield
+    except OSError as error:
+        if error.errno in (errno.ENOSPC, errno.EDQUOT):
+            raise Unavailable(
+                f"The disk that holds the cache {cache_dir()} is full. Free some space, for example with "
+                "`dshrig hosts prune`, or set DSHRIG_CACHE to a folder on another disk."
+            ) from error
+        raise Unavailable(
+            f"The cache {cache_dir()} cannot be written: {error}. "
+            "Set DSHRIG_CACHE to a folder that you can write to."
+        ) from error
+
+
+def _rebuild(entry: Path, build: Callable[[Path], object]) -> None:
+    if entry.exists() and not is_entry(entry) and any(path.is_file() for path in entry.rglob("*")):
+        raise Unavailable(f"{entry} is in the way of the cache, and is not marked as dshrig's. Remove it.")
+    sweep(entry.parent)
+    _discard(entry)
+    staging = _work_path(entry, "tmp")
+    try:
+        staging.mkdir()
+        build(staging)
+        (staging / MARKER).touch()
+        staging.rename(entry)
+    finally:
+        shutil.rmtree(staging, ignore_errors=True)
+
+
+def _discard(entry: Path) -> None:
+    # Moved away first, so that an interrupted removal leaves no half entry.
+    if entry.exists():
+        entry.rename(_work_path(entry, "tmp"))
+    for leftover in _work_paths(entry, "tmp"):
+        shutil.rmtree(leftover, ignore_errors=True)
+
+
+def _lock(entry: Path) -> BaseFileLock:
+    return FileLock(entry.parent / WORK / f"{entry.name}.lock")
+
+
+@contextmanager
+def _locked(entry: Path, progress: Progress) -> Iterator[None]:
+    (entry.parent / WORK).mkdir(parents=True, exist_ok=True)
+    lock = _lock(entry)
+    try:
+        held = lock.acquire(timeout=0.5, poll_interval=0.005)
+    except Timeout:
+        progress(f"Waiting for {entry.name}, which is being prepared elsewhere")
+        held = lock.acquire()
+    with held:
+        yield
+
+
+def _lease(entry: Path) -> None:
+    """Hold a lock that the system releases when this process ends, however it ends."""
+    if entry not in _leases:
+        _live_leases(entry)
+        _leases[entry] = FileLock(_work_path(entry, "lease"), thread_local=False)
+        _leases[entry].acquire()
+        atexit.register(_leases[entry].release)
+
+
+def _live_leases(entry: Path) -> list[Path]:
+    """The leases that a process still holds. The others are deleted."""
+    live = []
+    for lease in _work_paths(entry, "lease"):
+        try:
+            FileLock(lease).acquire(blocking=False).lock.release()
+        except Timeout:
+            live.append(lease)
+        else:
+            lease.unlink(missing_ok=True)
+    return live
+
+
+def _work_path(entry: Path, kind: str) -> Path:
+    # Never the same twice: the child of a killed run may still be writing to the last one.
+    return entry.parent / WORK / f"{entry.name}.{secrets.token_hex(4)}.{kind}"
+
+
+def _work_paths(entry: Path, kind: str) -> list[Path]:
+    return [path for path in (entry.parent / WORK).glob(f"*.{kind}") if _owner(path) == entry.name]
+
+
+def _owner(work_path: Path) -> str:
+    return work_path.name.rsplit(".", 2)[0]
