@@ -1,0 +1,5 @@
+"""`python -m dshrig`."""
+
+from dshrig.cli import main
+
+main()

@@ -1,0 +1,49 @@
+"""The `dshrig` command. A command's module imports what it runs only once it is called."""
+
+import sys
+from typing import Annotated
+
+import typer
+
+from dshrig.cli.check import check
+from dshrig.cli.failures import GuardedGroup, explain
+from dshrig.cli.gate import gate
+from dshrig.cli.options import HOST_FORMS
+
+app = typer.Typer(
+    cls=GuardedGroup,
+    no_args_is_help=True,
+    add_completion=False,
+    rich_markup_mode=None,
+    pretty_exceptions_enable=False,
+    context_settings={"help_option_names": ["-h", "--help"]},
+)
+app.command(epilog=HOST_FORMS)(gate)
+app.command(epilog=HOST_FORMS)(check)
+
+
+def _print_version(asked: bool) -> None:
+    if asked:
+        from importlib.metadata import version
+
+        typer.echo(f"dshrig {version('dshrig')}")
+        raise typer.Exit
+
+
+@app.callback()
+def _root(
+    version: Annotated[
+        bool, typer.Option("--version", callback=_print_version, is_eager=True, help="Show the version.")
+    ] = False,
+) -> None:
+    """Find out what a DeepSeek Harness (DSH) upgrade breaks, by running your plugins on real hosts.
+
+    Exit codes: 0 nothing got worse, 1 something failed, 2 bad usage or input, 3 could not be judged.
+    """
+
+
+def main() -> None:
+    try:
+        app(prog_name="dshrig")
+    except Exception as error:
+        sys.exit(explain(error))

@@ -1,0 +1,31 @@
+"""`dshrig check`."""
+
+from typing import Annotated
+
+import typer
+
+from dshrig.cli import options
+from dshrig.gate.request import DEFAULT_TIMEOUT_SECONDS, Request
+
+
+def check(
+    plugins: options.Plugins = None,
+    profile: options.Profile = None,
+    target: Annotated[str, typer.Option("--host", metavar="HOST", help="The DSH to run on.")] = "installed",
+    json_file: options.JsonFile = None,
+    junit_file: options.JunitFile = None,
+    timeout: options.Timeout = DEFAULT_TIMEOUT_SECONDS,
+    allow_scripts: options.AllowScripts = None,
+) -> None:
+    """Show whether plugins work on one DSH."""
+    from dshrig.cli.judge import judge
+
+    request = Request(
+        plugins=tuple(plugins or ()),
+        profile=profile,
+        baseline=None,
+        target=target,
+        allow_scripts=tuple(allow_scripts or ()),
+        timeout=timeout,
+    )
+    raise typer.Exit(judge(request, json_file, junit_file))

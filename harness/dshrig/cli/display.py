@@ -1,0 +1,41 @@
+"""The consoles that commands write to: results on stdout, progress on stderr."""
+
+import os
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+from rich import progress as bars
+from rich.console import Console
+from rich.table import Column
+from rich.text import Text
+
+from dshrig.progress import Progress
+from dshrig.reports.inert import one_line
+
+
+class OutputConsole(Console):
+    def on_broken_pipe(self) -> None:
+        """Carry on in silence after `| head`. Rich would exit 1, which reads as a regression."""
+        self.quiet = True
+        # Python flushes the stream once more as it exits, and changes the exit code if that fails.
+        os.dup2(os.open(os.devnull, os.O_WRONLY), self.file.fileno())
+
+
+@contextmanager
+def progress_display() -> Iterator[Progress]:
+    """Show steps from any thread: a spinner with the time so far on a terminal, plain lines elsewhere."""
+    console = OutputConsole(stderr=True)
+    if not console.is_interactive:
+        yield lambda step: console.print(Text(one_line(step)), soft_wrap=True)
+        return
+    with bars.Progress(
+        bars.SpinnerColumn("line"),
+        bars.TimeElapsedColumn(),
+        bars.TextColumn("{task.description}", markup=False, table_column=Column(ratio=1, no_wrap=True)),
+        console=console,
+        transient=True,
+        expand=True,
+        redirect_stdout=False,
+    ) as spinner:
+        task = spinner.add_task("Starting", total=None)
+        yield lambda step: spinner.update(task, description=one_line(step))

@@ -1,0 +1,29 @@
+"""The arguments that several commands take."""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+HOST_FORMS = (
+    "HOST is a version (0.1.2-rc.1 or 0.1.2rc1), latest, installed, npm:VERSION, pypi:VERSION, "
+    "or the folder of an installation or a built checkout."
+)
+
+Plugins = Annotated[
+    list[str] | None,
+    typer.Argument(
+        metavar="[PLUGIN]...", help="A folder, a tarball, an npm spec or sample:NAME.", show_default=False
+    ),
+]
+Profile = Annotated[
+    str | None,
+    typer.Option("--profile", metavar="DIR_OR_NAME", help="Judge the plugins of this DSH profile."),
+]
+JsonFile = Annotated[Path | None, typer.Option("--json", metavar="FILE", help="Also write a JSON report.")]
+JunitFile = Annotated[Path | None, typer.Option("--junit", metavar="FILE", help="Also write JUnit XML.")]
+Timeout = Annotated[float, typer.Option("--timeout", metavar="SECONDS", help="How long one boot may take.")]
+AllowScripts = Annotated[
+    list[str] | None,
+    typer.Option("--allow-scripts", metavar="PACKAGE", help="Let its install scripts run. Repeatable."),
+]

@@ -1,0 +1,37 @@
+"""Report files: a path holds this run's whole report, or nothing."""
+
+import tempfile
+import uuid
+from pathlib import Path
+
+from dshrig.errors import InputError
+
+
+def claim_path(path: Path) -> None:
+    """Refuse a path that cannot take a report, and remove an earlier run's so it cannot pass for this one."""
+    # `--json plugin.tgz`, typed as if the option were a switch, must not cost the user the plugin.
+    if path.name.lower().endswith((".tgz", ".tar.gz")) or path.name.lower() == "package.json":
+        raise InputError(f"{path} is named like part of a plugin. Give the report a file name of its own.")
+    try:
+        if path.exists() and not path.is_file():
+            raise InputError(f"{path} is a folder or a device. Name a file to write the report to.")
+        real = path.resolve()
+        real.parent.mkdir(parents=True, exist_ok=True)
+        tempfile.TemporaryFile(dir=real.parent).close()
+        real.unlink(missing_ok=True)
+    except OSError as error:
+        raise InputError(
+            f"Cannot write a report to {path} ({error.strerror}). Name a file in a folder you can write to."
+        ) from error
+
+
+def write_atomically(path: Path, content: bytes) -> None:
+    real = path.resolve()
+    real.parent.mkdir(parents=True, exist_ok=True)
+    # Not mkstemp: its files are private, and a CI step under another user has to read this one.
+    draft = real.with_name(f".dshrig-{uuid.uuid4().hex}.tmp")
+    try:
+        draft.write_bytes(content)
+        draft.replace(real)
+    finally:
+        draft.unlink(missing_ok=True)

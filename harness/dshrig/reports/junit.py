@@ -1,0 +1,79 @@
+"""The report for CI servers: one test case a plugin."""
+
+from collections.abc import Iterator
+from pathlib import Path
+from xml.etree import ElementTree
+from xml.etree.ElementTree import Element
+
+from dshrig.reports import wording
+from dshrig.reports.files import write_atomically
+from dshrig.reports.inert import visible
+from dshrig.reports.model import PluginResult, Report
+
+
+def write_junit(report: Report, path: Path) -> None:
+    hosts = f"{report.baseline} to {report.target}" if report.baseline else report.target
+    root = Element("testsuites", name="dshrig")
+    suite = _add(root, "testsuite", name=f"dshrig {report.command} {hosts}")
+    properties = _add(suite, "properties")
+    for name, value in _properties(report):
+        _add(properties, "property", name=name, value=value)
+    for host in report.hosts:
+        if host.problem:
+            case = _add(suite, "testcase", classname="dshrig.host", name=f"{host.role} {host.requested}")
+            _add(case, "error", host.problem, type="host", message=host.problem)
+    for plugin in wording.worst_first(report.plugins):
+        _add_plugin(suite, report, plugin)
+    _add(suite, "system-out", wording.conclusion(report))
+
+    tags = {"tests": "testcase", "failures": "failure", "errors": "error", "skipped": "skipped"}
+    totals = {total: str(len(suite.findall(f".//{tag}"))) for total, tag in tags.items()}
+    for element in (root, suite):
+        element.attrib.update(totals, time=f"{report.seconds:.3f}")
+    ElementTree.indent(root)
+    write_atomically(path, ElementTree.tostring(root, encoding="utf-8", xml_declaration=True) + b"\n")
+
+
+def _add(parent: Element, tag: str, text: str = "", **attributes: str) -> Element:
+    """All text enters the tree here, because ElementTree writes characters that XML forbids."""
+    element = ElementTree.SubElement(parent, tag, {key: visible(value) for key, value in attributes.items()})
+    element.text = visible(text)
+    return element
+
+
+def _properties(report: Report) -> Iterator[tuple[str, str]]:
+    for host in report.hosts:
+        yield f"host.{host.role}", wording.host_label(host)
+        notes = filter(None, (wording.mixed_versions(host), *host.notes))
+        yield from ((f"host.{host.role}.note.{number}", note) for number, note in enumerate(notes, 1))
+    for check in report.checks:
+        not_run = f"not run: {check.reason}" if check.reason else "not run"
+        yield f"check.{check.rule}", "ran" if check.ran else not_run
+    yield "isolation", "; ".join(report.isolation) or "none"
+    yield from ((f"note.{number}", note) for number, note in enumerate(report.notes, 1))
+    yield "trials", str(report.trials)
+
+
+def _add_plugin(suite: Element, report: Report, plugin: PluginResult) -> None:
+    case = _add(suite, "testcase", classname=f"dshrig.{report.command}", name=plugin.name)
+    findings = wording.errors_first(plugin.findings)
+    cause = plugin.reason or (findings[0].message if findings else None)
+    summary = f"{plugin.verdict}: {cause}" if cause else plugin.verdict
+    details = "\n\n".join(
+        [
+            f"{plugin.name} {plugin.version}: {plugin.verdict}",
+            *([plugin.reason] if plugin.reason else []),
+            *(
+                f"{found.severity} {wording.finding_label(found)}\n{found.message}\nNext: {found.advice}"
+                for found in findings
+            ),
+        ]
+    )
+    if report.fails(plugin):
+        _add(case, "failure", details, type=plugin.verdict, message=summary)
+    elif plugin.verdict == "unknown":
+        _add(case, "error", details, type=plugin.verdict, message=summary)
+    elif plugin.verdict == "broken":
+        _add(case, "skipped", details, message=f"No regression, but already {summary}")
+    else:
+        _add(case, "system-out", details)
