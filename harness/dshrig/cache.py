@@ -51,6 +51,22 @@ def cache_entry(
     return entry
 
 
+def cache_file(name: str) -> Path:
+    """Where a small file that is replaced from time to time is kept."""
+    return cache_dir() / WORK / name
+
+
+def write_cache_file(name: str, content: bytes) -> None:
+    """Replace such a file in one step, so that no reader sees half of it."""
+    path = cache_file(name)
+    with cache_errors(), _locked(cache_dir() / name, silent):
+        draft = path.with_suffix(".draft")
+        draft.write_bytes(content)
+        # Windows refuses while another run reads the file, which then stays as it was.
+        with suppress(PermissionError):
+            draft.replace(path)
+
+
 def is_entry(folder: Path) -> bool:
     return (folder / MARKER).is_file()
 
@@ -80,14 +96,18 @@ def cache_errors() -> Iterator[None]:
         yield
     except OSError as error:
         if error.errno in (errno.ENOSPC, errno.EDQUOT):
-            raise Unavailable(
-                f"The disk that holds the cache {cache_dir()} is full. Free some space, for example with "
-                "`dshrig hosts prune`, or set DSHRIG_CACHE to a folder on another disk."
-            ) from error
+            raise disk_full() from error
         raise Unavailable(
             f"The cache {cache_dir()} cannot be written: {error}. "
             "Set DSHRIG_CACHE to a folder that you can write to."
         ) from error
+
+
+def disk_full() -> Unavailable:
+    return Unavailable(
+        f"The disk is full. Free some space for the temp folder and the cache {cache_dir()}, for example "
+        "with `dshrig hosts prune`, or set DSHRIG_CACHE to a folder on another disk."
+    )
 
 
 def _rebuild(entry: Path, build: Callable[[Path], object]) -> None:

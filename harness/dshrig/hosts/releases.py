@@ -1,0 +1,135 @@
+"""What the registries offer, with their last answers kept for use offline."""
+
+import json
+from dataclasses import dataclass
+from datetime import datetime
+from pathlib import Path
+
+import msgspec
+
+from dshrig import toolchain
+from dshrig.cache import cache_file, write_cache_file
+from dshrig.errors import Unavailable
+from dshrig.hosts.spec import REGISTRIES, Registry
+from dshrig.hosts.versions import npm_spelling, oldest_first
+from dshrig.progress import Progress, silent
+from dshrig.scratch import scratch
+
+NPM_PACKAGE = "@deepseek-ai/dsh"
+PYPI_PROJECT = "deepseek-harness-runtime-bin"
+_TITLES = {"pypi": "PyPI", "npm": "npm"}
+_TIMEOUT_SECONDS = 60
+
+
+@dataclass(frozen=True)
+class Release:
+    # In npm's spelling.
+    version: str
+    sources: tuple[Registry, ...]
+
+
+@dataclass(frozen=True)
+class Offer:
+    # The version as this registry spells it.
+    label: str
+    published: datetime | None = None
+
+
+Listing = dict[str, Offer]
+
+
+class Catalogue:
+    """The registries as one request sees them: each is asked at most once, and only when needed."""
+
+    def __init__(self, progress: Progress) -> None:
+        self.failures: dict[Registry, Unavailable] = {}
+        self._listings: dict[Registry, Listing] = {}
+        self._progress = progress
+
+    def listing(self, registry: Registry) -> Listing:
+        """Today's answer or, failing that, the last one."""
+        if registry not in self._listings:
+            self._listings[registry] = self._refresh(registry)
+        return self._listings[registry]
+
+    def releases(self, registries: tuple[Registry, ...] = REGISTRIES) -> list[Release]:
+        listings = {registry: self.listing(registry) for registry in registries}
+        found = _merge(listings)
+        if not found:
+            self.require_answers(registries)
+            raise Unavailable(f"The registry lists no DSH release. {toolchain.NETWORK_REMEDY}")
+        return found
+
+    def require_answers(self, registries: tuple[Registry, ...]) -> None:
+        for registry in registries:
+            if registry in self.failures:
+                raise self.failures[registry]
+
+    def _refresh(self, registry: Registry) -> Listing:
+        title = _TITLES[registry]
+        self._progress(f"Asking {title} for DSH releases")
+        try:
+            with scratch("releases") as folder:
+                offers = _ask_npm(folder) if registry == "npm" else _ask_pypi(folder)
+        except Unavailable as error:
+            self.failures[registry] = error
+            last = _recall(registry)
+            consequence = "using its last list, which may be out of date" if last else "leaving it out"
+            self._progress(f"{title} did not answer: {consequence}")
+            return last or {}
+        spelled = ((npm_spelling(offer.label), offer) for offer in offers)
+        # 0.0.0 only reserves the name.
+        listing = {
+            version: offer for version, offer in spelled if version and not version.startswith("0.0.0")
+        }
+        write_cache_file(f"releases-{registry}.json", msgspec.json.encode(listing))
+        return listing
+
+
+def releases(progress: Progress = silent) -> list[Release]:
+    """Every release on either registry, oldest first."""
+    return Catalogue(progress).releases()
+
+
+def remembered_sources(version: str) -> tuple[Registry, ...]:
+    """Where a version was on offer, by the last answers. Empty unless both registries have answered once."""
+    listings = {registry: _recall(registry) for registry in REGISTRIES}
+    if None in listings.values():
+        return ()
+    return tuple(registry for registry, listing in listings.items() if listing and version in listing)
+
+
+def _merge(listings: dict[Registry, Listing]) -> list[Release]:
+    return [
+        Release(version, tuple(registry for registry, listing in listings.items() if version in listing))
+        for version in oldest_first({version for listing in listings.values() for version in listing})
+    ]
+
+
+def _recall(registry: Registry) -> Listing | None:
+    try:
+        return msgspec.json.decode(cache_file(f"releases-{registry}.json").read_bytes(), type=Listing)
+    except (OSError, msgspec.DecodeError):
+        return None
+
+
+def _ask_npm(folder: Path) -> list[Offer]:
+    # Asked for one field that is present, npm prints its bare value. `name` keeps the answer an object.
+    fields = ("name", "versions", "time")
+    result = toolchain.npm("view", NPM_PACKAGE, *fields, "--json", cwd=folder, timeout=_TIMEOUT_SECONDS)
+    if result.returncode != 0 or not result.stdout.strip():
+        raise toolchain.download_error("npm could not list the DSH releases", result)
+    answer = json.loads(result.stdout)
+    labels, times = answer["versions"], answer.get("time", {})
+    return [
+        Offer(label, datetime.fromisoformat(times[label]) if label in times else None)
+        for label in ([labels] if isinstance(labels, str) else labels)
+    ]
+
+
+def _ask_pypi(folder: Path) -> list[Offer]:
+    command = ("index", "versions", "--pre", "--json", PYPI_PROJECT)
+    result = toolchain.pip(*command, cwd=folder, timeout=_TIMEOUT_SECONDS)
+    if result.returncode != 0:
+        raise toolchain.download_error("pip could not list the DSH releases", result)
+    return [Offer(label) for label in json.loads(result.stdout.splitlines()[-1])["versions"]]

@@ -1,0 +1,109 @@
+"""Hosts in the cache. Each has a record, so that using it again needs no network and no subprocess."""
+
+import hashlib
+from collections.abc import Callable
+from dataclasses import dataclass
+from pathlib import Path
+
+import msgspec
+
+from dshrig.cache import cache_dir, cache_entry, is_entry
+from dshrig.hosts.host import Host, HostPackage, Source
+from dshrig.progress import Progress
+
+# Raise it when the record or the files beside it change shape: older entries are then rebuilt.
+FORMAT = 1
+SECTION = "hosts"
+# Holds a folder for each fingerprint, with whatever else is cached about that host.
+DERIVED = "derived"
+# The host's root is one level down, because a wheel looks for its resources beside that folder.
+ROOT = "app"
+_RECORD = "host.json"
+
+
+@dataclass(frozen=True)
+class Record:
+    """A Host, with paths relative to its root."""
+
+    format: int
+    version: str
+    source: Source
+    entry: str
+    runs_profiles: bool
+    # Name to folder and version.
+    packages: dict[str, tuple[str, str]]
+    unshipped: list[str]
+    fingerprint: str
+    repairs: tuple[str, ...]
+
+
+def stored_host(name: str, build: Callable[[Path], Host], progress: Progress) -> Host:
+    """The host cached as `name`. Where there is none, `build` makes it in the root folder that it is given."""
+
+    def fill(staging: Path) -> None:
+        (staging / ROOT).mkdir()
+        (staging / _RECORD).write_bytes(msgspec.json.encode(_to_record(build(staging / ROOT))))
+
+    folder = cache_entry(f"{SECTION}/{name}", fill, intact=is_intact, progress=progress)
+    return _to_host(_decode(folder), folder / ROOT)
+
+
+def is_stored(name: str) -> bool:
+    return is_intact(cache_dir() / SECTION / name)
+
+
+def is_intact(folder: Path) -> bool:
+    record = read_record(folder)
+    if record is None or record.format != FORMAT or not is_entry(folder):
+        return False
+    files = [record.entry, *(f"{directory}/package.json" for directory, _ in record.packages.values())]
+    return all(Path(folder, ROOT, file).is_file() for file in files)
+
+
+def read_record(folder: Path) -> Record | None:
+    try:
+        return _decode(folder)
+    except (OSError, msgspec.DecodeError):
+        return None
+
+
+def fingerprint(*parts: object) -> str:
+    return hashlib.sha256(repr((FORMAT, parts)).encode()).hexdigest()[:16]
+
+
+def _decode(folder: Path) -> Record:
+    return msgspec.json.decode((folder / _RECORD).read_bytes(), type=Record)
+
+
+def _to_record(host: Host) -> Record:
+    return Record(
+        format=FORMAT,
+        version=host.version,
+        source=host.source,
+        entry=host.entry.relative_to(host.root).as_posix(),
+        runs_profiles=host.runs_profiles,
+        packages={
+            name: (package.directory.relative_to(host.root).as_posix(), package.version)
+            for name, package in host.packages.items()
+        },
+        unshipped=sorted(host.unshipped),
+        fingerprint=host.fingerprint,
+        repairs=host.repairs,
+    )
+
+
+def _to_host(record: Record, root: Path) -> Host:
+    return Host(
+        version=record.version,
+        source=record.source,
+        root=root,
+        entry=root / record.entry,
+        runs_profiles=record.runs_profiles,
+        packages={
+            name: HostPackage(root / directory, version)
+            for name, (directory, version) in record.packages.items()
+        },
+        unshipped=frozenset(record.unshipped),
+        fingerprint=record.fingerprint,
+        repairs=record.repairs,
+    )
