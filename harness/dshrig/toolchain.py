@@ -17,7 +17,7 @@ from dshrig.process import tree
 from dshrig.progress import Progress, silent
 
 PNPM_VERSION = "11.7.0"
-PNPM_DATA = "tools/pnpm-data"
+TOOLS = "tools"
 TIMEOUT_SECONDS = 600.0
 NETWORK_REMEDY = "Check the network and your registry, proxy and certificate settings."
 
@@ -59,12 +59,12 @@ def pnpm(
 ) -> subprocess.CompletedProcess[str]:
     """Run the pinned pnpm, installing it on first use. A run that outlasts `timeout` raises Unavailable."""
     home = cache_entry(
-        f"tools/pnpm-{PNPM_VERSION}",
+        f"{TOOLS}/pnpm-{PNPM_VERSION}",
         lambda folder: _install_pnpm(folder, progress),
         intact=lambda folder: (folder / _PNPM_SCRIPT).is_file(),
         progress=progress,
     )
-    data = cache_entry(PNPM_DATA, lambda folder: None)
+    data = cache_entry(f"{TOOLS}/pnpm-data", lambda folder: None)
     settings = _RETRIES | {
         "registry": npm_registry(),
         "store_dir": str(data / "store"),

@@ -38,7 +38,7 @@ class Record:
 
 
 def stored_host(name: str, build: Callable[[Path], Host], progress: Progress) -> Host:
-    """The host cached as `name`. Where there is none, `build` makes it in the root folder that it is given."""
+    """The host cached as `name`. Where there is none, `build` makes it in the given root folder."""
 
     def fill(staging: Path) -> None:
         (staging / ROOT).mkdir()

@@ -73,7 +73,7 @@ def unpack_wheel(executable: Path, root: Path, source: Source) -> Host:
 
 
 def repair(application: Path, root: Path) -> tuple[Layout, tuple[str, ...]]:
-    """Copy to the top level each package that is shipped, but nested where one that needs it cannot see it."""
+    """Copy to the top level each package that is nested where one that needs it cannot see it."""
     shipped = dict(reversed(list(installed_packages(root))))
     repairs = []
     while True:
