@@ -18,6 +18,8 @@ from dshrig.errors import Unavailable
 from dshrig.process.interrupts import awaited_on_stop, raise_if_interrupted, uninterrupted
 
 _LOCK_NAMES = "dshrig-*-" + "[0-9a-f]" * 10 + ".lock"
+# Deeper folders are moved up before removal, to stay within the limits on recursion and path length.
+_DEEPEST = 12
 
 
 @contextmanager
@@ -68,10 +70,12 @@ def _discard(folder: Path, lock: BaseFileLock) -> None:
     with uninterrupted():
         # The prefix lifts Windows' limit of 260 characters, which node_modules exceeds.
         root = Path(rf"\\?\{folder}") if re.fullmatch("[A-Za-z]:", folder.drive) else folder
-        shutil.rmtree(root, ignore_errors=True)
+        with suppress(RecursionError):
+            shutil.rmtree(root, ignore_errors=True)
         if os.path.lexists(root):
             _make_removable(root)
-            shutil.rmtree(root, ignore_errors=True)
+            with suppress(RecursionError):
+                shutil.rmtree(root, ignore_errors=True)
             with suppress(OSError):
                 root.unlink()  # A plugin may have put a link in the folder's place.
         lock.release()
@@ -95,4 +99,6 @@ def _make_removable(root: Path) -> None:
             # POSIX needs access to folders only, and a file may be a hard link to one outside.
             if stat.S_ISDIR(status.st_mode):
                 path.chmod(stat.S_IRWXU)
+                if len(path.parts) - len(root.parts) > _DEEPEST:
+                    path = path.rename(root / secrets.token_hex(8))
                 pending.extend(path.iterdir())

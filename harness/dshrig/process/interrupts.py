@@ -45,10 +45,11 @@ def uninterrupted() -> Iterator[None]:
 
 @contextmanager
 def awaited_on_stop() -> Iterator[None]:
-    """Mark a block that cleans up after itself, so that an interrupted run waits for it."""
+    """Mark a block that cleans up after itself, so that the interrupted main thread waits for it."""
     token = object()
-    try:
+    if threading.current_thread() is not threading.main_thread():
         _cleanups.add(token)
+    try:
         yield
     finally:
         with uninterrupted(), _cleanups_changed:

@@ -40,7 +40,7 @@ class Jail:
         """The launcher's instructions."""
         # The resolver's settings are often a link into /run.
         readable = (*self.readable, Path("/etc/resolv.conf")) if self.network else self.readable
-        hidden = {Path(path).resolve() for path in (*_private_folders(), *self.hidden)} - {Path("/")}
+        hidden = {path.resolve() for path in (*_private_folders(), *self.hidden)} - {Path("/")}
         mounts = [
             *((path, "hidden") for path in hidden if os.path.isdir(path)),  # noqa: PTH112 (never raises)
             *((path.resolve(), "readable") for path in readable if path.exists()),
@@ -97,7 +97,7 @@ def _works(protections: frozenset[str]) -> bool:
         launch.cut_lifeline()
 
 
-def _private_folders() -> list[str]:
+def _private_folders() -> list[Path]:
     folders = [*_SHARED_FOLDERS, tempfile.gettempdir(), os.environ.get("HOME") or "/"]
     if sys.platform == "linux":
         import pwd
@@ -105,7 +105,7 @@ def _private_folders() -> list[str]:
         # HOME may have been pointed elsewhere, and a container's user may have no account.
         with suppress(KeyError):
             folders.append(pwd.getpwuid(os.getuid()).pw_dir)
-    return folders
+    return [Path(folder) for folder in folders]
 
 
 def _links(path: Path) -> Iterator[tuple[str, str]]:
