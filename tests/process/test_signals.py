@@ -98,3 +98,22 @@ def test_an_undisturbed_run_gets_its_handlers_back(driver):
         print(signal.getsignal(signal.SIGTERM) == before)
     """
     assert driver(code).communicate(timeout=60)[0].split() == ["False", "True"]
+
+
+def test_a_second_signal_does_not_cut_the_main_threads_clean_up_short(driver):
+    code = """
+        import signal
+        from dshrig.process.tree import ending_on_signal
+        try:
+            with ending_on_signal():
+                try:
+                    signal.raise_signal(signal.SIGTERM)
+                    print("carried on")
+                finally:
+                    signal.raise_signal(signal.SIGINT)
+                    print("cleaned")
+        except KeyboardInterrupt:
+            signal.raise_signal(signal.SIGINT)
+            print("stopped")
+    """
+    assert driver(code).communicate(timeout=60)[0].split() == ["cleaned", "stopped"]
