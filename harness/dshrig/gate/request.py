@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-DEFAULT_TIMEOUT_SECONDS = 30.0
+DEFAULT_TIMEOUT_SECONDS = 15.0
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -16,5 +16,5 @@ class Request:
     target: str
     # Packages whose install scripts may run.
     allow_scripts: tuple[str, ...] = ()
-    # How long one boot may take.
+    # How long a boot may stand still before it counts as hung.
     timeout: float = DEFAULT_TIMEOUT_SECONDS

@@ -1,0 +1,153 @@
+"""`gate` and `check`, from the request to the report."""
+
+import time
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import dataclass, replace
+from pathlib import Path
+from threading import BoundedSemaphore
+
+import psutil
+
+from dshrig import rules
+from dshrig.errors import InputError, Unavailable
+from dshrig.gate.bench import Bench
+from dshrig.gate.changes import with_changes
+from dshrig.gate.parallel import parallel_map
+from dshrig.gate.request import Request
+from dshrig.gate.summary import checks, host_summary
+from dshrig.gate.survey import survey
+from dshrig.gate.verdict import judge
+from dshrig.hosts.host import Host
+from dshrig.hosts.obtain import obtain
+from dshrig.plugins.install import install
+from dshrig.plugins.plugin import Plugin, Unprepared
+from dshrig.plugins.sources import locate
+from dshrig.plugins.user_profile import dsh_home, find_profile, read_profile
+from dshrig.process.jail import isolation
+from dshrig.progress import Progress, silent
+from dshrig.reports.model import PluginResult, Report
+from dshrig.scratch import scratch
+from dshrig.trial.boot import run_trial
+from dshrig.trial.control import Control, control_of
+from dshrig.trial.observation import Observation
+from dshrig.trial.setup import Setup
+
+_BOOT_MEMORY_BYTES = 600 * 2**20
+
+
+@dataclass(frozen=True)
+class _Side:
+    requested: str
+    host: Host | None = None
+    control: Control | None = None
+    problem: str | None = None
+
+    @property
+    def version(self) -> str:
+        return self.host.version if self.host else self.requested
+
+
+class _Booter:
+    """Counts the boots, and runs no more at once than the machine has room for."""
+
+    def __init__(self, progress: Progress) -> None:
+        room = min(psutil.cpu_count() or 1, psutil.virtual_memory().available // _BOOT_MEMORY_BYTES)
+        self._slots = BoundedSemaphore(max(1, room))
+        self._progress = progress
+        self.setups: list[Setup] = []
+
+    def __call__(self, setup: Setup) -> Observation:
+        with self._slots:
+            self.setups.append(setup)
+            what = setup.plugins[0].name if len(setup.plugins) == 1 else f"{len(setup.plugins)} plugins"
+            self._progress(f"Booting DSH {setup.host.version} with {what}")
+            return run_trial(setup)
+
+
+def run_gate(request: Request, progress: Progress = silent) -> Report:
+    started = time.monotonic()
+    if not request.plugins and request.profile is None:
+        raise InputError("There is nothing to judge. Name a plugin, or a profile with --profile.")
+    sources = list({source.location: source for source in map(locate, request.plugins)}.values())
+    folder = find_profile(request.profile) if request.profile is not None else None
+    specs = [spec for spec in (request.baseline, request.target) if spec is not None]
+    boot = _Booter(progress)
+    with scratch("plugins") as workspace, ThreadPoolExecutor(len(specs)) as pool:
+        readying = pool.map(lambda spec: _ready(spec, progress), specs)
+        subjects = install(sources, workspace, request.allow_scripts, progress)
+        subjects, notes = _with_profile(folder, subjects) if folder else (subjects, [])
+        sides = list(readying)
+        plugins = tuple(subject for subject in subjects if isinstance(subject, Plugin))
+        hidden = (dsh_home().absolute(), *([folder] if folder else []))
+        benches = [
+            Bench(side.host, side.control, plugins, _setup(side.host, side.control, hidden, request), boot)
+            for side in sides
+            if side.host and side.control
+        ]
+        results = _judge_all(benches) if len(benches) == len(sides) else {}
+    problem = next((side.problem for side in sides if side.problem), None)
+    return Report(
+        command="gate" if request.baseline is not None else "check",
+        baseline=sides[0].version if request.baseline is not None else None,
+        target=sides[-1].version,
+        plugins=[results.get(subject) or _unknown(subject) for subject in subjects],
+        hosts=[
+            host_summary(
+                "target" if side is sides[-1] else "baseline",
+                side.requested,
+                side.host,
+                side.control,
+                side.problem,
+            )
+            for side in sides
+        ],
+        checks=checks(plugins if not problem else (), has_baseline=request.baseline is not None),
+        isolation=["throwaway home and environment", *isolation()],
+        notes=notes,
+        trials=len(boot.setups),
+        seconds=round(time.monotonic() - started, 1),
+    )
+
+
+def _ready(spec: str, progress: Progress) -> _Side:
+    side = _Side(spec)
+    try:
+        host = obtain(spec, progress)
+        side = replace(side, host=host)
+        return replace(side, control=control_of(host, progress))
+    except Unavailable as error:
+        return replace(side, problem=str(error))
+
+
+def _with_profile(
+    folder: Path, given: list[Plugin | Unprepared]
+) -> tuple[list[Plugin | Unprepared], list[str]]:
+    profile = read_profile(folder, [subject for subject in given if isinstance(subject, Plugin)])
+    subjects = [*profile.plugins, *(subject for subject in given if isinstance(subject, Unprepared))]
+    if not subjects:
+        raise InputError(
+            f"The profile {folder} has no plugins and no patch of its own, so there is nothing to judge."
+        )
+    return subjects, profile.notes
+
+
+def _setup(host: Host, control: Control, hidden: tuple[Path, ...], request: Request) -> Setup:
+    disabled = tuple(row.id for row in control.disabled)
+    return Setup(host=host, disabled_rows=disabled, hidden=hidden, stall_seconds=request.timeout)
+
+
+def _judge_all(benches: list[Bench]) -> dict[Plugin | Unprepared, PluginResult]:
+    *baselines, after = parallel_map(survey, benches)
+    if not baselines:
+        return {
+            plugin: judge(None, replace(seen, problems=seen.problems | rules.compare(None, seen.case)))
+            for plugin, seen in after.items()
+        }
+    (before,) = baselines
+    after = with_changes((benches[0], benches[1]), before, after)
+    return {plugin: judge(before[plugin], after[plugin]) for plugin in after}
+
+
+def _unknown(subject: Plugin | Unprepared) -> PluginResult:
+    reason = subject.reason if isinstance(subject, Unprepared) else "A host could not be run."
+    return PluginResult(name=subject.name, version=subject.version, verdict="unknown", reason=reason)

@@ -1,0 +1,108 @@
+"""The static imports and exports of one ES module, from its syntax tree."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from pathlib import Path
+
+import tree_sitter_javascript
+import tree_sitter_typescript
+from tree_sitter import Language, Node, Parser
+
+# A syntax tree takes some forty times the memory of its source.
+MAX_MODULE_BYTES = 2 * 2**20
+
+_JAVASCRIPT = Language(tree_sitter_javascript.language())
+_TYPESCRIPT = Language(tree_sitter_typescript.language_typescript())
+
+
+@dataclass(frozen=True)
+class Import:
+    specifier: str
+    line: int
+    # Each name that it needs from the other module, with the line that names it.
+    symbols: tuple[tuple[str, int], ...]
+
+
+@dataclass(frozen=True)
+class Module:
+    imports: tuple[Import, ...]
+    # None where they cannot be known without running it, as in CommonJS.
+    exports: frozenset[str] | None
+    # The specifiers of `export * from`.
+    reexports: tuple[str, ...]
+
+
+OPAQUE = Module((), None, ())
+
+
+def read_module(path: Path) -> Module:
+    if path.suffix not in (".js", ".mjs", ".ts", ".mts") or path.stat().st_size > MAX_MODULE_BYTES:
+        return OPAQUE
+    language = _TYPESCRIPT if path.suffix.endswith("ts") else _JAVASCRIPT
+    root = Parser(language).parse(path.read_bytes()).root_node
+    statements = [
+        node
+        for node in root.named_children
+        if node.type in ("import_statement", "export_statement") and not _has(node, "type")
+    ]
+    imports, exports, reexports = [], set[str](), []
+    for statement in statements:
+        if statement.type == "export_statement":
+            exports.update(_exported(statement))
+        if source := statement.child_by_field_name("source"):
+            symbols = tuple(_imported(statement))
+            imports.append(Import(_name(source), _line(source), symbols))
+            if _has(statement, "*"):
+                reexports.append(_name(source))
+    known = bool(statements) and not root.has_error
+    return Module(tuple(imports), frozenset(exports) if known else None, tuple(reexports))
+
+
+def _has(node: Node, token: str) -> bool:
+    return any(child.type == token for child in node.children)
+
+
+def _line(node: Node) -> int:
+    return node.start_point.row + 1
+
+
+def _name(node: Node) -> str:
+    text = (node.text or b"").decode(errors="replace")
+    return text[1:-1] if node.type == "string" else text
+
+
+def _imported(node: Node) -> Iterator[tuple[str, int]]:
+    for child in node.named_children:
+        if child.type in ("import_clause", "named_imports", "export_clause"):
+            yield from _imported(child)
+        elif child.type == "identifier":
+            yield "default", _line(child)
+        elif child.type in ("import_specifier", "export_specifier") and not _has(child, "type"):
+            name = child.child_by_field_name("name") or child
+            yield _name(name), _line(name)
+
+
+def _exported(statement: Node) -> Iterator[str]:
+    if _has(statement, "default"):
+        yield "default"
+    elif declaration := statement.child_by_field_name("declaration"):
+        declarators = [child for child in declaration.named_children if child.type == "variable_declarator"]
+        for declared in declarators or [declaration]:
+            if name := declared.child_by_field_name("name"):
+                yield from _bound(name)
+    for child in statement.named_children:
+        if child.type == "namespace_export":
+            yield _name(child.children[-1])
+        elif child.type == "export_clause":
+            specifiers = [node for node in child.named_children if node.type == "export_specifier"]
+            yield from (_name(specifier.children[-1]) for specifier in specifiers)
+
+
+def _bound(pattern: Node) -> Iterator[str]:
+    if pattern.type.endswith(("identifier", "identifier_pattern")):
+        yield _name(pattern)
+    elif target := pattern.child_by_field_name("value") or pattern.child_by_field_name("left"):
+        yield from _bound(target)
+    else:
+        for child in pattern.named_children:
+            yield from _bound(child)

@@ -1,0 +1,136 @@
+"""Install packed plugins with the settings that DSH uses for a profile."""
+
+import json
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+from dshrig import toolchain
+from dshrig.errors import InputError, Unavailable
+from dshrig.manifest import Manifest, read_manifest
+from dshrig.plugins.closure import closure
+from dshrig.plugins.pack import pack
+from dshrig.plugins.patch import PatchRow
+from dshrig.plugins.plugin import Plugin, Unprepared, read_plugin
+from dshrig.plugins.sources import Source, check_identity
+from dshrig.plugins.tarball import unpack
+from dshrig.progress import Progress
+
+
+@dataclass(frozen=True)
+class _Packed:
+    source: Source
+    tarball: Path
+    manifest: Manifest
+    # A project that has the unpacked tarball in its node_modules.
+    project: Path
+
+
+def install(
+    sources: list[Source], folder: Path, allow_scripts: tuple[str, ...], progress: Progress
+) -> list[Plugin | Unprepared]:
+    if not sources:
+        return []
+    progress("Packing the plugins")
+    items = [
+        _unpack(source, tarball, folder / f"unpacked-{index}") if isinstance(tarball, Path) else tarball
+        for index, (source, tarball) in enumerate(pack(sources, folder).items())
+    ]
+    packed = [item for item in items if isinstance(item, _Packed)]
+    refuse_namesakes([item.manifest.name for item in packed])
+    # For the rest, installing is unpacking, and starting pnpm would take as long as a boot.
+    needy = [
+        item
+        for item in packed
+        if item.manifest.names("dependencies", "optionalDependencies") or item.manifest.name in allow_scripts
+    ]
+    projects = _install_together(needy, folder / "installed", allow_scripts, progress)
+    return [
+        _read(item, projects.get(item.manifest.name, item.project)) if isinstance(item, _Packed) else item
+        for item in items
+    ]
+
+
+def refuse_namesakes(names: list[str]) -> None:
+    if repeated := next((name for name in names if names.count(name) > 1), None):
+        raise InputError(
+            f"Two of the plugins are named {repeated}. A profile holds only one: gate them apart."
+        )
+
+
+def _unpack(source: Source, tarball: Path, project: Path) -> _Packed:
+    content = project / "package"
+    unpack(tarball, content, source.label)
+    try:
+        manifest = read_manifest(content)
+    except InputError as error:
+        raise InputError(str(error).replace(str(content), source.label)) from error
+    check_identity(manifest, source.label)
+    destination = project / "node_modules" / manifest.name
+    destination.parent.mkdir(parents=True)
+    content.rename(destination)
+    return _Packed(source, tarball, manifest, project)
+
+
+def _install_together(
+    packed: list[_Packed], project: Path, allow_scripts: tuple[str, ...], progress: Progress
+) -> dict[str, Path | str]:
+    """By plugin, the project that it is installed in, or why it could not be."""
+    if not packed:
+        return {}
+    progress("Installing the plugins' dependencies")
+    problem = _run_pnpm(packed, project, allow_scripts, progress)
+    if problem is None or len(packed) == 1:
+        return {item.manifest.name: problem or project for item in packed}
+    projects: dict[str, Path | str] = {}
+    for index, item in enumerate(packed):
+        projects |= _install_together(
+            [item], project.with_name(f"installed-{index}"), allow_scripts, progress
+        )
+    return projects
+
+
+def _run_pnpm(
+    packed: list[_Packed], project: Path, allow_scripts: tuple[str, ...], progress: Progress
+) -> str | None:
+    project.mkdir()
+    dependencies = {item.manifest.name: f"file:{item.tarball.as_posix()}" for item in packed}
+    scripts = [
+        *allow_scripts,
+        *(f"{name}@{spec}" for name, spec in dependencies.items() if name in allow_scripts),
+    ]
+    settings = {
+        "packages": ["."],
+        "nodeLinker": "hoisted",
+        "autoInstallPeers": False,
+        "ignoreScripts": not allow_scripts,
+        "allowBuilds": dict.fromkeys(scripts, True),
+        "strictDepBuilds": False,
+    }
+    (project / "package.json").write_text(
+        json.dumps({"private": True, "dependencies": dependencies}), "utf-8"
+    )
+    (project / "pnpm-workspace.yaml").write_text(json.dumps(settings), "utf-8")
+    try:
+        result = toolchain.pnpm("install", cwd=project, progress=progress)
+        # What an earlier run downloaded still serves when the registry is out of reach.
+        if result.returncode and toolchain.pnpm("install", "--offline", cwd=project).returncode:
+            return toolchain.failure_reason(result)
+    except Unavailable as error:
+        return str(error)
+    return None
+
+
+def _read(item: _Packed, project: Path | str) -> Plugin | Unprepared:
+    name = item.manifest.name
+    if isinstance(project, str):
+        advice = "Check the network, and that every dependency is published."
+        return Unprepared(
+            name, item.manifest.version, f"It could not be installed: {project.rstrip('.')}. {advice}"
+        )
+    source = Path(item.source.location) if item.source.kind == "directory" else None
+    plugin = read_plugin(name, closure(name, project), source)
+    if plugin.bundles:
+        return plugin
+    row = PatchRow(f"dshrig-{name}", name, True, "package.json", 1, {}, False)
+    overlay = f"- {json.dumps({'insert': [{'id': row.id, 'name': name}]})}\n"
+    return replace(plugin, rows=(row,), overlay=overlay, lacks_bundle=True)

@@ -1,0 +1,113 @@
+"""A plugin under test, installed and ready to be copied into a trial."""
+
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from dshrig.errors import InputError
+from dshrig.manifest import Manifest, read_bytes, read_manifest
+from dshrig.plugins.patch import PatchError, PatchRow, parse_patch, patch_rows
+
+
+@dataclass(frozen=True)
+class PackageCopy:
+    name: str
+    version: str
+    source: Path
+
+
+@dataclass(frozen=True)
+class PatchProblem:
+    file: str
+    # None where the file is not there at all.
+    problem: str | None = None
+    line: int | None = None
+
+
+# Compared by identity: two plugins are never the same one.
+@dataclass(frozen=True, eq=False, kw_only=True)
+class Plugin:
+    name: str
+    version: str = ""
+    # None for the profile's own patch, which is judged like a plugin but is no package.
+    manifest: Manifest | None = None
+    # The packages to copy, by their path under the profile: the plugin itself and all that it depends on.
+    packages: dict[str, PackageCopy] = field(default_factory=dict)
+    # Single modules to copy, by their path under the profile.
+    files: dict[str, Path] = field(default_factory=dict)
+    # What it adds to the profile's list of bundles.
+    bundles: tuple[str, ...] = ()
+    # The rows of its own patch, then those of the overlay.
+    rows: tuple[PatchRow, ...] = ()
+    patch_problems: tuple[PatchProblem, ...] = ()
+    # Entries for the profile's patch: the user's settings for this plugin, or a row to mount it with.
+    overlay: str = ""
+    # True where nothing would mount it for a user, so the overlay does.
+    lacks_bundle: bool = False
+    # The folder that it was packed from.
+    source: Path | None = None
+
+    def omits(self, file: str) -> bool:
+        """For a file that the package lacks: whether packing left it behind."""
+        return self.source is not None and (self.source / file).is_file()
+
+    @property
+    def folder(self) -> str:
+        """The prefix of its own files under the profile."""
+        return f"node_modules/{self.name}/" if self.manifest else ""
+
+    @property
+    def inserted_ids(self) -> set[str]:
+        return {row.id for row in self.rows if row.inserted and row.id}
+
+    def own_file(self, path: str) -> str | None:
+        """A path under the profile as a path within this plugin, if it is one of its own files."""
+        rest = path.removeprefix(self.folder)
+        return rest if path.startswith(self.folder) and not rest.startswith("node_modules/") else None
+
+    def manifest_line(self, *keys: str) -> int | None:
+        """The line of package.json on which the last of these keys stands, each found after the one before."""
+        text, position = self.manifest.text if self.manifest else "", 0
+        for key in keys:
+            position = text.find(f'"{key}"', position)
+            if position < 0:
+                return None
+        return text.count("\n", 0, position) + 1
+
+
+@dataclass(frozen=True)
+class Unprepared:
+    """A plugin that could not be made ready, through no fault that dshrig can prove."""
+
+    name: str
+    version: str
+    reason: str
+
+
+def read_plugin(name: str, packages: dict[str, PackageCopy], source: Path | None = None) -> Plugin:
+    directory = packages[f"node_modules/{name}"].source
+    manifest = read_manifest(directory)
+    declared = manifest.get("dsh", "bundle", "patch")
+    files = [str(file) for file in (declared if isinstance(declared, list) else [declared]) if file]
+    rows: list[PatchRow] = []
+    problems = []
+    for file in (Path(file).as_posix() for file in files):
+        path = directory / file
+        if not path.is_file() or not path.resolve().is_relative_to(directory.resolve()):
+            problems.append(PatchProblem(file))
+            continue
+        try:
+            rows += patch_rows(parse_patch(read_bytes(path)), file)
+        except PatchError as error:
+            problems.append(PatchProblem(file, str(error), error.line))
+        except InputError as error:
+            raise InputError(f"{name}: {error}".replace(str(path), file)) from error
+    return Plugin(
+        name=name,
+        version=manifest.version,
+        manifest=manifest,
+        packages=packages,
+        bundles=(name,) if files else (),
+        rows=tuple(rows),
+        patch_problems=tuple(problems),
+        source=source,
+    )

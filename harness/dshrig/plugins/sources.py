@@ -1,0 +1,71 @@
+"""What a PLUGIN argument names, checked before any slow work starts."""
+
+import re
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Literal
+
+from dshrig.errors import InputError
+from dshrig.javascript.resolve import package_file
+from dshrig.manifest import Manifest, read_manifest
+
+PACKAGE_NAME = re.compile(r"(@[\w~-][\w.~-]*/)?[A-Za-z0-9~][\w.~-]*", re.ASCII)
+_NPM_SPEC = re.compile(rf"{PACKAGE_NAME.pattern}(@[\w.~^<>=*|+ -]+)?", re.ASCII)
+_SAMPLE = "sample:"
+
+
+@dataclass(frozen=True)
+class Source:
+    kind: Literal["directory", "tarball", "npm"]
+    # As the user wrote it.
+    label: str
+    # An absolute path, or the npm spec.
+    location: str
+
+
+def locate(argument: str) -> Source:
+    if argument.startswith(_SAMPLE):
+        return Source("directory", argument, str(_sample(argument.removeprefix(_SAMPLE))))
+    path = Path(argument).expanduser()
+    if path.name == "package.json":
+        path = path.parent
+    if argument and path.is_dir():
+        _check_directory(path)
+        return Source("directory", argument, str(path.resolve()))
+    if path.is_file():
+        return Source("tarball", argument, str(path.resolve()))
+    spec = argument.removeprefix("npm:")
+    if _NPM_SPEC.fullmatch(spec) and not spec.lower().endswith((".tgz", ".tar.gz", ".tar")):
+        return Source("npm", argument, spec)
+    raise InputError(
+        f"{argument!r} is no folder, tarball or npm package name. Check the path; "
+        "for a git repository or a URL, clone or download it first."
+    )
+
+
+def check_identity(manifest: Manifest, label: object) -> None:
+    if not PACKAGE_NAME.fullmatch(manifest.name) or not manifest.version:
+        raise InputError(f'The package.json of {label} needs a valid "name" and a "version". Add them.')
+
+
+def _sample(name: str) -> Path:
+    from dshrig_fixtures.samples import sample, sample_names
+
+    if name not in sample_names():
+        raise InputError(f"There is no sample {name!r}. Choose one of: {', '.join(sample_names())}.")
+    return sample(name)
+
+
+def _check_directory(path: Path) -> None:
+    if not (path / "package.json").is_file():
+        raise InputError(f"{path} has no package.json. Name the folder of the plugin's package.")
+    manifest = read_manifest(path)
+    check_identity(manifest, path)
+    entry = package_file(path, manifest)
+    if entry and not entry.is_file() and (manifest.get("main") or manifest.get("exports")):
+        remedy = (
+            "Run its build script first"
+            if manifest.get("scripts", "build")
+            else "Build it, or correct the path"
+        )
+        raise InputError(f"{manifest.name} is not built: its entry {entry} does not exist. {remedy}.")

@@ -1,0 +1,170 @@
+"""Read a user's existing profile as plugins to judge. Nothing in it is ever written."""
+
+import os
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+import yaml
+
+from dshrig.errors import InputError
+from dshrig.javascript.graph import ModuleGraph
+from dshrig.javascript.packages import split_specifier
+from dshrig.manifest import read_bytes, read_manifest
+from dshrig.plugins.closure import closure
+from dshrig.plugins.patch import PatchError, PatchRow, parse_patch, patch_rows, split_inserts, write_patch
+from dshrig.plugins.plugin import Plugin, Unprepared, read_plugin
+from dshrig.plugins.secrets import redact
+from dshrig.plugins.sources import PACKAGE_NAME
+
+PATCH_FILE = "cordis.patch.yml"
+_HOST_SCOPE = "@deepseek-ai/"
+# The web bundle stands in for whichever of these the profile has.
+_APP_BUNDLES = ("/dsh-base", "/dsh-headless", "-app")
+
+
+@dataclass(frozen=True)
+class _Entry:
+    node: yaml.MappingNode
+    rows: list[PatchRow]
+
+
+@dataclass(frozen=True)
+class UserProfile:
+    directory: Path
+    plugins: list[Plugin | Unprepared]
+    notes: list[str]
+
+
+def dsh_home() -> Path:
+    return Path(os.environ.get("DSH_HOME", "").strip() or "~/.dsh").expanduser()
+
+
+def find_profile(name_or_folder: str) -> Path:
+    named = dsh_home() / "profiles" / name_or_folder
+    for folder in (Path(name_or_folder).expanduser(), named):
+        if (folder / "package.json").is_file() and read_manifest(folder).get("dsh", "profile") is not None:
+            return folder.resolve()
+    raise InputError(
+        f"There is no DSH profile at {name_or_folder} or {named}. "
+        'Name a folder whose package.json has "dsh.profile", or set DSH_HOME.'
+    )
+
+
+def read_profile(directory: Path, replacements: list[Plugin]) -> UserProfile:
+    """`replacements` take the place of installed plugins of the same name, or join them."""
+    manifest = read_manifest(directory)
+    bundles = manifest.get("dsh", "profile", "bundles") or []
+    if not isinstance(bundles, list) or not all(PACKAGE_NAME.fullmatch(str(name)) for name in bundles):
+        raise InputError(f'"dsh.profile.bundles" in {directory} must list package names. Repair the file.')
+    dependencies = [name for name in manifest.names("dependencies") if PACKAGE_NAME.fullmatch(name)]
+    entries, redacted = _read_patches(directory)
+    mounted = {split_specifier(row.module)[0] for entry in entries for row in entry.rows if row.module}
+    host_bundles = [name for name in bundles if name.startswith(_HOST_SCOPE) and name not in dependencies]
+    host_bundles = [name for name in host_bundles if name.endswith(_APP_BUNDLES) or not _has(directory, name)]
+    names = [name for name in dict.fromkeys([*bundles, *dependencies]) if name not in host_bundles]
+    given = {plugin.name: plugin for plugin in replacements}
+
+    plugins: list[Plugin | Unprepared] = []
+    for name in dict.fromkeys([*(name for name in names if name in bundles or name in mounted), *given]):
+        if name not in given and not _has(directory, name):
+            reason = "The profile lists it, but it is not installed there. Run `dsh plugin install`."
+            plugins.append(Unprepared(name, "", reason))
+            continue
+        plugin = given.get(name) or read_plugin(name, closure(name, directory))
+        if name in bundles:
+            plugin = plugin if plugin.bundles or name in given else replace(plugin, lacks_bundle=True)
+        elif name in mounted:
+            plugin = replace(plugin, bundles=(), rows=(), patch_problems=(), overlay="", lacks_bundle=False)
+        plugins.append(_with_its_entries(plugin, entries))
+
+    plugins += _leave_out_foreign_modules(directory, entries)
+    libraries = [name for name in names if _has(directory, name) and all(name != p.name for p in plugins)]
+    extra_bundles = tuple(name for name in host_bundles if not name.endswith(_APP_BUNDLES))
+    if entries or libraries or extra_bundles:
+        plugins.append(_own_part(directory, entries, libraries, extra_bundles))
+    notes = (
+        [f"Values in the profile's patches that may be credentials were masked: {redacted}."]
+        if redacted
+        else []
+    )
+    notes += [
+        f"The web bundle ran in place of {name}."
+        for name in host_bundles
+        if name.endswith(_APP_BUNDLES) and not name.endswith(("/dsh-base", "/dsh-web-app"))
+    ]
+    return UserProfile(directory, plugins, notes)
+
+
+def _has(directory: Path, name: str) -> bool:
+    return (directory / "node_modules" / name / "package.json").is_file()
+
+
+def _read_patches(directory: Path) -> tuple[list[_Entry], int]:
+    files = {f"profiles/{directory.name}/{PATCH_FILE}": directory / PATCH_FILE}
+    if directory.parent.name == "profiles":
+        files[f"$DSH_HOME/{PATCH_FILE}"] = directory.parent.parent / PATCH_FILE
+    entries, redacted = [], 0
+    for label, path in files.items():
+        try:
+            nodes = parse_patch(read_bytes(path)) if path.is_file() else []
+            redacted += redact(nodes)
+            entries += [
+                _Entry(part, patch_rows([part], label)) for node in nodes for part in split_inserts(node)
+            ]
+        except PatchError as error:
+            place = f"{path}:{error.line}" if error.line else path
+            raise InputError(f"{place} {error}. Repair the file.") from error
+    return entries, redacted
+
+
+def _with_its_entries(plugin: Plugin, entries: list[_Entry]) -> Plugin:
+    """Moves the entries that mount or configure the plugin out of `entries`, to travel with it."""
+    for entry in list(entries):
+        if any(
+            split_specifier(row.module or "")[0] == plugin.name
+            if row.inserted
+            else row.id in plugin.inserted_ids
+            for row in entry.rows
+        ):
+            entries.remove(entry)
+            overlay = plugin.overlay + write_patch([entry.node])
+            plugin = replace(plugin, rows=(*plugin.rows, *entry.rows), overlay=overlay)
+    return plugin
+
+
+def _leave_out_foreign_modules(directory: Path, entries: list[_Entry]) -> list[Unprepared]:
+    left_out = []
+    for entry in list(entries):
+        for module in (row.module for row in entry.rows if row.inserted and row.module):
+            if module.startswith(("../", "file:")) or Path(module).is_absolute():
+                reason = f"It lies outside {directory.name}, so it was not copied. Gate its package instead."
+                left_out.append(Unprepared(module, "", reason))
+                entries.remove(entry)
+                break
+    return left_out
+
+
+def _own_part(
+    directory: Path, entries: list[_Entry], libraries: list[str], bundles: tuple[str, ...]
+) -> Plugin:
+    rows = tuple(row for entry in entries for row in entry.rows)
+    graph = ModuleGraph(directory, {})
+    modules = [
+        graph.resolve(row.module, directory) for row in rows if row.module and row.module.startswith("./")
+    ]
+    imported = [
+        target for module in modules if isinstance(module, Path) for _, _, target in graph.walk(module)
+    ]
+    files = {
+        file.relative_to(directory).as_posix(): file
+        for file in [*modules, *imported]
+        if isinstance(file, Path) and file.is_relative_to(directory) and "node_modules" not in file.parts
+    }
+    return Plugin(
+        name=f"profile {directory.name}",
+        packages={place: copy for name in libraries for place, copy in closure(name, directory).items()},
+        files=files,
+        bundles=bundles,
+        rows=rows,
+        overlay=write_patch([entry.node for entry in entries]),
+    )

@@ -1,0 +1,47 @@
+"""The last resort: the host fails with this plugin and not without it, and no other rule can say why."""
+
+from collections.abc import Iterator
+
+from dshrig.rules.case import Case
+from dshrig.rules.rule import Problem, Rule
+from dshrig.rules.wording import described, quoted
+from dshrig.trial.output import last_words
+
+_ENDINGS = {
+    "stalled": "never finishes starting",
+    "blocked": "stops responding",
+    "vanished": "dies",
+}
+
+
+def explain(case: Case) -> Iterator[Problem]:
+    seen, damage = case.seen, case.trial.damage
+    skipped = [
+        skip
+        for skip in seen.skips
+        if skip.bundle in case.plugin.bundles or skip.row in case.plugin.inserted_ids
+    ]
+    if skipped:
+        subject, message = "skipped", f"The host leaves it out: {skipped[0].reason}"
+    elif not case.accused or case.trial.sound:
+        return
+    elif damage:
+        row = damage[0]
+        waiting = f"it waits for {quoted(row.waiting_for)}" if row.waiting_for else "the host skips it"
+        cause = described(row.fault) if row.fault else waiting
+        subject, message = row.id, f'With it, the host\'s own row "{row.id}" does not start: {cause}'
+    else:
+        cause = described(seen.crashes[0]) if seen.crashes else last_words(seen.output)
+        subject, message = (
+            "boot",
+            f"With it, the host {_ENDINGS.get(seen.ending, 'stops at start-up')}: {cause}",
+        )
+    yield Problem(
+        subject=subject,
+        message=message,
+        advice="Look at what its patch and its start-up code change in the host.",
+        place=case.place(None, damage[0].id if damage else None),
+    )
+
+
+RULE = Rule("host-broken", "The host and its own rows still start", explain)

@@ -1,0 +1,27 @@
+"""Phrases that several rules need."""
+
+import re
+from collections.abc import Iterable
+
+from dshrig.trial.observation import Fault
+
+_VOLATILE = re.compile(r"\b[0-9a-f]{8,}(-[0-9a-f]{4,})*\b|\d+")
+
+
+def listed(names: Iterable[str]) -> str:
+    *others, last = names
+    return f"{', '.join(others)} and {last}" if others else last
+
+
+def quoted(names: Iterable[str]) -> str:
+    return listed(f'"{name}"' for name in names)
+
+
+def described(fault: Fault) -> str:
+    message = " ".join(fault.message.split())
+    return message if fault.name in ("", "Error") else f"{fault.name}: {message}"
+
+
+def essence(fault: Fault) -> object:
+    """The same for the same fault, whatever ports, ids and times its message holds."""
+    return fault.frames[0] if fault.frames else _VOLATILE.sub("#", fault.message)

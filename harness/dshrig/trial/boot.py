@@ -1,0 +1,126 @@
+"""Run one trial."""
+
+import contextlib
+import io
+import json
+import subprocess
+from pathlib import Path
+from typing import cast
+from urllib.parse import unquote
+
+import msgspec
+from msgspec.structs import replace
+
+from dshrig import toolchain
+from dshrig.errors import Unavailable
+from dshrig.hosts.host import Host
+from dshrig.javascript.resolve import package_file
+from dshrig.manifest import read_manifest
+from dshrig.process.jail import Jail
+from dshrig.process.tree import ProcessTree
+from dshrig.scratch import scratch
+from dshrig.trial.imports import ImportChecker
+from dshrig.trial.observation import Frame, Observation, Origin
+from dshrig.trial.output import OutputReader, skips_in
+from dshrig.trial.setup import PROFILE_NAME, Setup, TrialHome, write_profile
+
+PROBE = Path(__file__).resolve().parent / "probe"
+# The probe ends a boot that stands still. This ends one that keeps moving and never arrives.
+_STALLS_PER_BOOT = 6
+_MIN_BOOT_SECONDS = 60
+
+
+class _Call(msgspec.Struct):
+    url: str
+    line: int
+
+
+class Blocked(msgspec.Struct, tag=True):
+    """The watchdog's event: where the host's thread was when it stopped answering."""
+
+    stack: list[_Call]
+
+
+def run_trial(setup: Setup) -> Observation:
+    with scratch("trial") as folder:
+        home = TrialHome(folder)
+        home.create()
+        write_profile(setup, home.profile)
+        events = folder / "events.jsonl"
+        events.touch()
+        output, timed_out = _boot(setup, home, events)
+        seen = _read_events(events, home.profile) or Observation(
+            ending="stalled" if timed_out else "vanished"
+        )
+        checker = ImportChecker(setup.host, home.profile)
+        rows = tuple(
+            replace(row, broken_imports=tuple(checker.broken_imports(row.module)))
+            if row.stage == "import"
+            else row
+            for row in seen.rows
+        )
+        return _without_paths(
+            replace(seen, rows=rows, skips=skips_in(output), output=output), setup.host, home
+        )
+
+
+def cordis_entry(host: Host) -> Path:
+    cordis = host.packages.get("@deepseek-ai/cordis")
+    entry = cordis and package_file(cordis.directory, read_manifest(cordis.directory))
+    if not entry:
+        raise Unavailable(
+            f"DSH {host.version} has no @deepseek-ai/cordis to observe it through. Reinstall it."
+        )
+    return entry
+
+
+def _boot(setup: Setup, home: TrialHome, events: Path) -> tuple[str, bool]:
+    settings = {
+        "events": str(events),
+        "profile": str(home.profile),
+        "cordis": str(cordis_entry(setup.host)),
+        "stallMs": setup.stall_seconds * 1000,
+        "patientWith": [plugin.folder for plugin in setup.patient_with],
+    }
+    node = toolchain.node()
+    command = [str(node), "--import", (PROBE / "main.mjs").as_uri(), str(setup.host.entry)]
+    command += ["--profile", PROFILE_NAME, "--port", "0", "--no-open"]
+    with ProcessTree(
+        command,
+        cwd=home.work,
+        env=home.environment() | {"DSHRIG_PROBE": json.dumps(settings)},
+        stdout=subprocess.PIPE,
+        stderr=subprocess.STDOUT,
+        jail=Jail(writable=(home.root,), readable=(setup.host.root, node.parent, PROBE), hidden=setup.hidden),
+    ) as tree:
+        reader = OutputReader(cast(io.BufferedReader, tree.process.stdout))
+        with contextlib.suppress(subprocess.TimeoutExpired):
+            tree.process.wait(max(_MIN_BOOT_SECONDS, setup.stall_seconds * _STALLS_PER_BOOT))
+        timed_out = tree.process.returncode is None
+        tree.end()
+        reader.join(setup.stall_seconds)
+    return reader.text(), timed_out
+
+
+def _read_events(events: Path, profile: Path) -> Observation | None:
+    with events.open("rb") as file:
+        line = file.readline()
+    try:
+        event: Observation | Blocked = msgspec.json.decode(line, type=Observation | Blocked)
+    except msgspec.DecodeError:
+        return None
+    if isinstance(event, Observation):
+        return event
+    prefix = f"{unquote(profile.as_uri())}/"
+    calls = [(unquote(call.url), call.line) for call in event.stack]
+    frames = tuple(Frame(url.removeprefix(prefix), line) for url, line in calls if url.startswith(prefix))
+    return Observation(ending="blocked", ended_by=Origin(frames=frames))
+
+
+def _without_paths(seen: Observation, host: Host, home: TrialHome) -> Observation:
+    """The trial's folders differ from run to run, and would make equal messages unequal."""
+    text = msgspec.json.encode(seen)
+    for folder, label in ((home.profile, "<profile>"), (home.root, "<trial>"), (host.root, "<host>")):
+        for spelling in (folder.as_uri(), str(folder)):
+            text = text.replace(msgspec.json.encode(spelling)[1:-1], label.encode())
+    return msgspec.json.decode(text, type=Observation)

@@ -1,0 +1,86 @@
+"""Boot a host with no plugin, to learn which faults are its own."""
+
+import hashlib
+from pathlib import Path
+
+import msgspec
+
+from dshrig import toolchain
+from dshrig.cache import cache_entry
+from dshrig.errors import Unavailable
+from dshrig.hosts.host import Host
+from dshrig.process.jail import isolation
+from dshrig.progress import Progress
+from dshrig.trial.boot import run_trial
+from dshrig.trial.observation import Observation, Row
+from dshrig.trial.output import last_words
+from dshrig.trial.setup import Setup
+
+# Disabling a row can leave others waiting for it, which the next round disables in turn.
+_MAX_ROUNDS = 5
+_STALL_SECONDS = 30
+_FILE = "control.json"
+
+
+class Control(msgspec.Struct, frozen=True):
+    seen: Observation
+    # The host's rows that had to be disabled, as they were seen to fail.
+    disabled: tuple[Row, ...] = ()
+
+
+def control_of(host: Host, progress: Progress) -> Control:
+    if not host.runs_profiles:
+        raise Unavailable(f"This build of DSH {host.version} cannot run profiles. Use npm:{host.version}.")
+
+    def build(folder: Path) -> None:
+        progress(f"Booting DSH {host.version} empty")
+        (folder / _FILE).write_bytes(msgspec.json.encode(_boot_empty(host)))
+
+    entry = cache_entry(
+        f"derived/{host.fingerprint}/control-{_observer_fingerprint()}",
+        build,
+        intact=lambda folder: _read(folder) is not None,
+        progress=progress,
+    )
+    return _read(entry) or _boot_empty(host)
+
+
+def _boot_empty(host: Host) -> Control:
+    disabled: tuple[Row, ...] = ()
+    for _ in range(_MAX_ROUNDS):
+        setup = Setup(
+            host=host, disabled_rows=tuple(row.id for row in disabled), stall_seconds=_STALL_SECONDS
+        )
+        seen = run_trial(setup)
+        faulty = tuple(row for row in seen.rows if row.state in ("failed", "pending"))
+        if seen.ending == "ready" and not faulty:
+            break
+        if not (faulty and seen.settled):
+            seen = run_trial(setup)
+            break
+        disabled += faulty
+    services = {added.name for added in seen.accepted if added.kind == "service"}
+    if seen.ending == "ready" and "tools" in services and all(row.state != "failed" for row in seen.rows):
+        return Control(seen, disabled)
+    faults = [*seen.crashes, *(row.fault for row in (*disabled, *seen.rows) if row.fault)]
+    cause = faults[0].message.partition("\n")[0] if faults else last_words(seen.output)
+    raise Unavailable(
+        f"DSH {host.version} does not boot even with no plugin: {cause.rstrip('.')}. "
+        "Reinstall or rebuild it, or name another host."
+    )
+
+
+def _read(folder: Path) -> Control | None:
+    try:
+        return msgspec.json.decode((folder / _FILE).read_bytes(), type=Control)
+    except (OSError, msgspec.DecodeError):
+        return None
+
+
+def _observer_fingerprint() -> str:
+    """A control is only comparable with trials that were observed in the same way."""
+    digest = hashlib.sha256(repr((toolchain.node_version(), isolation())).encode())
+    for path in sorted(Path(__file__).parent.rglob("*")):
+        if path.suffix in (".py", ".mjs"):
+            digest.update(path.read_bytes())
+    return digest.hexdigest()[:16]

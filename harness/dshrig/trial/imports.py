@@ -1,0 +1,66 @@
+"""List every broken import behind a row that failed to load. Node stops at the first, and names no line."""
+
+from collections.abc import Iterator
+from pathlib import Path
+
+from dshrig.hosts.host import Host
+from dshrig.javascript.graph import ModuleGraph, Unresolved
+from dshrig.trial.observation import BrokenImport, Frame
+
+
+class ImportChecker:
+    def __init__(self, host: Host, profile: Path) -> None:
+        self._host = host
+        self._profile = profile
+        self._graph = ModuleGraph(
+            profile, {name: package.directory for name, package in host.packages.items()}
+        )
+
+    def broken_imports(self, module: str) -> Iterator[BrokenImport]:
+        entry = self._graph.resolve(module.replace(f"{self._profile.as_uri()}/", "./"), self._profile)
+        if isinstance(entry, Unresolved):
+            yield self._unresolved(None, module, entry, [])
+        if not isinstance(entry, Path):
+            return
+        for file, statement, target in self._graph.walk(entry):
+            path = file.relative_to(self._profile).as_posix()
+            if isinstance(target, Unresolved):
+                symbols = [symbol for symbol, _ in statement.symbols]
+                yield self._unresolved(Frame(path, statement.line), statement.specifier, target, symbols)
+            elif target and statement.symbols and (exports := self._graph.exports(target)) is not None:
+                for symbol, line in statement.symbols:
+                    if symbol not in exports:
+                        yield BrokenImport(
+                            at=Frame(path, line),
+                            specifier=statement.specifier,
+                            missing="export",
+                            symbol=symbol,
+                            found_in=self._moves([symbol], statement.specifier),
+                        )
+
+    def _unresolved(
+        self, at: Frame | None, specifier: str, target: Unresolved, symbols: list[str]
+    ) -> BrokenImport:
+        is_local = target.path is not None and target.path.is_relative_to(self._profile)
+        path = target.path.relative_to(self._profile).as_posix() if target.path and is_local else None
+        found_in = self._moves(symbols, specifier)
+        return BrokenImport(at=at, specifier=specifier, missing=target.missing, path=path, found_in=found_in)
+
+    def _moves(self, symbols: list[str], specifier: str) -> dict[str, tuple[str, ...]]:
+        return {symbol: packages for symbol in symbols if (packages := self._exporters(symbol, specifier))}
+
+    def _exporters(self, symbol: str, specifier: str) -> tuple[str, ...]:
+        if symbol == "default" or not specifier.startswith("@deepseek-ai/"):
+            return ()
+        names = [
+            name for name in self._host.packages if name.startswith("@deepseek-ai/") and name != specifier
+        ]
+        entries = {name: self._graph.resolve(name, self._host.packages[name].directory) for name in names}
+        return tuple(
+            name
+            for name, entry in sorted(entries.items())
+            # Searching the bytes first spares parsing hundreds of packages.
+            if isinstance(entry, Path)
+            and symbol.encode() in entry.read_bytes()
+            and symbol in (self._graph.exports(entry) or ())
+        )

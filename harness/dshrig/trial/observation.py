@@ -1,0 +1,122 @@
+"""What one boot showed, as plain data."""
+
+from typing import Any, Literal
+
+from msgspec import Struct
+
+State = Literal["pending", "loading", "active", "failed", "disabled", "disposed"]
+# `aborted`: the host gave up and began to shut down. `stalled`: it waited for something that never came.
+# `blocked`: code held its only thread. `vanished`: it died with no last word, as when memory runs out.
+Ending = Literal["ready", "aborted", "exited", "stalled", "blocked", "vanished"]
+
+
+class Frame(Struct, frozen=True):
+    # Relative to the profile, with forward slashes. Only plugin code lies there.
+    path: str
+    line: int
+
+
+class Origin(Struct, frozen=True, kw_only=True):
+    # Both innermost first.
+    rows: tuple[str, ...] = ()
+    frames: tuple[Frame, ...] = ()
+
+
+class Fault(Origin, frozen=True, kw_only=True):
+    name: str
+    message: str
+
+
+class BrokenImport(Struct, frozen=True, kw_only=True):
+    # None where the row itself names something that is not there.
+    at: Frame | None
+    specifier: str
+    missing: Literal["package", "file", "export"]
+    # The missing file, relative to the profile, where it would be plugin code.
+    path: str | None = None
+    symbol: str | None = None
+    # For each symbol that cannot be had here, the other host packages that export it.
+    found_in: dict[str, tuple[str, ...]] = {}
+
+
+class Unit(Origin, frozen=True, kw_only=True):
+    """Something that Cordis starts once its services are there."""
+
+    state: State
+    fault: Fault | None = None
+    inject: tuple[str, ...] = ()
+    waiting_for: tuple[str, ...] = ()
+
+
+class Row(Unit, frozen=True, kw_only=True):
+    module: str
+    stage: Literal["import", "apply"] | None = None
+    # The dotted paths that its Config declares.
+    config_keys: tuple[str, ...] = ()
+    broken_imports: tuple[BrokenImport, ...] = ()
+
+    @property
+    def id(self) -> str:
+        return self.rows[0]
+
+
+class Fiber(Unit, frozen=True, kw_only=True):
+    """Started below a row, by `ctx.inject` or `ctx.plugin`. Its frames say where."""
+
+    uid: int
+    parent: int | None = None
+
+
+class Contribution(Origin, frozen=True, kw_only=True):
+    kind: str
+    name: str
+    fiber: int | None = None
+    # A tool's `parameters` and `output`.
+    schema: dict[str, Any] | None = None
+    # Why the host turned it down, and who had the name already.
+    rejected: Fault | None = None
+    held_by: Origin | None = None
+
+
+class Log(Origin, frozen=True, kw_only=True):
+    level: str
+    message: str
+
+
+class Skip(Struct, frozen=True, kw_only=True):
+    """A bundle or row that the host chose to leave out."""
+
+    bundle: str | None = None
+    row: str | None = None
+    reason: str
+    # `name@version`, where the reason is the host's version gate.
+    incompatible: str | None = None
+
+
+class Observation(Struct, frozen=True, kw_only=True, tag=True):
+    ending: Ending
+    # The code that ended or blocked the host.
+    ended_by: Origin = Origin()
+    crashes: tuple[Fault, ...] = ()
+    rows: tuple[Row, ...] = ()
+    fibers: tuple[Fiber, ...] = ()
+    contributions: tuple[Contribution, ...] = ()
+    # Plugin timers that had not fired yet.
+    timers: tuple[Origin, ...] = ()
+    logs: tuple[Log, ...] = ()
+    skips: tuple[Skip, ...] = ()
+    # The start and the end of what the host printed.
+    output: str = ""
+
+    @property
+    def settled(self) -> bool:
+        """Whether every row had its chance, so that one still waiting would wait for ever."""
+        finished = self.ending == "ready" or (self.ending == "aborted" and not self.crashes)
+        return finished and bool(self.rows)
+
+    @property
+    def accepted(self) -> list[Contribution]:
+        return [contribution for contribution in self.contributions if not contribution.rejected]
+
+    def row(self, row_id: str | None) -> Row | None:
+        return next((row for row in self.rows if row.id == row_id), None)

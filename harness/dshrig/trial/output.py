@@ -1,0 +1,50 @@
+"""What a host prints: kept within bounds, and read for what it says about skipped plugins."""
+
+import io
+import re
+from threading import Thread
+
+from dshrig.trial.observation import Skip
+
+_KEPT_BYTES = 64 * 1024
+_SKIP = re.compile(
+    r'^dsh: (?:skipping profile bundle "(?P<bundle>[^"]+)"|disabling profile plugin row "(?P<row>[^"]+)")'
+    r": (?:Error: )?(?P<reason>.*)$",
+    re.MULTILINE,
+)
+_INCOMPATIBLE = re.compile(r"Plugin (\S+) is incompatible with dsh")
+_TOKEN = re.compile(r"(?<=[?&]token=)[\w-]+")
+_TELLING = re.compile(r"^(dsh: |FATAL ERROR|\w*Error\b).*", re.MULTILINE)
+
+
+class OutputReader(Thread):
+    """Drains a pipe and keeps its start and its end, so that a flood costs neither memory nor disk."""
+
+    def __init__(self, pipe: io.BufferedReader) -> None:
+        super().__init__(daemon=True)
+        self._pipe = pipe
+        self._kept = bytearray()
+        self.start()
+
+    def run(self) -> None:
+        while chunk := self._pipe.read1(_KEPT_BYTES):
+            self._kept += chunk
+            del self._kept[_KEPT_BYTES:-_KEPT_BYTES]
+
+    def text(self) -> str:
+        return _TOKEN.sub("***", bytes(self._kept).decode(errors="replace").replace("\r\n", "\n"))
+
+
+def skips_in(output: str) -> tuple[Skip, ...]:
+    skips = []
+    for match in _SKIP.finditer(output):
+        refused = _INCOMPATIBLE.search(match["reason"])
+        skips.append(Skip(**match.groupdict(), incompatible=refused[1] if refused else None))
+    return tuple(skips)
+
+
+def last_words(output: str) -> str:
+    """The line most likely to say why the host stopped."""
+    telling = _TELLING.search(output)
+    lines = output.strip().splitlines()
+    return (telling[0] if telling else lines[-1] if lines else "it printed nothing")[:500]

@@ -1,0 +1,53 @@
+// Plugins often finish starting after `apply` returns: behind a timer, a file read or a child process.
+import { createHook } from 'node:async_hooks'
+import { callers } from './origins.mjs'
+import { settings } from './settings.mjs'
+
+export const GRACE_MS = settings.patientWith.length > 0 ? 10_000 : 2000
+const USUAL_TIMER_MS = 1500
+// A loop that re-arms its timer is polling, and would otherwise be waited for until the grace ends.
+const TIMERS_PER_PLACE = 3
+const SHORT_LIVED = new Set(['FSReqCallback', 'FSReqPromise', 'CloseReq', 'GetAddrInfoReqWrap', 'ConnectWrap', 'ProcessWrap'])
+
+/** @type {{ timer: any, due: number, awaited: boolean, frames: import('./origins.mjs').Frame[] }[]} */
+const timers = []
+/** @type {Map<string, number>} */
+const timersByPlace = new Map()
+
+/** @param {any} timer */
+function watchTimer(timer) {
+  const frames = callers()
+  if (frames.length === 0) return
+  const place = JSON.stringify(frames.slice(0, 2))
+  const count = (timersByPlace.get(place) ?? 0) + 1
+  timersByPlace.set(place, count)
+  if (count > TIMERS_PER_PLACE) return
+  const delay = timer['_idleTimeout']
+  const patient = settings.patientWith.some((prefix) => frames.some(({ path }) => path.startsWith(prefix)))
+  const awaited = patient ? delay < GRACE_MS : delay <= USUAL_TIMER_MS && !timer['_repeat']
+  timers.push({ timer, due: performance.now() + delay, awaited, frames })
+}
+
+export function watchLateWork() {
+  const callbacks = {
+    init(/** @type {number} */ _id, /** @type {string} */ type, /** @type {number} */ _trigger, /** @type {object} */ resource) {
+      if (type === 'Timeout') watchTimer(resource)
+    },
+    // Promise hooks would slow the whole boot down.
+    trackPromises: false,
+  }
+  createHook(callbacks).enable()
+}
+
+function unfiredTimers() {
+  return timers.filter(({ timer, due }) => !timer['_destroyed'] && (!timer['_repeat'] || performance.now() < due))
+}
+
+export function lateWorkRemains() {
+  return unfiredTimers().some(({ awaited }) => awaited) || process.getActiveResourcesInfo().some((kind) => SHORT_LIVED.has(kind))
+}
+
+/** The places that set timers which have not fired yet. */
+export function describeTimers() {
+  return unfiredTimers().map(({ frames }) => ({ frames }))
+}

@@ -1,0 +1,59 @@
+// Where something came from: the rows above a fiber, and the lines of plugin code on a stack.
+import { sep } from 'node:path'
+import { pathToFileURL } from 'node:url'
+import { inspect } from 'node:util'
+import { settings } from './settings.mjs'
+
+/** @typedef {{ path: string, line: number }} Frame */
+/** @typedef {{ name: string, message: string, frames: Frame[] }} Fault */
+
+export const MAX_TEXT = 4000
+const profileUrl = `${pathToFileURL(settings.profile).href}/`
+const profilePath = settings.profile + sep
+
+// Node's ten frames often end inside Cordis, short of the plugin's own.
+Error.stackTraceLimit = 40
+
+/**
+ * @param {string} stack
+ * @returns {Frame[]} Innermost first, with paths relative to the profile.
+ */
+export function framesIn(stack) {
+  return stack.split('\n').flatMap((text) => {
+    // A syntax error names its place on a line of its own, without "at".
+    if (!/^\s+at /.test(text) && !text.startsWith(profileUrl) && !text.startsWith(profilePath)) return []
+    const prefix = [profileUrl, profilePath].find((candidate) => text.includes(candidate))
+    const place = prefix && /^(.+?)(?:\?[^:]*)?:(\d+)(?::\d+\)?)?$/.exec(text.slice(text.indexOf(prefix) + prefix.length))
+    if (!place) return []
+    const path = prefix === profileUrl ? decodeURIComponent(place[1]) : place[1].replaceAll(sep, '/')
+    return [{ path, line: Number(place[2]) }]
+  })
+}
+
+export function callers() {
+  return framesIn(String(new Error().stack))
+}
+
+/**
+ * @param {any} thrown
+ * @returns {Fault}
+ */
+export function faultOf(thrown) {
+  const isError = typeof thrown?.message === 'string'
+  const message = isError ? thrown.message : typeof thrown === 'string' ? thrown : inspect(thrown)
+  return {
+    name: isError ? String(thrown.name) : '',
+    message: message.slice(0, MAX_TEXT),
+    frames: framesIn(`${thrown?.stack}\n${thrown?.cause?.stack}`),
+  }
+}
+
+/**
+ * @param {any} entry A loader entry.
+ * @returns {string[]} Its id, then those of the rows that it is nested in.
+ */
+export function rowsAbove(entry) {
+  const ids = []
+  for (let row = entry; row?.parent; row = row.parent.ctx.fiber.entry) ids.push(String(row.options.id))
+  return ids
+}

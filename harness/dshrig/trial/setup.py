@@ -1,0 +1,118 @@
+"""What a trial boots, and the throwaway home that it is written to."""
+
+import json
+import os
+import shutil
+from collections.abc import Callable
+from dataclasses import dataclass
+from pathlib import Path
+
+from dshrig import toolchain
+from dshrig.hosts.host import Host
+from dshrig.plugins.plugin import Plugin
+from dshrig.plugins.secrets import SECRET_FILES
+
+PROFILE_NAME = "dshrig"
+_APP_BUNDLES = ("@deepseek-ai/dsh-base", "@deepseek-ai/dsh-web-app")
+# What programs need to start at all. Nothing else of the user's environment gets in.
+_INHERITED = ("PATH", "LANG", "LC_ALL", "TZ", "SYSTEMROOT", "SYSTEMDRIVE", "WINDIR", "COMSPEC", "PATHEXT")
+
+
+@dataclass(frozen=True, kw_only=True)
+class Setup:
+    host: Host
+    plugins: tuple[Plugin, ...] = ()
+    # Rows of the host that fail with no plugin present.
+    disabled_rows: tuple[str, ...] = ()
+    # `name@version` of what is let through the host's version gate.
+    exemptions: frozenset[str] = frozenset()
+    # Plugins whose slow timers are waited for.
+    patient_with: tuple[Plugin, ...] = ()
+    # Folders that plugin code must not see, besides the user's home.
+    hidden: tuple[Path, ...] = ()
+    stall_seconds: float
+
+
+@dataclass(frozen=True)
+class TrialHome:
+    root: Path
+
+    @property
+    def home(self) -> Path:
+        return self.root / "home"
+
+    @property
+    def dsh_home(self) -> Path:
+        return self.home / ".dsh"
+
+    @property
+    def profile(self) -> Path:
+        return self.dsh_home / "profiles" / PROFILE_NAME
+
+    @property
+    def work(self) -> Path:
+        return self.root / "work"
+
+    @property
+    def temp(self) -> Path:
+        return self.root / "tmp"
+
+    def create(self) -> None:
+        for folder in (self.profile, self.work, self.temp):
+            folder.mkdir(parents=True)
+
+    def environment(self) -> dict[str, str]:
+        environment = {name: os.environ[name] for name in _INHERITED if name in os.environ}
+        return environment | {
+            "PATH": os.pathsep.join([str(toolchain.node().parent), environment.get("PATH", os.defpath)]),
+            **dict.fromkeys(("HOME", "USERPROFILE", "APPDATA", "LOCALAPPDATA"), str(self.home)),
+            **dict.fromkeys(("TMPDIR", "TEMP", "TMP"), str(self.temp)),
+            "DSH_HOME": str(self.dsh_home),
+            "DSH_TELEMETRY_DISABLED": "1",
+            "NO_COLOR": "1",
+        }
+
+
+def write_profile(setup: Setup, profile: Path) -> None:
+    packages = [plugin for plugin in setup.plugins if plugin.manifest]
+    manifest = {
+        "name": f"dsh-profile-{PROFILE_NAME}",
+        # Some hosts put it in model requests, which fail without one.
+        "version": "0.0.0",
+        "private": True,
+        "dependencies": {plugin.name: plugin.version for plugin in packages},
+        "dsh": {
+            "profile": {"bundles": [*_APP_BUNDLES, *(name for p in setup.plugins for name in p.bundles)]}
+        },
+    }
+    disabling = [f"- {json.dumps({'id': row, 'disabled': True})}\n" for row in setup.disabled_rows]
+    patch = "".join([*(plugin.overlay for plugin in setup.plugins), *disabling])
+    (profile / "package.json").write_text(json.dumps(manifest), "utf-8")
+    (profile / "cordis.patch.yml").write_text(patch or "[]\n", "utf-8")
+    if setup.exemptions:
+        exemptions = {package: [setup.host.version] for package in setup.exemptions}
+        (profile / "compatibility.json").write_text(json.dumps(exemptions), "utf-8")
+    _copy_code(setup.plugins, profile)
+
+
+def _copy_code(plugins: tuple[Plugin, ...], profile: Path) -> None:
+    sources = {place: copy.source for plugin in plugins for place, copy in plugin.packages.items()}
+    # Where one plugin depends on another, the copy under test is the one that counts.
+    for plugin in plugins:
+        if own := plugin.packages.get(plugin.folder.rstrip("/")):
+            sources[plugin.folder.rstrip("/")] = own.source
+    for place, source in sources.items():
+        shutil.copytree(
+            source, profile / place, symlinks=True, ignore=_left_behind(source), dirs_exist_ok=True
+        )
+    for place, source in (item for plugin in plugins for item in plugin.files.items()):
+        (profile / place).parent.mkdir(parents=True, exist_ok=True)
+        shutil.copyfile(source, profile / place)
+
+
+def _left_behind(package: Path) -> Callable[[str, list[str]], set[str]]:
+    secrets = shutil.ignore_patterns(*SECRET_FILES)
+    # The package's own dependencies are copied one by one, which leaves out its development tools.
+    return lambda folder, names: (
+        secrets(folder, names) | ({"node_modules"} if Path(folder) == package else set())
+    )
