@@ -55,7 +55,7 @@ def conclusion(report: Report) -> str:
     """One sentence that answers the question the command asks."""
     verdicts = Counter(plugin.verdict for plugin in report.plugins)
     tally = ", ".join(f"{verdicts[verdict]} {verdict}" for verdict in WORST_FIRST if verdicts[verdict])
-    plugins = f"of {counted(len(report.plugins), 'plugin')}, {tally}" if tally else "no plugin was judged"
+    plugins = f"{tally} out of {counted(len(report.plugins), 'plugin')}" if tally else "no plugin was judged"
     not_run = sum(not check.ran for check in report.checks)
     gaps = f"; {counted(not_run, 'check')} did not run" if not_run else ""
     return f"{_answer(report)}: {plugins}{gaps} ({counted(report.trials, 'trial')}, {report.seconds:.1f} s)."

@@ -1,0 +1,66 @@
+import codecs
+import json
+
+import msgspec
+import pytest
+
+from dshrig.errors import InputError
+from dshrig.reports.json_file import read_report, write_json
+
+
+def holds(whole, part):
+    """Fields may be added to a format; none may be lost or changed."""
+    if isinstance(part, dict):
+        return all(key in whole and holds(whole[key], value) for key, value in part.items())
+    if isinstance(part, list):
+        return len(whole) == len(part) and all(map(holds, whole, part))
+    return whole == part
+
+
+def test_a_stored_format_1_report_opens_whole(stored):
+    document = json.loads(stored.read_bytes())
+    assert (document["format"], len(document["plugins"])) == (1, 15)
+    assert holds(msgspec.to_builtins(read_report(stored)), document)
+
+
+def test_a_written_report_reads_back_uncut(saying, tmp_path):
+    report = saying("缺\x00\x1b[31m\u202e\n" * 5000)
+    write_json(report, tmp_path / "new" / "report.json")
+    assert read_report(tmp_path / "new" / "report.json") == report
+
+
+def test_a_lone_surrogate_does_not_trip_a_strict_reader(saying, tmp_path):
+    write_json(saying("a\ud83d"), tmp_path / "report.json")
+    assert msgspec.json.decode((tmp_path / "report.json").read_bytes())["notes"] == ["a?"]
+
+
+def test_a_bom_and_crlf_change_nothing(stored, report, tmp_path):
+    saved = tmp_path / "report.json"
+    saved.write_bytes(codecs.BOM_UTF8 + b"\r\n".join(stored.read_bytes().splitlines()))
+    assert read_report(saved) == report
+
+
+@pytest.mark.parametrize(
+    ("content", "cause"),
+    [
+        (None, "Cannot read"),
+        (b'{"format": 2}', "Upgrade dshrig"),
+        (b'{"plugins": []}', "no `format`"),
+        (b"[]", "no `format`"),
+        (b'{"format": 1, "plu', "not valid JSON"),
+        (b"\x1f\x8b\x08\xff\xff", "not valid JSON"),
+        (b'{"format": 1}', "not a whole report"),
+    ],
+)
+def test_other_files_are_refused_with_the_cause(tmp_path, content, cause):
+    if content:
+        (tmp_path / "report.json").write_bytes(content)
+    with pytest.raises(InputError, match=cause):
+        read_report(tmp_path / "report.json")
+
+
+def test_a_failed_write_leaves_no_draft(report, tmp_path):
+    (tmp_path / "report.json").mkdir()
+    with pytest.raises((IsADirectoryError, PermissionError)):
+        write_json(report, tmp_path / "report.json")
+    assert [path.name for path in tmp_path.iterdir()] == ["report.json"]
