@@ -5,6 +5,7 @@ from typing import Annotated
 
 import typer
 
+from dshrig.cli import hosts
 from dshrig.cli.check import check
 from dshrig.cli.failures import GuardedGroup, explain
 from dshrig.cli.gate import gate
@@ -20,6 +21,7 @@ app = typer.Typer(
 )
 app.command(epilog=HOST_FORMS)(gate)
 app.command(epilog=HOST_FORMS)(check)
+app.add_typer(hosts.app, name="hosts")
 
 
 def _print_version(asked: bool) -> None:

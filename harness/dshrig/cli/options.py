@@ -13,7 +13,7 @@ HOST_FORMS = (
 Plugins = Annotated[
     list[str] | None,
     typer.Argument(
-        metavar="[PLUGIN]...", help="A folder, a tarball, an npm spec or sample:NAME.", show_default=False
+        metavar="PLUGIN", help="A folder, a tarball, an npm spec or sample:NAME.", show_default=False
     ),
 ]
 Profile = Annotated[
