@@ -6,6 +6,7 @@ absent, however many runs ask for it and wherever one of them is interrupted.
 
 import atexit
 import errno
+import itertools
 import os
 import secrets
 import shutil
@@ -17,6 +18,7 @@ import platformdirs
 from filelock import BaseFileLock, FileLock, Timeout
 
 from dshrig.errors import Unavailable
+from dshrig.process.interrupts import awaited_on_stop, raise_if_interrupted
 from dshrig.progress import Progress, silent
 
 # DSHRIG_CACHE may name a folder that holds other things too. Only what carries one of these names is ours.
@@ -44,7 +46,7 @@ def cache_entry(
     Where it is absent or not `intact`, `build` fills an empty folder that then takes its place.
     """
     entry = cache_dir() / name
-    with cache_errors(), _locked(entry, progress):
+    with awaited_on_stop(), cache_errors(), _locked(entry, progress):
         if not (is_entry(entry) and intact(entry)):
             _rebuild(entry, build)
         _lease(entry)
@@ -141,11 +143,14 @@ def _lock(entry: Path) -> BaseFileLock:
 def _locked(entry: Path, progress: Progress) -> Iterator[None]:
     (entry.parent / WORK).mkdir(parents=True, exist_ok=True)
     lock = _lock(entry)
-    try:
-        held = lock.acquire(timeout=0.5, poll_interval=0.005)
-    except Timeout:
-        progress(f"Waiting for {entry.name}, which is being prepared elsewhere")
-        held = lock.acquire()
+    # In short waits, because Ctrl-C does not break into a thread.
+    for waits in itertools.count():
+        with suppress(Timeout):
+            held = lock.acquire(timeout=0.25, poll_interval=0.005)
+            break
+        raise_if_interrupted()
+        if waits == 1:
+            progress(f"Waiting for {entry.name}, which is being prepared elsewhere")
     with held:
         yield
 

@@ -27,6 +27,7 @@ _PNPM_SCRIPT = "node_modules/pnpm/bin/pnpm.mjs"
 _RETRIES = {"fetch_retries": "2", "fetch_retry_mintimeout": "200", "fetch_retry_maxtimeout": "1000"}
 
 _DISK_FULL = r"ENOSPC|No space left|not enough space"
+_NOT_LISTED = r"NO_MATCHING_VERSION|FETCH_404|^404 "
 # Most telling first.
 _TELLING_LINES = (
     _DISK_FULL,
@@ -71,7 +72,8 @@ def pnpm(
         "cache_dir": str(data / "metadata"),
         "state_dir": str(data / "state"),
         # Through a hard link, a plugin that edits its own files would edit the store.
-        "package_import_method": "clone-or-copy",
+        # Set through the environment, "clone-or-copy" still gives hard links.
+        "package_import_method": "copy",
         "pm_on_fail": "ignore",
         "update_notifier": "false",
     }
@@ -107,7 +109,11 @@ def download_error(
     what_failed: str, result: subprocess.CompletedProcess[str], remedy: str = NETWORK_REMEDY
 ) -> Unavailable:
     reason = failure_reason(result)
-    return disk_full() if re.search(_DISK_FULL, reason) else Unavailable(f"{what_failed}: {reason}. {remedy}")
+    if re.search(_DISK_FULL, reason):
+        return disk_full()
+    if re.search(_NOT_LISTED, reason):
+        remedy = "Check that it is published, and that your registry or mirror carries it."
+    return Unavailable(f"{what_failed}: {reason}. {remedy}")
 
 
 @cache
@@ -115,7 +121,7 @@ def _ask_registry(settings: tuple[tuple[str, str], ...]) -> str:
     for name, value in settings:
         if name.lower() == "npm_config_registry":
             return value
-    result = npm("config", "get", "registry", cwd=_NODE_WHEEL, timeout=60)
+    result = npm("config", "get", "registry", "--global", cwd=_NODE_WHEEL, timeout=60)
     # npm refuses to print a URL that holds a password. pnpm then reads it from the same .npmrc.
     return result.stdout.strip() if result.returncode == 0 else ""
 

@@ -18,7 +18,7 @@ from dshrig.scratch import scratch
 NPM_PACKAGE = "@deepseek-ai/dsh"
 PYPI_PROJECT = "deepseek-harness-runtime-bin"
 _TITLES = {"pypi": "PyPI", "npm": "npm"}
-_TIMEOUT_SECONDS = 60
+_TIMEOUT_SECONDS = 30
 
 
 @dataclass(frozen=True)

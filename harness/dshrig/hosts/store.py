@@ -1,6 +1,7 @@
 """Hosts in the cache. Each has a record, so that using it again needs no network and no subprocess."""
 
 import hashlib
+import os
 from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
@@ -57,7 +58,7 @@ def is_intact(folder: Path) -> bool:
     if record is None or record.format != FORMAT or not is_entry(folder):
         return False
     files = [record.entry, *(f"{directory}/package.json" for directory, _ in record.packages.values())]
-    return all(Path(folder, ROOT, file).is_file() for file in files)
+    return all(os.access(f"{folder}/{ROOT}/{file}", os.R_OK) for file in files)
 
 
 def read_record(folder: Path) -> Record | None:

@@ -75,7 +75,7 @@ def unpack_wheel(executable: Path, root: Path, source: Source) -> Host:
 def repair(application: Path, root: Path) -> tuple[Layout, tuple[str, ...]]:
     """Copy to the top level each package that is nested where one that needs it cannot see it."""
     shipped = dict(reversed(list(installed_packages(root))))
-    repairs = []
+    repairs: list[str] = []
     while True:
         layout = survey(application, root)
         hidden = sorted(layout.unresolved.keys() & shipped.keys())
