@@ -34,6 +34,9 @@ def explain(error: BaseException) -> int:
             sentence, code = "Interrupted.", INTERRUPTED
         case DshrigError():
             sentence, code = str(error), error.exit_code
+        case BrokenPipeError():
+            # The reader has seen enough, as `head` does.
+            return code
         case OSError():
             subject = f" ({error.filename})" if error.filename else ""
             sentence = f"{error.strerror or error}{subject}. Put that right and run the command again."

@@ -22,7 +22,9 @@ Profile = Annotated[
 ]
 JsonFile = Annotated[Path | None, typer.Option("--json", metavar="FILE", help="Also write a JSON report.")]
 JunitFile = Annotated[Path | None, typer.Option("--junit", metavar="FILE", help="Also write JUnit XML.")]
-Timeout = Annotated[float, typer.Option("--timeout", metavar="SECONDS", help="How long one boot may take.")]
+Timeout = Annotated[
+    float, typer.Option("--timeout", metavar="SECONDS", help="How long a boot may stand still.")
+]
 AllowScripts = Annotated[
     list[str] | None,
     typer.Option("--allow-scripts", metavar="PACKAGE", help="Let its install scripts run. Repeatable."),

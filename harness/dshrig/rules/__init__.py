@@ -12,6 +12,7 @@ from dshrig.rules import (
     host_broken,
     import_failed,
     invalid_config,
+    logged_error,
     lost_contribution,
     packaging,
     pending_inject,
@@ -36,6 +37,7 @@ RULES: tuple[Rule, ...] = (
     crash.RULE,
     hang.RULE,
     lost_contribution.RULE,
+    logged_error.RULE,
     host_broken.RULE,
 )
 

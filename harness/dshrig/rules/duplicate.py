@@ -44,8 +44,8 @@ def _row_ids(case: Case) -> Iterator[Problem]:
         if others or row.id in host_ids:
             yield Problem(
                 subject=("row", row.id),
-                message=f'The row id "{row.id}" is also used by {_name(others[0] if others else None, case)}.',
-                advice="Give the row an id of its own. To change an existing row, patch it by id without `insert`.",
+                message=f'The row id "{row.id}" is also used by {_name(next(iter(others), None), case)}.',
+                advice="Give the row an id of its own. To change a row, patch it by id with no `insert`.",
                 place=(row.file, row.line),
                 partners=tuple(others),
             )

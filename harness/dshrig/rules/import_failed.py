@@ -4,15 +4,20 @@ from dshrig.javascript.packages import split_specifier
 from dshrig.rules.case import Case
 from dshrig.rules.packaging import is_packaging_fault
 from dshrig.rules.rule import Problem, Rule
+from dshrig.rules.second_copy import usurpers
 from dshrig.rules.wording import described, essence, listed
 from dshrig.trial.observation import BrokenImport, Row
 
 
 def _inspect(case: Case) -> Iterator[Problem]:
+    copies = tuple(f"{place}/" for place in usurpers(case))
     for row in case.rows:
         if row.stage != "import" or not row.fault:
             continue
-        yield from (_explained(case, row, one) for one in row.broken_imports if not is_packaging_fault(one))
+        for broken in row.broken_imports:
+            # What is wrong inside a second copy of a host package goes away with the copy.
+            if not is_packaging_fault(broken) and not (broken.at and broken.at.path.startswith(copies)):
+                yield _explained(case, row, broken)
         if not row.broken_imports:
             yield Problem(
                 subject=(row.module, essence(row.fault)),

@@ -16,8 +16,8 @@ def _compare(baseline: Case | None, target: Case) -> Iterator[Problem]:
         if after is None and not _is_explained(before, baseline, target):
             yield Problem(
                 subject=(before.kind, before.name),
-                message=f'The {before.kind} "{before.name}" is no longer registered.{_logged(baseline, target)}',
-                advice=f"This line registered it on {baseline.host_name}. Find what keeps it from doing so now.",
+                message=f'The {before.kind} "{before.name}" is gone.',
+                advice=f"This line registered it on {baseline.host_name}. Find what stops it now.",
                 place=baseline.place(before),
             )
         elif after and (lost := sorted(_parameters(before) - _parameters(after))):
@@ -44,12 +44,6 @@ def _is_explained(lost: Contribution, baseline: Case, target: Case) -> bool:
     while fiber and identity(fiber) not in unstarted:
         fiber = fibers.get(fiber.parent or 0)
     return fiber is not None
-
-
-def _logged(baseline: Case, target: Case) -> str:
-    known = {log.message for log in baseline.seen.logs}
-    new = [log.message for log in target.seen.logs if target.owns(log) and log.message not in known]
-    return f" It logged: {new[0].strip().splitlines()[0]}" if new and new[0].strip() else ""
 
 
 def _parameters(tool: Contribution) -> set[str]:

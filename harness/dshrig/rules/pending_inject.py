@@ -14,7 +14,7 @@ def _inspect(case: Case) -> Iterator[Problem]:
         if row.state == "pending":
             yield Problem(
                 subject=(row.module, row.waiting_for),
-                message=f"It never starts: nothing provides the service {quoted(row.waiting_for or row.inject)}.",
+                message=f"It waits for ever for the service {quoted(row.waiting_for or row.inject)}.",
                 advice='Install the plugin that provides it, or take it out of "inject" and use ctx.get().',
                 place=case.place(row),
                 lacking=row.waiting_for,
@@ -61,7 +61,7 @@ def _twin(case: Case, fiber: Fiber) -> Fiber | None:
 
 
 def _is_replaced(ran: Fiber, baseline: Case, target: Case) -> bool:
-    """Whether the plugin supports both hosts: what this part did on the baseline, another does on the target."""
+    """Whether another part of the plugin does on the target what this one did on the baseline."""
     before = {(added.kind, added.name) for added in baseline.contributions if added.fiber == ran.uid}
     if before:
         return before <= {(added.kind, added.name) for added in target.contributions}

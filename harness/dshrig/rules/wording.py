@@ -5,7 +5,7 @@ from collections.abc import Iterable
 
 from dshrig.trial.observation import Fault
 
-_VOLATILE = re.compile(r"\b[0-9a-f]{8,}(-[0-9a-f]{4,})*\b|\d+")
+_VOLATILE = re.compile(r"<(?:host|trial)>[^\s'\")]*|\b[0-9a-f]{8,}(-[0-9a-f]{4,})*\b|\d+")
 
 
 def listed(names: Iterable[str]) -> str:
@@ -22,6 +22,11 @@ def described(fault: Fault) -> str:
     return message if fault.name in ("", "Error") else f"{fault.name}: {message}"
 
 
+def steady(message: str) -> str:
+    """Without the paths, ports, ids and times that differ from trial to trial."""
+    return _VOLATILE.sub("#", message)
+
+
 def essence(fault: Fault) -> object:
-    """The same for the same fault, whatever ports, ids and times its message holds."""
-    return fault.frames[0] if fault.frames else _VOLATILE.sub("#", fault.message)
+    """The same for the same fault on any host."""
+    return fault.frames[0] if fault.frames else steady(fault.message)

@@ -28,6 +28,8 @@ PROBE = Path(__file__).resolve().parent / "probe"
 # The probe ends a boot that stands still. This ends one that keeps moving and never arrives.
 _STALLS_PER_BOOT = 6
 _MIN_BOOT_SECONDS = 60
+# With no key at all, some hosts offer no models, and a plugin that builds on them would seem to have broken.
+_PLACEHOLDER_KEY = {"DEEPSEEK_API_KEY": "dshrig-placeholder"}
 
 
 class _Call(msgspec.Struct):
@@ -88,7 +90,7 @@ def _boot(setup: Setup, home: TrialHome, events: Path) -> tuple[str, bool]:
     with ProcessTree(
         command,
         cwd=home.work,
-        env=home.environment() | {"DSHRIG_PROBE": json.dumps(settings)},
+        env=home.environment() | _PLACEHOLDER_KEY | {"DSHRIG_PROBE": json.dumps(settings)},
         stdout=subprocess.PIPE,
         stderr=subprocess.STDOUT,
         jail=Jail(writable=(home.root,), readable=(setup.host.root, node.parent, PROBE), hidden=setup.hidden),

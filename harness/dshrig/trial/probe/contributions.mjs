@@ -55,7 +55,7 @@ function asJson(value) {
  * @param {Registration} registration
  * @param {(args: any[]) => void} [afterwards]
  */
-function record(owner, method, [kind, namesOf], afterwards) {
+function watchMethod(owner, method, [kind, namesOf], afterwards) {
   let holder = owner
   while (holder && !Object.hasOwn(holder, method)) holder = Object.getPrototypeOf(holder)
   const original = holder?.[method]
@@ -96,8 +96,8 @@ function record(owner, method, [kind, namesOf], afterwards) {
 
 /** @param {any} root The root context. */
 export function watchContributions(root) {
-  record(Object.getPrototypeOf(root.reflect), 'provide', ['service', (name) => name], ([name, service]) => {
-    for (const [method, registration] of Object.entries(REGISTRATIONS[name] ?? {})) record(service, method, registration)
+  watchMethod(Object.getPrototypeOf(root.reflect), 'provide', ['service', (name) => name], ([name, service]) => {
+    for (const [method, registration] of Object.entries(REGISTRATIONS[name] ?? {})) watchMethod(service, method, registration)
   })
 }
 

@@ -2,7 +2,7 @@
 import { callers, faultOf, rowsAbove } from './origins.mjs'
 
 const STATES = ['pending', 'loading', 'active', 'failed', 'disposed', 'loading']
-export const FAILED = 3
+const FAILED = 3
 const ROOT_ROW = 'include'
 const MAX_CONFIG_DEPTH = 4
 
@@ -10,7 +10,7 @@ const MAX_CONFIG_DEPTH = 4
 const failures = new Map()
 /** @type {Map<string, unknown>} */
 const importErrors = new Map()
-/** @type {Map<any, { frames: import('./origins.mjs').Frame[], uid: number, error?: unknown }>} */
+/** @type {Map<any, { frames: import('./origins.mjs').Frame[], uid: number }>} */
 const nested = new Map()
 const patched = new WeakSet()
 

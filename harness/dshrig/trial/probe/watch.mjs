@@ -79,9 +79,12 @@ function watchEnding() {
   }, { global: true })
 }
 
+/** @param {unknown} error */
+function keepCrash(error) {
+  if (crashes.length < MAX_CRASHES) crashes.push(faultOf(error))
+}
+
 function watchProcess() {
-  /** @param {unknown} error */
-  const keepCrash = (error) => void (crashes.length < MAX_CRASHES && crashes.push(faultOf(error)))
   process.on('uncaughtExceptionMonitor', keepCrash)
   // A listener of ours would stop Node from treating the rejection as fatal.
   const emit = /** @type {(...args: any[]) => any} */ (process.emit)

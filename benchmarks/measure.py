@@ -1,0 +1,61 @@
+"""What the benchmarks share. Only ratios within one run mean anything: machines and loads differ."""
+
+import statistics
+import subprocess
+import time
+from collections.abc import Callable
+
+from dshrig import toolchain
+from dshrig.hosts.obtain import obtain
+from dshrig.process.tree import ProcessTree
+from dshrig.progress import silent
+from dshrig.scratch import scratch
+from dshrig.trial.control import control_of
+from dshrig.trial.setup import PROFILE_NAME, Setup, TrialHome, write_profile
+
+ROUNDS = 5
+
+
+def timed(work: Callable[[], object]) -> Callable[[], float]:
+    def measure() -> float:
+        started = time.perf_counter()
+        work()
+        return time.perf_counter() - started
+
+    return measure
+
+
+def medians(measures: dict[str, Callable[[], float]], rounds: int = ROUNDS) -> dict[str, float]:
+    """Takes turns, so that a change in load falls on all alike. The first round only warms the caches."""
+    samples = [{name: measure() for name, measure in measures.items()} for _ in range(rounds + 1)]
+    return {name: statistics.median(sample[name] for sample in samples[1:]) for name in measures}
+
+
+def bare_boot(spec: str) -> float:
+    """Seconds until the host, with no plugin, probe or jail, prints its address."""
+    host = obtain(spec)
+    disabled = tuple(row.id for row in control_of(host, silent).disabled)
+    with scratch("bare-boot") as folder:
+        home = TrialHome(folder)
+        home.create()
+        write_profile(Setup(host=host, disabled_rows=disabled, stall_seconds=0), home.profile)
+        command = [
+            str(toolchain.node()),
+            str(host.entry),
+            "--profile",
+            PROFILE_NAME,
+            "--port",
+            "0",
+            "--no-open",
+        ]
+        started = time.perf_counter()
+        with ProcessTree(command, cwd=home.work, env=home.environment(), stdout=subprocess.PIPE) as tree:
+            if not any(line.startswith(b"dsh web:") for line in tree.process.stdout or ()):
+                raise RuntimeError(f"{spec} did not boot")
+            return time.perf_counter() - started
+
+
+def show(what: str, value: float, unit: str, *, at_most: float = 0, at_least: float = 0) -> None:
+    target = f"at most {at_most:g}" if at_most else f"at least {at_least:g}"
+    is_met = value <= at_most if at_most else value >= at_least
+    print(f"{what}: {value:.2f}{unit} (target: {target}{unit}{'' if is_met else '; MISSED'})")

@@ -1,0 +1,135 @@
+"""Every rule on real hosts: a faulty sample must trip it, and a near miss must not."""
+
+import pytest
+
+from dshrig.gate.request import Request
+from dshrig.gate.run import run_gate
+from dshrig.rules import RULES
+from dshrig_fixtures.samples import sample_names
+
+pytestmark = pytest.mark.real_host
+
+BASELINE, TARGET = "0.1.2-rc.1", "0.2.1-rc.2"
+PATCH = "cordis.patch.yml"
+
+# By sample: the verdict, then each error as rule, file and line.
+FAULTY = {
+    "removed-exports": (
+        "regressed",
+        ("import-failed", "index.js", 1),
+        ("import-failed", "report.js", 1),
+        ("import-failed", "report.js", 2),
+    ),
+    "removed-package": ("regressed", ("import-failed", "index.js", 1)),
+    "throws-on-import": ("broken", ("import-failed", "index.js", 3)),
+    "apply-throws": ("regressed", ("apply-failed", "index.js", 10)),
+    "nested-throws": ("regressed", ("apply-failed", "index.js", 12)),
+    "pending-inject": ("regressed", ("pending-inject", PATCH, 2)),
+    "nested-pending": ("regressed", ("pending-inject", "index.js", 7)),
+    "lost-tool": ("regressed", ("lost-contribution", "index.js", 9)),
+    "lost-route": ("regressed", ("lost-contribution", "index.js", 12)),
+    "logs-error": ("regressed", ("logged-error", "index.js", 12)),
+    "narrow-peer": ("refused", ("version-gate", "package.json", 13)),
+    "narrow-peer-broken": ("refused", ("import-failed", "index.js", 1), ("version-gate", "package.json", 13)),
+    "takes-host-name": ("regressed", ("duplicate", "index.js", 7)),
+    "twin-tool-a": ("broken", ("duplicate", "index.js", 7)),
+    "twin-tool-b": ("broken", ("duplicate", "index.js", 7)),
+    "twin-route-a": ("broken", ("duplicate", "index.js", 5)),
+    "twin-route-b": ("broken", ("duplicate", "index.js", 5)),
+    "twin-row-a": ("broken", ("duplicate", PATCH, 2)),
+    "twin-row-b": ("broken", ("duplicate", PATCH, 2)),
+    "bad-tool-schema": ("broken", ("tool-schema", "index.js", 6)),
+    "omits-patch": ("broken", ("packaging", "package.json", 9)),
+    "omits-module": ("broken", ("packaging", "index.js", 2)),
+    "wrong-row-name": ("broken", ("packaging", PATCH, 2)),
+    "no-bundle": ("broken", ("packaging", "package.json", 1)),
+    "bare-cordis": ("broken", ("packaging", "index.js", 1)),
+    "second-copy": ("broken", ("second-copy", "package.json", 13), ("second-copy", "package.json", 13)),
+    "invalid-config": ("broken", ("invalid-config", PATCH, 5)),
+    "stale-host-config": ("regressed", ("invalid-config", PATCH, 7)),
+    "stale-host-row": ("regressed", ("invalid-config", PATCH, 5)),
+    "bom-manifest": ("broken", ("bom", "package.json", 1)),
+    "crashes-later": ("broken", ("crash", "index.js", 4)),
+    "exits-host": ("broken", ("crash", "index.js", 8)),
+}
+# These cost a timeout or a search each, so they are checked apart, beside one healthy plugin.
+WRECKERS = {
+    "spins": ("hang", "index.js"),
+    "never-settles": ("hang", PATCH),
+    "kills-host": ("host-broken", None),
+    "disables-host-row": ("host-broken", None),
+}
+HEALTHY = sorted(set(sample_names()) - FAULTY.keys() - WRECKERS.keys())
+
+
+def gate(names, baseline=BASELINE, target=TARGET, **options):
+    plugins = tuple(f"sample:{name}" for name in names)
+    report = run_gate(Request(plugins=plugins, baseline=baseline, target=target, **options))
+    return report, {plugin.name.removeprefix("dshrig-sample-"): plugin for plugin in report.plugins}
+
+
+def errors(plugin):
+    return [(found.rule, found.file, found.line) for found in plugin.findings if found.severity == "error"]
+
+
+@pytest.fixture(scope="module")
+def together():
+    return gate(sorted([*FAULTY, *HEALTHY]))[1]
+
+
+def test_every_rule_has_a_faulty_sample():
+    tripped = {rule for _, *found in FAULTY.values() for rule, _, _ in found}
+    assert tripped | {rule for rule, _ in WRECKERS.values()} == {rule.id for rule in RULES}
+
+
+@pytest.mark.parametrize("name", FAULTY)
+def test_a_faulty_sample_gets_its_findings_whatever_its_neighbours_do(together, name):
+    assert (together[name].verdict, *errors(together[name])) == FAULTY[name]
+
+
+@pytest.mark.parametrize("name", HEALTHY)
+def test_a_near_miss_passes_among_faulty_neighbours(together, name):
+    assert (together[name].verdict, together[name].findings) == ("pass", [])
+
+
+def test_a_finding_says_where_a_symbol_moved(together):
+    advice = together["removed-exports"].findings[1].advice
+    assert "STRUCTURED_OUTPUT_TOOL from @deepseek-ai/dsh-subagent" in advice
+
+
+def test_a_refusal_says_what_happens_when_the_plugin_is_let_through(together):
+    assert "no error" in together["narrow-peer"].reason
+    assert "fails" in together["narrow-peer-broken"].reason
+
+
+def test_contributions_go_to_the_plugin_that_made_them(together):
+    assert together["healthy"].contributions.keys() == {
+        "tool",
+        "route",
+        "command",
+        "prompt section",
+        "service",
+    }
+    assert together["provides-service"].contributions == {"service": ["sampleCounter"]}
+    assert len(together["late-tool"].contributions["tool"]) == 1
+
+
+@pytest.mark.parametrize("name", WRECKERS)
+def test_a_plugin_that_wrecks_the_host_is_named_and_its_neighbour_passes(name):
+    report, plugins = gate(["healthy", name], baseline=None, timeout=6)
+    assert [found[:2] for found in errors(plugins[name])] == [WRECKERS[name]]
+    assert (plugins[name].verdict, plugins["healthy"].verdict, report.exit_code) == ("broken", "pass", 1)
+
+
+@pytest.mark.parametrize("host", ["npm:0.1.0-rc.8", "0.1.2-rc.1", "0.1.5-rc.1", "0.2.1-rc.2"])
+def test_healthy_plugins_have_no_findings_from_a_host_to_itself(host):
+    report, plugins = gate(HEALTHY, baseline=host, target=host)
+    assert {name: (plugin.verdict, plugin.findings) for name, plugin in plugins.items()} == {
+        name: ("pass", []) for name in HEALTHY
+    }
+    assert (report.exit_code, report.trials) == (0, 2)
+
+
+def test_going_back_to_the_host_that_a_plugin_was_written_for_fixes_it():
+    report, plugins = gate(["apply-throws"], baseline=TARGET, target=BASELINE)
+    assert (plugins["apply-throws"].verdict, report.exit_code) == ("fixed", 0)
