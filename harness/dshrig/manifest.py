@@ -24,6 +24,11 @@ class Manifest:
             value = value.get(key) if isinstance(value, dict) else None
         return value
 
+    def string(self, key: str) -> str:
+        """Empty where the value is absent or of another type."""
+        value = self.get(key)
+        return value if isinstance(value, str) else ""
+
     def names(self, *sections: str) -> list[str]:
         """The packages listed in the given dependency sections."""
         tables = [self.get(section) for section in sections]
@@ -31,11 +36,11 @@ class Manifest:
 
     @property
     def name(self) -> str:
-        return str(self.get("name") or "")
+        return self.string("name")
 
     @property
     def version(self) -> str:
-        return str(self.get("version") or "")
+        return self.string("version")
 
 
 def read_bytes(path: Path) -> bytes:
@@ -56,8 +61,9 @@ def parse_manifest(content: bytes, where: object) -> Manifest:
     try:
         fields = json.loads(text)
     except json.JSONDecodeError as error:
+        problem = error.msg.removesuffix(" at")
         raise InputError(
-            f"{where} is not valid JSON: {error.msg} at line {error.lineno}, column {error.colno}. "
+            f"{where} is not valid JSON: {problem} at line {error.lineno}, column {error.colno}. "
             "Repair the file and save it as UTF-8."
         ) from error
     except (RecursionError, ValueError) as error:

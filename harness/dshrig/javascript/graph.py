@@ -9,7 +9,7 @@ from urllib.parse import unquote
 
 from dshrig.errors import InputError
 from dshrig.javascript.modules import Import, Module, read_module
-from dshrig.javascript.packages import find_package, split_specifier
+from dshrig.javascript.packages import find_package, is_file, split_specifier
 from dshrig.javascript.resolve import package_file
 from dshrig.manifest import read_manifest
 
@@ -43,7 +43,7 @@ class ModuleGraph:
     def resolve(self, specifier: str, folder: Path) -> Path | Unresolved | None:
         """What `specifier` means in `folder`. None for built-ins, and for forms that only Node can follow."""
         if specifier.startswith(("./", "../")):
-            return _existing(folder / unquote(specifier.partition("?")[0]))
+            return _existing(folder / unquote(specifier.partition("#")[0].partition("?")[0]))
         name, subpath = split_specifier(specifier)
         if name in _BUILT_IN or ":" in name or not name or name.startswith("#"):
             return None
@@ -89,4 +89,4 @@ class ModuleGraph:
 
 def _existing(path: Path) -> Path | Unresolved:
     normal = Path(os.path.normpath(path))
-    return normal if normal.is_file() else Unresolved("file", normal)
+    return normal if is_file(normal) else Unresolved("file", normal)

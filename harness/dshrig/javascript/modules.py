@@ -11,8 +11,9 @@ from tree_sitter import Language, Node, Parser
 # A syntax tree takes some forty times the memory of its source.
 MAX_MODULE_BYTES = 2 * 2**20
 
-_JAVASCRIPT = Language(tree_sitter_javascript.language())
+JAVASCRIPT = Language(tree_sitter_javascript.language())
 _TYPESCRIPT = Language(tree_sitter_typescript.language_typescript())
+_TYPES = ("type_alias_declaration", "interface_declaration")
 
 
 @dataclass(frozen=True)
@@ -38,7 +39,7 @@ OPAQUE = Module((), None, ())
 def read_module(path: Path) -> Module:
     if path.suffix not in (".js", ".mjs", ".ts", ".mts") or path.stat().st_size > MAX_MODULE_BYTES:
         return OPAQUE
-    language = _TYPESCRIPT if path.suffix.endswith("ts") else _JAVASCRIPT
+    language = _TYPESCRIPT if path.suffix.endswith("ts") else JAVASCRIPT
     root = Parser(language).parse(path.read_bytes()).root_node
     statements = [
         node
@@ -85,7 +86,7 @@ def _imported(node: Node) -> Iterator[tuple[str, int]]:
 def _exported(statement: Node) -> Iterator[str]:
     if _has(statement, "default"):
         yield "default"
-    elif declaration := statement.child_by_field_name("declaration"):
+    elif (declaration := statement.child_by_field_name("declaration")) and declaration.type not in _TYPES:
         declarators = [child for child in declaration.named_children if child.type == "variable_declarator"]
         for declared in declarators or [declaration]:
             if name := declared.child_by_field_name("name"):
@@ -95,7 +96,9 @@ def _exported(statement: Node) -> Iterator[str]:
             yield _name(child.children[-1])
         elif child.type == "export_clause":
             specifiers = [node for node in child.named_children if node.type == "export_specifier"]
-            yield from (_name(specifier.children[-1]) for specifier in specifiers)
+            yield from (
+                _name(specifier.children[-1]) for specifier in specifiers if not _has(specifier, "type")
+            )
 
 
 def _bound(pattern: Node) -> Iterator[str]:

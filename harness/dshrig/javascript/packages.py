@@ -1,13 +1,22 @@
 """Find packages the way Node does."""
 
+import os
+import re
 from pathlib import Path
+
+PACKAGE_NAME = re.compile(r"(@[\w~-][\w.~-]{0,213}/)?[A-Za-z0-9~][\w.~-]{0,213}", re.ASCII)
+
+
+def is_file(path: Path) -> bool:
+    """Unlike `Path.is_file`, also false for a name that is too long for the file system."""
+    return os.path.isfile(path)  # noqa: PTH113
 
 
 def find_package(name: str, start: Path, boundary: Path | None = None) -> Path | None:
     """The real folder that `name` means to code in the folder `start`, looking no higher than `boundary`."""
     for folder in (start, *start.parents):
         candidate = folder / "node_modules" / name
-        if (candidate / "package.json").is_file():
+        if is_file(candidate / "package.json"):
             return candidate.resolve()
         if folder == boundary:
             break

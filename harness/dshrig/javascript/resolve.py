@@ -3,6 +3,7 @@
 from pathlib import Path
 from typing import Any
 
+from dshrig.javascript.packages import is_file
 from dshrig.manifest import Manifest
 
 _CONDITIONS = ("node", "import", "module-sync", "node-addons", "default")
@@ -20,9 +21,9 @@ def package_file(package: Path, manifest: Manifest, subpath: str = ".") -> Path 
 
 
 def _main(package: Path, manifest: Manifest) -> Path:
-    main = str(manifest.get("main") or "index.js")
+    main = manifest.string("main") or "index.js"
     candidates = [package / name for name in (main, f"{main}.js", f"{main}/index.js", "index.js")]
-    return next((candidate for candidate in candidates if candidate.is_file()), candidates[0])
+    return next((candidate for candidate in candidates if is_file(candidate)), candidates[0])
 
 
 def _pattern_target(exports: dict[str, Any], subpath: str) -> str | None:
@@ -37,8 +38,10 @@ def _pattern_target(exports: dict[str, Any], subpath: str) -> str | None:
 
 
 def _target(value: Any) -> str | None:
+    """Empty where the package withholds the path, and None where no condition applies."""
     if isinstance(value, dict):
-        value = [inner for condition, inner in value.items() if condition in _CONDITIONS]
+        targets = (_target(inner) for condition, inner in value.items() if condition in _CONDITIONS)
+        return next((target for target in targets if target is not None), None)
     if isinstance(value, list):
         return next(filter(None, map(_target, value)), None)
-    return value if isinstance(value, str) else None
+    return value if isinstance(value, str) and value.startswith("./") else ""

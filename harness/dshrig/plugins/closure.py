@@ -1,38 +1,74 @@
 """Everything that an installed package needs, and where each part goes in a trial's profile."""
 
+from dataclasses import replace
 from pathlib import Path
 
-from dshrig.javascript.packages import find_package
+from dshrig.javascript.packages import PACKAGE_NAME, find_package
 from dshrig.manifest import read_manifest
-from dshrig.plugins.plugin import PackageCopy
+from dshrig.plugins.plugin import PackageCopy, Plugin, Unprepared
 
 
 def closure(name: str, project: Path) -> dict[str, PackageCopy]:
     """For the package `name`, which is installed in the node_modules of `project`."""
     project = project.resolve()
+    root = f"node_modules/{name}"
     copies: dict[str, PackageCopy] = {}
-    queue = [(name, (project / "node_modules" / name).resolve(), f"node_modules/{name}")]
-    placed = {queue[0][1]}
-    for package, source, place in queue:
+    sources = {root: (project / root).resolve()}
+    queue = [(name, root)]
+    for package, place in queue:
+        source = sources[place]
         manifest = read_manifest(source)
         copies[place] = PackageCopy(package, manifest.version, source)
-        is_hoisted = _is_hoisted(source, project)
         # A plugin's peers come from the host. A library's peers are installed beside it, if at all.
         peers = ("peerDependencies",) if package != name else ()
-        for dependency in manifest.names("dependencies", "optionalDependencies", *peers):
-            found = find_package(dependency, source, project if is_hoisted else None)
-            if found is None or found in placed:
+        names = manifest.names("dependencies", "optionalDependencies", *peers)
+        for dependency in filter(PACKAGE_NAME.fullmatch, names):
+            found = find_package(dependency, source, project)
+            visible = _visible(dependency, place, sources)
+            if found is None or found == visible or _is_above(found, place, sources):
                 continue
-            placed.add(found)
-            top = f"node_modules/{dependency}"
             if _is_hoisted(found, project):
-                queue.append((dependency, found, found.relative_to(project).as_posix()))
+                target = found.relative_to(project).as_posix()
             else:
-                is_taken = any(queued == top for _, _, queued in queue)
-                queue.append((dependency, found, f"{place}/{top}" if is_taken else top))
+                # Only the linked package sees these, so they stay under it.
+                target = f"{place if visible else root}/node_modules/{dependency}"
+            if target not in sources:
+                sources[target] = found
+                queue.append((dependency, target))
     return copies
+
+
+def keep_versions_apart(subjects: list[Plugin | Unprepared]) -> list[Plugin | Unprepared]:
+    """Plugins that were installed separately may each want another version of a library in one place."""
+    under_test = {f"node_modules/{subject.name}" for subject in subjects}
+    versions: dict[str, str] = {}
+    settled = []
+    for subject in subjects:
+        if isinstance(subject, Plugin):
+            shared = {place: copy for place, copy in subject.packages.items() if place not in under_test}
+            if subject.folder and any(versions.get(p, c.version) != c.version for p, c in shared.items()):
+                own = {p: c for p, c in subject.packages.items() if f"{p}/".startswith(subject.folder)}
+                moved = {subject.folder + p: c for p, c in subject.packages.items() if p not in own}
+                subject = replace(subject, packages=moved | own)
+            versions |= {place: copy.version for place, copy in subject.packages.items()}
+        settled.append(subject)
+    return settled
+
+
+def _visible(name: str, place: str, sources: dict[str, Path]) -> Path | None:
+    """What an import of `name` from `place` would find among the packages placed so far."""
+    candidates = (
+        (folder / "node_modules" / name).as_posix() for folder in (Path(place), *Path(place).parents)
+    )
+    return next((sources[candidate] for candidate in candidates if candidate in sources), None)
+
+
+def _is_above(package: Path, place: str, sources: dict[str, Path]) -> bool:
+    """Two versions that need each other would otherwise nest without end."""
+    return any(sources.get(folder.as_posix()) == package for folder in Path(place).parents)
 
 
 def _is_hoisted(package: Path, project: Path) -> bool:
     """False for what is reached through a link: a folder under development, or pnpm's own store."""
-    return package.is_relative_to(project / "node_modules") and ".pnpm" not in package.parts
+    modules = project / "node_modules"
+    return package.is_relative_to(modules) and not package.is_relative_to(modules / ".pnpm")

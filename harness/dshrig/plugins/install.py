@@ -1,13 +1,14 @@
 """Install packed plugins with the settings that DSH uses for a profile."""
 
 import json
+import shutil
 from dataclasses import dataclass, replace
 from pathlib import Path
 
 from dshrig import toolchain
 from dshrig.errors import InputError, Unavailable
 from dshrig.manifest import Manifest, read_manifest
-from dshrig.plugins.closure import closure
+from dshrig.plugins.closure import closure, keep_versions_apart
 from dshrig.plugins.pack import pack
 from dshrig.plugins.patch import PatchRow
 from dshrig.plugins.plugin import Plugin, Unprepared, read_plugin
@@ -33,7 +34,7 @@ def install(
     progress("Packing the plugins")
     items = [
         _unpack(source, tarball, folder / f"unpacked-{index}") if isinstance(tarball, Path) else tarball
-        for index, (source, tarball) in enumerate(pack(sources, folder).items())
+        for index, (source, tarball) in enumerate(pack(sources, folder, allow_scripts).items())
     ]
     packed = [item for item in items if isinstance(item, _Packed)]
     refuse_namesakes([item.manifest.name for item in packed])
@@ -44,10 +45,12 @@ def install(
         if item.manifest.names("dependencies", "optionalDependencies") or item.manifest.name in allow_scripts
     ]
     projects = _install_together(needy, folder / "installed", allow_scripts, progress)
-    return [
-        _read(item, projects.get(item.manifest.name, item.project)) if isinstance(item, _Packed) else item
-        for item in items
-    ]
+    return keep_versions_apart(
+        [
+            _read(item, projects.get(item.manifest.name, item.project)) if isinstance(item, _Packed) else item
+            for item in items
+        ]
+    )
 
 
 def refuse_namesakes(names: list[str]) -> None:
@@ -93,7 +96,11 @@ def _run_pnpm(
     packed: list[_Packed], project: Path, allow_scripts: tuple[str, ...], progress: Progress
 ) -> str | None:
     project.mkdir()
-    dependencies = {item.manifest.name: f"file:{item.tarball.as_posix()}" for item in packed}
+    dependencies = {}
+    for index, item in enumerate(packed):
+        # pnpm tells a tarball by its extension, and matches `allowBuilds` against the relative path.
+        shutil.copyfile(item.tarball, project / f"{index}.tgz")
+        dependencies[item.manifest.name] = f"file:{index}.tgz"
     scripts = [
         *allow_scripts,
         *(f"{name}@{spec}" for name, spec in dependencies.items() if name in allow_scripts),
@@ -105,15 +112,19 @@ def _run_pnpm(
         "ignoreScripts": not allow_scripts,
         "allowBuilds": dict.fromkeys(scripts, True),
         "strictDepBuilds": False,
+        # A build kept in the store would stand in for the script, in this run or a later one.
+        "sideEffectsCache": False,
     }
     (project / "package.json").write_text(
         json.dumps({"private": True, "dependencies": dependencies}), "utf-8"
     )
     (project / "pnpm-workspace.yaml").write_text(json.dumps(settings), "utf-8")
+    # Only the command line outranks a user's own setting that would let every script run.
+    command = ("install", "--config.dangerously-allow-all-builds=false")
     try:
-        result = toolchain.pnpm("install", cwd=project, progress=progress)
+        result = toolchain.pnpm(*command, cwd=project, progress=progress)
         # What an earlier run downloaded still serves when the registry is out of reach.
-        if result.returncode and toolchain.pnpm("install", "--offline", cwd=project).returncode:
+        if result.returncode and toolchain.pnpm(*command, "--offline", cwd=project).returncode:
             return toolchain.failure_reason(result)
     except Unavailable as error:
         return str(error)

@@ -1,35 +1,66 @@
 """Turn folders and npm specs into the tarballs that a user would install."""
 
 import json
+import shutil
 from pathlib import Path
 
 from dshrig import toolchain
 from dshrig.errors import InputError
+from dshrig.manifest import read_manifest
 from dshrig.plugins.plugin import Unprepared
 from dshrig.plugins.sources import Source
 
 _NOT_ON_OFFER = ("E404", "ETARGET", "ENOVERSIONS", "EINVALIDTAGNAME")
 
 
-def pack(sources: list[Source], folder: Path) -> dict[Source, Path | Unprepared]:
+def pack(
+    sources: list[Source], folder: Path, allow_scripts: tuple[str, ...]
+) -> dict[Source, Path | Unprepared]:
     tarballs: dict[Source, Path | Unprepared] = {
         source: Path(source.location) for source in sources if source.kind == "tarball"
     }
+    for index, source in enumerate(sources):
+        if source.kind == "directory" and _may_prepare(Path(source.location), allow_scripts):
+            tarballs[source] = _pack_with_scripts(source, folder / f"prepared-{index}")
     tarballs |= _pack_together([source for source in sources if source not in tarballs], folder)
     return {source: tarballs[source] for source in sources}
+
+
+def _may_prepare(package: Path, allow_scripts: tuple[str, ...]) -> bool:
+    manifest = read_manifest(package)
+    return manifest.name in allow_scripts and bool({"prepack", "prepare"} & {*manifest.names("scripts")})
+
+
+def _pack_with_scripts(source: Source, folder: Path) -> Path:
+    """Scripts write where they run, so they get a copy of the user's folder."""
+    copy = folder / "copy"
+    shutil.copytree(source.location, copy, symlinks=True, ignore=shutil.ignore_patterns(".git"))
+    result = toolchain.npm("pack", "--ignore-scripts=false", "--pack-destination", folder, cwd=copy)
+    if result.returncode:
+        raise InputError(
+            f"A script of {source.label} failed while packing: {toolchain.failure_reason(result)}. "
+            "Run `npm pack` in its folder, and name the tarball instead."
+        )
+    return next(folder.glob("*.tgz"))
 
 
 def _pack_together(sources: list[Source], folder: Path) -> dict[Source, Path | Unprepared]:
     """One npm run packs twenty as fast as one. Only a failure needs them apart, to tell whose it is."""
     if not sources:
         return {}
+    folder.mkdir(exist_ok=True)
     locations = [source.location for source in sources]
     result = toolchain.npm("pack", "--ignore-scripts", "--json", "--", *locations, cwd=folder)
     if result.returncode == 0:
         names = [entry["filename"] for entry in json.loads(result.stdout)]
-        return {source: folder / name for source, name in zip(sources, names, strict=True)}
+        # `@a/b` and `a-b` get the same file name.
+        if len({name.lower() for name in names}) == len(sources):
+            return {source: folder / name for source, name in zip(sources, names, strict=True)}
     if len(sources) > 1:
-        return {source: _pack_together([source], folder)[source] for source in sources}
+        return {
+            source: _pack_together([source], folder / f"packed-{index}")[source]
+            for index, source in enumerate(sources)
+        }
     (source,) = sources
     reason = toolchain.failure_reason(result)
     if source.kind == "directory":

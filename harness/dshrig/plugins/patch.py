@@ -4,6 +4,9 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 
 import yaml
+from yaml.composer import Composer
+from yaml.cyaml import CParser  # type: ignore[attr-defined]
+from yaml.resolver import Resolver
 
 _MAX_CONFIG_DEPTH = 4
 # Aliases let a small file describe an endless tree.
@@ -30,10 +33,25 @@ class PatchRow:
     only_disables: bool
 
 
+class _Reader(Composer, CParser, Resolver):
+    """Accepts what DSH does and PyYAML's own parser does not: tabs between tokens, and a reused anchor."""
+
+    def __init__(self, text: str) -> None:
+        CParser.__init__(self, text)
+        Composer.__init__(self)
+        Resolver.__init__(self)
+
+    def compose_node(self, parent: yaml.Node | None, index: yaml.Node | int | None) -> yaml.Node:
+        event = self.peek_event()
+        if isinstance(event, yaml.ScalarEvent | yaml.CollectionStartEvent) and event.anchor:
+            self.anchors.pop(event.anchor, None)
+        return super().compose_node(parent, index)
+
+
 def parse_patch(content: bytes) -> list[yaml.MappingNode]:
     """The entries of a patch file."""
     try:
-        document = yaml.compose(content.decode("utf-8-sig", errors="replace"), yaml.SafeLoader)
+        document = _Reader(content.decode("utf-8-sig", errors="replace")).get_single_node()
     except yaml.MarkedYAMLError as error:
         line = error.problem_mark.line + 1 if error.problem_mark else None
         raise PatchError(f"is not valid YAML: {error.problem}", line) from error
@@ -84,7 +102,9 @@ def split_inserts(entry: yaml.MappingNode) -> list[yaml.MappingNode]:
 
 def write_patch(entries: list[yaml.MappingNode]) -> str:
     """A block list, so that several can be joined into one file."""
-    return str(yaml.serialize(_sequence(entries), allow_unicode=True)) if entries else ""
+    text = str(yaml.serialize(_sequence(entries), allow_unicode=True)) if entries else ""
+    # A text that keeps its last blank lines is followed by an end-of-document mark.
+    return text.removesuffix("...\n") if text.endswith("\n...\n") else text
 
 
 def fields(node: yaml.Node | None) -> dict[str, yaml.Node]:

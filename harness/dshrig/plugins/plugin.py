@@ -4,6 +4,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from dshrig.errors import InputError
+from dshrig.javascript.packages import is_file
 from dshrig.manifest import Manifest, read_bytes, read_manifest
 from dshrig.plugins.patch import PatchError, PatchRow, parse_patch, patch_rows
 
@@ -48,7 +49,7 @@ class Plugin:
 
     def omits(self, file: str) -> bool:
         """For a file that the package lacks: whether packing left it behind."""
-        return self.source is not None and (self.source / file).is_file()
+        return self.source is not None and is_file(self.source / file)
 
     @property
     def folder(self) -> str:
@@ -65,7 +66,7 @@ class Plugin:
         return rest if path.startswith(self.folder) and not rest.startswith("node_modules/") else None
 
     def manifest_line(self, *keys: str) -> int | None:
-        """The line of package.json on which the last of these keys stands, each found after the one before."""
+        """The line of package.json that has the last of these keys, each found after the one before."""
         text, position = self.manifest.text if self.manifest else "", 0
         for key in keys:
             position = text.find(f'"{key}"', position)
@@ -92,7 +93,7 @@ def read_plugin(name: str, packages: dict[str, PackageCopy], source: Path | None
     problems = []
     for file in (Path(file).as_posix() for file in files):
         path = directory / file
-        if not path.is_file() or not path.resolve().is_relative_to(directory.resolve()):
+        if not is_file(path) or not path.resolve().is_relative_to(directory.resolve()):
             problems.append(PatchProblem(file))
             continue
         try:

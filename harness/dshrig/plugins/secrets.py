@@ -1,67 +1,132 @@
-"""Keep a profile's credentials out of trials and reports."""
+"""Keep a profile's credentials out of trials and reports.
+
+A masked setting that a schema then refuses would be blamed on a plugin, so ordinary settings must survive.
+"""
 
 import re
+from enum import IntEnum
 
 import yaml
 
-# Never copied from a user's folder.
-SECRET_FILES = (".env", ".env.*", ".npmrc", ".netrc", ".credentials*", ".git")
+from dshrig.javascript.literals import is_collection, replace_strings
+from dshrig.plugins.patch import fields
 
-_SECRET_NAME = re.compile(
-    r"(token|secret|passw(or)?d|passphrase|pwd|\bpass|credential|auth|authorization|bearer|cookie|dsn|webhook"
-    r"|(api|access|private|secret|app|license|signing|encryption|auth|session)[ ]?key|^key)s?$"
+# Never copied from a user's folder.
+SECRET_FILES = (".env", ".env.*", ".envrc", ".npmrc", ".netrc", ".credentials*", ".git")
+
+
+class _Secrecy(IntEnum):
+    NONE = 0
+    # `auth: basic` is a choice and `auth: me:hunter2` a credential, so the value decides.
+    POSSIBLE = 1
+    CERTAIN = 2
+
+
+_CERTAIN_NAME = re.compile(
+    r"(token|secret|passw(or)?d|passphrase|pwd|\bpass|authorization|bearer|密码|密钥|秘钥|令牌"
+    r"|(api|access|private|secret|app|license|signing|encryption|auth) ?key)s?( ?\d+| value)?$"
 )
+_POSSIBLE_NAME = re.compile(r"(credential|auth|cookie|dsn|webhook|\bkey|\bpat|\bsk)s?$")
 # Their keys are arbitrary, so no name tells a secret from a setting.
 _SECRET_TABLES = ("env", "headers")
-_PLAIN_VARIABLES = ("path", "home", "lang", "content type", "accept")
+_SETTING_NAME = re.compile(
+    r"\b(type|kind|mode|method|scheme|provider|strategy|algorithm|format|same site|env|path|file|dir|home"
+    r"|lang|accept|port|ttl|timeout|ms|seconds|age|limit)$|\bmax\b.*\btokens?$"
+)
+# A choice, a key on the keyboard, or the name of a variable.
+_SETTING_VALUE = re.compile(r"[A-Za-z+_ -]{1,16}|oauth2|(\w+\+)*F?\d\d?|[A-Z]+(_[A-Z]+\d?)+")
 _SECRET_PART = re.compile(
-    r"(?<=://)[^/@\s]+(?=@)"  # user and password in a URL
-    r"|(?<=\bsk-)[\w-]{8,}|(?<=Bearer )\S+"
+    r"(?<=://)[^/\s]+(?=@)"  # user and password in a URL
+    r"|(?<=\bsk-)[\w-]{8,}|(?<=Bearer )[^\s'\"]+|(?<=Authorization: Basic )[^\s'\"]+"
+    r"|(?<=PRIVATE KEY-----)[^-]+"
     r"|(?<![A-Za-z0-9])(?=[A-Za-z]{0,64}[0-9])[A-Za-z0-9]{20,}"  # a long run of letters and digits
 )
-_ASSIGNMENT = re.compile(r"(?<![\w-])([\w-]{1,64})=([^&;\s]+)")
-_STRING = "tag:yaml.org,2002:str"
+# `--token x`, `token=x`, `token: x` and `"token": "x"`
+_LABEL = re.compile(r"(?<![\w-])(--[\w-]{1,64} +|[\w-]{1,64}(=|: +|[\"']: *))[\"']?")
+_LABELLED_VALUE = re.compile(r"[^&;\s\"']*")
+_TAG = "tag:yaml.org,2002:"
 
 
 def redact(entries: list[yaml.MappingNode]) -> int:
     """Overwrite, in place, each value that may be a credential, and count them."""
-    count = 0
-    queue: list[tuple[yaml.Node, bool]] = [(entry, False) for entry in entries]
+    masked = set()
+    queue: list[tuple[yaml.Node, str, _Secrecy]] = [(entry, "", _Secrecy.NONE) for entry in entries]
     visited = set()
-    for node, is_secret in queue:
-        if (id(node), is_secret) in visited:
+    for node, name, outer in queue:
+        is_table = not isinstance(node, yaml.ScalarNode) or node.tag == f"{_TAG}js"
+        secrecy = _secrecy(name, outer, is_table=is_table)
+        if (id(node), secrecy, _counts_tokens(name)) in visited:
             continue
-        visited.add((id(node), is_secret))
-        if isinstance(node, yaml.MappingNode):
-            for key, value in node.value:
-                name = _words(str(key.value))
-                # A row's id and module are addresses, whatever they look like.
-                if is_secret or name not in ("id", "name"):
-                    inherited = is_secret and name not in _PLAIN_VARIABLES
-                    queue.append((value, inherited or name in _SECRET_TABLES or _is_secret_name(name)))
-        elif isinstance(node, yaml.SequenceNode):
-            for before, item in zip([None, *node.value], node.value, strict=False):
-                flag = before.value if isinstance(before, yaml.ScalarNode) else ""
-                queue.append((item, is_secret or (flag.startswith("-") and _is_secret_name(flag))))
+        visited.add((id(node), secrecy, _counts_tokens(name)))
+        if isinstance(node, yaml.ScalarNode):
+            original = node.value
+            _redact_scalar(node, name, secrecy)
+            masked |= {id(node)} if node.value != original else set()
         else:
-            count += _redact_scalar(node, is_secret)
-    return count
+            queue += [(child, label, secrecy) for label, child in _children(node)]
+    return len(masked)
 
 
-def _redact_scalar(node: yaml.Node, is_secret: bool) -> bool:
-    original = node.value
-    if node.tag.endswith((":bool", ":null")):
-        return False
-    if is_secret:
-        # An expression could hold the secret as a literal, and its variables are not set in a trial anyway.
-        node.tag = node.tag if node.tag.endswith((":int", ":float")) else _STRING
-        node.value = _mask(original)
-    elif not node.tag.endswith((":int", ":float")):
-        masked = _SECRET_PART.sub(lambda match: _mask(match[0]), original)
-        node.value = _ASSIGNMENT.sub(
-            lambda match: f"{match[1]}={_mask(match[2])}" if _is_secret_name(match[1]) else match[0], masked
-        )
-    return bool(node.value != original)
+def _children(node: yaml.Node) -> list[tuple[str, yaml.Node]]:
+    """Each value in a list or a mapping, with the name that it goes by."""
+    if isinstance(node, yaml.SequenceNode):
+        flags = ["", *(_text(item) if _text(item).startswith("-") else "" for item in node.value)]
+        return [("" if "=" in flag else flag, item) for flag, item in zip(flags, node.value, strict=False)]
+    keys = fields(node)
+    # A row's id and module are addresses, whatever they look like.
+    addresses = ("id", "name") if keys.keys() & {"id", "config", "insert"} or len(keys) == 1 else ()
+    return [
+        (_text(keys.get("name")) if _text(key) == "value" else _text(key), value)
+        for key, value in node.value
+        if _text(key) not in addresses or not isinstance(value, yaml.ScalarNode)
+    ]
+
+
+def _text(node: yaml.Node | None) -> str:
+    return str(node.value) if isinstance(node, yaml.ScalarNode) else ""
+
+
+def _secrecy(name: str, outer: _Secrecy = _Secrecy.NONE, *, is_table: bool = False) -> _Secrecy:
+    words = _words(name)
+    if is_table and words in _SECRET_TABLES:
+        return _Secrecy.CERTAIN
+    if _SETTING_NAME.search(words):
+        return _Secrecy.NONE
+    if _CERTAIN_NAME.search(words):
+        return _Secrecy.CERTAIN
+    return max(outer, _Secrecy.POSSIBLE if _POSSIBLE_NAME.search(words) else _Secrecy.NONE)
+
+
+def _counts_tokens(name: str) -> bool:
+    return _words(name).endswith("tokens")
+
+
+def _redact_scalar(node: yaml.Node, name: str, secrecy: _Secrecy) -> None:
+    kind = node.tag.removeprefix(_TAG)
+    if kind in ("int", "float"):
+        if secrecy == _Secrecy.CERTAIN and not _counts_tokens(name):
+            node.tag, node.value = f"{_TAG}int", "1" * len(node.value)
+    elif kind == "js" and (secrecy != _Secrecy.CERTAIN or is_collection(node.value)):
+        node.value = replace_strings(node.value, lambda text, key: _masked(text, _secrecy(key, secrecy)))
+    elif kind == "js" and _words(name) in _SECRET_TABLES:
+        node.value = "({})"
+    elif kind not in ("bool", "null") and (masked := _masked(node.value, secrecy)) != node.value:
+        # An expression becomes text too: its variables are not set in a trial, and a schema may need a value.
+        node.tag, node.value = f"{_TAG}str", masked
+
+
+def _masked(text: str, secrecy: _Secrecy) -> str:
+    if secrecy == _Secrecy.CERTAIN or (secrecy == _Secrecy.POSSIBLE and not _SETTING_VALUE.fullmatch(text)):
+        return _mask(text)
+    text = _SECRET_PART.sub(lambda match: _mask(match[0]), text)
+    parts, done = [], 0
+    for label in _LABEL.finditer(text):
+        secrecy = _secrecy(label[0])
+        if secrecy and label.start() >= done and (value := _LABELLED_VALUE.match(text, label.end())):
+            is_setting = secrecy == _Secrecy.POSSIBLE and _SETTING_VALUE.fullmatch(value[0])
+            parts += [text[done : value.start()], value[0] if is_setting else _mask(value[0])]
+            done = value.end()
+    return "".join([*parts, text[done:]])
 
 
 def _mask(text: str) -> str:
@@ -72,10 +137,4 @@ def _mask(text: str) -> str:
 
 
 def _words(name: str) -> str:
-    return re.sub(r"[\W_]+", " ", re.sub(r"(?<=[a-z0-9])(?=[A-Z])", " ", name)).strip().lower()
-
-
-def _is_secret_name(name: str) -> bool:
-    words = _words(name)
-    # `maxTokens` and its like are sizes.
-    return bool(_SECRET_NAME.search(words)) and not words.endswith(" tokens")
+    return re.sub(r"[\W_]+", " ", re.sub(r"(?<=[a-z0-9])(?=[A-Z])", " ", name[-128:])).strip().lower()

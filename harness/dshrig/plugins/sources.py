@@ -1,15 +1,16 @@
 """What a PLUGIN argument names, checked before any slow work starts."""
 
+import os
 import re
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Literal
 
 from dshrig.errors import InputError
+from dshrig.javascript.packages import PACKAGE_NAME, is_file
 from dshrig.javascript.resolve import package_file
 from dshrig.manifest import Manifest, read_manifest
 
-PACKAGE_NAME = re.compile(r"(@[\w~-][\w.~-]*/)?[A-Za-z0-9~][\w.~-]*", re.ASCII)
 _NPM_SPEC = re.compile(rf"{PACKAGE_NAME.pattern}(@[\w.~^<>=*|+ -]+)?", re.ASCII)
 _SAMPLE = "sample:"
 
@@ -26,13 +27,13 @@ class Source:
 def locate(argument: str) -> Source:
     if argument.startswith(_SAMPLE):
         return Source("directory", argument, str(_sample(argument.removeprefix(_SAMPLE))))
-    path = Path(argument).expanduser()
+    path = user_path(argument)
     if path.name == "package.json":
         path = path.parent
-    if argument and path.is_dir():
+    if argument and os.path.isdir(path):  # noqa: PTH112
         _check_directory(path)
         return Source("directory", argument, str(path.resolve()))
-    if path.is_file():
+    if is_file(path):
         return Source("tarball", argument, str(path.resolve()))
     spec = argument.removeprefix("npm:")
     if _NPM_SPEC.fullmatch(spec) and not spec.lower().endswith((".tgz", ".tar.gz", ".tar")):
@@ -41,6 +42,11 @@ def locate(argument: str) -> Source:
         f"{argument!r} is no folder, tarball or npm package name. Check the path; "
         "for a git repository or a URL, clone or download it first."
     )
+
+
+def user_path(text: str) -> Path:
+    """Unlike `Path.expanduser`, leaves `~name` alone where there is no such user."""
+    return Path(os.path.expanduser(text))  # noqa: PTH111
 
 
 def check_identity(manifest: Manifest, label: object) -> None:
@@ -62,7 +68,7 @@ def _check_directory(path: Path) -> None:
     manifest = read_manifest(path)
     check_identity(manifest, path)
     entry = package_file(path, manifest)
-    if entry and not entry.is_file() and (manifest.get("main") or manifest.get("exports")):
+    if entry and not is_file(entry) and (manifest.get("main") or manifest.get("exports")):
         remedy = (
             "Run its build script first"
             if manifest.get("scripts", "build")

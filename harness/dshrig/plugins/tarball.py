@@ -1,5 +1,7 @@
 """Unpack a package tarball as npm does: plain files only, without the top folder."""
 
+import errno
+import lzma
 import shutil
 import tarfile
 import zlib
@@ -17,16 +19,28 @@ def unpack(tarball: Path, destination: Path, label: str) -> None:
         with tarfile.open(tarball) as archive:
             for count, member in enumerate(archive):
                 size += member.size
-                if size > MAX_UNPACKED_BYTES or count >= MAX_FILES:
-                    raise InputError(
-                        f"{label} unpacks to more than the limit of 1 GB or {MAX_FILES} files. "
-                        'Narrow the "files" list in its package.json.'
-                    )
+                _check_limits(size, count + 1, label)
                 _extract(archive, member, destination, label)
-    except (tarfile.TarError, EOFError, zlib.error) as error:
+            # The checksum is at the very end, and tarfile takes a damaged header for the last one.
+            while archive.fileobj and (rest := archive.fileobj.read(2**20)):
+                size += len(rest)
+                _check_limits(size, 0, label)
+    except (tarfile.TarError, EOFError, zlib.error, lzma.LZMAError, OSError, ValueError) as error:
+        if isinstance(error, OSError) and error.errno == errno.ENOSPC:
+            raise
+        if isinstance(error, OSError) and error.strerror:
+            raise InputError(f"{label} cannot be unpacked: {error.strerror}. Pack it again.") from error
         raise InputError(f"{label} is not a whole gzipped tarball. Download or pack it again.") from error
     if not (destination / "package.json").is_file():
         raise InputError(f"{label} holds no package.json. Make the tarball with `npm pack`.")
+
+
+def _check_limits(size: int, files: int, label: str) -> None:
+    if size > MAX_UNPACKED_BYTES or files > MAX_FILES:
+        raise InputError(
+            f"{label} unpacks to more than the limit of 1 GB or {MAX_FILES} files. "
+            'Narrow the "files" list in its package.json.'
+        )
 
 
 def _extract(archive: tarfile.TarFile, member: tarfile.TarInfo, destination: Path, label: str) -> None:

@@ -3,23 +3,32 @@
 import os
 from dataclasses import dataclass, replace
 from pathlib import Path
+from urllib.request import url2pathname
 
 import yaml
 
 from dshrig.errors import InputError
 from dshrig.javascript.graph import ModuleGraph
-from dshrig.javascript.packages import split_specifier
+from dshrig.javascript.packages import PACKAGE_NAME, is_file, split_specifier
 from dshrig.manifest import read_bytes, read_manifest
-from dshrig.plugins.closure import closure
-from dshrig.plugins.patch import PatchError, PatchRow, parse_patch, patch_rows, split_inserts, write_patch
+from dshrig.plugins.closure import closure, keep_versions_apart
+from dshrig.plugins.patch import (
+    PatchError,
+    PatchRow,
+    fields,
+    parse_patch,
+    patch_rows,
+    split_inserts,
+    write_patch,
+)
 from dshrig.plugins.plugin import Plugin, Unprepared, read_plugin
-from dshrig.plugins.secrets import redact
-from dshrig.plugins.sources import PACKAGE_NAME
+from dshrig.plugins.secrets import SECRET_FILES, redact
+from dshrig.plugins.sources import user_path
 
 PATCH_FILE = "cordis.patch.yml"
 _HOST_SCOPE = "@deepseek-ai/"
 # The web bundle stands in for whichever of these the profile has.
-_APP_BUNDLES = ("/dsh-base", "/dsh-headless", "-app")
+_APP_BUNDLES = ("/dsh-base", "/dsh-headless", "/dsh-sdk-minimal", "-app")
 
 
 @dataclass(frozen=True)
@@ -36,13 +45,14 @@ class UserProfile:
 
 
 def dsh_home() -> Path:
-    return Path(os.environ.get("DSH_HOME", "").strip() or "~/.dsh").expanduser()
+    chosen = os.environ.get("DSH_HOME", "")
+    return user_path(chosen if chosen.strip() else "~/.dsh")
 
 
 def find_profile(name_or_folder: str) -> Path:
     named = dsh_home() / "profiles" / name_or_folder
-    for folder in (Path(name_or_folder).expanduser(), named):
-        if (folder / "package.json").is_file() and read_manifest(folder).get("dsh", "profile") is not None:
+    for folder in (user_path(name_or_folder), named):
+        if is_file(folder / "package.json") and read_manifest(folder).get("dsh", "profile") is not None:
             return folder.resolve()
     raise InputError(
         f"There is no DSH profile at {name_or_folder} or {named}. "
@@ -54,7 +64,9 @@ def read_profile(directory: Path, replacements: list[Plugin]) -> UserProfile:
     """`replacements` take the place of installed plugins of the same name, or join them."""
     manifest = read_manifest(directory)
     bundles = manifest.get("dsh", "profile", "bundles") or []
-    if not isinstance(bundles, list) or not all(PACKAGE_NAME.fullmatch(str(name)) for name in bundles):
+    if not isinstance(bundles, list) or not all(
+        isinstance(name, str) and PACKAGE_NAME.fullmatch(name) for name in bundles
+    ):
         raise InputError(f'"dsh.profile.bundles" in {directory} must list package names. Repair the file.')
     dependencies = [name for name in manifest.names("dependencies") if PACKAGE_NAME.fullmatch(name)]
     entries, redacted = _read_patches(directory)
@@ -67,8 +79,9 @@ def read_profile(directory: Path, replacements: list[Plugin]) -> UserProfile:
     plugins: list[Plugin | Unprepared] = []
     for name in dict.fromkeys([*(name for name in names if name in bundles or name in mounted), *given]):
         if name not in given and not _has(directory, name):
-            reason = "The profile lists it, but it is not installed there. Run `dsh plugin install`."
+            reason = f"It is listed but not installed. Run `dsh plugin --profile {directory.name} install`."
             plugins.append(Unprepared(name, "", reason))
+            _drop(entries, [entry for entry in entries if _mounts(entry, name)])
             continue
         plugin = given.get(name) or read_plugin(name, closure(name, directory))
         if name in bundles:
@@ -92,7 +105,7 @@ def read_profile(directory: Path, replacements: list[Plugin]) -> UserProfile:
         for name in host_bundles
         if name.endswith(_APP_BUNDLES) and not name.endswith(("/dsh-base", "/dsh-web-app"))
     ]
-    return UserProfile(directory, plugins, notes)
+    return UserProfile(directory, keep_versions_apart(plugins), notes)
 
 
 def _has(directory: Path, name: str) -> bool:
@@ -107,25 +120,54 @@ def _read_patches(directory: Path) -> tuple[list[_Entry], int]:
     for label, path in files.items():
         try:
             nodes = parse_patch(read_bytes(path)) if path.is_file() else []
-            redacted += redact(nodes)
-            entries += [
-                _Entry(part, patch_rows([part], label)) for node in nodes for part in split_inserts(node)
-            ]
+            # Refuses a patch past the limit as a whole, before its parts are read one by one.
+            patch_rows(nodes, label)
+            parts = [part for node in nodes for part in split_inserts(node)]
+            for part in parts:
+                _make_module_relative(part, directory)
+            redacted += redact(parts)
+            entries += [_Entry(part, patch_rows([part], label)) for part in parts]
         except PatchError as error:
             place = f"{path}:{error.line}" if error.line else path
             raise InputError(f"{place} {error}. Repair the file.") from error
     return entries, redacted
 
 
+def _make_module_relative(entry: yaml.MappingNode, directory: Path) -> None:
+    """A module of the profile that is named by its full path has to be found in the trial's copy."""
+    inserted = fields(entry).get("insert")
+    for row in inserted.value if isinstance(inserted, yaml.SequenceNode) else []:
+        if isinstance(name := fields(row).get("name"), yaml.ScalarNode):
+            path = _module_path(name.value, directory)
+            if path and path.is_relative_to(directory):
+                name.value = f"./{path.relative_to(directory).as_posix()}"
+
+
+def _module_path(module: str, directory: Path) -> Path | None:
+    """None for a package."""
+    if module.startswith("file:"):
+        module = url2pathname(module.removeprefix("file:").removeprefix("//"))
+    is_path = module.startswith(("./", "../")) or Path(module).is_absolute()
+    return Path(os.path.normpath(directory / module)) if is_path else None
+
+
+def _mounts(entry: _Entry, package: str) -> bool:
+    return any(row.inserted and split_specifier(row.module or "")[0] == package for row in entry.rows)
+
+
+def _drop(entries: list[_Entry], dropped: list[_Entry]) -> None:
+    """Also drops the settings for their rows, which would otherwise be blamed for addressing nothing."""
+    ids = {row.id for entry in dropped for row in entry.rows if row.inserted and row.id}
+    entries[:] = [
+        entry for entry in entries if entry not in dropped and not any(row.id in ids for row in entry.rows)
+    ]
+
+
 def _with_its_entries(plugin: Plugin, entries: list[_Entry]) -> Plugin:
     """Moves the entries that mount or configure the plugin out of `entries`, to travel with it."""
     for entry in list(entries):
-        if any(
-            split_specifier(row.module or "")[0] == plugin.name
-            if row.inserted
-            else row.id in plugin.inserted_ids
-            for row in entry.rows
-        ):
+        configures = any(not row.inserted and row.id in plugin.inserted_ids for row in entry.rows)
+        if configures or _mounts(entry, plugin.name):
             entries.remove(entry)
             overlay = plugin.overlay + write_patch([entry.node])
             plugin = replace(plugin, rows=(*plugin.rows, *entry.rows), overlay=overlay)
@@ -136,10 +178,10 @@ def _leave_out_foreign_modules(directory: Path, entries: list[_Entry]) -> list[U
     left_out = []
     for entry in list(entries):
         for module in (row.module for row in entry.rows if row.inserted and row.module):
-            if module.startswith(("../", "file:")) or Path(module).is_absolute():
+            if (path := _module_path(module, directory)) and not path.is_relative_to(directory):
                 reason = f"It lies outside {directory.name}, so it was not copied. Gate its package instead."
                 left_out.append(Unprepared(module, "", reason))
-                entries.remove(entry)
+                _drop(entries, [entry])
                 break
     return left_out
 
@@ -158,7 +200,10 @@ def _own_part(
     files = {
         file.relative_to(directory).as_posix(): file
         for file in [*modules, *imported]
-        if isinstance(file, Path) and file.is_relative_to(directory) and "node_modules" not in file.parts
+        if isinstance(file, Path)
+        and file.is_relative_to(directory)
+        and not file.is_relative_to(directory / "node_modules")
+        and not any(file.match(pattern) for pattern in SECRET_FILES)
     }
     return Plugin(
         name=f"profile {directory.name}",

@@ -92,10 +92,10 @@ def write_profile(setup: Setup, profile: Path) -> None:
     if setup.exemptions:
         exemptions = {package: [setup.host.version] for package in setup.exemptions}
         (profile / "compatibility.json").write_text(json.dumps(exemptions), "utf-8")
-    _copy_code(setup.plugins, profile)
+    _copy_code(setup.plugins, profile, {folder.resolve() for folder in setup.hidden})
 
 
-def _copy_code(plugins: tuple[Plugin, ...], profile: Path) -> None:
+def _copy_code(plugins: tuple[Plugin, ...], profile: Path, hidden: set[Path]) -> None:
     sources = {place: copy.source for plugin in plugins for place, copy in plugin.packages.items()}
     # Where one plugin depends on another, the copy under test is the one that counts.
     for plugin in plugins:
@@ -103,16 +103,23 @@ def _copy_code(plugins: tuple[Plugin, ...], profile: Path) -> None:
             sources[plugin.folder.rstrip("/")] = own.source
     for place, source in sources.items():
         shutil.copytree(
-            source, profile / place, symlinks=True, ignore=_left_behind(source), dirs_exist_ok=True
+            source, profile / place, symlinks=True, ignore=_left_behind(source, hidden), dirs_exist_ok=True
         )
     for place, source in (item for plugin in plugins for item in plugin.files.items()):
         (profile / place).parent.mkdir(parents=True, exist_ok=True)
         shutil.copyfile(source, profile / place)
 
 
-def _left_behind(package: Path) -> Callable[[str, list[str]], set[str]]:
+def _left_behind(package: Path, hidden: set[Path]) -> Callable[[str, list[str]], set[str]]:
     secrets = shutil.ignore_patterns(*SECRET_FILES)
     # The package's own dependencies are copied one by one, which leaves out its development tools.
+    # A linked folder may also hold the user's DSH home, or the socket of a running tool.
+    unwanted = {package / "node_modules", *hidden}
     return lambda folder, names: (
-        secrets(folder, names) | ({"node_modules"} if Path(folder) == package else set())
+        secrets(folder, names)
+        | {
+            path.name
+            for path in (Path(folder, name) for name in names)
+            if path in unwanted or path.is_socket() or path.is_fifo()
+        }
     )

@@ -1,0 +1,131 @@
+import json
+import socket
+import subprocess
+
+import pytest
+
+from dshrig.errors import InputError
+from dshrig.plugins.plugin import Plugin, Unprepared
+
+BUNDLE = {"dsh": {"bundle": {"patch": "./cordis.patch.yml"}}}
+PATCH = {"cordis.patch.yml": "- insert:\n    - id: demo\n      name: demo\n"}
+
+
+def versions(plugin):
+    return {place: copy.version for place, copy in plugin.packages.items()}
+
+
+@pytest.fixture
+def scripts(tmp_path, monkeypatch):
+    """`scripts(name)` leave a mark when they run; `scripts.ran()` lists the marks."""
+    marks = tmp_path / "marks"
+    marks.mkdir()
+    monkeypatch.setenv("MARKS", str(marks))
+
+    def make(name):
+        write = "fs.writeFileSync(process.env.MARKS + '/{0}', ''); fs.writeFileSync('{0}', '')"
+        events = ("prepack", "prepare", "postinstall")
+        return {event: f'node -e "{write.format(f"{name}.{event}")}"' for event in events}
+
+    make.ran = lambda: {mark.name for mark in marks.iterdir()}
+    return make
+
+
+def test_folders_of_any_name_are_packed_as_npm_would(tmp_path, package, prepare):
+    contents = PATCH | {"notes.txt": ""}
+    folders = [
+        package(tmp_path / "我的 插件 #1 100% @home", "demo", contents, files=["*.js", "*.yml"], **BUNDLE),
+        package(tmp_path / "scoped", "@a/b"),
+        package(tmp_path / "same tarball name", "a-b"),
+    ]
+    demo, scoped, plain = prepare(*folders)
+    assert [demo.name, scoped.name, plain.name] == ["demo", "@a/b", "a-b"]
+    assert (demo.inserted_ids, demo.lacks_bundle, plain.lacks_bundle) == ({"demo"}, False, True)
+    assert not (demo.packages["node_modules/demo"].source / "notes.txt").exists()
+
+
+def test_two_plugins_of_one_name_are_refused(tmp_path, package, prepare):
+    with pytest.raises(InputError, match="Two of the plugins are named demo"):
+        prepare(package(tmp_path / "a", "demo"), package(tmp_path / "b", "demo"))
+
+
+def test_a_spec_and_tarballs_of_any_extension_get_their_dependencies(tmp_path, registry, tar, prepare):
+    registry.publish("library")
+    registry.publish("demo", "1.0.0", dependencies={"library": "^1"})
+    registry.publish("demo", "2.0.0")
+    for index, (file, mode) in enumerate([("下载 (1).bin", "w:gz"), ("plain.TAR", "w")]):
+        manifest = json.dumps({"name": f"t{index}", "version": "3.0.0", "dependencies": {"library": "1"}})
+        (tmp_path / file).write_bytes(tar({"top/package.json": manifest}, mode))
+    plugins = prepare("demo@^1", tmp_path / "下载 (1).bin", tmp_path / "plain.TAR")
+    assert [versions(plugin) for plugin in plugins] == [
+        {f"node_modules/{name}": version, "node_modules/library": "1.0.0"}
+        for name, version in [("demo", "1.0.0"), ("t0", "3.0.0"), ("t1", "3.0.0")]
+    ]
+
+
+@pytest.mark.parametrize("spec", ["absent", "demo@9"])
+def test_what_npm_does_not_offer_is_bad_input(spec, registry, prepare):
+    registry.publish("demo")
+    with pytest.raises(InputError, match="npm does not offer it"):
+        prepare(spec)
+
+
+def test_a_dead_registry_leaves_only_what_needs_it_unjudged(
+    tmp_path, registry, package, prepare, monkeypatch
+):
+    with socket.socket() as dead:
+        dead.bind(("127.0.0.1", 0))
+        monkeypatch.setenv("npm_config_registry", f"http://127.0.0.1:{dead.getsockname()[1]}")
+        needy = package(tmp_path / "needy", "needy", dependencies={"library": "1"})
+        remote, needy, local = prepare("remote", needy, package(tmp_path / "local", "local"))
+    assert "Check the network" in remote.reason
+    assert "Check the network" in needy.reason
+    assert isinstance(local, Plugin)
+
+
+def test_one_missing_dependency_spares_the_others_and_their_versions(tmp_path, registry, package, prepare):
+    registry.publish("library", "1.0.0")
+    registry.publish("library", "2.0.0")
+    needs = {"a": {"library": "1"}, "b": {"library": "2"}, "c": {"absent": "1"}}
+    a, b, c = prepare(*(package(tmp_path / name, name, dependencies=needs[name]) for name in needs))
+    assert versions(a)["node_modules/library"] == "1.0.0"
+    assert versions(b) == {"node_modules/b": "1.0.0", "node_modules/b/node_modules/library": "2.0.0"}
+    assert "absent" in c.reason
+
+
+@pytest.mark.parametrize(
+    ("allowed", "expected"),
+    [
+        ((), set()),
+        (("library",), {"library.postinstall"}),
+        (("demo",), {"demo.prepack", "demo.prepare", "demo.postinstall"}),
+    ],
+)
+def test_only_named_packages_run_scripts(allowed, expected, tmp_path, registry, package, prepare, scripts):
+    registry.publish("library", scripts=scripts("library"))
+    folder = package(tmp_path / "demo", "demo", scripts=scripts("demo"), dependencies={"library": "1"})
+    (plugin,) = prepare(folder, allow_scripts=allowed)
+    assert scripts.ran() == expected
+    assert {file.name for copy in plugin.packages.values() for file in copy.source.iterdir()} >= expected
+    assert {file.name for file in folder.iterdir()} == {"package.json", "index.js"}
+
+
+def test_the_users_pnpm_settings_allow_no_more(tmp_path, registry, package, prepare, scripts, monkeypatch):
+    monkeypatch.setenv("pnpm_config_dangerously_allow_all_builds", "true")
+    registry.publish("library", scripts=scripts("library"))
+    folder = package(tmp_path / "demo", "demo", dependencies={"library": "1"})
+    (plugin,) = prepare(folder, allow_scripts=("other",))
+    assert "node_modules/library" in plugin.packages
+    assert scripts.ran() == set()
+
+
+@pytest.mark.parametrize("allowed", [(), ("demo",)])
+def test_a_git_dependency_is_never_prepared(allowed, tmp_path, registry, package, prepare, scripts):
+    repository = package(tmp_path / "library", "library", scripts=scripts("library"))
+    for command in ("init", "add .", "-c user.name=t -c user.email=t@example.invalid commit -m t"):
+        subprocess.run(["git", *command.split()], cwd=repository, check=True, capture_output=True)
+    folder = package(tmp_path / "demo", "demo", dependencies={"library": f"git+{repository.as_uri()}"})
+    (plugin,) = prepare(folder, allow_scripts=allowed)
+    assert scripts.ran() == set()
+    assert isinstance(plugin, Unprepared)
+    assert "git" in plugin.reason

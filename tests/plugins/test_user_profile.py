@@ -1,0 +1,96 @@
+from pathlib import Path
+
+import pytest
+
+from dshrig.errors import InputError
+from dshrig.plugins.closure import closure
+from dshrig.plugins.user_profile import dsh_home, find_profile, read_profile
+from dshrig.trial.setup import Setup, write_profile
+
+
+@pytest.fixture
+def profile(tmp_path, package):
+    def make(patch="[]", bundles=(), contents=()):
+        files = {"cordis.patch.yml": patch, **dict(contents)}
+        return package(tmp_path / "home/profiles/web", "web", files, dsh={"profile": {"bundles": bundles}})
+
+    return make
+
+
+def link(place, target):
+    place.parent.mkdir(parents=True, exist_ok=True)
+    place.symlink_to(target, target_is_directory=True)
+
+
+@pytest.mark.parametrize(("value", "expected"), [(" ", "~/.dsh"), ("~/x", "~/x"), ("x ", "x ")])
+def test_the_home_is_found_as_dsh_finds_it(value, expected, monkeypatch):
+    monkeypatch.setenv("DSH_HOME", value)
+    assert dsh_home() == Path(expected).expanduser()
+
+
+def test_a_profile_is_found_by_name_or_folder(profile, tmp_path, monkeypatch):
+    monkeypatch.setenv("DSH_HOME", str(tmp_path / "home"))
+    folder = profile()
+    assert find_profile("web") == find_profile(str(folder)) == folder
+    with pytest.raises(InputError, match="no DSH profile"):
+        find_profile("x" * 5000)
+
+
+@pytest.mark.parametrize("bundles", ["demo", [5], [None], ["../up"]])
+def test_odd_bundles_are_refused(bundles, profile):
+    with pytest.raises(InputError, match="must list package names"):
+        read_profile(profile(bundles=bundles), [])
+
+
+def test_a_bad_patch_is_named_with_its_line(profile):
+    with pytest.raises(InputError, match=r"cordis\.patch\.yml:2 is not valid YAML"):
+        read_profile(profile("- id: a\n  b: c: d\n"), [])
+
+
+def test_what_cannot_be_copied_is_left_out_with_its_settings(profile):
+    patch = "- insert: [{id: a, name: ./../far.js}, {id: b, name: gone}]\n- {id: a}\n- {id: b}\n"
+    gone, far = read_profile(profile(patch, ["gone"]), []).plugins
+    assert "`dsh plugin --profile web install`" in gone.reason
+    assert "lies outside" in far.reason
+
+
+@pytest.mark.parametrize("spell", [str, Path.as_uri, lambda path: "./my mod.mjs"])
+def test_a_local_module_brings_its_imports_and_no_credentials(spell, profile, tmp_path):
+    contents = {"my mod.mjs": "import './lib/b.mjs'\nimport './.env.js'", "lib/b.mjs": "", ".env.js": ""}
+    module = spell(tmp_path / "home/profiles/web/my mod.mjs")
+    (own,) = read_profile(profile(f"- insert: [{{id: a, name: '{module}'}}]", contents=contents), []).plugins
+    assert set(own.files) == {"my mod.mjs", "lib/b.mjs"}
+    assert own.rows[0].module == "./my mod.mjs"
+
+
+def test_the_homes_patch_comes_after_the_profiles(profile, tmp_path):
+    folder = profile("- {id: first}")
+    (tmp_path / "home/cordis.patch.yml").write_text("- {id: second}", "utf-8")
+    assert [row.id for row in read_profile(folder, []).plugins[0].rows] == ["first", "second"]
+
+
+def test_a_linked_plugin_keeps_each_version_where_it_is_needed(profile, package, tmp_path):
+    needs = dict.fromkeys(("library", "a", "b", "../../escape"), "*")
+    source = package(tmp_path / "dev/demo", "demo", dependencies=needs)
+    package(tmp_path / "dev/escape", "escape")
+    package(source / "node_modules/library", "library")
+    package(source / "node_modules/dev-tool", "dev-tool")
+    second = package(tmp_path / "store/library", "library", version="2.0.0")
+    for name in "ab":
+        user = package(source / "node_modules" / name, name, dependencies={"library": "2"})
+        link(user / "node_modules/library", second)
+    link(profile() / "node_modules/demo", source)
+    copies = closure("demo", profile())
+    assert {place.replace("node_modules/", ""): copy.version[0] for place, copy in copies.items()} == {
+        **dict.fromkeys(("demo", "demo/library", "demo/a", "demo/b"), "1"),
+        **dict.fromkeys(("demo/a/library", "demo/b/library"), "2"),
+    }
+
+
+def test_a_home_inside_a_linked_plugin_is_not_copied(profile, package, tmp_path, tmp_path_factory):
+    folder = profile(bundles=["demo"])
+    link(folder / "node_modules/demo", package(tmp_path, "demo", {".env": "", ".git/config": ""}))
+    plugins = tuple(read_profile(folder, []).plugins)
+    trial = tmp_path_factory.mktemp("trial")
+    write_profile(Setup(host=None, plugins=plugins, hidden=(tmp_path / "home",), stall_seconds=1), trial)
+    assert {file.name for file in (trial / "node_modules/demo").iterdir()} == {"package.json", "index.js"}
