@@ -1,22 +1,27 @@
+import re
 from collections.abc import Iterator
 
 from dshrig.rules.case import Case
 from dshrig.rules.rule import Problem, Rule
 
+_REQUIREMENT = re.compile(r'"([^"]+)":"([^"]*)"')
+
 
 def _inspect(case: Case) -> Iterator[Problem]:
     if not case.refusal or not (manifest := case.plugin.manifest):
         return
-    if manifest.get("engines", "dsh"):
-        keys = ["engines", "dsh"]
+    unmet = _REQUIREMENT.findall(case.refusal.reason)
+    if unmet:
+        more = f" and {len(unmet) - 1} more that the host does not meet" if unmet[1:] else ""
+        why = f"{case.refusal.incompatible} asks for {' '.join(unmet[0])}{more}."
     else:
-        peers = [name for name in manifest.names("peerDependencies") if f'"{name}"' in case.refusal.reason]
-        keys = ["peerDependencies", *peers[:1]]
+        why = case.refusal.reason
+    peers = ["peerDependencies", *(name for name, _ in unmet[:1])]
+    keys = ["engines", "dsh"] if manifest.get("engines", "dsh") else peers
     yield Problem(
         subject=case.plugin.name,
-        # The rest is the host's standard warning.
-        message=f"The host skips it and starts without it. {case.refusal.reason.partition('}.')[0]}}}",
-        advice=f'Once it works on {case.host_name}, admit that version in "engines.dsh". '
+        message=f"{case.host_name} starts without it: {why}",
+        advice='Once it works there, admit that version in "engines.dsh". '
         "Until then, `dsh plugin allow-version` lets it through.",
         place=("package.json", case.plugin.manifest_line(*keys)),
     )
