@@ -1,6 +1,7 @@
 """One host, ready to try sets of plugins on."""
 
-from collections.abc import Callable, Iterable
+from collections import defaultdict
+from collections.abc import Callable, Collection, Iterable
 from dataclasses import dataclass, field, replace
 from threading import Lock
 
@@ -8,8 +9,15 @@ from dshrig.hosts.host import Host
 from dshrig.plugins.plugin import Plugin
 from dshrig.rules.case import Case, Trial
 from dshrig.trial.control import Control
-from dshrig.trial.observation import Observation, Skip
+from dshrig.trial.observation import Observation, Row, Skip
 from dshrig.trial.setup import Setup
+
+
+@dataclass
+class _Record:
+    trials: list[Trial] = field(default_factory=list)
+    # Held during a boot, so that two who ask for the same company share it.
+    lock: Lock = field(default_factory=Lock)
 
 
 @dataclass(eq=False)
@@ -21,10 +29,23 @@ class Bench:
     # The setup that every trial here starts from.
     setup: Setup
     boot: Callable[[Setup], Observation]
+    _records: dict[frozenset[Plugin], _Record] = field(default_factory=lambda: defaultdict(_Record))
     _refusals: dict[Plugin, Skip] = field(default_factory=dict)
     _exemptions: frozenset[str] = frozenset()
-    _needs: dict[Plugin, frozenset[Plugin]] = field(default_factory=dict)
+    _providers: dict[str, Plugin] = field(default_factory=dict)
+    _required: dict[Plugin, set[str]] = field(default_factory=lambda: defaultdict(set))
+    _optional: dict[Plugin, set[str]] = field(default_factory=lambda: defaultdict(set))
     _lock: Lock = field(default_factory=Lock)
+
+    def trial(self, plugins: Iterable[Plugin], besides: Collection[Trial] = ()) -> Trial:
+        """The latest trial of exactly these plugins. Boots only if there is none besides those given."""
+        company = frozenset(plugins)
+        with self._lock:
+            record = self._records[company]
+        with record.lock:
+            if all(trial in besides for trial in record.trials):
+                record.trials.append(self.run(company))
+            return next(trial for trial in reversed(record.trials) if trial not in besides)
 
     def run(self, plugins: Iterable[Plugin], patient_with: tuple[Plugin, ...] = ()) -> Trial:
         """Boot exactly these plugins. Those that the version gate refuses are let through."""
@@ -36,18 +57,33 @@ class Bench:
             )
             trial = Trial(self.host, self.control, company, self.boot(setup))
             if self._note_refusals(trial) <= setup.exemptions:
-                self._note_needs(trial)
+                self._note_services(trial)
                 return trial
 
     def case(self, plugin: Plugin, trial: Trial, accused: bool = False) -> Case:
-        return Case(plugin, trial, self._refusals.get(plugin), accused)
+        """A plugin that boots alone is the only one to accuse."""
+        return Case(plugin, trial, self._refusals.get(plugin), accused or len(trial.plugins) == 1)
 
-    def with_needs(self, plugins: Iterable[Plugin]) -> frozenset[Plugin]:
-        """The plugins, and those that were seen to provide the services or rows that they use."""
+    def refuses(self, plugin: Plugin) -> bool:
+        return plugin in self._refusals
+
+    def with_needs(self, plugins: Iterable[Plugin], optional: bool = True) -> frozenset[Plugin]:
+        """The plugins, and those that are known to provide the services, rows or packages that they use.
+
+        A service is optional where only a nested part waits for it.
+        """
         company = list(plugins)
         for plugin in company:
-            company += self._needs.get(plugin, frozenset()).difference(company)
+            company += self._needs(plugin, optional).difference(company)
         return frozenset(company)
+
+    def _needs(self, plugin: Plugin, optional: bool) -> set[Plugin]:
+        changed = {row.id for row in plugin.rows if not row.inserted}
+        peers = plugin.manifest.names("peerDependencies") if plugin.manifest else []
+        declared = {other for other in self.plugins if other.name in peers or other.inserted_ids & changed}
+        with self._lock:
+            services = self._required[plugin] | (self._optional[plugin] if optional else set())
+            return declared | {self._providers[name] for name in services & self._providers.keys()}
 
     def _note_refusals(self, trial: Trial) -> set[str]:
         refused = set()
@@ -62,17 +98,13 @@ class Bench:
             self._exemptions |= refused
         return refused
 
-    def _note_needs(self, trial: Trial) -> None:
-        providers = {
-            added.name: trial.owner(added) for added in trial.seen.accepted if added.kind == "service"
-        }
-        for plugin in trial.plugins:
-            case = Case(plugin, trial)
-            services = {name for unit in (*case.rows, *case.fibers) for name in unit.inject}
-            changed = {row.id for row in plugin.rows if not row.inserted}
-            needs = {provider for name in services if (provider := providers.get(name))}
-            needs |= {other for other in trial.plugins if other.inserted_ids & changed}
-            peers = plugin.manifest.names("peerDependencies") if plugin.manifest else []
-            needs |= {other for other in trial.plugins if other.name in peers}
-            with self._lock:
-                self._needs[plugin] = self._needs.get(plugin, frozenset()) | needs
+    def _note_services(self, trial: Trial) -> None:
+        """Kept across trials: a provider and its consumer may never have started in the same one."""
+        with self._lock:
+            for added in trial.seen.accepted:
+                if added.kind == "service" and (provider := trial.owner(added)):
+                    self._providers.setdefault(added.name, provider)
+            for unit in (*trial.seen.rows, *trial.seen.fibers):
+                if consumer := trial.owner(unit):
+                    uses = self._required if isinstance(unit, Row) else self._optional
+                    uses[consumer].update(unit.inject)

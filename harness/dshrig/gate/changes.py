@@ -5,59 +5,75 @@ from dataclasses import replace
 from dshrig import rules
 from dshrig.gate.bench import Bench
 from dshrig.gate.parallel import parallel_map
-from dshrig.gate.survey import Sighting
+from dshrig.gate.survey import Sighting, Sightings, sight
 from dshrig.plugins.plugin import Plugin
 from dshrig.rules.case import Case
+from dshrig.rules.wording import listed
 
 
-def with_changes(
-    benches: tuple[Bench, Bench], before: dict[Plugin, Sighting], after: dict[Plugin, Sighting]
-) -> dict[Plugin, Sighting]:
+def with_changes(benches: tuple[Bench, Bench], before: Sightings, after: Sightings) -> Sightings:
     """The target's sightings, with what only a comparison shows."""
-    changes = {plugin: rules.compare(before[plugin].case, after[plugin].case) for plugin in after}
-    result = {
-        plugin: replace(seen, problems=seen.problems | changes[plugin]) for plugin, seen in after.items()
-    }
-    # Those that shared a boot are retried in one.
-    groups: dict[tuple[Plugin, ...], list[Plugin]] = {}
+    result: Sightings = {}
+    # By the plugins that were present on both hosts, so that a neighbour's absence cannot pass for a loss.
+    groups: dict[frozenset[Plugin], list[Plugin]] = {}
     for plugin, seen in after.items():
-        if rules.faults(changes[plugin]) and not seen.unjudged:
-            groups.setdefault(seen.case.trial.plugins, []).append(plugin)
+        changes = rules.compare(before[plugin].case, seen.case)
+        if rules.faults(changes):
+            common = frozenset(before[plugin].case.trial.plugins).intersection(seen.case.trial.plugins)
+            groups.setdefault(common, []).append(plugin)
+        else:
+            result[plugin] = replace(seen, problems=seen.problems | changes)
 
-    def retry(company: tuple[Plugin, ...]) -> None:
-        suspects = tuple(groups[company])
-        # The same company on both hosts, so that a neighbour's absence cannot pass for a loss.
-        old, new = parallel_map(lambda bench: bench.run(company, patient_with=suspects), benches)
+    def retry(common: frozenset[Plugin]) -> None:
+        suspects = tuple(groups[common])
+        old, new = parallel_map(lambda bench: bench.run(bench.with_needs(common), suspects), benches)
         for plugin in suspects:
-            first, second = before[plugin].case, benches[0].case(plugin, old)
-            if not old.seen.settled:
-                second = first
-            case = benches[1].case(plugin, new, after[plugin].case.accused)
-            again = rules.compare(second, case)
-            if rules.faults(again).keys() & rules.faults(changes[plugin]).keys():
-                result[plugin] = replace(after[plugin], case=case, problems=after[plugin].problems | again)
-            elif new.sound and not rules.faults(again) and _had_excuse(first, after[plugin].case):
-                result[plugin] = _excused(result[plugin], replace(after[plugin], case=case), again, first)
-            else:
-                result[plugin] = replace(
-                    result[plugin], flaky="Repeated comparisons did not all show the same."
-                )
+            first = before[plugin].case
+            second = benches[0].case(plugin, old) if old.seen.settled else first
+            again = sight(benches[1], plugin, new, after[plugin].case.accused)
+            result[plugin] = _compared_twice(first, after[plugin], second, again)
 
     parallel_map(retry, list(groups))
-    return result
+    return {plugin: _minding_refusals(benches[1], result[plugin]) for plugin in after}
 
 
-def _had_excuse(baseline: Case, target: Case) -> bool:
-    """Whether the first comparison was unfair: cut off before a slow timer, or made in other company."""
-    was_cut_off = any(target.owns(timer) for timer in target.seen.timers)
-    return was_cut_off or baseline.trial.plugins != target.trial.plugins
+def _compared_twice(baseline: Case, seen: Sighting, baseline_again: Case, again: Sighting) -> Sighting:
+    first, second = rules.compare(baseline, seen.case), rules.compare(baseline_again, again.case)
+    gone = {key: fault for key, fault in rules.faults(first).items() if key not in second}
+    doubt = seen.doubt
+    if _could_compare(seen.case, again):
+        # What the baseline, too, does only beside a neighbour says nothing about the target.
+        absent = [plugin for plugin in baseline.trial.plugins if plugin not in baseline_again.trial.plugins]
+        untried = gone.keys() & rules.compare(baseline, again.case).keys() if absent else set()
+        if untried:
+            names = listed(plugin.name for plugin in absent)
+            doubt = doubt or f"A part of it runs only beside other plugins, and {names} could not be there."
+        was_cut_off = any(seen.case.owns(timer) for timer in seen.case.seen.timers)
+        had_other_company = seen.case.trial.plugins != again.case.trial.plugins
+        is_excused = was_cut_off or (had_other_company and bool(seen.faults or _shares_a_name(seen.case)))
+        gone = {key: fault for key, fault in gone.items() if key not in untried and not is_excused}
+    # Parted from neighbours, it may wait for them. That is the comparison's doing.
+    sudden = {key: one for key, one in again.faults.items() if key not in seen.problems and not one.lacking}
+    return Sighting(
+        again.case if again.case.seen.settled else seen.case,
+        gone | sudden | seen.problems | second,
+        seen.unsteady.union(gone, sudden, rules.faults(second).keys() - first.keys()),
+        doubt,
+    )
 
 
-def _excused(suspected: Sighting, cleared: Sighting, changes: rules.Problems, baseline: Case) -> Sighting:
-    """A part that waits for a broken neighbour's service never ran on the target, so it cannot have passed."""
-    absent = set(baseline.trial.plugins) - set(cleared.case.trial.plugins)
-    owed = {added.name for added in baseline.seen.accepted if baseline.trial.owner(added) in absent}
-    waiting = {
-        key: problem for key, problem in suspected.problems.items() if owed.intersection(problem.lacking)
-    }
-    return replace(cleared, problems=cleared.problems | changes | waiting)
+def _could_compare(first: Case, again: Sighting) -> bool:
+    """Whether the repeat got as far as the first trial, so that its silence counts."""
+    return again.case.trial.sound or (again.case.seen.settled and not first.trial.sound)
+
+
+def _shares_a_name(case: Case) -> bool:
+    return any(attempt.held_by for attempt in case.rejections)
+
+
+def _minding_refusals(target: Bench, seen: Sighting) -> Sighting:
+    needed = target.with_needs([seen.case.plugin]) - {seen.case.plugin}
+    if seen.doubt or not (refused := sorted(plugin.name for plugin in needed if target.refuses(plugin))):
+        return seen
+    reason = f"It needs {listed(refused)}, which {seen.case.host_name} refuses and dshrig let through."
+    return replace(seen, doubt=reason)

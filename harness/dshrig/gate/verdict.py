@@ -2,22 +2,28 @@
 
 from dshrig import rules
 from dshrig.gate.survey import Sighting
+from dshrig.javascript.packages import split_specifier
 from dshrig.reports.model import Finding, PluginResult, Verdict
-from dshrig.rules import Key, Problems
+from dshrig.rules import Key, Problems, packaging
 from dshrig.rules.case import Case
 from dshrig.rules.rule import Problem
 
 
 def judge(baseline: Sighting | None, target: Sighting) -> PluginResult:
-    after, excuse = _own_problems(target, baseline)
-    before, old_excuse = _own_problems(baseline, target) if baseline else ({}, None)
+    after, doubt = _own_problems(target, baseline)
+    before, old_doubt = _own_problems(baseline, target) if baseline else ({}, None)
+    if baseline:
+        before, after = before | _hidden_from(baseline, target), after | _hidden_from(target, baseline)
+    doubt = doubt or _never_ran(target.case)
     verdict, reason = _verdict(baseline, target, before, after)
     # What kept the baseline from running it can hide a regression, or make one up.
-    doubt = old_excuse if verdict != "refused" else None
-    if verdict in ("pass", "fixed", "broken") and (baseline or verdict == "pass"):
-        doubt = doubt or excuse or _never_ran(target.case)
-    if doubt and verdict != "flaky":
+    if old_doubt and verdict not in ("refused", "flaky"):
+        verdict, reason = "unknown", old_doubt
+    elif doubt and (verdict in ("pass", "fixed") or (baseline and verdict == "broken")):
         verdict, reason = "unknown", doubt
+    elif target.case.refusal and not reason:
+        failure = "Let through the version gate, it fails as well." if rules.faults(after) else None
+        reason = failure or doubt or "Let through the version gate, it loads with no error."
     findings = [_finding(key, problem, key in before) for key, problem in after.items()]
     findings += [_fixed(key, problem) for key, problem in _errors(before).items() if key not in after]
     contributions: dict[str, list[str]] = {}
@@ -39,14 +45,13 @@ def _verdict(
     baseline: Sighting | None, target: Sighting, before: Problems, after: Problems
 ) -> tuple[Verdict, str | None]:
     old, new = _errors(before), _errors(after)
-    if target.case.refusal:
-        outcome = "it fails as well" if rules.faults(after) or target.flaky else "it loads with no error"
-        is_news = baseline and not baseline.case.refusal
-        return "refused" if is_news else "broken", f"Let through the version gate, {outcome}."
-    if flaky := target.flaky or (baseline and baseline.flaky):
-        return "flaky", flaky
-    if new.keys() - old.keys():
+    if baseline and target.case.refusal and not baseline.case.refusal:
+        return "refused", None
+    if new.keys() - old.keys() - target.unsteady:
         return "regressed" if baseline else "broken", None
+    for seen, errors in ((target, new), (baseline, old)):
+        if seen and seen.unsteady & errors.keys():
+            return "flaky", f"Repeated trials on {seen.case.host_name} did not all show the same."
     return "broken" if new else "fixed" if old else "pass", None
 
 
@@ -54,34 +59,45 @@ def _errors(problems: Problems) -> Problems:
     return {key: problem for key, problem in problems.items() if problem.severity == "error"}
 
 
+def _hidden_from(spared: Sighting, failing: Sighting) -> Problems:
+    """The undeclared imports that worked on one host only because a neighbour there installs the package."""
+    neighbours = set(spared.case.trial.plugins) - set(failing.case.trial.plugins)
+    hoisted = {place for neighbour in neighbours for place in neighbour.packages}
+    keys = [
+        Key(packaging.RULE.id, (broken.at, broken.specifier))
+        for row in failing.case.rows
+        for broken in row.broken_imports
+        if f"node_modules/{split_specifier(broken.specifier)[0]}" in hoisted
+    ]
+    return {key: failing.problems[key] for key in keys if key in failing.problems}
+
+
 def _own_problems(sighting: Sighting, other: Sighting | None) -> tuple[Problems, str | None]:
-    """Its problems less those that others caused, and a sentence about those."""
-    if sighting.unjudged:
-        return {}, sighting.unjudged
-    excuses = {
-        key: _excuse(problem, sighting.case, other.case if other else None)
-        for key, problem in _errors(sighting.problems).items()
-    }
+    """Its problems less those that others caused, and why those may not be all."""
+    cases = [sighting.case, *([other.case] if other else [])]
+    excuses = {key: _excuse(problem, sighting.case, cases) for key, problem in sighting.faults.items()}
     own = {key: problem for key, problem in sighting.problems.items() if not excuses.get(key)}
-    return own, next(filter(None, excuses.values()), None)
+    return own, sighting.doubt or next(filter(None, excuses.values()), None)
 
 
-def _excuse(problem: Problem, case: Case, other: Case | None) -> str | None:
+def _excuse(problem: Problem, case: Case, witnesses: list[Case]) -> str | None:
     """Why what the plugin lacks is another's fault, if all of it is."""
-    reasons = [_who_owes(name, case, other) for name in problem.lacking]
+    reasons = [_who_owes(name, case, witnesses) for name in problem.lacking]
     return reasons[0] if reasons and all(reasons) else None
 
 
-def _who_owes(name: str, case: Case, other: Case | None) -> str | None:
+def _who_owes(name: str, case: Case, witnesses: list[Case]) -> str | None:
     host, disabled = case.trial.host, case.trial.control.disabled
     gap = f"It needs {name}, which this build of {case.host_name} lacks. Try npm:{host.version}."
     if name in host.unshipped or any(name in row.waiting_for for row in disabled):
         return gap
-    for added in other.seen.accepted if other else ():
-        if other and added.kind == "service" and added.name == name:
-            provider = other.trial.owner(added)
+    for witness in witnesses:
+        for added in witness.seen.accepted:
+            if added.kind != "service" or added.name != name:
+                continue
+            provider = witness.trial.owner(added)
             if provider and provider is not case.plugin:
-                return f'It needs the service "{name}", which {provider.name} does not provide on {case.host_name}.'
+                return f'It needs "{name}", a service that {provider.name} fails to give on {case.host_name}.'
             if any(row.id in added.rows for row in disabled):
                 return gap
     return None
@@ -97,7 +113,7 @@ def _never_ran(case: Case) -> str | None:
         and case.plugin.manifest
         and not is_users_choice
     ):
-        return "All of its rows are disabled here, so its code never ran. Enable one in a profile, and use --profile."
+        return "Its rows are all disabled, so its code never ran. Enable one in a profile, and use --profile."
     return None
 
 

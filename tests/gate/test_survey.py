@@ -1,0 +1,201 @@
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from dshrig.gate.survey import survey
+
+FAULTS = ["throws", "throws-late", "crashes", "kills", "damages"]
+
+
+def healthy(count):
+    return {f"ok{number}": {} for number in range(count)}
+
+
+@pytest.fixture(scope="session")
+def run(simulator, aborts):
+    def run(conduct, **host):
+        bench = simulator.bench(conduct, aborts=aborts, **host)
+        return {plugin.name: seen for plugin, seen in survey(bench).items()}, bench.boot.boots
+
+    return run
+
+
+def standing(seen):
+    if seen.faults:
+        return "flaky" if seen.unsteady >= seen.faults.keys() else "guilty"
+    return "doubted" if seen.doubt else "clean"
+
+
+def not_clean(sightings):
+    return {name: standing(seen) for name, seen in sightings.items() if standing(seen) != "clean"}
+
+
+def messages(seen):
+    return " ".join(problem.message for problem in seen.problems.values())
+
+
+def test_twenty_healthy_plugins_cost_one_boot(run):
+    sightings, boots = run(healthy(20))
+    assert (len(sightings), not_clean(sightings), boots) == (20, {}, 1)
+
+
+@pytest.mark.parametrize(("fault", "most"), [("throws", 3), ("crashes", 3), ("kills", 13), ("damages", 13)])
+def test_one_culprit_among_sixteen_is_found_in_few_boots(run, fault, most):
+    sightings, boots = run(healthy(15) | {"bad": {"fault": fault}})
+    assert not_clean(sightings) == {"bad": "guilty"}
+    assert boots <= most
+
+
+def test_all_that_wait_in_vain_share_one_repeat(run):
+    waiters = {f"waits{number}": {"needs": ("gone",)} for number in range(5)}
+    sightings, boots = run(healthy(2) | waiters)
+    assert (not_clean(sightings), boots) == (dict.fromkeys(waiters, "guilty"), 3)
+
+
+@pytest.mark.parametrize("fault", ["throws", "crashes"])
+@pytest.mark.parametrize("others", [{}, healthy(3), {"bad": {"fault": "throws"}}])
+def test_a_fault_that_shows_only_at_first_is_flaky(run, fault, others):
+    sightings, _ = run(others | {"shaky": {"fault": fault, "in_boots": (1,)}})
+    assert not_clean(sightings) == {"shaky": "flaky"} | ({"bad": "guilty"} if "bad" in others else {})
+
+
+def test_one_death_by_chance_costs_two_repeats_and_is_noted(run):
+    sightings, boots = run(healthy(15), dies_in_boots=(1,))
+    assert (not_clean(sightings), boots) == ({}, 3)
+    assert all("out of memory" in messages(seen) for seen in sightings.values())
+
+
+def test_a_death_with_only_one_plugin_present_makes_it_flaky(run):
+    assert not_clean(run(healthy(1), dies_in_boots=(1,))[0]) == {"ok0": "flaky"}
+
+
+def test_two_deaths_that_cannot_be_traced_leave_all_in_doubt(run):
+    assert not_clean(run(healthy(4), dies_in_boots=(1, 3))[0]) == dict.fromkeys(healthy(4), "doubted")
+
+
+def test_a_death_during_the_retry_does_not_clear_the_culprit(run):
+    assert not_clean(run(healthy(3) | {"bad": {"fault": "throws"}}, dies_in_boots=(2,))[0]) == {
+        "bad": "guilty"
+    }
+
+
+@pytest.mark.parametrize("count", [1, 15])
+def test_a_host_that_now_fails_empty_convicts_nobody(run, count):
+    sightings, boots = run(healthy(count), dies_in_boots=range(1, 500))
+    assert not_clean(sightings) == dict.fromkeys(healthy(count), "doubted")
+    assert boots <= 10
+
+
+def test_a_clash_names_the_partner(run):
+    sightings, _ = run(healthy(6) | {"touchy": {"fault": "throws", "beside": "ok4"}})
+    assert not_clean(sightings) == {"touchy": "guilty"}
+    assert messages(sightings["touchy"]).startswith("Only together with ok4. ")
+
+
+def test_two_that_kill_the_host_only_together_are_both_named(run):
+    sightings, _ = run(healthy(6) | {"touchy": {"fault": "kills", "beside": "ok1"}})
+    assert not_clean(sightings) == {"touchy": "guilty", "ok1": "guilty"}
+    assert messages(sightings["ok1"]).startswith("Only together with touchy. ")
+
+
+def test_a_fault_beside_a_guilty_neighbour_is_neither_blamed_nor_forgotten(run):
+    sightings, _ = run({"bad": {"fault": "throws"}, "touchy": {"fault": "throws", "beside": "bad"}, "ok": {}})
+    assert not_clean(sightings) == {"bad": "guilty", "touchy": "doubted"}
+
+
+def test_a_fault_beside_one_that_damages_the_host_is_the_damagers(run):
+    sightings, _ = run(
+        {"victim": {"fault": "throws", "beside": "bad"}, "bad": {"fault": "damages"}, "ok": {}}
+    )
+    assert not_clean(sightings) == {"bad": "guilty"}
+
+
+def test_a_consumer_is_not_blamed_for_a_provider_that_an_early_death_hid(run):
+    conduct = {"user": {"needs": ("db",)}, "ok": {}, "bad": {"fault": "kills"}, "store": {"provides": "db"}}
+    assert not_clean(run(conduct)[0]) == {"bad": "guilty"}
+
+
+def test_a_provider_is_not_blamed_for_a_consumer_that_kills_the_host(run):
+    conduct = {"user": {"needs": ("db",), "fault": "kills"}, "ok": {}, "store": {"provides": "db"}}
+    assert not_clean(run(conduct)[0]) == {"user": "guilty"}
+
+
+def test_a_consumer_is_not_blamed_for_a_provider_that_damages_the_host(run):
+    conduct = {"user": {"needs": ("db",)}, "ok": {}, "store": {"provides": "db", "fault": "damages"}}
+    assert not_clean(run(conduct)[0]) == {"user": "doubted", "store": "guilty"}
+
+
+def test_a_need_that_shows_only_during_the_search_blames_nobody(run):
+    conduct = {"store": {"provides": "db", "fault": "damages"}, "ok": {}, "user": {"needs": ("db",)}}
+    sightings, _ = run(conduct | {"bad": {"fault": "kills"}})
+    assert not_clean(sightings).items() >= {"store": "guilty", "bad": "guilty"}.items()
+    assert all(fault.lacking for fault in sightings["user"].faults.values())
+
+
+@st.composite
+def companies(draw, unsteady):
+    names = [f"p{number}" for number in range(draw(st.integers(1, 9)))]
+    conduct = {}
+    for index, name in enumerate(names):
+        fields = {"provides": f"from-{name}", "refused": draw(st.integers(0, 9)) == 9}
+        if index and draw(st.booleans()):
+            providers = draw(st.lists(st.sampled_from(names[:index]), min_size=1, max_size=2, unique=True))
+            fields["needs"] = tuple(f"from-{provider}" for provider in providers)
+        if draw(st.integers(0, 2)) == 2:
+            fields["fault"] = draw(st.sampled_from(FAULTS))
+            if unsteady:
+                fields["wants"] = f"from-{draw(st.sampled_from(names))}"
+                fields["beside"] = draw(st.none() | st.sampled_from(names))
+                fields["in_boots"] = draw(st.none() | st.lists(st.integers(1, 5)).map(tuple))
+        conduct[name] = fields
+    return {name: conduct[name] for name in draw(st.permutations(names))}
+
+
+def rests_on_a_fault(name, conduct):
+    providers = [need.removeprefix("from-") for need in conduct[name].get("needs", ())]
+    return any("fault" in conduct[other] or rests_on_a_fault(other, conduct) for other in providers)
+
+
+@settings(derandomize=True, deadline=None, max_examples=80)
+@given(companies(unsteady=False))
+def test_steady_faults_are_all_found_and_only_they(run, conduct):
+    sightings, _ = run(conduct)
+    for name, fields in conduct.items():
+        seen = sightings[name]
+        if not rests_on_a_fault(name, conduct):
+            assert standing(seen) == ("guilty" if "fault" in fields else "clean"), name
+        elif "fault" in fields:
+            assert standing(seen) != "clean", name
+        else:
+            assert all(fault.lacking for fault in seen.faults.values()), name
+
+
+@settings(derandomize=True, deadline=None, max_examples=80)
+@given(companies(unsteady=True), st.lists(st.integers(1, 12), max_size=3))
+def test_whatever_happens_all_are_judged_and_none_passes_unseen(run, conduct, deaths):
+    sightings, _ = run(conduct, dies_in_boots=deaths)
+    assert sightings.keys() == conduct.keys()
+    for name, seen in sightings.items():
+        fields = conduct[name]
+        if standing(seen) == "clean":
+            assert seen.case.trial.sound
+            assert [row.state for row in seen.case.rows] == ["active"]
+            assert "fault" not in fields or fields["beside"] or fields["in_boots"] is not None
+
+
+@settings(derandomize=True, deadline=None, max_examples=80)
+@given(st.data(), companies(unsteady=False))
+def test_an_upgrade_blames_exactly_the_plugins_that_it_breaks(simulator, aborts, data, after):
+    for fields in after.values():
+        fields["wants"] = data.draw(st.none() | st.sampled_from([f"from-{name}" for name in after]))
+    before = {name: fields | {"fault": None, "refused": False} for name, fields in after.items()}
+    results, _ = simulator.gate(before, after, aborts=aborts)
+    for name, fields in after.items():
+        if fields["refused"]:
+            assert results[name].verdict == "refused", name
+        elif "fault" in fields:
+            assert results[name].verdict in ("regressed", "unknown"), name
+        elif fields.get("needs") or fields["wants"]:
+            assert results[name].verdict in ("pass", "unknown"), name
+        else:
+            assert results[name].verdict == "pass", name
