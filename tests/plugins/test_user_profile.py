@@ -94,3 +94,16 @@ def test_a_home_inside_a_linked_plugin_is_not_copied(profile, package, tmp_path,
     trial = tmp_path_factory.mktemp("trial")
     write_profile(Setup(host=None, plugins=plugins, hidden=(tmp_path / "home",), stall_seconds=1), trial)
     assert {file.name for file in (trial / "node_modules/demo").iterdir()} == {"package.json", "index.js"}
+
+
+def test_a_group_stays_whole_with_the_packages_that_it_mounts(tmp_path, package):
+    patch = """
+- insert: [{id: group, name: 'cordis:group', group: true, config: [{id: a, name: a}]}, {id: c, name: c}]
+- {id: group, insert: [{id: b, name: b}]}
+"""
+    package(tmp_path, "web", {"cordis.patch.yml": patch}, dependencies=dict.fromkeys("abc", "1"))
+    for name in "abc":
+        package(tmp_path / "node_modules" / name, name)
+    alone, own = read_profile(tmp_path, []).plugins
+    assert (alone.name, alone.inserted_ids, own.inserted_ids) == ("c", {"c"}, {"group", "a", "b"})
+    assert set(own.packages) == {"node_modules/a", "node_modules/b"}

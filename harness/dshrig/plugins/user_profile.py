@@ -36,6 +36,11 @@ class _Entry:
     node: yaml.MappingNode
     rows: list[PatchRow]
 
+    @property
+    def is_grouped(self) -> bool:
+        """A group, or a row put into one, only works beside the other entries, so it stays with them."""
+        return len(self.rows) > 1
+
 
 @dataclass(frozen=True)
 class UserProfile:
@@ -70,14 +75,16 @@ def read_profile(directory: Path, replacements: list[Plugin]) -> UserProfile:
         raise InputError(f'"dsh.profile.bundles" in {directory} must list package names. Repair the file.')
     dependencies = [name for name in manifest.names("dependencies") if PACKAGE_NAME.fullmatch(name)]
     entries, redacted = _read_patches(directory)
-    mounted = {split_specifier(row.module)[0] for entry in entries for row in entry.rows if row.module}
+    mounted = {name for name in dependencies if any(_mounts(entry, name) for entry in entries)}
+    grouped = {name for name in mounted if any(e.is_grouped and _mounts(e, name) for e in entries)}
     host_bundles = [name for name in bundles if name.startswith(_HOST_SCOPE) and name not in dependencies]
     host_bundles = [name for name in host_bundles if name.endswith(_APP_BUNDLES) or not _has(directory, name)]
     names = [name for name in dict.fromkeys([*bundles, *dependencies]) if name not in host_bundles]
     given = {plugin.name: plugin for plugin in replacements}
 
     plugins: list[Plugin | Unprepared] = []
-    for name in dict.fromkeys([*(name for name in names if name in bundles or name in mounted), *given]):
+    separate = {*bundles, *(name for name in mounted if name not in grouped or not _has(directory, name))}
+    for name in dict.fromkeys([*(name for name in names if name in separate), *given]):
         if name not in given and not _has(directory, name):
             reason = f"It is listed but not installed. Run `dsh plugin --profile {directory.name} install`."
             plugins.append(Unprepared(name, "", reason))
@@ -92,6 +99,7 @@ def read_profile(directory: Path, replacements: list[Plugin]) -> UserProfile:
 
     plugins += _leave_out_foreign_modules(directory, entries)
     libraries = [name for name in names if _has(directory, name) and all(name != p.name for p in plugins)]
+    libraries += [name for name in names if name in grouped and name in separate and _has(directory, name)]
     extra_bundles = tuple(name for name in host_bundles if not name.endswith(_APP_BUNDLES))
     if entries or libraries or extra_bundles:
         plugins.append(_own_part(directory, entries, libraries, extra_bundles))
@@ -167,7 +175,7 @@ def _with_its_entries(plugin: Plugin, entries: list[_Entry]) -> Plugin:
     """Moves the entries that mount or configure the plugin out of `entries`, to travel with it."""
     for entry in list(entries):
         configures = any(not row.inserted and row.id in plugin.inserted_ids for row in entry.rows)
-        if configures or _mounts(entry, plugin.name):
+        if configures or (_mounts(entry, plugin.name) and not entry.is_grouped):
             entries.remove(entry)
             overlay = plugin.overlay + write_patch([entry.node])
             plugin = replace(plugin, rows=(*plugin.rows, *entry.rows), overlay=overlay)
