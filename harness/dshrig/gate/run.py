@@ -21,7 +21,7 @@ from dshrig.hosts.host import Host
 from dshrig.hosts.obtain import obtain
 from dshrig.plugins.install import install
 from dshrig.plugins.plugin import Plugin, Unprepared
-from dshrig.plugins.sources import locate
+from dshrig.plugins.sources import Source, locate
 from dshrig.plugins.user_profile import dsh_home, find_profile, read_profile
 from dshrig.process.jail import isolation
 from dshrig.progress import Progress, silent
@@ -78,7 +78,7 @@ def run_gate(request: Request, progress: Progress = silent) -> Report:
         subjects, notes = _with_profile(folder, subjects) if folder else (subjects, [])
         sides = list(readying)
         plugins = tuple(subject for subject in subjects if isinstance(subject, Plugin))
-        hidden = (dsh_home().absolute(), *([folder] if folder else []))
+        hidden = _private_folders(folder, sources, plugins)
         benches = [
             Bench(side.host, side.control, plugins, _setup(side.host, side.control, hidden, request), boot)
             for side in sides
@@ -131,8 +131,21 @@ def _with_profile(
     return subjects, profile.notes
 
 
+def _private_folders(
+    profile: Path | None, sources: list[Source], plugins: tuple[Plugin, ...]
+) -> tuple[Path, ...]:
+    """Where credentials may lie: each DSH home in play, and the folders that plugins are developed in."""
+    folders = [dsh_home().absolute(), *(Path(src.location) for src in sources if src.kind == "directory")]
+    if profile:
+        folders.append(profile.parent.parent if profile.parent.name == "profiles" else profile)
+        folders += [(profile / plugin.folder).resolve() for plugin in plugins]
+    return tuple(folder for folder in folders if folder.parent != folder)
+
+
 def _setup(host: Host, control: Control, hidden: tuple[Path, ...], request: Request) -> Setup:
     disabled = tuple(row.id for row in control.disabled)
+    # A plugin may be developed inside the checkout that it runs on.
+    hidden = tuple(folder for folder in hidden if not folder.is_relative_to(host.root))
     return Setup(host=host, disabled_rows=disabled, hidden=hidden, stall_seconds=request.timeout)
 
 

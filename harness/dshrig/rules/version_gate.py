@@ -22,7 +22,8 @@ def _inspect(case: Case) -> Iterator[Problem]:
         subject=case.plugin.name,
         message=f"{case.host_name} starts without it: {why}",
         advice='Once it works there, admit that version in "engines.dsh". '
-        "Until then, `dsh plugin allow-version` lets it through.",
+        f"To let it through: dsh plugin --profile NAME allow-version {case.refusal.incompatible} "
+        f"--dsh-version {case.trial.host.version} --accept-risk",
         place=("package.json", case.plugin.manifest_line(*keys)),
     )
 
