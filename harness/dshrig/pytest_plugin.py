@@ -1,0 +1,112 @@
+"""Fixtures that run a test on the stand-in host or on real DSH builds.
+
+pytest loads this module in every project that has dshrig installed, so it imports the rest only on use.
+"""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Generator, Iterator
+from contextlib import closing, contextmanager
+from typing import TYPE_CHECKING
+
+import pytest
+
+if TYPE_CHECKING:
+    from pathlib import Path
+
+    from dshrig.seams.provider import Provider, Scope
+
+
+def pytest_addoption(parser: pytest.Parser) -> None:
+    parser.getgroup("dshrig").addoption(
+        "--dsh-host",
+        action="append",
+        metavar="HOST",
+        help="Run the tests that use dsh_host on this DSH: shim (the default), a version or a folder. "
+        "Repeat it, or separate hosts with commas.",
+    )
+    parser.addini("dsh_hosts", "The default for --dsh-host.", type="linelist")
+
+
+def pytest_generate_tests(metafunc: pytest.Metafunc) -> None:
+    if "dsh_provider" in metafunc.fixturenames:
+        hosts = _chosen_hosts(metafunc.config)
+        metafunc.parametrize("dsh_provider", hosts.keys(), ids=hosts.values(), indirect=True, scope="session")
+
+
+@pytest.fixture(scope="session")
+def dsh_provider(request: pytest.FixtureRequest) -> Iterator[Provider]:
+    """The running host. Each worker keeps one warm at a time."""
+    from dshrig.replay.providers import provider_of
+
+    with closing(provider_of(request.param)) as provider:
+        yield provider
+
+
+@pytest.fixture
+def dsh_host(dsh_provider: Provider) -> Iterator[Scope]:
+    """This test's share of the host. All that the test mounts or registers is gone after it."""
+    with dsh_provider.scope() as scope:
+        yield scope
+
+
+@pytest.fixture
+def dsh_bare(dsh_provider: Provider) -> Iterator[Scope]:
+    """New instances of the host's tools, subprocess, jobs and shellEnv services, and nothing else."""
+    with dsh_provider.bare_scope() as scope:
+        yield scope
+
+
+@pytest.hookimpl(wrapper=True)
+def pytest_runtest_setup(item: pytest.Item) -> Generator[None]:
+    with _skipping_missing_seams(item):
+        yield
+
+
+@pytest.hookimpl(wrapper=True)
+def pytest_runtest_call(item: pytest.Item) -> Generator[None]:
+    with _skipping_missing_seams(item):
+        yield
+
+
+@contextmanager
+def _skipping_missing_seams(item: pytest.Item) -> Iterator[None]:
+    __tracebackhide__ = True
+    if "dsh_provider" not in getattr(item, "fixturenames", ()):
+        yield
+        return
+    from dshrig.seams.basics import SeamMissing
+
+    try:
+        yield
+    except SeamMissing as missing:
+        raise pytest.skip.Exception(str(missing), _use_item_location=True) from None
+
+
+def _chosen_hosts(config: pytest.Config) -> dict[str, str]:
+    """Each host, with the name that it was given by."""
+    if typed := config.getoption("dsh_host"):
+        values, base = typed, config.invocation_params.dir
+    else:
+        values, base = config.getini("dsh_hosts") or ["shim"], config.rootpath
+    names = [
+        name.strip() for value in values for name in ([value] if _folder(value, base) else value.split(","))
+    ]
+    if not any(names):
+        pytest.fail("--dsh-host names no host. Give shim, a version or a folder.", pytrace=False)
+    return {_spec(name, base): name for name in names if name}
+
+
+def _spec(name: str, base: Path) -> str:
+    """A folder is made absolute now, because tests change the working folder."""
+    from dshrig.hosts.spec import parse_release
+
+    is_word = name.lower() in ("shim", "installed")
+    folder = _folder(name, base)
+    return str(folder) if folder and not is_word and not parse_release(name) else name
+
+
+def _folder(name: str, base: Path) -> Path | None:
+    path = base / os.path.expanduser(name)  # noqa: PTH111 (pathlib raises for an unknown user)
+    return path if name.strip() and os.path.isdir(path) else None  # noqa: PTH112 (and for a long name)
