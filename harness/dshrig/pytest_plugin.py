@@ -15,7 +15,11 @@ import pytest
 if TYPE_CHECKING:
     from pathlib import Path
 
+    from dshrig.hosts.host import Host
     from dshrig.seams.provider import Provider, Scope
+
+# The runner of suites hands over the very build that it reports on: `latest` may be another a moment later.
+GIVEN_HOST: pytest.StashKey[Host] = pytest.StashKey()
 
 
 def pytest_addoption(parser: pytest.Parser) -> None:
@@ -30,9 +34,13 @@ def pytest_addoption(parser: pytest.Parser) -> None:
 
 
 def pytest_generate_tests(metafunc: pytest.Metafunc) -> None:
-    if "dsh_provider" in metafunc.fixturenames:
-        hosts = _chosen_hosts(metafunc.config)
-        metafunc.parametrize("dsh_provider", hosts.keys(), ids=hosts.values(), indirect=True, scope="session")
+    if "dsh_provider" not in metafunc.fixturenames:
+        return
+    if given := metafunc.config.stash.get(GIVEN_HOST, None):
+        hosts = [pytest.param(given, id=given.version)]
+    else:
+        hosts = [pytest.param(spec, id=name) for spec, name in _chosen_hosts(metafunc.config).items()]
+    metafunc.parametrize("dsh_provider", hosts, indirect=True, scope="session")
 
 
 @pytest.fixture(scope="session")

@@ -10,6 +10,7 @@ from dshrig.cli.check import check
 from dshrig.cli.failures import GuardedGroup, explain
 from dshrig.cli.gate import gate
 from dshrig.cli.options import HOST_FORMS
+from dshrig.cli.replay import replay
 
 app = typer.Typer(
     cls=GuardedGroup,
@@ -21,6 +22,7 @@ app = typer.Typer(
 )
 app.command(epilog=HOST_FORMS)(gate)
 app.command(epilog=HOST_FORMS)(check)
+app.command(epilog=HOST_FORMS)(replay)
 app.add_typer(hosts.app, name="hosts")
 
 

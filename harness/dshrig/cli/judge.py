@@ -5,7 +5,7 @@ from pathlib import Path
 from dshrig.cli.display import OutputConsole, progress_display
 from dshrig.errors import InputError
 from dshrig.gate.request import Request
-from dshrig.reports.files import claim_path
+from dshrig.reports.files import claim_paths
 from dshrig.reports.json_file import write_json
 from dshrig.reports.junit import write_junit
 from dshrig.reports.terminal import show_report
@@ -17,7 +17,7 @@ MAX_TIMEOUT_SECONDS = 86_400
 def judge(request: Request, json_file: Path | None, junit_file: Path | None) -> int:
     """Return the exit code."""
     # First, so that no later refusal leaves an earlier run's report in place.
-    _claim([path for path in (json_file, junit_file) if path])
+    claim_paths([path for path in (json_file, junit_file) if path])
     _validate(request)
 
     from dshrig.gate.run import run_gate
@@ -33,19 +33,6 @@ def judge(request: Request, json_file: Path | None, junit_file: Path | None) -> 
     finally:
         show_report(report, OutputConsole())
     return report.exit_code
-
-
-def _claim(paths: list[Path]) -> None:
-    refusals = []
-    for path in paths:
-        try:
-            claim_path(path)
-        except InputError as refusal:
-            refusals.append(refusal)
-    if refusals:
-        raise refusals[0]
-    if len({path.resolve() for path in paths}) < len(paths):
-        raise InputError(f"--json and --junit both name {paths[0]}. Give each a file of its own.")
 
 
 def _validate(request: Request) -> None:

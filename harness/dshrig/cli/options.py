@@ -29,3 +29,12 @@ AllowScripts = Annotated[
     list[str] | None,
     typer.Option("--allow-scripts", metavar="PACKAGE", help="Let its install scripts run. Repeatable."),
 ]
+Only = Annotated[
+    list[str] | None,
+    typer.Option("--only", metavar="ID_OR_PREFIX", help="Check only these requirements. Repeatable."),
+]
+ListOnly = Annotated[bool, typer.Option("--list", help="Show the requirements, and check none.")]
+ExpectedFailures = Annotated[
+    Path | None,
+    typer.Option("--expected-failures", metavar="FILE", help="Tolerate the failures listed, one id a line."),
+]

@@ -1,5 +1,6 @@
 """Start the provider that a HOST names."""
 
+from dshrig.hosts.host import Host
 from dshrig.seams.provider import Provider
 
 SHIM = "shim"
@@ -9,8 +10,8 @@ def names_shim(spec: str) -> bool:
     return spec.strip().lower() == SHIM
 
 
-def provider_of(spec: str) -> Provider:
-    if names_shim(spec):
+def provider_of(host: str | Host) -> Provider:
+    if isinstance(host, str) and names_shim(host):
         from dshrig_fakes.host.provider import StandInProvider
 
         return StandInProvider()
@@ -18,4 +19,4 @@ def provider_of(spec: str) -> Provider:
     from dshrig.bridge.provider import RealProvider
     from dshrig.hosts.obtain import obtain
 
-    return RealProvider(obtain(spec))
+    return RealProvider(obtain(host) if isinstance(host, str) else host)

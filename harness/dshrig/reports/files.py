@@ -25,6 +25,19 @@ def claim_path(path: Path) -> None:
         ) from error
 
 
+def claim_paths(paths: list[Path]) -> None:
+    refusals = []
+    for path in paths:
+        try:
+            claim_path(path)
+        except InputError as refusal:
+            refusals.append(refusal)
+    if refusals:
+        raise refusals[0]
+    if len({path.resolve() for path in paths}) < len(paths):
+        raise InputError(f"--json and --junit both name {paths[0]}. Give each a file of its own.")
+
+
 def write_atomically(path: Path, content: bytes) -> None:
     real = path.resolve()
     real.parent.mkdir(parents=True, exist_ok=True)

@@ -12,7 +12,7 @@ from dshrig.reports.model import FORMAT, Report
 _REMEDY = "Name a file that `dshrig gate --json` or `dshrig check --json` wrote."
 
 
-def write_json(report: Report, path: Path) -> None:
+def write_json(report: object, path: Path) -> None:
     text = json.dumps(msgspec.to_builtins(report), ensure_ascii=False, indent=2)
     # JavaScript strings can hold lone surrogates, which strict JSON readers refuse even when escaped.
     write_atomically(path, f"{text}\n".encode("utf-8", "replace"))

@@ -14,27 +14,32 @@ from dshrig.reports.model import PluginResult, Report
 def write_junit(report: Report, path: Path) -> None:
     hosts = f"{report.baseline} to {report.target}" if report.baseline else report.target
     root = Element("testsuites", name="dshrig")
-    suite = _add(root, "testsuite", name=f"dshrig {report.command} {hosts}")
-    properties = _add(suite, "properties")
+    suite = add_element(root, "testsuite", name=f"dshrig {report.command} {hosts}")
+    properties = add_element(suite, "properties")
     for name, value in _properties(report):
-        _add(properties, "property", name=name, value=value)
+        add_element(properties, "property", name=name, value=value)
     for host in report.hosts:
         if host.problem:
-            case = _add(suite, "testcase", classname="dshrig.host", name=f"{host.role} {host.requested}")
-            _add(case, "error", host.problem, type="host", message=host.problem)
+            case = add_element(
+                suite, "testcase", classname="dshrig.host", name=f"{host.role} {host.requested}"
+            )
+            add_element(case, "error", host.problem, type="host", message=host.problem)
     for plugin in wording.worst_first(report.plugins):
         _add_plugin(suite, report, plugin)
-    _add(suite, "system-out", wording.conclusion(report))
+    add_element(suite, "system-out", wording.conclusion(report))
+    write_tree(root, suite, report.seconds, path)
 
+
+def write_tree(root: Element, suite: Element, seconds: float, path: Path) -> None:
     tags = {"tests": "testcase", "failures": "failure", "errors": "error", "skipped": "skipped"}
     totals = {total: str(len(suite.findall(f".//{tag}"))) for total, tag in tags.items()}
     for element in (root, suite):
-        element.attrib.update(totals, time=f"{report.seconds:.3f}")
+        element.attrib.update(totals, time=f"{seconds:.3f}")
     ElementTree.indent(root)
     write_atomically(path, ElementTree.tostring(root, encoding="utf-8", xml_declaration=True) + b"\n")
 
 
-def _add(parent: Element, tag: str, text: str = "", **attributes: str) -> Element:
+def add_element(parent: Element, tag: str, text: str = "", **attributes: str) -> Element:
     """All text enters the tree here, because ElementTree writes characters that XML forbids."""
     element = ElementTree.SubElement(parent, tag, {key: visible(value) for key, value in attributes.items()})
     element.text = visible(text)
@@ -55,7 +60,7 @@ def _properties(report: Report) -> Iterator[tuple[str, str]]:
 
 
 def _add_plugin(suite: Element, report: Report, plugin: PluginResult) -> None:
-    case = _add(suite, "testcase", classname=f"dshrig.{report.command}", name=plugin.name)
+    case = add_element(suite, "testcase", classname=f"dshrig.{report.command}", name=plugin.name)
     findings = wording.errors_first(plugin.findings)
     cause = plugin.reason or (findings[0].message if findings else None)
     summary = f"{plugin.verdict}: {cause}" if cause else plugin.verdict
@@ -70,10 +75,10 @@ def _add_plugin(suite: Element, report: Report, plugin: PluginResult) -> None:
         ]
     )
     if report.fails(plugin):
-        _add(case, "failure", details, type=plugin.verdict, message=summary)
+        add_element(case, "failure", details, type=plugin.verdict, message=summary)
     elif plugin.verdict == "unknown":
-        _add(case, "error", details, type=plugin.verdict, message=summary)
+        add_element(case, "error", details, type=plugin.verdict, message=summary)
     elif plugin.verdict == "broken":
-        _add(case, "skipped", details, message=f"No regression, but already {summary}")
+        add_element(case, "skipped", details, message=f"No regression, but already {summary}")
     else:
-        _add(case, "system-out", details)
+        add_element(case, "system-out", details)

@@ -1,0 +1,58 @@
+"""Run a requirement suite and deliver its report: what the commands that run suites share."""
+
+from collections.abc import Callable, Sequence
+from pathlib import Path
+
+from dshrig.cli.display import OutputConsole, progress_display
+from dshrig.errors import InputError
+from dshrig.progress import Progress
+from dshrig.replay.baseline import read_baseline
+from dshrig.replay.junit import write_suite_junit
+from dshrig.replay.model import FORMAT
+from dshrig.replay.suite import Suite, list_requirements, run_suite
+from dshrig.replay.terminal import show_requirements, show_suite_report
+from dshrig.reports.files import claim_paths
+from dshrig.reports.json_file import write_json
+
+
+def list_suite(folder: Path, only: Sequence[str], json_file: Path | None, junit_file: Path | None) -> int:
+    if junit_file:
+        raise InputError("--list runs nothing, so there is no JUnit report. Leave out one of the two.")
+    claim_paths([json_file] if json_file else [])
+    requirements = list_requirements(Suite(folder=folder), _split(only))
+    if json_file:
+        write_json({"format": FORMAT, "suite": folder.name, "requirements": requirements}, json_file)
+    show_requirements(requirements, OutputConsole())
+    return 0
+
+
+def check_suite(
+    prepare: Callable[[Progress], Suite],
+    only: Sequence[str],
+    expected_failures: Path | None,
+    json_file: Path | None,
+    junit_file: Path | None,
+) -> int:
+    """Return the exit code. `prepare` may be slow, so it is called once the files have been checked."""
+    reports = [path for path in (json_file, junit_file) if path]
+    if expected_failures and expected_failures.resolve() in {path.resolve() for path in reports}:
+        raise InputError(f"A report would overwrite {expected_failures}. Give it a file of its own.")
+    claim_paths(reports)
+    listed = read_baseline(expected_failures) if expected_failures else {}
+    with progress_display() as progress:
+        suite = prepare(progress)
+        progress(f"Checking {suite.subject}")
+        report = run_suite(suite, _split(only), listed)
+    # A fault in one form of the report must not cost the user the other.
+    try:
+        if json_file:
+            write_json(report, json_file)
+        if junit_file:
+            write_suite_junit(report, junit_file)
+    finally:
+        show_suite_report(report, OutputConsole())
+    return report.exit_code
+
+
+def _split(only: Sequence[str]) -> list[str]:
+    return [part for value in only for part in value.split(",")]

@@ -1,0 +1,84 @@
+"""How a host behaves under the contracts, replayed once and then kept, for comparing hosts."""
+
+import hashlib
+from pathlib import Path
+
+import msgspec
+
+import dshrig_fakes
+from dshrig import toolchain
+from dshrig.cache import cache_entry
+from dshrig.errors import Unavailable
+from dshrig.hosts.host import Host
+from dshrig.hosts.store import DERIVED
+from dshrig.process.jail import isolation
+from dshrig.progress import Progress
+from dshrig.replay.host_suite import CONTRACTS
+from dshrig.replay.model import Result
+from dshrig.replay.suite import Suite, run_suite
+from dshrig.seams.basics import Json
+
+_FILE = "behaviour.json"
+
+
+class Behaviour(msgspec.Struct, frozen=True):
+    result: Result
+    observed: dict[str, Json]
+    # Why it failed or was skipped. It may hold paths and times, so it is for showing, not comparing.
+    message: str
+    statement: str
+
+
+def behaviour_of(host: Host, progress: Progress) -> dict[str, Behaviour]:
+    """By requirement id. Raises Unavailable where the replay cannot be finished."""
+    suite = Suite(folder=CONTRACTS, host=host)
+
+    def build(folder: Path) -> None:
+        progress(f"Replaying the contracts on DSH {host.version}")
+        (folder / _FILE).write_bytes(msgspec.json.encode(confirmed_behaviour(suite)))
+
+    entry = cache_entry(
+        f"{DERIVED}/{host.fingerprint}/behaviour-{_suite_fingerprint()}",
+        build,
+        intact=lambda folder: _read(folder) is not None,
+        progress=progress,
+    )
+    return _read(entry) or confirmed_behaviour(suite)
+
+
+def confirmed_behaviour(suite: Suite) -> dict[str, Behaviour]:
+    """Failures are run again, or a deadline missed on a busy machine would be kept as the host's."""
+    behaviour = _behaviour(suite, [])
+    if failed := [name for name, seen in behaviour.items() if seen.result == "fail"]:
+        behaviour |= _behaviour(suite, failed)
+    return behaviour
+
+
+def _behaviour(suite: Suite, only: list[str]) -> dict[str, Behaviour]:
+    report = run_suite(suite, only)
+    if report.problem:
+        raise Unavailable(report.problem)
+    return {
+        one.id: Behaviour(one.result, one.observed, one.message, one.statement) for one in report.requirements
+    }
+
+
+def _read(folder: Path) -> dict[str, Behaviour] | None:
+    try:
+        return msgspec.json.decode((folder / _FILE).read_bytes(), type=dict[str, Behaviour])
+    except (OSError, msgspec.DecodeError):
+        return None
+
+
+def _suite_fingerprint() -> str:
+    """Two hosts are only comparable if the same requirements reached them in the same way."""
+    package = Path(__file__).parents[1]
+    folders = (CONTRACTS, package / "bridge", package / "replay", package / "seams")
+    files = [
+        path for folder in folders for path in folder.rglob("*") if path.suffix in (".py", ".mjs", ".json")
+    ]
+    files += [*CONTRACTS.parent.glob("*.py"), Path(dshrig_fakes.__file__).with_name("mcp_server.py")]
+    digest = hashlib.sha256(repr((toolchain.node_version(), isolation())).encode())
+    for path in sorted(files):
+        digest.update(path.read_bytes())
+    return digest.hexdigest()[:16]

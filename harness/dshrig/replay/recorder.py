@@ -1,0 +1,150 @@
+"""The pytest plugin that selects requirements and writes down their results for the runner."""
+
+import inspect
+import json
+import pickle
+import reprlib
+from collections.abc import Generator, Sequence
+from pathlib import Path
+from typing import Any
+
+import msgspec
+import pytest
+
+from dshrig.errors import DshrigError, InputError, Unavailable
+from dshrig.pytest_plugin import GIVEN_HOST
+from dshrig.replay.events import Collected, Event, Finished, Stopped
+from dshrig.replay.model import Checked, Requirement
+from dshrig.seams.basics import Json, SeamMissing
+from dshrig_conformance.observation import PROPERTY
+from dshrig_conformance.requirement import MARKER
+
+_MAX_MESSAGE = 4000
+_brief = reprlib.Repr()
+_brief.maxstring = _brief.maxother = 600
+_brief.maxlist = _brief.maxtuple = _brief.maxdict = _brief.maxset = 30
+
+
+def pytest_addoption(parser: pytest.Parser) -> None:
+    parser.addoption("--suite-events", type=Path)
+    parser.addoption("--suite-host", type=Path)
+    parser.addoption("--suite-only", action="append", default=[])
+
+
+def pytest_configure(config: pytest.Config) -> None:
+    if host_file := config.getoption("suite_host"):
+        config.stash[GIVEN_HOST] = pickle.loads(host_file.read_bytes())
+    config.pluginmanager.register(_Recorder(config.getoption("suite_events"), config.getoption("suite_only")))
+
+
+class _Recorder:
+    def __init__(self, events: Path, only: Sequence[str]) -> None:
+        self._events = events
+        self._only = only
+        self._requirements: dict[pytest.Item, Requirement] = {}
+        self._verdict: dict[str, Any] = {}
+        self._seconds = 0.0
+        self._comparison: tuple[str, str] | None = None
+
+    def pytest_collectreport(self, report: pytest.CollectReport) -> None:
+        if not report.passed:
+            cause = report.longreprtext.strip().rpartition("\n")[2].removeprefix("E").strip()
+            self._send(Stopped(f"The suite's {report.nodeid} cannot be loaded: {cause}. Reinstall dshrig."))
+
+    def pytest_collection_modifyitems(self, items: list[pytest.Item]) -> None:
+        try:
+            self._requirements = _requirements_of(items)
+            known = {one.id: one for one in self._requirements.values()}
+            chosen = _select(list(known), self._only)
+        except DshrigError as error:
+            self._send(Stopped(str(error), isinstance(error, InputError)))
+            items.clear()
+            return
+        items[:] = [item for item in items if self._requirements[item].id in chosen]
+        self._send(Collected(list(known.values()), [self._requirements[item].id for item in items]))
+
+    @pytest.hookimpl(wrapper=True)
+    def pytest_fixture_setup(self, fixturedef: pytest.FixtureDef[Any]) -> Generator[None, object, object]:
+        """What all requirements share, such as the host, is no single requirement's failure."""
+        try:
+            return (yield)
+        except (DshrigError, SeamMissing):
+            raise
+        except Exception as error:
+            if fixturedef.scope != "session":
+                raise
+            raise Unavailable(f"{fixturedef.argname} could not be set up: {error!r}.") from error
+
+    def pytest_assertrepr_compare(self, op: str, left: object, right: object) -> None:
+        if op in ("in", "not in") and isinstance(right, str | bytes | list | dict):
+            word = "with" if op == "in" else "without"
+            self._comparison = (_brief.repr(right), f"something {word} {_brief.repr(left)}")
+        else:
+            relation = "" if op in ("==", "is") else f"{op} "
+            self._comparison = (_brief.repr(left), relation + _brief.repr(right))
+
+    def pytest_runtest_makereport(self, item: pytest.Item, call: pytest.CallInfo[None]) -> None:
+        if call.when == "setup":
+            self._verdict, self._seconds = {"result": "pass"}, 0
+        self._seconds += call.duration
+        error = call.excinfo.value if call.excinfo else None
+        if isinstance(error, DshrigError):
+            self._send(Stopped(str(error), isinstance(error, InputError)))
+            item.session.shouldstop = str(error)
+        elif error and self._verdict["result"] != "fail":
+            self._verdict = self._judge(error, self._requirements[item])
+        self._comparison = None
+        if call.when == "teardown" and not item.session.shouldstop:
+            facts = {**msgspec.structs.asdict(self._requirements[item]), **self._verdict}
+            self._send(Finished(Checked(**facts, observed=_observed(item), seconds=self._seconds)))
+
+    def _judge(self, error: BaseException, requirement: Requirement) -> dict[str, Any]:
+        if isinstance(error, pytest.skip.Exception | SeamMissing):
+            return {"result": "skip", "message": str(error)}
+        is_check = isinstance(error, AssertionError | pytest.fail.Exception)
+        message = str(error) if is_check else f"{type(error).__name__}: {error}".removesuffix(": ")
+        message = message[:_MAX_MESSAGE]
+        comparison = self._comparison if isinstance(error, AssertionError) else None
+        actual, expected = comparison or (message, requirement.statement)
+        return {"result": "fail", "message": message, "actual": actual, "expected": expected}
+
+    def _send(self, event: Event) -> None:
+        line = json.dumps(msgspec.to_builtins(event), ensure_ascii=False)
+        # Text from JavaScript can hold lone surrogates, which have no UTF-8 form.
+        with self._events.open("a", encoding="utf-8", errors="replace") as file:
+            print(line, file=file)
+
+
+def _requirements_of(items: Sequence[pytest.Item]) -> dict[pytest.Item, Requirement]:
+    requirements = {}
+    functions: dict[str, object] = {}
+    for item in items:
+        marker = item.get_closest_marker(MARKER)
+        if marker is None or not isinstance(item, pytest.Function):
+            raise Unavailable(f"{item.nodeid} is in the suite but is no requirement. Mark or move it.")
+        statement = " ".join((inspect.getdoc(item.function) or "").partition("\n\n")[0].split())
+        requirement = requirements[item] = Requirement(statement=statement, **marker.kwargs)
+        if functions.setdefault(requirement.id, item.function) is not item.function:
+            raise Unavailable(f"Two requirements have the id {requirement.id}. Give each its own.")
+    return requirements
+
+
+def _select(ids: Sequence[str], only: Sequence[str]) -> set[str]:
+    """A whole id names that requirement alone, even where longer ids start with it."""
+    chosen = set() if only else set(ids)
+    for typed in only:
+        wanted = typed.strip().lower()
+        matches = [one for one in ids if one.lower() == wanted]
+        matches = matches or [one for one in ids if wanted and one.lower().startswith(wanted)]
+        if not matches:
+            raise InputError(f"No requirement's id starts with {typed!r}. --list shows the ids.")
+        chosen.update(matches)
+    return chosen
+
+
+def _observed(item: pytest.Item) -> dict[str, Json]:
+    facts: dict[str, Json] = {}
+    for name, value in item.user_properties:
+        if name == PROPERTY:
+            facts |= json.loads(str(value))
+    return facts

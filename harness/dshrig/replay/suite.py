@@ -1,0 +1,148 @@
+"""Run a shipped pytest suite in a process of its own, out of reach of the user's pytest set-up."""
+
+import os
+import pickle
+import shlex
+import subprocess
+import sys
+import time
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+import msgspec
+from msgspec.structs import asdict, replace
+
+import dshrig_conformance
+from dshrig.cache import cache_file
+from dshrig.errors import InputError, Unavailable
+from dshrig.hosts.host import Host
+from dshrig.process.tree import run
+from dshrig.replay.baseline import bad_entries
+from dshrig.replay.events import Collected, Event, Finished, Stopped
+from dshrig.replay.model import Checked, Requirement, SuiteReport
+from dshrig.scratch import scratch
+
+SUITES = Path(dshrig_conformance.__file__).parent
+_MAX_SECONDS = 900
+# Each would change what the suite's assertions do, or how its failures read.
+_DROPPED = ("PYTEST_", "HYPOTHESIS_", "PYTHONOPTIMIZE", "PYTHONWARNINGS", "PY_COLORS", "FORCE_COLOR")
+
+
+@dataclass(frozen=True, kw_only=True)
+class Suite:
+    # Holds the requirements, and the conftest.py that gives them their fixtures and options.
+    folder: Path
+    subject: str = ""
+    # What `dsh_host` runs on, in place of the stand-in.
+    host: Host | None = None
+    # For pytest, each as `--option=value`.
+    options: tuple[str, ...] = ()
+    # What the user types to run it.
+    command: tuple[str, ...] = ()
+
+
+def list_requirements(suite: Suite, only: Sequence[str] = ()) -> list[Requirement]:
+    collected, _, problem = _run_pytest(suite, only, "--collect-only")
+    if problem:
+        raise Unavailable(problem)
+    return [one for one in collected.requirements if one.id in collected.selected]
+
+
+def run_suite(
+    suite: Suite, only: Sequence[str] = (), expected_failures: Mapping[str, int] | None = None
+) -> SuiteReport:
+    """`expected_failures` is what `read_baseline` returns."""
+    started = time.monotonic()
+    listed = expected_failures or {}
+    collected, finished, problem = _run_pytest(suite, only)
+    results = []
+    for requirement in collected.requirements:
+        if planned := collected.selected.count(requirement.id):
+            one = _merge(requirement, [test for test in finished if test.id == requirement.id], planned)
+            tolerated = one.result == "fail" and one.id.lower() in listed
+            results.append(replace(one, tolerated=tolerated, repeat=_repeat(suite, one.id)))
+    if not problem and all(one.result == "skip" for one in results):
+        problem = "Nothing was checked, as every requirement was skipped."
+    return SuiteReport(
+        suite=suite.folder.name,
+        subject=suite.subject,
+        requirements=tuple(results),
+        bad_entries=bad_entries(listed, collected.requirements, results),
+        problem=problem,
+        seconds=round(time.monotonic() - started, 3),
+    )
+
+
+def _run_pytest(
+    suite: Suite, only: Sequence[str], *extra: str
+) -> tuple[Collected, list[Checked], str | None]:
+    with scratch("suite") as folder:
+        log = folder / "events.jsonl"
+        log.touch()
+        options = [f"--suite-events={log}", *(f"--suite-only={one}" for one in only), *suite.options, *extra]
+        if suite.host:
+            (folder / "host").write_bytes(pickle.dumps(suite.host))
+            options.append(f"--suite-host={folder / 'host'}")
+        try:
+            ended = run(
+                [*_pytest(suite, folder), *options],
+                cwd=Path.cwd(),
+                env=_environment(folder),
+                timeout=_MAX_SECONDS,
+            )
+            last_line = (ended.stderr.strip() or ended.stdout.strip()).rpartition("\n")[2]
+            ending = f"pytest ended with status {ended.returncode}: {last_line}"
+        except subprocess.TimeoutExpired:
+            ending = f"it was stopped after {_MAX_SECONDS} seconds"
+        # A process that was killed may have left half a line.
+        events = msgspec.json.Decoder(Event).decode_lines(log.read_bytes().rpartition(b"\n")[0])
+
+    stop = next((event for event in events if isinstance(event, Stopped)), None)
+    if stop and stop.is_bad_input:
+        raise InputError(stop.reason)
+    collected = next((event for event in events if isinstance(event, Collected)), None)
+    if collected is None:
+        raise Unavailable(stop.reason if stop else f"The suite did not start: {ending}. Reinstall dshrig.")
+    finished = [event.test for event in events if isinstance(event, Finished)]
+    if stop or extra or len(finished) == len(collected.selected):
+        return collected, finished, stop.reason if stop else None
+    return collected, finished, f"The suite stopped at {collected.selected[len(finished)]}: {ending}."
+
+
+def _pytest(suite: Suite, folder: Path) -> list[str]:
+    settings = folder / "pytest.ini"
+    settings.touch()
+    return [
+        *(sys.executable, "-P", "-X", f"pycache_prefix={cache_file('bytecode')}", "-m", "pytest"),
+        *("-p", "no:cacheprovider", "-p", "dshrig.pytest_plugin", "-p", "dshrig.replay.recorder"),
+        *(f"--config-file={settings}", f"--rootdir={suite.folder}", f"--confcutdir={suite.folder.parent}"),
+        # Formatting a traceback takes longer than most requirements, and none is shown.
+        *("--import-mode=importlib", "--tb=no", "--quiet", str(suite.folder)),
+    ]
+
+
+def _environment(folder: Path) -> dict[str, str]:
+    return {
+        **{name: value for name, value in os.environ.items() if not name.startswith(_DROPPED)},
+        # So that nothing is left behind even if the process is killed.
+        **dict.fromkeys(("TMPDIR", "TEMP", "TMP", "HYPOTHESIS_STORAGE_DIRECTORY"), str(folder)),
+        "PYTEST_DISABLE_PLUGIN_AUTOLOAD": "1",
+    }
+
+
+def _merge(requirement: Requirement, tests: list[Checked], planned: int) -> Checked:
+    """A parametrised requirement holds only if each of its cases was seen to."""
+    cases = tests.copy()
+    if len(tests) < planned:
+        cases.append(Checked(**asdict(requirement), result="skip", message="The run ended before it."))
+    worst = min(cases, key=lambda case: ("fail", "skip", "pass").index(case.result))
+    observed = worst.observed
+    if planned > 1 and any(test.observed for test in tests):
+        observed = {"cases": [test.observed for test in tests]}
+    return replace(worst, observed=observed, seconds=round(sum(test.seconds for test in tests), 3))
+
+
+def _repeat(suite: Suite, requirement_id: str) -> str:
+    join = subprocess.list2cmdline if sys.platform == "win32" else shlex.join
+    return join([*suite.command, "--only", requirement_id])
