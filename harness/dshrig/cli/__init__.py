@@ -7,6 +7,7 @@ import typer
 
 from dshrig.cli import hosts
 from dshrig.cli.check import check
+from dshrig.cli.diff import diff
 from dshrig.cli.failures import GuardedGroup, explain
 from dshrig.cli.gate import gate
 from dshrig.cli.options import HOST_FORMS
@@ -23,6 +24,7 @@ app = typer.Typer(
 app.command(epilog=HOST_FORMS)(gate)
 app.command(epilog=HOST_FORMS)(check)
 app.command(epilog=HOST_FORMS)(replay)
+app.command(epilog=HOST_FORMS)(diff)
 app.add_typer(hosts.app, name="hosts")
 
 

@@ -1,0 +1,37 @@
+"""`dshrig diff`."""
+
+from typing import Annotated
+
+import typer
+
+from dshrig.cli import options
+
+
+def diff(
+    baseline: Annotated[str, typer.Argument(metavar="HOST", help="The DSH to compare from.")],
+    target: Annotated[str, typer.Argument(metavar="HOST", help="The DSH to compare to.")],
+    match: Annotated[
+        str | None, typer.Option("--match", metavar="TEXT", help="Show only the changes that mention TEXT.")
+    ] = None,
+    no_replay: Annotated[bool, typer.Option("--no-replay", help="Do not compare behaviour.")] = False,
+    json_file: options.JsonFile = None,
+) -> None:
+    """Show what changed for plugin authors between two DSH builds."""
+    from dshrig.reports.files import claim_path, write_atomically
+
+    if json_file:
+        claim_path(json_file)
+
+    import msgspec
+
+    from dshrig.cli.display import OutputConsole, progress_display
+    from dshrig.diff.run import run_diff
+    from dshrig.diff.terminal import show_diff
+
+    with progress_display() as progress:
+        found = run_diff(baseline, target, progress, replay=not no_replay)
+    try:
+        if json_file:
+            write_atomically(json_file, msgspec.json.format(msgspec.json.encode(found)) + b"\n")
+    finally:
+        show_diff(found, OutputConsole(), match)

@@ -1,0 +1,1 @@
+"""What changed between two hosts: each is read into a `Surface`, and comparing those runs nothing."""

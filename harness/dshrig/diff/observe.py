@@ -1,0 +1,74 @@
+"""A host's surface, read once and then kept in the cache."""
+
+import hashlib
+from collections.abc import Callable
+from pathlib import Path
+from typing import TypeVar
+
+import msgspec
+from msgspec.structs import replace
+
+from dshrig import toolchain
+from dshrig.cache import cache_entry
+from dshrig.diff.jailed import PROBE
+from dshrig.diff.read_packages import declaration_files, read_packages
+from dshrig.diff.read_running import read_running
+from dshrig.diff.surface import Running, Surface
+from dshrig.diff.syntax import declared_private
+from dshrig.errors import Unavailable
+from dshrig.hosts.host import Host
+from dshrig.hosts.store import DERIVED
+from dshrig.progress import Progress
+from dshrig.trial.control import control_of
+
+_Part = TypeVar("_Part", Surface, Running)
+_FILE = "surface.json"
+_READERS = ("observe.py", "read_packages.py", "read_running.py", "surface.py", "syntax.py")
+
+
+def surface_of(host: Host, progress: Progress) -> Surface:
+    def packages() -> Surface:
+        progress(f"Reading the packages of DSH {host.version}")
+        return Surface(
+            label=f"DSH {host.version} ({host.source})",
+            packages=read_packages(host),
+            unshipped=host.unshipped,
+            is_partial=not host.runs_profiles,
+            declared_private=declared_private(declaration_files(host)),
+        )
+
+    def running() -> Running:
+        control = control_of(host, progress)
+        progress(f"Reading the services and tools of DSH {host.version}")
+        return read_running(host, control)
+
+    surface = _cached(host, Surface, packages, progress)
+    # Cached apart, so that a boot that failed once is tried again.
+    try:
+        return replace(surface, running=_cached(host, Running, running, progress))
+    except Unavailable as error:
+        return replace(surface, running=str(error))
+
+
+def _cached(host: Host, part: type[_Part], read: Callable[[], _Part], progress: Progress) -> _Part:
+    def stored(folder: Path) -> _Part | None:
+        try:
+            return msgspec.json.decode((folder / _FILE).read_bytes(), type=part)
+        except (OSError, msgspec.DecodeError):
+            return None
+
+    entry = cache_entry(
+        f"{DERIVED}/{host.fingerprint}/{part.__name__.lower()}-{_reader_fingerprint()}",
+        lambda folder: (folder / _FILE).write_bytes(msgspec.json.encode(read())),
+        intact=lambda folder: stored(folder) is not None,
+        progress=progress,
+    )
+    return stored(entry) or read()
+
+
+def _reader_fingerprint() -> str:
+    """Two surfaces are only comparable if they were read in the same way."""
+    digest = hashlib.sha256(repr(toolchain.node_version()).encode())
+    for path in (*(PROBE.with_name(name) for name in _READERS), *sorted(PROBE.glob("*.mjs"))):
+        digest.update(path.read_bytes())
+    return digest.hexdigest()[:16]

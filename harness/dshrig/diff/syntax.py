@@ -1,0 +1,72 @@
+"""What a running class does not show: its instance fields, and which members its types call private."""
+
+from collections.abc import Iterable, Iterator
+from pathlib import Path
+
+import tree_sitter_typescript
+from tree_sitter import Language, Node, Parser
+
+from dshrig.javascript.modules import JAVASCRIPT, MAX_MODULE_BYTES
+
+_TYPESCRIPT = Language(tree_sitter_typescript.language_typescript())
+_CLASSES = ("class", "class_declaration", "abstract_class_declaration")
+# Inside these, `this` is another object.
+_REBINDING = ("class", "class_declaration", "function_expression", "function_declaration", "object")
+
+
+def instance_fields(class_source: str) -> set[str]:
+    """Those that the class declares, and those that its methods assign to `this`."""
+    root = Parser(JAVASCRIPT).parse(f"({class_source})".encode()).root_node
+    fields: set[str] = set()
+    for _, members in _classes(root):
+        for member in members:
+            if any(child.type == "static" for child in member.children):
+                continue
+            if member.type == "field_definition":
+                fields.update(_property(member))
+            elif member.type == "method_definition":
+                fields.update(_assigned(member))
+    return fields
+
+
+def declared_private(declaration_files: Iterable[Path]) -> frozenset[str]:
+    """`Class.member`, unless another class of that name has such a member in public."""
+    private, public = set[str](), set[str]()
+    parser = Parser(_TYPESCRIPT)
+    for path in declaration_files:
+        if path.stat().st_size > MAX_MODULE_BYTES or b"class " not in (source := path.read_bytes()):
+            continue
+        for name, members in _classes(parser.parse(source).root_node):
+            for member in members:
+                is_private = any(child.text == b"private" for child in member.children)
+                (private if is_private else public).add(f"{name}.{_text(member.child_by_field_name('name'))}")
+    return frozenset(private - public)
+
+
+def _classes(node: Node) -> Iterator[tuple[str, list[Node]]]:
+    for child in node.named_children:
+        if child.type not in _CLASSES:
+            yield from _classes(child)
+        elif body := child.child_by_field_name("body"):
+            yield _text(child.child_by_field_name("name")), body.named_children
+
+
+def _assigned(method: Node) -> Iterator[str]:
+    pending = [method]
+    while pending:
+        node = pending.pop()
+        pending += [child for child in node.named_children if child.type not in _REBINDING]
+        if node.type.endswith("assignment_expression") and (left := node.child_by_field_name("left")):
+            owner = left.child_by_field_name("object")
+            if owner and owner.type == "this":
+                yield from _property(left)
+
+
+def _property(node: Node) -> Iterator[str]:
+    name = node.child_by_field_name("property")
+    if name and name.type == "property_identifier":
+        yield _text(name)
+
+
+def _text(node: Node | None) -> str:
+    return ((node and node.text) or b"").decode(errors="replace")
