@@ -88,15 +88,14 @@ def _start(argv: list[str], cwd: str, environment: dict[str, str], stdio: Sequen
             if name in os.environ and name not in map(str.upper, environment):
                 environment[name] = os.environ[name]
         return popen(argv, windows_program(argv[0], cwd, lookup(environment, "PATH")))
-    else:
-        try:
-            return popen(argv)
-        except OSError as error:
-            if error.errno != errno.ENOEXEC:
-                raise
-        # As with execvp, an executable file without a `#!` line is a shell script.
-        script = shutil.which(argv[0], path=os.pathsep.join(os.get_exec_path(environment)))
-        return popen(["/bin/sh", script or argv[0], *argv[1:]])
+    try:
+        return popen(argv)
+    except OSError as error:
+        if error.errno != errno.ENOEXEC:
+            raise
+    # As with execvp, an executable file without a `#!` line is a shell script.
+    script = shutil.which(argv[0], path=os.pathsep.join(os.get_exec_path(environment)))
+    return popen(["/bin/sh", script or argv[0], *argv[1:]])
 
 
 def windows_program(program: str, cwd: str, search_path: str) -> str:

@@ -55,9 +55,8 @@ class Outflow:
             if sys.platform == "win32":
                 self._is_open = False
                 return
-            else:
-                with socket.socket(fileno=os.dup(self._descriptor)) as end, contextlib.suppress(OSError):
-                    end.shutdown(socket.SHUT_RDWR)
+            with socket.socket(fileno=os.dup(self._descriptor)) as end, contextlib.suppress(OSError):
+                end.shutdown(socket.SHUT_RDWR)
         # What was written in time still counts, however late the pump got its turn.
         self.ended.exception()
 
