@@ -1,0 +1,17 @@
+// Preloaded with `node --import`, so that the host boots exactly as it does for its users.
+import { pathToFileURL } from 'node:url'
+import { isMainThread } from 'node:worker_threads'
+
+// Workers and forked children inherit the flag, but they are not the host.
+if (isMainThread && process.env.DSHRIG_BRIDGE) {
+  const { port, secret, cordis } = JSON.parse(process.env.DSHRIG_BRIDGE)
+  delete process.env.DSHRIG_BRIDGE
+  const { serve } = await import('./peer.mjs')
+  const { followBoot } = await import('./boot.mjs')
+  serve({ port, secret }, {
+    ...(await import('./packages.mjs')),
+    ...(await import('./scopes.mjs')),
+    ...(await import('./shapes.mjs')),
+    ...followBoot(await import(pathToFileURL(cordis).href)),
+  })
+}

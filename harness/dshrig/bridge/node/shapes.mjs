@@ -1,0 +1,75 @@
+// The few JavaScript shapes that Python cannot write as data and functions.
+import { PassThrough } from 'node:stream'
+import { hostModule } from './packages.mjs'
+import { reasonOf } from './values.mjs'
+
+/**
+ * @param {'function' | 'object' | 'class'} form
+ * @param {(ctx: unknown, config: unknown) => unknown} start
+ * @param {{name?: string, inject?: string[], validate?: (config: unknown) => unknown}} members
+ */
+export function pythonPlugin(form, start, { name, inject, validate }) {
+  const apply = (/** @type {unknown} */ ctx, /** @type {unknown} */ config) => start(ctx, config)
+  const forms = {
+    function: apply,
+    object: { apply },
+    // Cordis takes a function that has a prototype for a class.
+    class: function (/** @type {unknown} */ ctx, /** @type {unknown} */ config) {
+      start(ctx, config)
+    },
+  }
+  const Config = validate && { '~standard': { version: 1, vendor: 'dshrig', validate } }
+  const plugin = Object.defineProperty(Object.assign(forms[form], { inject, Config }), 'name', { value: name })
+  return (/** @type {any} */ ctx, /** @type {unknown} */ config) => ctx.plugin(plugin, config)
+}
+
+/**
+ * @param {AbortSignal} signal
+ * @param {(reason: string) => void} abort
+ */
+export function followSignal(signal, abort) {
+  const tell = () => abort(reasonOf(signal))
+  if (signal.aborted) tell()
+  else signal.addEventListener('abort', tell, { once: true })
+}
+
+/**
+ * Starts reading at once, because Node discards what nobody listens to when the process exits.
+ * @param {import('node:stream').Readable} stream
+ */
+function reader(stream) {
+  const held = stream.pipe(new PassThrough())
+  stream.on('error', (error) => held.destroy(error)).on('close', () => held.end())
+  const chunks = held.on('error', () => {})[Symbol.asyncIterator]()
+  return async () => (await chunks.next()).value
+}
+
+/**
+ * @param {any} subprocess
+ * @param {unknown} spec
+ */
+export function spawn(subprocess, spec) {
+  const handle = subprocess.spawn(spec)
+  // Writing to a process that has gone would otherwise end the host.
+  handle.stdin?.on('error', () => {})
+  const readers = [handle.stdout, handle.stderr].map((stream) => stream && reader(stream))
+  return [handle, handle.done, handle.stdin, ...readers]
+}
+
+/** @param {unknown} schema */
+export function assertSupportedSchema(schema) {
+  hostModule('@deepseek-ai/dsh-tools').assertSupportedJsonSchema(schema)
+}
+
+/** @param {any} fiber */
+export async function settled(fiber) {
+  await fiber.await()
+}
+
+/**
+ * A promise even from a second call, which gives none.
+ * @param {any} fiber
+ */
+export async function dispose(fiber) {
+  await fiber.dispose()
+}

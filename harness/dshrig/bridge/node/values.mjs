@@ -1,0 +1,161 @@
+// How values cross to Python and back. Data is copied; all else crosses as `[tag, ...]` and keeps its identity.
+import { types } from 'node:util'
+
+/** @typedef {{value: unknown} | {error: unknown}} Outcome */
+
+/** @param {object} value */
+function isData(value) {
+  if (types.isProxy(value) || ![Object.prototype, null].includes(Object.getPrototypeOf(value))) return false
+  const members = Object.values(Object.getOwnPropertyDescriptors(value))
+  return members.every((member) => !member.get && typeof member.value !== 'function')
+}
+
+/**
+ * @template T
+ * @param {Map<number, T>} table
+ * @param {number} id
+ * @param {() => T} create
+ */
+function entry(table, id, create) {
+  if (!table.has(id)) table.set(id, create())
+  return /** @type {T} */ (table.get(id))
+}
+
+/** @param {Error & {code?: unknown}} error */
+function codeOf({ code }) {
+  return code === undefined || code === null ? null : String(code)
+}
+
+/** @param {AbortSignal} signal */
+export function reasonOf({ reason }) {
+  return String(reason?.message ?? reason)
+}
+
+export class Values {
+  /** @type {unknown[]} */
+  #ours = []
+  /** @type {Map<unknown, number>} */
+  #ourIds = new Map()
+  /** @type {Map<number, unknown>} */
+  #theirs = new Map()
+  /** @type {WeakMap<object, number>} */
+  #theirIds = new WeakMap()
+  /** @type {Map<number, PromiseWithResolvers<unknown>>} */
+  #promises = new Map()
+  /** @type {Map<number, AbortController>} */
+  #controllers = new Map()
+
+  /**
+   * @param {(target: number, args: unknown[]) => unknown} callPython
+   * @param {(id: number, outcome: Outcome) => void} onSettled
+   */
+  constructor(callPython, onSettled) {
+    this.callPython = callPython
+    this.onSettled = onSettled
+  }
+
+  /** @param {number} id */
+  promised(id) {
+    return entry(this.#promises, id, () => Promise.withResolvers())
+  }
+
+  /** @param {number} id */
+  controller(id) {
+    return entry(this.#controllers, id, () => new AbortController())
+  }
+
+  /**
+   * @param {() => unknown} work
+   * @returns {Outcome}
+   */
+  outcomeOf(work) {
+    try {
+      return { value: this.encode(work()) }
+    } catch (error) {
+      return { error: this.encode(error) }
+    }
+  }
+
+  /**
+   * @param {any} value
+   * @param {unknown[]} [parents]
+   * @returns {unknown}
+   */
+  encode(value, parents = []) {
+    if (value === undefined || value === null) return null
+    if (typeof value === 'string' || typeof value === 'boolean' || Number.isFinite(value)) return value
+    if (typeof value === 'number' || typeof value === 'bigint') return [typeof value, String(value)]
+    if (this.#theirIds.has(value)) return ['python', this.#theirIds.get(value)]
+    if (types.isUint8Array(value)) return ['bytes', Buffer.from(value).toString('base64')]
+    if (typeof value === 'object' && !parents.includes(value)) {
+      const inner = (/** @type {unknown} */ item) => this.encode(item, [...parents, value])
+      if (Array.isArray(value)) return ['list', Array.from(value, inner)]
+      if (isData(value)) {
+        const present = Object.entries(value).filter(([, item]) => item !== undefined)
+        return Object.fromEntries(present.map(([key, item]) => [key, inner(item)]))
+      }
+    }
+    const isNew = !this.#ourIds.has(value)
+    if (isNew) this.#ourIds.set(value, this.#ours.push(value) - 1)
+    const id = /** @type {number} */ (this.#ourIds.get(value))
+    if (value instanceof Error) return ['error', id, String(value.message), codeOf(value)]
+    if (value instanceof AbortSignal) return ['signal', id, value.aborted, reasonOf(value)]
+    // Cordis makes its fibers and disposers thenable, and those must cross as themselves.
+    if (!types.isPromise(value)) return [typeof value, id]
+    if (isNew) {
+      value.then(
+        (result) => this.onSettled(id, this.outcomeOf(() => result)),
+        (error) => this.onSettled(id, { error: this.encode(error) }),
+      )
+    }
+    return ['promise', id]
+  }
+
+  /**
+   * @param {any} wire
+   * @returns {any}
+   */
+  decode(wire) {
+    if (wire === null || typeof wire !== 'object') return wire
+    if (!Array.isArray(wire)) {
+      return Object.fromEntries(Object.entries(wire).map(([key, item]) => [key, this.decode(item)]))
+    }
+    const [tag, head, ...rest] = wire
+    if (tag === 'undefined') return undefined
+    if (tag === 'number') return Number(head)
+    if (tag === 'bytes') return Buffer.from(head, 'base64')
+    if (tag === 'list') return head.map((/** @type {unknown} */ item) => this.decode(item))
+    if (tag === 'javascript') return this.#ours[head]
+    const create = () => this.#counterpart(tag, head, rest.map((item) => this.decode(item)))
+    // Python may have changed the data since it last crossed.
+    const value = tag === 'data' ? create() : entry(this.#theirs, head, create)
+    this.#theirIds.set(/** @type {object} */ (value), head)
+    return value
+  }
+
+  /**
+   * @param {string} tag
+   * @param {number} id
+   * @param {any[]} parts
+   */
+  #counterpart(tag, id, [first, second]) {
+    switch (tag) {
+      case 'data':
+        return first
+      case 'function':
+        return (/** @type {unknown[]} */ ...args) => this.callPython(id, args)
+      case 'promise':
+        return this.promised(id).promise
+      case 'signal':
+        return this.controller(id).signal
+      case 'error':
+        return Object.assign(new Error(first), second && { code: second })
+      case 'iterator':
+        return { [Symbol.iterator]: () => ({ next: first }) }
+      case 'asyncIterator':
+        return { [Symbol.asyncIterator]: () => ({ next: first }) }
+      default:
+        return new Proxy({}, { get: (_, name) => (typeof name === 'string' ? first(name) : undefined) })
+    }
+  }
+}

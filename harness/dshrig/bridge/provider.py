@@ -1,0 +1,74 @@
+"""The seams of a real DSH."""
+
+from collections.abc import Iterator, Mapping
+from contextlib import AbstractContextManager, contextmanager, suppress
+from threading import Lock
+
+from dshrig.bridge.running_host import RunningHost, seam_packages
+from dshrig.bridge.scope import RealScope
+from dshrig.hosts.host import Host
+from dshrig.seams.basics import SeamError
+from dshrig.seams.provider import Scope
+
+# Objects that crossed the bridge stay usable after their scope, so only a new host frees them.
+_SCOPES_PER_HOST = 2000
+
+
+class RealProvider:
+    """Boots the host when it is first needed, and again after it has died or hung.
+
+    A host has hung when a call, or the closing of a scope, takes more than `answer_seconds`.
+    """
+
+    def __init__(self, host: Host, answer_seconds: float = 30) -> None:
+        self._host = host
+        self._answer_seconds = answer_seconds
+        self._lock = Lock()
+        self._running: RunningHost | None = None
+        self._open_scopes: set[RealScope] = set()
+        self._scopes_served = 0
+
+    @property
+    def name(self) -> str:
+        return self._host.version
+
+    @property
+    def pid(self) -> int:
+        """Of the host's process."""
+        return (self._running or self._healthy_host()).pid
+
+    def scope(self) -> AbstractContextManager[Scope]:
+        return self._scope(is_bare=False, env={})
+
+    def bare_scope(self, env: Mapping[str, str] | None = None) -> AbstractContextManager[Scope]:
+        return self._scope(is_bare=True, env=env or {})
+
+    def close(self) -> None:
+        running, self._running = self._running, None
+        if running:
+            running.close()
+
+    @contextmanager
+    def _scope(self, *, is_bare: bool, env: Mapping[str, str]) -> Iterator[Scope]:
+        running = self._healthy_host()
+        root = running.peer.request("newRoot") if is_bare else running.root
+        scope = RealScope(self._host, running.peer, self._answer_seconds)
+        self._open_scopes.add(scope)
+        self._scopes_served += 1
+        try:
+            scope.open(root, seam_packages(self._host) if is_bare else [], env)
+            yield scope
+        finally:
+            self._open_scopes.discard(scope)
+            scope.close()
+
+    def _healthy_host(self) -> RunningHost:
+        with self._lock:
+            if self._running and (self._open_scopes or self._scopes_served < _SCOPES_PER_HOST):
+                with suppress(SeamError):
+                    self._running.peer.request("ping")
+                    return self._running
+            self.close()
+            self._running = RunningHost(self._host, self._answer_seconds)
+            self._scopes_served = 0
+            return self._running

@@ -1,0 +1,112 @@
+"""Boot a host with the bridge in it, and end it."""
+
+import io
+import json
+import secrets
+import socket
+import subprocess
+import time
+from contextlib import ExitStack, suppress
+from pathlib import Path
+from typing import cast
+
+from dshrig import toolchain
+from dshrig.bridge.peer import Peer
+from dshrig.bridge.remote import Remote
+from dshrig.hosts.host import Host
+from dshrig.process.tree import ProcessTree
+from dshrig.progress import silent
+from dshrig.scratch import scratch
+from dshrig.seams.basics import SeamError
+from dshrig.trial.boot import cordis_entry
+from dshrig.trial.control import control_of
+from dshrig.trial.output import OutputReader
+from dshrig.trial.setup import PROFILE_NAME, Setup, TrialHome, write_profile
+
+_BRIDGE = Path(__file__).resolve().parent / "node" / "main.mjs"
+_SEAMS = ("system-prompt", "tools", "subprocess-local", "jobs-local", "shell-env")
+# What real agents and approvals need besides, where no profile brings it.
+_AGENTS = ("llm", "session", "agent", "agent-loop", "user-approval")
+_BOOT_SECONDS = 120
+_ACCEPT_SECONDS = 1
+_LAST_WORDS_SECONDS = 1
+_SHOWN_CHARACTERS = 2000
+
+
+def seam_packages(host: Host, names: tuple[str, ...] = _SEAMS) -> list[str]:
+    return [package for name in names if (package := f"@deepseek-ai/dsh-{name}") in host.packages]
+
+
+class RunningHost:
+    def __init__(self, host: Host, answer_seconds: float) -> None:
+        self._host = host
+        with ExitStack() as stack:
+            home = TrialHome(stack.enter_context(scratch("bridge")))
+            home.create()
+            secret = secrets.token_hex(32)
+            with socket.create_server(("127.0.0.1", 0)) as listener:
+                self._start(home, listener.getsockname()[1], secret, stack)
+                link = self._accept(listener, secret)
+            self.peer = Peer(link, answer_seconds, self._end)
+            stack.callback(self.peer.fail, "was closed")
+            folders = {name: str(package.directory) for name, package in host.packages.items()}
+            try:
+                self.peer.request("locatePackages", str(host.root), folders)
+                self.root: Remote = self.peer.request("booted").result(_BOOT_SECONDS)
+            except TimeoutError:
+                raise SeamError(self.peer.fail(f"did not start in {_BOOT_SECONDS} s")) from None
+            self.close = stack.pop_all().close
+
+    @property
+    def pid(self) -> int:
+        return self._tree.process.pid
+
+    def _start(self, home: TrialHome, port: int, secret: str, stack: ExitStack) -> None:
+        settings = {"port": port, "secret": secret, "cordis": str(cordis_entry(self._host))}
+        self._tree = ProcessTree(
+            [toolchain.node(), "--import", _BRIDGE.as_uri(), self._host.entry, *_prepare(self._host, home)],
+            cwd=home.work,
+            env=home.environment() | {"DSHRIG_BRIDGE": json.dumps(settings)},
+            # Hosts without profiles exit at the end of their input.
+            stdin=subprocess.PIPE,
+            stdout=subprocess.PIPE,
+            stderr=subprocess.STDOUT,
+        )
+        stack.enter_context(self._tree.process)
+        stack.enter_context(self._tree)
+        self._output = OutputReader(cast(io.BufferedReader, self._tree.process.stdout))
+
+    def _accept(self, listener: socket.socket, secret: str) -> socket.socket:
+        """Any local program can connect, so only the one that knows the secret is kept."""
+        listener.settimeout(_ACCEPT_SECONDS)
+        greeting = f"{secret}\n".encode("ascii")
+        deadline = time.monotonic() + _BOOT_SECONDS
+        while self._tree.process.poll() is None and time.monotonic() < deadline:
+            with suppress(OSError), listener.accept()[0] as link:
+                link.settimeout(_BOOT_SECONDS / 10)
+                if secrets.compare_digest(link.recv(len(greeting)), greeting):
+                    link.settimeout(None)
+                    link.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, True)
+                    return socket.socket(fileno=link.detach())
+        raise SeamError(self._end("did not start"))
+
+    def _end(self, what_happened: str) -> str:
+        self._tree.end()
+        self._output.join(_LAST_WORDS_SECONDS)
+        output = self._output.text().strip()[-_SHOWN_CHARACTERS:]
+        printed = f"Its last output:\n{output}" if output else "It printed nothing."
+        if what_happened == "ended":
+            what_happened += f" with status {self._tree.process.returncode}"
+        return f"DSH {self._host.version} {what_happened}. The next scope gets a new host. {printed}"
+
+
+def _prepare(host: Host, home: TrialHome) -> list[str]:
+    """Write what the host boots from, and return the arguments that name it."""
+    if host.runs_profiles:
+        disabled = tuple(row.id for row in control_of(host, silent).disabled)
+        write_profile(Setup(host=host, disabled_rows=disabled, stall_seconds=_BOOT_SECONDS), home.profile)
+        return ["--profile", PROFILE_NAME, "--port", "0", "--no-open"]
+    rows = [{"id": name.rpartition("/")[2], "name": name} for name in seam_packages(host, _SEAMS + _AGENTS)]
+    config = home.profile / "cordis.yml"
+    config.write_text(json.dumps(rows), "utf-8")
+    return [str(config)]

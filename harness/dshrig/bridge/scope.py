@@ -1,0 +1,77 @@
+"""One test's share of a real host."""
+
+from collections.abc import Callable, Mapping
+from concurrent.futures import Future, wait
+from contextlib import suppress
+from pathlib import Path
+from typing import Any
+
+from dshrig.bridge.context import RealContext, RealFiber, Shared
+from dshrig.bridge.peer import Peer
+from dshrig.bridge.remote import Remote, invoke
+from dshrig.errors import InputError
+from dshrig.hosts.host import Host
+from dshrig.javascript.resolve import package_file
+from dshrig.manifest import read_manifest
+from dshrig.seams.basics import Disposer, Json, SeamError
+from dshrig.seams.context import Context, Fiber
+from dshrig.seams.tools import ApprovalAnswer, ApprovalRequest
+
+# A process that outlasts this is still killed by the host, when its own grace is over.
+_PROCESS_EXIT_SECONDS = 2
+
+
+class RealScope:
+    ctx: Context
+
+    def __init__(self, host: Host, peer: Peer, answer_seconds: float) -> None:
+        self.name = host.version
+        self._peer = peer
+        self._answer_seconds = answer_seconds
+        self._shared = Shared(host, peer.request)
+        self._scope: Remote = peer.request("newScope")
+
+    def open(self, root: Remote, packages: list[str], env: Mapping[str, str]) -> None:
+        self._finish("opening a scope", invoke(self._scope, "open", root, packages, env))
+        self.ctx = RealContext(self._scope["ctx"], self._shared)
+
+    def close(self) -> None:
+        """Silent if the host has died, since a test may have killed it on purpose."""
+        try:
+            closing = invoke(self._scope, "close")
+        except SeamError:
+            return
+        self._finish("closing a scope, as a plugin, a disposer or a job never finished", closing)
+        with suppress(SeamError):
+            for process in self._shared.processes:
+                process.terminate()
+            wait([process.wait_for_exit() for process in self._shared.processes], _PROCESS_EXIT_SECONDS)
+
+    def agent(self) -> object:
+        return self._finish("creating an agent", invoke(self._scope, "agent"))
+
+    def approvals(self, answer: Callable[[ApprovalRequest], ApprovalAnswer]) -> Disposer:
+        disposer: Disposer = invoke(
+            self._scope, "approvals", lambda tool, reason: answer(ApprovalRequest(tool, reason))
+        )
+        return disposer
+
+    def load(self, plugin: Path, config: Json = None) -> Fiber:
+        folder = plugin.resolve()
+        if not (folder / "package.json").is_file():
+            raise InputError(f"{plugin} has no package.json. Name the folder of a plugin.")
+        entry = package_file(folder, read_manifest(folder))
+        if entry is None or not entry.is_file():
+            raise InputError(f"The entry file that {plugin}/package.json names is missing. Build the plugin.")
+        importing = self._peer.request("importOutside", str(folder), str(entry))
+        mount = self._finish(f"importing {plugin}", importing)
+        return RealFiber(mount(self._scope["ctx"], config))
+
+    def logs(self) -> list[str]:
+        return list(self._scope["logs"])
+
+    def _finish(self, doing: str, work: Future[Any]) -> Any:
+        try:
+            return work.result(self._answer_seconds)
+        except TimeoutError:
+            raise SeamError(self._peer.fail(f"took over {self._answer_seconds:g} s {doing}")) from None

@@ -1,0 +1,181 @@
+"""How values cross the bridge. Data is copied; all else is a `[tag, ...]` that keeps its identity."""
+
+import asyncio
+import json
+import math
+from base64 import b64decode, b64encode
+from collections.abc import AsyncGenerator, Callable, Coroutine, Generator, Mapping
+from concurrent.futures import Future
+from contextlib import suppress
+from dataclasses import dataclass
+from functools import partial
+from typing import Any
+
+from dshrig.bridge.futures import HostFuture
+from dshrig.bridge.remote import Remote, Request
+from dshrig.seams.basics import AbortSignal, Json, SeamError, in_background
+
+# None is `undefined` as an argument or a result, and `null` inside data. These two say otherwise.
+UNDEFINED = object()
+NULL = object()
+
+
+@dataclass(frozen=True)
+class Same:
+    """Data of which the host gets a copy, and which comes back as the original."""
+
+    value: object
+
+
+def present(**members: object) -> dict[str, object]:
+    """A JavaScript object without the members that are None."""
+    return {name: value for name, value in members.items() if value is not None}
+
+
+def or_null(value: Json) -> Json:
+    return NULL if value is None else value
+
+
+class Values:
+    """`tell` is a request that does not wait for its reply."""
+
+    def __init__(self, request: Request, tell: Request, promise: Callable[[int], HostFuture[Any]]) -> None:
+        self._request = request
+        self._tell = tell
+        self._promise = promise
+        # Both by id(), which stays unique since nothing is let go while the host runs.
+        self.ours: dict[int, Any] = {}
+        self._their_numbers: dict[int, int] = {}
+        self._theirs: dict[int, Any] = {}
+
+    def encode(self, value: object) -> Json:
+        return self._encode(UNDEFINED if value is None else value, ())
+
+    def _encode(self, value: object, parents: tuple[int, ...]) -> Json:
+        if value is UNDEFINED:
+            return ["undefined"]
+        if value is NULL:
+            return None
+        if id(value) in self._their_numbers:
+            return ["javascript", self._their_numbers[id(value)]]
+        match value:
+            case float() if not math.isfinite(value):
+                return ["number", json.dumps(value)]
+            case None | str() | int() | float():
+                return value
+            case bytes() | bytearray():
+                return ["bytes", b64encode(value).decode("ascii")]
+            case Remote():
+                if value._request != self._request:
+                    raise SeamError(f"{value!r} belongs to another host. Get it anew from this scope.")
+                return ["javascript", value._number]
+            case Same(Mapping() | list() | tuple() as data):
+                self.ours[id(data)] = data
+                return ["data", id(data), self.encode(data)]
+            case Same(other):
+                return self.encode(other)
+            case Mapping() | list() | tuple() if id(value) in parents:
+                raise SeamError("Data that contains itself cannot be sent to the host. Wrap it in an object.")
+            case Mapping():
+                return {str(key): self._encode(item, (*parents, id(value))) for key, item in value.items()}
+            case list() | tuple():
+                return ["list", [self._encode(item, (*parents, id(value))) for item in value]]
+        return self._refer_to(value)
+
+    def _refer_to(self, value: object) -> Json:
+        key = id(value)
+        is_new = key not in self.ours
+        self.ours[key] = value
+        match value:
+            case Future():
+                if is_new:
+                    value.add_done_callback(self._settle)
+                return ["promise", key]
+            case AbortSignal():
+                if is_new:
+                    value.on_abort(partial(self._abort, value))
+                return ["signal", key]
+            case BaseException():
+                code = value.code if isinstance(value, SeamError) else None
+                return ["error", key, str(value), code]
+            case Coroutine():
+                return self.encode(in_background(partial(asyncio.run, value)))
+            case Generator():
+                return ["iterator", key, self.encode(partial(_step, value))]
+            case AsyncGenerator():
+                step = partial(_async_step, value, asyncio.Runner())
+                return ["asyncIterator", key, self.encode(partial(in_background, step))]
+        if callable(value):
+            return ["function", key]
+        return ["object", key, self.encode(lambda name: getattr(value, name, None))]
+
+    def _settle(self, future: Future[Any]) -> None:
+        try:
+            self._tell("resolve", id(future), future.result())
+        except BaseException as error:
+            self._tell("reject", id(future), error)
+
+    def _abort(self, signal: AbortSignal) -> None:
+        # A host that has gone has nothing left to abort.
+        with suppress(SeamError):
+            self._request("abort", id(signal), signal.reason)
+
+    def decode(self, wire: Json) -> Any:
+        match wire:
+            case dict():
+                return {key: self.decode(item) for key, item in wire.items()}
+            case ["list", items]:
+                return [self.decode(item) for item in items]
+            case ["number", text]:
+                return float(text)
+            case ["bigint", text]:
+                return int(text)
+            case ["bytes", text]:
+                return b64decode(text)
+            case ["python", key]:
+                return self.ours[key]
+            case [tag, number, *parts]:
+                if number not in self._theirs:
+                    self._theirs[number] = self._counterpart(tag, number, parts)
+                    self._their_numbers[id(self._theirs[number])] = number
+                return self._theirs[number]
+        return wire
+
+    def decode_thrown(self, wire: Json) -> BaseException:
+        thrown = self.decode(wire)
+        return thrown if isinstance(thrown, BaseException) else SeamError(str(thrown))
+
+    def _counterpart(self, tag: str, number: int, parts: list[Json]) -> object:
+        if tag == "error":
+            return SeamError(*parts)
+        if tag == "promise":
+            return self._promise(number)
+        if tag == "signal":
+            signal = AbortSignal()
+            is_aborted, reason = parts
+            if is_aborted:
+                signal.abort(reason)
+            else:
+                self._tell("followSignal", Remote(self._request, number), signal.abort)
+            return signal
+        return Remote(self._request, number, is_function=tag == "function")
+
+
+def _step(generator: Generator[object, None, object]) -> dict[str, object]:
+    try:
+        return present(done=False, value=next(generator))
+    except StopIteration as end:
+        return present(done=True, value=end.value)
+
+
+def _async_step(generator: AsyncGenerator[object, None], runner: asyncio.Runner) -> dict[str, object]:
+    async def advance() -> object:
+        return await anext(generator)
+
+    try:
+        return present(done=False, value=runner.run(advance()))
+    except BaseException as end:
+        runner.close()
+        if isinstance(end, StopAsyncIteration):
+            return {"done": True}
+        raise
