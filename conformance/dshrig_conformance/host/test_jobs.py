@@ -1,0 +1,183 @@
+"""Background jobs."""
+
+from collections.abc import Callable
+from concurrent.futures import Future
+
+import pytest
+
+from dshrig.seams.basics import SeamError, SeamMissing
+from dshrig.seams.context import Context
+from dshrig.seams.jobs import JobHooks, JobOutcome, Jobs
+from dshrig.seams.provider import Provider, Scope
+from dshrig_conformance.host.plugin_samples import DEADLINE, fail, mount
+from dshrig_conformance.requirement import Observed, requirement
+
+JOBS = "packages/jobs/jobs-local/src/index.ts"
+DEADLINE_MS = DEADLINE * 1000
+
+
+class Work:
+    """A job that ends when it is told to, or when it is cancelled."""
+
+    def __init__(self, read_output: Callable[[], str] | None = None) -> None:
+        self.done: Future[JobOutcome] = Future()
+        self.reasons: list[str | None] = []
+        self._read_output = read_output
+
+    def run(self) -> JobHooks:
+        return JobHooks(cancel=self.cancel, done=self.done, read_output=self._read_output)
+
+    def cancel(self, reason: str | None) -> None:
+        self.reasons.append(reason)
+        if not self.done.done():
+            self.done.set_result(JobOutcome("killed"))
+
+
+def jobs_of(ctx: Context) -> Jobs:
+    if (service := ctx.jobs()) is None:
+        raise SeamMissing("This host has no jobs service.")
+    return service
+
+
+@pytest.fixture
+def jobs(dsh_bare: Scope) -> Jobs:
+    service = jobs_of(dsh_bare.ctx)
+    service.attach_controller("dshrig")
+    return service
+
+
+@requirement("jobs.need-controller", source=JOBS)
+def test_a_job_needs_a_controller(dsh_bare: Scope) -> None:
+    """A job starts only while some plugin has a controller attached."""
+    jobs = jobs_of(dsh_bare.ctx)
+
+    def controller(ctx: Context) -> None:
+        jobs_of(ctx).attach_controller("dshrig")
+
+    fiber = mount(dsh_bare.ctx, controller)
+    jobs.start("sample", "served", Work().run)
+    fiber.dispose().result(DEADLINE)
+    with pytest.raises(SeamError, match="no job controller"):
+        jobs.start("sample", "not served", Work().run)
+
+
+@requirement("jobs.ids", source=JOBS)
+def test_ids_count_by_kind(jobs: Jobs) -> None:
+    """A job's id is its kind and a count for that kind. A start that throws uses no number."""
+    with pytest.raises(SeamError, match="sample failure"):
+        jobs.start("a", "label", fail)
+    assert [jobs.start(kind, "label", Work().run) for kind in "aba"] == ["a-1", "b-1", "a-2"]
+
+
+@requirement("jobs.kind-and-label", source=JOBS)
+def test_kind_and_label_are_needed(jobs: Jobs) -> None:
+    """An empty kind or label is refused."""
+    with pytest.raises(SeamError, match="invalid job kind"):
+        jobs.start("", "label", Work().run)
+    with pytest.raises(SeamError, match="invalid job label"):
+        jobs.start("sample", "", Work().run)
+
+
+@requirement("jobs.outcome", source=JOBS)
+def test_wait_gives_the_outcome(jobs: Jobs, observed: Observed) -> None:
+    """`wait` ends with the status and detail that the job reported."""
+    work = Work()
+    ended = jobs.wait(jobs.start("sample", "label", work.run), DEADLINE_MS)
+    work.done.set_result(JobOutcome("completed", "exit 0"))
+    observed(snapshot=(snapshot := ended.result(DEADLINE)))
+    assert (snapshot.label, snapshot.status, snapshot.detail) == ("label", "completed", "exit 0")
+
+
+@requirement("jobs.wait-timeout", source=JOBS)
+def test_a_wait_that_times_out_is_no_error(jobs: Jobs) -> None:
+    """A `wait` that times out gives the running job, and does not cancel it."""
+    work = Work()
+    snapshot = jobs.wait(jobs.start("sample", "label", work.run), 1).result(DEADLINE)
+    assert (snapshot.status, work.reasons) == ("running", [])
+
+
+@requirement("jobs.final-output", source=JOBS)
+def test_final_output_can_be_read_again(jobs: Jobs) -> None:
+    """A job with no `readOutput` reads as empty until it ends, and then as its whole output each time."""
+    work = Work()
+    job = jobs.start("sample", "label", work.run)
+    before = jobs.read(job).text
+    work.done.set_result(JobOutcome("completed", output="all"))
+    jobs.wait(job, DEADLINE_MS).result(DEADLINE)
+    assert [before, jobs.read(job).text, jobs.read(job).text] == ["", "all", "all"]
+
+
+@requirement("jobs.streamed-output", source=JOBS)
+def test_each_read_asks_the_job(jobs: Jobs) -> None:
+    """Each `read` gives what the job's `readOutput` returns."""
+    chunks = iter(["one", "two"])
+    job = jobs.start("sample", "label", Work(lambda: next(chunks, "")).run)
+    assert [jobs.read(job).text for _ in range(3)] == ["one", "two", ""]
+
+
+@requirement("jobs.kill", source=JOBS)
+def test_kill_only_asks(jobs: Jobs) -> None:
+    """`kill` passes its reason to `cancel`. The job is stopping until it reports its own end."""
+    reasons: list[str | None] = []
+    done: Future[JobOutcome] = Future()
+    job = jobs.start("sample", "label", lambda: JobHooks(cancel=reasons.append, done=done))
+    try:
+        assert (jobs.kill(job, reason="enough"), jobs.read(job).snapshot.status) == ("requested", "stopping")
+    finally:
+        done.set_result(JobOutcome("killed"))
+    assert jobs.wait(job, DEADLINE_MS).result(DEADLINE).status == "killed"
+    assert (jobs.kill(job), reasons) == ("already-finished", ["enough"])
+
+
+@requirement("jobs.rejected-promise", source=JOBS)
+def test_a_rejection_fails_the_job(jobs: Jobs) -> None:
+    """A job whose `done` rejects has failed, with the error as its detail."""
+    work = Work()
+    job = jobs.start("sample", "label", work.run)
+    work.done.set_exception(SeamError("sample failure"))
+    snapshot = jobs.wait(job, DEADLINE_MS).result(DEADLINE)
+    assert snapshot.status == "failed"
+    assert "sample failure" in str(snapshot.detail)
+
+
+@requirement("jobs.unknown", source=JOBS)
+def test_an_unknown_id_throws(jobs: Jobs) -> None:
+    """Reading or killing a job that does not exist throws."""
+    for act in (jobs.read, jobs.kill):
+        with pytest.raises(SeamError, match="unknown job"):
+            act("sample-1")
+
+
+@requirement("jobs.owner-only", source=JOBS)
+def test_an_owned_job_is_private(dsh_host: Scope) -> None:
+    """Only the agent that owns a job may read or kill it."""
+    jobs, owner = jobs_of(dsh_host.ctx), dsh_host.agent()
+    jobs.attach_controller("dshrig")
+    job = jobs.start("sample", "label", Work().run, owner=owner)
+    for stranger in (dsh_host.agent(), None):
+        for act in (jobs.read, jobs.kill):
+            with pytest.raises(SeamError, match="another session"):
+                act(job, stranger)
+    assert jobs.kill(job, owner) == "requested"
+
+
+@requirement("jobs.limit", source=JOBS)
+def test_ten_jobs_at_once(jobs: Jobs) -> None:
+    """An eleventh job is refused until one of the ten has ended."""
+    first, *_ = (jobs.start("sample", "label", Work().run) for _ in range(10))
+    with pytest.raises(SeamError, match="limit reached"):
+        jobs.start("sample", "label", Work().run)
+    jobs.kill(first)
+    jobs.wait(first, DEADLINE_MS).result(DEADLINE)
+    assert jobs.start("sample", "label", Work().run) == "sample-11"
+
+
+@requirement("jobs.cancelled-at-shutdown", source=JOBS)
+def test_the_service_cancels_its_jobs(dsh_provider: Provider) -> None:
+    """Disposing the jobs service cancels the jobs that still run."""
+    work = Work()
+    with dsh_provider.bare_scope() as scope:
+        jobs = jobs_of(scope.ctx)
+        jobs.attach_controller("dshrig")
+        jobs.start("sample", "label", work.run)
+    assert work.reasons == ["jobs service disposed"]
