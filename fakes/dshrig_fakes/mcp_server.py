@@ -11,7 +11,8 @@ PLAN is a JSON file, in which every key is optional:
     helper     true to start a child, which logs to the same file
     lifetime   seconds after which it ends whatever happens (30)
 
-LOG gets one JSON object a line: `event`, `time`, `process`, and the details of the event.
+LOG gets one JSON object a line: `event`, `time`, `process`, `role`, and the details of the event.
+On POSIX each process holds a lock on `LOG.PROCESS`, which shows its death even to another PID namespace.
 """
 
 import json
@@ -34,6 +35,10 @@ class Server:
         with open(plan_file, encoding="utf-8") as file:  # noqa: PTH123
             self._plan: dict[str, Any] = json.load(file)
         self._log_file = os.open(log_file, os.O_WRONLY | os.O_APPEND | os.O_CREAT, 0o600)
+        if sys.platform != "win32":
+            import fcntl
+
+            fcntl.flock(os.open(f"{log_file}.{os.getpid()}", os.O_WRONLY | os.O_CREAT, 0o600), fcntl.LOCK_EX)
         self._role = role
         self._pages = self._plan.get("pages", [[]])
         # A client may first start a copy only to ask for its versions. That one need not be hard to end.

@@ -46,9 +46,15 @@ def pytest_generate_tests(metafunc: pytest.Metafunc) -> None:
 @pytest.fixture(scope="session")
 def dsh_provider(request: pytest.FixtureRequest) -> Iterator[Provider]:
     """The running host. Each worker keeps one warm at a time."""
+    from dshrig.errors import DshrigError
     from dshrig.replay.providers import provider_of
 
-    with closing(provider_of(request.param)) as provider:
+    try:
+        provider = provider_of(request.param)
+    except DshrigError as error:
+        # Its sentence says it all, and pytest would print it under a traceback for every test.
+        raise pytest.fail.Exception(str(error), pytrace=False) from None
+    with closing(provider):
         yield provider
 
 

@@ -70,9 +70,11 @@ class _Recorder:
             return (yield)
         except (DshrigError, SeamMissing):
             raise
-        except Exception as error:
+        except (Exception, pytest.fail.Exception) as error:
             if fixturedef.scope != "session":
                 raise
+            if isinstance(error, pytest.fail.Exception):
+                raise Unavailable(str(error)) from error
             raise Unavailable(f"{fixturedef.argname} could not be set up: {error!r}.") from error
 
     def pytest_assertrepr_compare(self, op: str, left: object, right: object) -> None:
@@ -116,7 +118,7 @@ class _Recorder:
 
 
 def _requirements_of(items: Sequence[pytest.Item]) -> dict[pytest.Item, Requirement]:
-    requirements = {}
+    requirements: dict[pytest.Item, Requirement] = {}
     functions: dict[str, object] = {}
     for item in items:
         marker = item.get_closest_marker(MARKER)

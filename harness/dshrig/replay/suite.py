@@ -101,8 +101,8 @@ def _run_pytest(
     stop = next((event for event in events if isinstance(event, Stopped)), None)
     if stop and stop.is_bad_input:
         raise InputError(stop.reason)
-    collected = next((event for event in events if isinstance(event, Collected)), None)
-    if collected is None:
+    collected = events[0] if events else None
+    if not isinstance(collected, Collected):
         raise Unavailable(stop.reason if stop else f"The suite did not start: {ending}. Reinstall dshrig.")
     finished = [event.test for event in events if isinstance(event, Finished)]
     if stop or extra or len(finished) == len(collected.selected):

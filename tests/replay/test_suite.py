@@ -1,0 +1,183 @@
+import json
+from xml.etree import ElementTree
+
+import pytest
+
+from dshrig.cli.suites import check_suite
+from dshrig.errors import InputError, Unavailable
+from dshrig.replay.behaviour import confirmed_behaviour
+from dshrig.replay.suite import list_requirements, run_suite
+
+MIXED = r'''
+@requirement("a.holds", source="a.ts")
+def test_holds(observed):
+    """It holds."""
+    observed(seen=[1, "\ud800"])
+
+@requirement("a.holds-too", source="a.ts")
+def test_holds_too(tmp_path):
+    """It holds too."""
+
+@requirement("b.differs", source="b.ts")
+def test_differs():
+    """It is
+    four."""
+    assert 2 + 3 == 4
+
+@requirement("b.throws", source="b.ts")
+def test_throws():
+    """It does not throw."""
+    raise ValueError("\x1b[2J<b> ##[error] \x00")
+
+@requirement("c.missing", source="c.ts")
+def test_missing():
+    """It needs a seam."""
+    raise SeamMissing("no such seam")
+'''
+
+
+def results(report):
+    return {one.id: one.result for one in report.requirements}
+
+
+def test_every_form_of_the_report_tells_the_same(suite_of, tmp_path, capsys):
+    suite = suite_of(MIXED)
+    code = check_suite(lambda _: suite, [], None, tmp_path / "r.json", tmp_path / "r.xml")
+
+    assert code == 1
+    document = json.loads((tmp_path / "r.json").read_bytes())
+    by_id = {one["id"]: one for one in document["requirements"]}
+    assert document["format"] == 1
+    assert [one["result"] for one in by_id.values()] == ["pass", "pass", "fail", "fail", "skip"]
+    assert by_id["a.holds"]["observed"] == {"seen": [1, "?"]}
+    totals = ElementTree.parse(tmp_path / "r.xml").getroot().attrib
+    assert (totals["tests"], totals["failures"], totals["skipped"]) == ("5", "2", "1")
+    shown = capsys.readouterr().out
+    for part in ("It is four.", "actual:   5", "expected: 4", "source:   b.ts", "no such seam", "c.missing"):
+        assert part in shown
+    assert "dshrig conform 'my suite' --only b.differs" in shown.replace('"', "'")
+    assert not any(active in shown for active in ("\x1b", "\x00", "##["))
+
+
+@pytest.mark.parametrize(
+    ("only", "ids"),
+    [
+        (["a.holds"], ["a.holds"]),
+        (["A."], ["a.holds", "a.holds-too"]),
+        (["c", "b.th"], ["b.throws", "c.missing"]),
+    ],
+)
+def test_only_takes_an_id_or_a_prefix(suite_of, only, ids):
+    assert [one.id for one in list_requirements(suite_of(MIXED), only)] == ids
+
+
+@pytest.mark.parametrize("typed", ["holds", ""])
+def test_only_that_matches_nothing_is_bad_input(suite_of, typed):
+    with pytest.raises(InputError, match="--list"):
+        run_suite(suite_of(MIXED), ["a.", typed])
+
+
+@pytest.mark.parametrize(
+    ("only", "listed", "bad", "code"),
+    [
+        ([], ["b.differs", "b.throws", "c.missing"], [], 0),
+        ([], ["b.differs"], [], 1),
+        ([], ["b.differs", "b.throws", "a.holds"], [("a.holds", "stale")], 1),
+        (["a.holds"], ["b.differs", "a.holds-too"], [], 0),
+        (["a.holds"], ["b.differ"], [("b.differ", "unknown")], 1),
+    ],
+)
+def test_expected_failures(suite_of, only, listed, bad, code):
+    report = run_suite(suite_of(MIXED), only, dict.fromkeys(listed, 1))
+    assert ([(entry.id, entry.kind) for entry in report.bad_entries], report.exit_code) == (bad, code)
+
+
+def test_a_run_of_skips_is_not_a_pass(suite_of):
+    assert run_suite(suite_of(MIXED), ["c."]).exit_code == 3
+
+
+@pytest.mark.parametrize(
+    ("fault", "cause"),
+    [
+        ("raise Unavailable('no boot')", "no boot"),
+        ("1 / 0", "ZeroDivisionError"),
+        ("os._exit(0)", "status 0"),
+    ],
+)
+def test_a_subject_that_does_not_start_is_not_judged(suite_of, fault, cause):
+    suite = suite_of(f"""
+        @pytest.fixture(scope="session")
+        def subject(): {fault}
+        @requirement("a.first", source="a")
+        def test_first(): pass
+        @requirement("a.second", source="a")
+        def test_second(subject): pass
+        @requirement("a.third", source="a")
+        def test_third(): pass
+    """)
+    report = run_suite(suite, expected_failures={"a.second": 1})
+    assert (report.exit_code, results(report)) == (
+        3,
+        {"a.first": "pass", "a.second": "skip", "a.third": "skip"},
+    )
+    assert cause in report.problem
+
+
+def test_one_failed_case_or_clean_up_fails_the_requirement(suite_of):
+    suite = suite_of("""
+        @pytest.fixture
+        def leaky():
+            yield
+            raise OSError("left behind")
+        @requirement("a.cases", source="a")
+        @pytest.mark.parametrize("n", [1, 2, 3])
+        def test_cases(n): assert n != 2
+        @requirement("a.leak", source="a")
+        def test_leak(leaky): pass
+    """)
+    assert results(run_suite(suite)) == {"a.cases": "fail", "a.leak": "fail"}
+
+
+@pytest.mark.parametrize(
+    ("addition", "cause"),
+    [
+        ("import no_such_module", "no_such_module"),
+        ("def test_unmarked(): pass", "is no requirement"),
+        ("@requirement('a.holds', source='a')\ndef test_again(): pass", "Two requirements"),
+    ],
+)
+def test_a_faulty_suite_is_refused(suite_of, addition, cause):
+    with pytest.raises(Unavailable, match=cause):
+        run_suite(suite_of(MIXED + addition))
+
+
+def test_the_users_pytest_set_up_has_no_effect_and_nothing_is_written(suite_of, tmp_path, monkeypatch):
+    suite = suite_of(MIXED)
+    for name in ("conftest.py", "pytest.py", "their_plugin.py"):
+        (tmp_path / name).write_text("raise SystemExit(9)", encoding="utf-8")
+    (tmp_path / "pytest.ini").write_text("[pytest]\naddopts = --no-such-option", encoding="utf-8")
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.setenv("PYTEST_ADDOPTS", "-x -k holds")
+    monkeypatch.setenv("PYTEST_PLUGINS", "their_plugin")
+    monkeypatch.setenv("PYTHONOPTIMIZE", "2")
+    before = set(tmp_path.rglob("*"))
+
+    report = run_suite(suite)
+
+    assert list(results(report).values()) == ["pass", "pass", "fail", "fail", "skip"]
+    assert report.requirements[0].statement == "It holds."
+    assert set(tmp_path.rglob("*")) == before
+
+
+def test_a_failure_that_does_not_repeat_is_not_kept_as_behaviour(suite_of):
+    suite = suite_of("""
+        @requirement("a.once", source="a")
+        def test_once():
+            if not os.path.exists(__file__ + ".ran"):
+                os.mkdir(__file__ + ".ran")
+                raise TimeoutError
+        @requirement("a.always", source="a")
+        def test_always(): assert False
+    """)
+    behaviour = confirmed_behaviour(suite)
+    assert {name: seen.result for name, seen in behaviour.items()} == {"a.once": "pass", "a.always": "fail"}
