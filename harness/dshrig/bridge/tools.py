@@ -13,11 +13,14 @@ from dshrig.seams.tools import Decision, Tool, ToolCall, ToolResult
 
 def call_from(execution: Remote | dict[str, Any]) -> ToolCall:
     """An execution crosses as data, unless it has methods."""
-    read = execution.get if isinstance(execution, dict) else execution.__getitem__
-    name, arguments, call_id, signal, agent = cast(
-        list[Any], [read(member) for member in ("name", "arguments", "callId", "signal", "agent")]
+    read: Callable[[str], Any] = execution.get if isinstance(execution, dict) else execution.__getitem__
+    return ToolCall(
+        name=read("name"),
+        arguments=read("arguments"),
+        call_id=read("callId"),
+        signal=read("signal"),
+        agent=read("agent"),
     )
-    return ToolCall(name=name, arguments=arguments, call_id=call_id, signal=signal, agent=agent)
 
 
 def execution_of(call: ToolCall) -> dict[str, object]:

@@ -78,6 +78,8 @@ class Scope {
     const agents = this.#plainAgents ? undefined : this.ctx.get('agents')
     if (!agents) return this.#plainAgent(id)
     const { agent } = await agents.create({ sessionId: id, meta: { cwd: process.cwd() } })
+    // The host warns that it has no preset. With one, a finished job would start a turn of the model.
+    this.logs.splice(0, Infinity, ...this.logs.filter((message) => !message.includes(id)))
     // The approval service refuses to ask outside a turn.
     agent.session.append('turn/start', { turn: 1 })
     return agent
