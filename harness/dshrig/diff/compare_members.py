@@ -1,5 +1,6 @@
 """The members that one class or service has lost or gained."""
 
+import re
 from collections.abc import Iterator
 
 from msgspec.structs import replace
@@ -9,6 +10,8 @@ from dshrig.diff.successors import successors
 from dshrig.diff.surface import Member
 
 Members = dict[str, Member]
+# Others start with an underscore, or are marks that cannot be written after a dot.
+_PUBLIC_NAME = re.compile(r"(?!_)[\w$]+")
 
 
 def member_changes(holder: Change, old: Members, new: Members, private: frozenset[str]) -> Iterator[Change]:
@@ -17,7 +20,7 @@ def member_changes(holder: Change, old: Members, new: Members, private: frozense
 
     def is_private(name: str) -> bool:
         parent, _, last = name.rpartition(".")
-        hidden = last.startswith("_") or f"{both[name].declared_by}.{last}" in private
+        hidden = not _PUBLIC_NAME.fullmatch(last) or f"{both[name].declared_by}.{last}" in private
         return hidden or (parent in both and is_private(parent))
 
     def change(action: Action, name: str, detail: str) -> Change:

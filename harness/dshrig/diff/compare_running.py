@@ -22,22 +22,19 @@ class _Side:
     def presets(self) -> set[str]:
         return {GLOBAL, *(preset for offers in self.running.tools.values() for preset in offers)}
 
-    def cannot_run(self, row_id: str, module: str) -> str | None:
-        """Why what this row contributes is unknown here."""
-        row = self.running.rows.get(row_id)
+    def hides(self, row_id: str, module: str, *, in_presets: bool) -> str | None:
+        """Why what the other host has from this row cannot be seen here."""
         if split_specifier(module)[0] in self.unshipped:
             return f"{self.label} leaves out {module}."
+        if in_presets and self.running.failed_presets:
+            return f"It may be in a preset that {self.label} cannot mount."
+        row = self.running.rows.get(row_id)
         if row and row.state == "broken":
             return f"The row {row_id} does not start on {self.label}."
+        # The rows of a preset share their ids with disabled rows of the profile.
+        if row and row.state == "disabled" and not in_presets:
+            return f"The row {row_id} is disabled on {self.label}."
         return None
-
-    def hides(self, service: Service) -> str | None:
-        row = self.running.rows.get(service.row)
-        if service.only_in_presets and self.running.failed_presets:
-            return f"It may be in a preset that {self.label} cannot mount."
-        if row and row.state == "disabled" and not service.only_in_presets:
-            return f"The row {service.row} is disabled on {self.label}."
-        return self.cannot_run(service.row, service.module)
 
 
 def compare_running(old: Surface, new: Surface) -> Iterator[Change | Gap]:
@@ -65,7 +62,7 @@ def _services(before: _Side, after: _Side, private: frozenset[str]) -> Iterator[
     for action, having, lacking in _one_sided(before, after):
         for name in having.running.services.keys() - lacking.running.services.keys():
             service = having.running.services[name]
-            if reason := lacking.hides(service):
+            if reason := lacking.hides(service.row, service.module, in_presets=service.only_in_presets):
                 yield Gap(f"service {name}", reason)
             else:
                 alike = successors(name, new.keys() - old.keys()) if action == "removed" else ()
@@ -127,8 +124,10 @@ def _tools(before: _Side, after: _Side) -> Iterator[Change | Gap]:
     for action, having, lacking in _one_sided(before, after):
         for name in having.running.tools.keys() - lacking.running.tools.keys():
             presets = having.running.tools[name].keys()
-            if lacking.running.failed_presets and GLOBAL not in presets:
-                yield Gap(f"tool {name}", f"It may be in a preset that {lacking.label} cannot mount.")
+            row_id = having.running.tool_rows.get(name, "")
+            row = having.running.rows.get(row_id, Row(""))
+            if reason := lacking.hides(row_id, row.module, in_presets=GLOBAL not in presets):
+                yield Gap(f"tool {name}", reason)
             else:
                 alike = successors(name, new.keys() - old.keys()) if action == "removed" else ()
                 detail = GLOBAL if GLOBAL in presets else f"in {', '.join(sorted(presets))}"

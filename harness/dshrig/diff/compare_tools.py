@@ -31,6 +31,8 @@ def _schema_changes(tool: str, path: str, old: Any, new: Any) -> Iterator[Change
 
     if not (isinstance(old, dict) and isinstance(new, dict)):
         return
+    if _is_union(old) != _is_union(new):
+        old, new = (schema if _is_union(schema) else {"oneOf": [schema]} for schema in (old, new))
     before, after = _parts(old), _parts(new)
     old_rules, new_rules = _rules(old), _rules(new)
     for keyword in sorted(old_rules.keys() | new_rules.keys()):
@@ -45,6 +47,10 @@ def _schema_changes(tool: str, path: str, old: Any, new: Any) -> Iterator[Change
             if _need(old, step) != _need(new, step):
                 yield change("changed", path + step, f"now {_need(new, step)}")
             yield from _schema_changes(tool, path + step, before[step], after[step])
+
+
+def _is_union(schema: dict[str, Any]) -> bool:
+    return any(union in schema for union in _UNIONS)
 
 
 def _parts(schema: dict[str, Any]) -> dict[str, Any]:

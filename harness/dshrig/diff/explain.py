@@ -13,7 +13,7 @@ _USED = re.compile(
     r"([\w$?.()]+) (?:is not (?:a function|a constructor|(?:async )?iterable)|or its return value)"
     r"|of '([\w$?.()]+)' as it is undefined"
 )
-_MAX_LISTED = 4
+_MAX_LISTED = 6
 
 
 def is_new_error(finding: Finding) -> bool:
@@ -95,7 +95,14 @@ def _hint(change: Change, finding: Finding, diff: Diff) -> str | None:
         return f"Likely in its place: {' or '.join(change.successors)}."
     if change.moved_to and not any(home in finding.advice for home in change.moved_to):
         return f"Look in {listed(change.moved_to[:_MAX_LISTED])}."
-    if change.subject in ("member", "service-member", "service"):
-        topic = change.name.partition(".")[0] if change.member else "service-added"
-        return f"`dshrig diff {diff.baseline} {diff.target} --match {topic}` shows what is new."
+    gained = [other.member for other in diff.changes if _is_new_method_beside(other, change)]
+    if gained:
+        others = [f"{len(gained) - _MAX_LISTED} more"] if len(gained) > _MAX_LISTED else []
+        return f"New on {change.name.partition('.')[0]}: {listed([*gained[:_MAX_LISTED], *others])}."
     return None
+
+
+def _is_new_method_beside(other: Change, gone: Change) -> bool:
+    same_owner = (other.subject, other.module, other.owner) == (gone.subject, gone.module, gone.owner)
+    is_method = other.detail == "method" and "." not in other.member
+    return same_owner and other.action == "added" and is_method and not other.private

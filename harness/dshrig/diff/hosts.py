@@ -8,12 +8,17 @@ from dshrig.diff.observe import surface_of
 from dshrig.hosts.host import Host
 from dshrig.progress import Progress
 
+_NO_TYPES = "Neither build ships type declarations, so members that only those call private are shown too."
+
 
 def surface_diff(baseline: Host, target: Host, progress: Progress) -> Diff:
     with ThreadPoolExecutor(2) as pool:
         old, new = pool.map(lambda host: surface_of(host, progress), (baseline, target))
     changes, gaps = compare(old, new)
-    return Diff(baseline=baseline.version, target=target.version, changes=changes, not_compared=gaps)
+    notes = [] if old.declared_private or new.declared_private else [_NO_TYPES]
+    return Diff(
+        baseline=baseline.version, target=target.version, changes=changes, not_compared=gaps, notes=notes
+    )
 
 
 def removed_members(baseline: Host, target: Host, progress: Progress) -> list[Change]:

@@ -59,3 +59,4 @@ class Diff(msgspec.Struct, frozen=True, kw_only=True):
     # Removals first.
     changes: list[Change]
     not_compared: list[Gap]
+    notes: list[str] = []

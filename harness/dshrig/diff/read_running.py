@@ -1,6 +1,7 @@
 """The rows, services and tools of a host that runs the web profile with no plugin."""
 
 import json
+import re
 
 import msgspec
 from msgspec.structs import replace
@@ -12,6 +13,9 @@ from dshrig.hosts.host import Host
 from dshrig.scratch import scratch
 from dshrig.trial.control import Control
 from dshrig.trial.setup import PROFILE_NAME, Setup, TrialHome, write_profile
+
+# What the loader gives a row that was created without an id.
+_RANDOM_ID = re.compile(r"[0-9a-f]{8}")
 
 
 def read_running(host: Host, control: Control) -> Running:
@@ -35,7 +39,7 @@ def read_running(host: Host, control: Control) -> Running:
     if isinstance(found, str):
         raise Unavailable(f"The services of DSH {host.version} could not be read: {found}")
     rows = {
-        row.id: Row(
+        row.module if _RANDOM_ID.fullmatch(row.id) else row.id: Row(
             row.module,
             "broken" if row.id in broken else "disabled" if row.state == "disabled" else "enabled",
             row.config_keys,
@@ -43,4 +47,7 @@ def read_running(host: Host, control: Control) -> Running:
         for row in control.seen.rows
     }
     failed = {preset: without_paths(why, host, home) for preset, why in found.failed_presets.items()}
-    return replace(found, rows=rows, failed_presets=failed)
+    tool_rows = {
+        tool.name: tool.rows[0] for tool in control.seen.accepted if tool.kind == "tool" and tool.rows
+    }
+    return replace(found, rows=rows, tool_rows=tool_rows, failed_presets=failed)

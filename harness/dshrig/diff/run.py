@@ -3,15 +3,28 @@
 from msgspec.structs import replace
 
 from dshrig.diff.compare import in_order
+from dshrig.diff.compare_behaviour import compare_behaviour
 from dshrig.diff.hosts import surface_diff
 from dshrig.diff.model import Change, Diff, Gap
+from dshrig.errors import Unavailable
+from dshrig.hosts.host import Host
 from dshrig.hosts.obtain import obtain
 from dshrig.progress import Progress
+from dshrig.replay.behaviour import behaviour_of
 
 
 def run_diff(baseline: str, target: str, progress: Progress, *, replay: bool) -> Diff:
     old, new = obtain(baseline, progress), obtain(target, progress)
     diff = surface_diff(old, new, progress)
-    behaviour: list[Change | Gap] = [Gap("behaviour", "--no-replay was given.")]
+    behaviour = _replayed(old, new, progress) if replay else [Gap("behaviour", "--no-replay was given.")]
     changes, gaps = in_order([*diff.changes, *diff.not_compared, *behaviour])
     return replace(diff, changes=changes, not_compared=gaps)
+
+
+def _replayed(old: Host, new: Host, progress: Progress) -> list[Change | Gap]:
+    # One after the other: some contracts measure waits, which a second host would disturb.
+    try:
+        before, after = behaviour_of(old, progress), behaviour_of(new, progress)
+    except Unavailable as error:
+        return [Gap("behaviour", str(error))]
+    return [*compare_behaviour(before, after, (old.version, new.version))]

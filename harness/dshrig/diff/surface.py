@@ -63,6 +63,9 @@ class Running(Struct, frozen=True, kw_only=True):
     services: dict[str, Service] = {}
     # By name, then by preset.
     tools: dict[str, dict[str, Tool]] = {}
+    # The row that registers each global tool.
+    tool_rows: dict[str, str] = {}
+    # By id, or by module where the id is drawn at random.
     rows: dict[str, Row] = {}
     # Why each of these could not be mounted.
     failed_presets: dict[str, str] = {}

@@ -22,6 +22,8 @@ _HEADINGS: dict[Subject, str] = {
     "package": "Packages",
 }
 _MAX_NAMED = 8
+# A page cuts a long paragraph short, and removals are shown in full.
+_NAMES_A_PARAGRAPH = 15
 _LABEL_WIDTH = 16
 
 
@@ -44,6 +46,8 @@ def show_diff(diff: Diff, console: Console, match: str | None = None) -> None:
     counts = ", ".join(f"{totals[action]} {action}" for action in _STYLES) if shown else "No changes"
     scope = f' matching "{match}"' if match else ""
     page.paragraph("", f"{counts}{scope}{' in what was compared' if diff.not_compared else ''}.", "bold")
+    for note in diff.notes if shown else ():
+        page.paragraph("", note)
     if private := len(wanted) - len(shown):
         page.paragraph("", f"--json also has {counted(private, 'change')} to private members.")
     if totals["added"] and not match:
@@ -60,13 +64,30 @@ def _searchable(change: Change) -> tuple[str, ...]:
 
 def _list(page: Page, changes: list[Change], style: str) -> None:
     groups: dict[str, list[Change]] = defaultdict(list)
+    alike: dict[str, list[Change]] = defaultdict(list)
     for change in changes:
+        if change.subject == "module" and not change.moved_to:
+            alike[_subpath(change)].append(change)
+    sweeping = {subpath: found for subpath, found in alike.items() if len(found) > _MAX_NAMED}
+    folded = {change for found in sweeping.values() for change in found}
+    for change in (change for change in changes if change not in folded):
         groups[_HEADINGS.get(change.subject, change.package)].append(change)
     for heading in sorted(groups, key=lambda heading: "" if heading in _HEADINGS.values() else heading):
         page.line((f"  {heading}", "bold"))
         for change in sorted(groups[heading], key=lambda change: (change.module, change.name)):
             label = f"    {_noun(change.subject):<{_LABEL_WIDTH}}"
             page.line((label, "dim"), (change.name, style), (_remarks(change), ""))
+            if change.subject == "behaviour":
+                page.paragraph(" " * 6, change.detail)
+    for subpath, found in sweeping.items():
+        page.line((f"  The module {subpath} of {len(found)} packages", "bold"))
+        for start in range(0, len(found), _NAMES_A_PARAGRAPH):
+            batch = found[start : start + _NAMES_A_PARAGRAPH]
+            page.paragraph("    ", " ".join(change.package.rpartition("/")[2] for change in batch), style)
+
+
+def _subpath(change: Change) -> str:
+    return f".{change.module.removeprefix(change.package)}" if change.module else "."
 
 
 def _noun(subject: Subject) -> str:
@@ -74,11 +95,10 @@ def _noun(subject: Subject) -> str:
 
 
 def _remarks(change: Change) -> str:
-    subpath = change.module.removeprefix(change.package) if change.subject != "module" else ""
     moved = "exports now in" if change.subject in ("package", "module") else "now in"
     remarks = [
-        subpath and f"in .{subpath}",
-        change.detail,
+        f"in {_subpath(change)}" if change.subject != "module" and _subpath(change) != "." else "",
+        change.detail if change.subject != "behaviour" else "",
         change.moved_to and f"{'now' if change.subject == 'row' else moved} {_some(change.moved_to)}",
         change.successors and f"perhaps now {' or '.join(change.successors)}",
     ]
@@ -91,7 +111,10 @@ def _summarise(page: Page, changes: list[Change]) -> None:
         added = [change for change in changes if change.subject == subject]
         if not added:
             continue
-        if subject in _HEADINGS:
+        if subject in ("service-member", "tool-schema", "config-key"):
+            by_owner = Counter(change.owner for change in added).most_common()
+            text = _some([f"{count} in {owner}" for owner, count in by_owner])
+        elif subject in _HEADINGS:
             text = _some([change.name for change in added])
         else:
             by_package = Counter(change.package for change in added).most_common()

@@ -9,6 +9,8 @@ from threading import BoundedSemaphore
 import psutil
 
 from dshrig import rules
+from dshrig.diff.explain import explained, is_new_error
+from dshrig.diff.hosts import surface_diff
 from dshrig.errors import InputError, Unavailable
 from dshrig.gate.bench import Bench
 from dshrig.gate.changes import with_changes
@@ -85,6 +87,8 @@ def run_gate(request: Request, progress: Progress = silent) -> Report:
             if side.host and side.control
         ]
         results = _judge_all(benches) if len(benches) == len(sides) else {}
+    if len(benches) > 1:
+        results = _with_explanations(results, benches[0].host, benches[1].host, progress)
     problem = next((side.problem for side in sides if side.problem), None)
     return Report(
         command="gate" if request.baseline is not None else "check",
@@ -159,6 +163,20 @@ def _judge_all(benches: list[Bench]) -> dict[Plugin | Unprepared, PluginResult]:
     (before,) = baselines
     after = with_changes((benches[0], benches[1]), before, after)
     return {plugin: judge(before[plugin], after[plugin]) for plugin in after}
+
+
+def _with_explanations(
+    results: dict[Plugin | Unprepared, PluginResult], baseline: Host, target: Host, progress: Progress
+) -> dict[Plugin | Unprepared, PluginResult]:
+    if not any(is_new_error(finding) for result in results.values() for finding in result.findings):
+        return results
+    try:
+        diff = surface_diff(baseline, target, progress)
+    except Unavailable as error:
+        # The verdicts stand without it.
+        progress(f"The findings come without what the host removed: {error}")
+        return results
+    return {plugin: explained(result, diff) for plugin, result in results.items()}
 
 
 def _unknown(subject: Plugin | Unprepared) -> PluginResult:

@@ -1,4 +1,5 @@
 // A row that writes down the services and tools of the running host, then ends it.
+import { randomUUID } from 'node:crypto'
 import { writeFileSync } from 'node:fs'
 import { setTimeout as sleep } from 'node:timers/promises'
 import { isNative, membersOf } from './members.mjs'
@@ -73,19 +74,25 @@ function describeServices(root, inPresets) {
 }
 
 /**
- * Mounts every agent preset, with no agent.
- * @param {any} presets
+ * Some tools are registered only once an agent exists. None of these agents gets a message.
+ * @param {any} root
  */
-async function mountPresets(presets) {
+async function agentPerPreset(root) {
+  const presets = root.get('agentPresets')
   /** @type {Record<string, unknown>} */
   const scopes = {}
   /** @type {Record<string, string>} */
   const failed = {}
-  for (const { id } of (await presets?.list()) ?? []) {
+  for (const { id } of await presets.list()) {
     try {
       // oxlint-disable-next-line no-await-in-loop -- in order, so that every boot sees the same
-      const held = await (presets.acquireScope ?? presets.standingKeyFor).call(presets, id)
-      scopes[id] = presets.acquireScope ? held.key : held
+      const { agent } = await root.get('agents').create({
+        sessionId: `session-${randomUUID()}`,
+        agentOptions: root.get('agentDefaultModel')?.currentSelection(),
+        meta: { cwd: process.cwd(), agentPreset: id },
+        setup: async (/** @type {unknown} */ ctx) => void (await presets.mount(ctx, id)),
+      })
+      scopes[id] = agent
     } catch (error) {
       failed[id] = String(error).split('\n').slice(0, 2).join(' ')
     }
@@ -115,7 +122,7 @@ async function describe(root) {
   if (readiness) await new Promise((resolve) => readiness.onReady(resolve))
   await settled(root)
   const services = describeServices(root, false)
-  const { scopes, failed } = await mountPresets(root.get('agentPresets')).catch((error) => ({
+  const { scopes, failed } = await agentPerPreset(root).catch((error) => ({
     scopes: {},
     failed: { '(all)': String(error) },
   }))

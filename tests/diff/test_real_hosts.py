@@ -1,0 +1,102 @@
+"""Known changes between real releases, none of which the source names."""
+
+import json
+import subprocess
+import sys
+
+import pytest
+
+from dshrig.diff.compare import compare
+from dshrig.diff.hosts import removed_members
+from dshrig.diff.observe import surface_of
+from dshrig.diff.read_packages import read_packages
+from dshrig.diff.read_running import read_running
+from dshrig.diff.run import run_diff
+from dshrig.diff.surface import Surface
+from dshrig.gate.request import Request
+from dshrig.gate.run import run_gate
+from dshrig.hosts.obtain import obtain
+from dshrig.progress import silent
+from dshrig.trial.control import control_of
+
+pytestmark = pytest.mark.real_host
+
+RC8 = "npm:0.1.0-rc.8"
+SCOPE = "@deepseek-ai/"
+
+
+def removed(baseline, target):
+    changes = run_diff(baseline, target, silent, replay=False).changes
+    return {(c.subject, c.package.removeprefix(SCOPE), c.name): c for c in changes if c.action == "removed"}
+
+
+def test_a_wheel_without_profiles_is_compared_as_far_as_it_goes():
+    gone = removed("pypi:0.1.1rc1", "pypi:0.1.2a3")
+    assert {
+        ("export", "dsh-settings", name) for name in ("installSettingsSection", "settingsNamespace")
+    } <= gone.keys()
+    subjects = {subject for subject, _, _ in removed("pypi:0.1.2a3", "pypi:0.1.1rc1")}
+    assert subjects <= {"module", "export", "member"}
+
+
+def test_what_0_1_2_removed():
+    gone = removed(RC8, "0.1.2-rc.1")
+    assert gone["export", "dsh-llm", "deepFreeze"].moved_to == (f"{SCOPE}dsh-util-values",)
+    assert gone["export", "dsh-llm", "CallId"].successors == ("ToolCallId",)
+    assert "Session.snapshotEvents" in gone["member", "dsh-session", "Session.events"].successors
+    assert ("package", "dsh-client-runtime", f"{SCOPE}dsh-client-runtime") in gone
+    assert ("service", "dsh-host-apiproxy", "apiProxy") in gone
+    # The wheel leaves the first out, and registers the second only once an agent exists.
+    assert not {f"{SCOPE}dsh-session-title-llm", "subagent"} & {name for _, _, name in gone}
+
+
+def test_removed_members_say_where_each_one_was():
+    members = removed_members(obtain(RC8), obtain("0.2.1-rc.2"), silent)
+    places = {(found.subject, found.module, found.owner, found.member) for found in members}
+    assert ("member", f"{SCOPE}dsh-session", "Session", "events") in places
+    assert ("service-member", "", "settings", "register") in places
+
+
+@pytest.mark.parametrize("spec", [RC8, "0.2.1-rc.2"])
+def test_a_host_read_twice_shows_nothing(spec):
+    host = obtain(spec)
+    again = Surface(
+        label="again", packages=read_packages(host), running=read_running(host, control_of(host, silent))
+    )
+    assert compare(surface_of(host, silent), again)[0] == []
+    assert "rpc.handle" in again.running.services["connection"].members
+    assert "standard" in again.running.tools["read"]
+
+
+def test_the_command_writes_json(tmp_path):
+    file = tmp_path / "diff.json"
+    command = [
+        sys.executable,
+        "-m",
+        "dshrig",
+        "diff",
+        "0.1.5-rc.1",
+        "0.2.1-rc.2",
+        "--no-replay",
+        "--json",
+        file,
+    ]
+    result = subprocess.run(command, capture_output=True, encoding="utf-8", check=True)
+    report = json.loads(file.read_bytes())
+    assert (report["format"], report["from"], report["to"]) == (1, "0.1.5-rc.1", "0.2.1-rc.2")
+    assert ("service-member-removed", "settings.register") in {
+        (c["kind"], c["name"]) for c in report["changes"]
+    }
+    assert "--no-replay was given" in result.stdout
+
+
+def test_a_gate_explains_a_new_error():
+    report = run_gate(Request(plugins=("sample:apply-throws",), baseline="0.1.2-rc.1", target="0.2.1-rc.2"))
+    (finding,) = report.plugins[0].findings
+    assert 'removed register from the service "settings" between 0.1.2-rc.1 and 0.2.1-rc.2' in finding.message
+
+
+def test_a_healthy_gate_reads_no_surface(monkeypatch):
+    monkeypatch.setattr("dshrig.gate.run.surface_diff", lambda *_: pytest.fail("It compared the hosts."))
+    report = run_gate(Request(plugins=("sample:healthy",), baseline="0.1.2-rc.1", target="0.2.1-rc.2"))
+    assert report.plugins[0].verdict == "pass"
