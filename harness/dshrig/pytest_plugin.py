@@ -48,10 +48,14 @@ def dsh_provider(request: pytest.FixtureRequest) -> Iterator[Provider]:
     """The running host. Each worker keeps one warm at a time."""
     from dshrig.errors import DshrigError
     from dshrig.replay.providers import provider_of
+    from dshrig.seams.basics import SeamError
 
     try:
         provider = provider_of(request.param)
-    except DshrigError as error:
+        # Booted here, so that a host that cannot boot is tried once and not for every test.
+        with provider.scope():
+            pass
+    except (DshrigError, SeamError) as error:
         # Its sentence says it all, and pytest would print it under a traceback for every test.
         raise pytest.fail.Exception(str(error), pytrace=False) from None
     with closing(provider):

@@ -38,9 +38,9 @@ function refusal(action) {
   }
 }
 
-/** @param {any} ctx */
-async function greetingSchema(ctx) {
-  const { default: z } = await ctx.get('loader').import('@deepseek-ai/schemastery')
+async function greetingSchema() {
+  // @ts-expect-error Only the host has this package.
+  const { default: z } = await import('@deepseek-ai/schemastery')
   return z.object({ greeting: z.string().default('hello'), times: z.number().default(1) })
 }
 
@@ -80,7 +80,7 @@ export const cases = {
   },
 
   async settings(ctx) {
-    const schema = await greetingSchema(ctx)
+    const schema = await greetingSchema()
     const scope = ctx.settings.register('dshrig-contracts', schema, { base: { times: 2 } })
     return { value: scope.get(), refused: refusal(() => ctx.settings.register('dshrig-contracts', schema)) }
   },

@@ -1,0 +1,63 @@
+"""Each release's behaviour against its record. `--dsh-host` picks others, and `--snapshot-update` records."""
+
+import sys
+from pathlib import Path
+
+import pytest
+from syrupy.extensions.json import JSONSnapshotExtension
+
+import dshrig_fixtures
+from dshrig.hosts.obtain import obtain
+from dshrig.progress import silent
+from dshrig.replay.behaviour import behaviour_of, confirmed_behaviour
+from dshrig.replay.host_suite import suite_for
+
+pytestmark = [
+    pytest.mark.real_host,
+    pytest.mark.skipif(sys.platform != "linux", reason="the records were made on Linux"),
+]
+
+RECORDS = Path(dshrig_fixtures.__file__).with_name("contracts")
+FOLLOWED = "npm:0.1.0-rc.8"
+
+
+def pytest_generate_tests(metafunc):
+    if "release" in metafunc.fixturenames:
+        named = [name for value in metafunc.config.getoption("dsh_host") or () for name in value.split(",")]
+        recorded = [path.stem.replace("-", ":", 1) for path in sorted(RECORDS.glob("*.json"))]
+        metafunc.parametrize("release", named or recorded)
+
+
+class Record(JSONSnapshotExtension):
+    @classmethod
+    def dirname(cls, *, test_location):
+        return str(RECORDS)
+
+    @classmethod
+    def get_snapshot_name(cls, *, test_location, index=0):
+        return index
+
+
+def comparable(behaviour):
+    return {name: {"result": seen.result, "observed": seen.observed} for name, seen in behaviour.items()}
+
+
+def test_a_release_behaves_as_recorded(release, snapshot, pytestconfig):
+    host = obtain(release)
+    behaviour = behaviour_of(host, silent)
+    name = f"{host.source}-{host.version}"
+    if not (RECORDS / f"{name}.json").exists() and not pytestconfig.getoption("update_snapshots"):
+        pytest.skip(f"{name} was replayed, and has no record to compare with")
+    assert comparable(behaviour) == snapshot(name=name, extension_class=Record)
+
+
+def test_the_release_that_the_stand_in_follows_meets_every_requirement():
+    behaviour = behaviour_of(obtain(FOLLOWED), silent)
+    assert {name: seen.message for name, seen in behaviour.items() if seen.result != "pass"} == {}
+
+
+def test_the_stand_in_is_seen_to_do_what_that_release_does():
+    real = comparable(behaviour_of(obtain(FOLLOWED), silent))
+    stand_in = comparable(confirmed_behaviour(suite_for("shim", silent)))
+    checked = {name: seen for name, seen in stand_in.items() if seen["result"] != "skip"}
+    assert checked == {name: real[name] for name in checked}
