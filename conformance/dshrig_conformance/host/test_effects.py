@@ -1,6 +1,6 @@
 """`ctx.effect`, and the order in which things are undone."""
 
-from collections.abc import AsyncIterator, Iterator
+from collections.abc import AsyncIterator, Generator, Iterator
 from concurrent.futures import Future
 from threading import Event
 
@@ -42,9 +42,15 @@ def test_effects_are_undone_in_reverse(dsh_host: Scope) -> None:
 
 @requirement("effects.generator", source=FIBER)
 def test_a_generator_yields_disposers(dsh_host: Scope) -> None:
-    """The disposers that a generator yields run last first."""
+    """The disposers that a generator yields or returns run last first."""
     trace: list[str] = []
-    dsh_host.ctx.effect(lambda: (noting(trace, word) for word in "abc"))()
+
+    def setup() -> Generator[Disposer, None, Disposer]:
+        yield noting(trace, "a")
+        yield noting(trace, "b")
+        return noting(trace, "c")
+
+    dsh_host.ctx.effect(setup)()
     assert trace == ["c", "b", "a"]
 
 

@@ -162,6 +162,18 @@ def test_optional_wiring_does_not_hold_a_plugin_back(dsh_host: Scope) -> None:
     assert trace == ["present"]
 
 
+@requirement("inject.needed-to-read", source=REFLECT)
+def test_a_service_is_a_property_only_with_inject(dsh_host: Scope) -> None:
+    """Another plugin's service can be read as a property of `ctx` only by a plugin that injects it."""
+    contexts: list[Context] = []
+    mount(dsh_host.ctx, lambda ctx: ctx.provide(SERVICE, 1))
+    mount(dsh_host.ctx, contexts.append, SERVICE)
+    mount(dsh_host.ctx, contexts.append)
+    assert getattr(contexts[0], SERVICE) == 1
+    with pytest.raises(SeamError, match="without inject"):
+        getattr(contexts[1], SERVICE)
+
+
 @requirement("inject.follows-service", source=REFLECT)
 def test_a_plugin_follows_its_service(dsh_host: Scope) -> None:
     """A plugin is undone when a service that it injects goes, and starts again on the next one."""

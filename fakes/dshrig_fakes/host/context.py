@@ -28,6 +28,12 @@ class StandInContext:
         self._kernel = fiber.kernel
         self.logger = fiber.kernel.log
 
+    def __getattr__(self, service: str) -> Any:
+        """Any other service, by the rules for `inject`."""
+        if service.startswith("_"):
+            raise AttributeError(service)
+        return self._view(self._fiber.injected(service))
+
     @property
     def tools(self) -> Tools:
         return cast(Tools, self._view(self._fiber.injected("tools")))
@@ -58,7 +64,8 @@ class StandInContext:
             result = apply(StandInContext(fiber), _validated(plugin, config))
             return None if isinstance(plugin, type) else result
 
-        return self._fiber.mount(getattr(plugin, "name", None), tuple(getattr(plugin, "inject", ())), run)
+        name = getattr(plugin, "name", getattr(plugin, "__name__", None))
+        return self._fiber.mount(name, tuple(getattr(plugin, "inject", ())), run)
 
     def inject(self, services: Sequence[str], callback: Callable[[Context], Effect]) -> Fiber:
         return self.plugin(SimpleNamespace(inject=services, apply=lambda ctx, _: callback(ctx)))

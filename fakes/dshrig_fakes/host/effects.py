@@ -1,14 +1,14 @@
 """Things that a plugin sets up, and how each is undone."""
 
 import asyncio
-from collections.abc import AsyncIterator, Callable, Iterable
+from collections.abc import AsyncIterator, Callable, Generator, Iterator
 from concurrent.futures import Future
 from typing import Any
 
 from dshrig.seams.basics import Disposer, SeamError, in_background
 from dshrig.seams.context import Effect
 from dshrig_fakes.host.log import Log
-from dshrig_fakes.host.turns import Steps, Turns, failures_of
+from dshrig_fakes.host.turns import Steps, Turns, failures_of, promised
 
 
 def gather_disposers(
@@ -32,12 +32,19 @@ def gather_disposers(
                 if not is_wanted():
                     return
 
+    def each_of(result: object) -> Iterator[object]:
+        if isinstance(result, Generator):
+            # What a generator returns is a disposer too.
+            yield (yield from result)
+        else:
+            yield from result if isinstance(result, list | tuple) else [result]
+
+    effect = promised(effect)
     if isinstance(effect, Future):
         return turns.start(take_later(effect))
     if isinstance(effect, AsyncIterator):
         return in_background(lambda: asyncio.run(take_each(effect)))
-    is_several = isinstance(effect, Iterable) and not isinstance(effect, str | dict)
-    for disposer in effect if is_several else [effect]:
+    for disposer in each_of(effect):
         take(disposer)
     return None
 
@@ -100,7 +107,7 @@ class OwnedEffect:
 
 def run_disposer(disposer: Disposer) -> Future[Any] | None:
     """What is left to wait for, also where another caller began the undoing."""
-    result = disposer()
+    result = promised(disposer())
     if isinstance(disposer, OwnedEffect):
         return disposer.undoing
     return result if isinstance(result, Future) else None

@@ -7,7 +7,7 @@ from typing import Any
 
 from dshrig.seams.basics import Disposer, SeamError
 from dshrig.seams.context import Listener
-from dshrig_fakes.host.turns import Steps, Turns, failures_of
+from dshrig_fakes.host.turns import Steps, Turns, failures_of, promised
 
 
 def is_answer(value: object) -> bool:
@@ -27,17 +27,20 @@ def run_chain(steps: Sequence[Listener], args: Sequence[Any]) -> Any:
 class Events:
     def __init__(self, turns: Turns) -> None:
         self._turns = turns
-        self._listeners: defaultdict[str, list[tuple[object, Listener]]] = defaultdict(list)
+        self._listeners: defaultdict[str, list[Listener]] = defaultdict(list)
 
     def add(self, event: str, listener: Listener, *, prepend: bool) -> Disposer:
         entries = self._listeners[event]
-        entry = (object(), listener)
+
+        def entry(*args: Any) -> Any:
+            return promised(listener(*args))
+
         entries.insert(0 if prepend else len(entries), entry)
         return lambda: entries.remove(entry)
 
     def listeners(self, event: str) -> list[Listener]:
         """A copy: what is added or removed during a dispatch counts from the next one."""
-        return [listener for _, listener in self._listeners[event]]
+        return list(self._listeners[event])
 
     def emit(self, event: str, *args: Any) -> None:
         with self._turns:

@@ -13,6 +13,7 @@ from dshrig_fakes.host.events import run_chain
 from dshrig_fakes.host.json_values import detached, is_lossless
 from dshrig_fakes.host.kernel import StandInFiber
 from dshrig_fakes.host.schema import assert_supported, value_faults
+from dshrig_fakes.host.turns import awaited
 
 PRE_EXECUTE = "tools/pre-execute"
 RESERVED_NAME = "run_code"
@@ -59,7 +60,10 @@ class StandInTools:
     def on_pre_execute(
         self, listener: Callable[[ToolCall, Callable[[], Decision]], Decision], *, prepend: bool = False
     ) -> Disposer:
-        return self._caller.effect(lambda: self._events.add(PRE_EXECUTE, listener, prepend=prepend))
+        def listen(call: ToolCall, rest: Callable[[], Decision]) -> Decision:
+            return listener(call, lambda: awaited(rest()))
+
+        return self._caller.effect(lambda: self._events.add(PRE_EXECUTE, listen, prepend=prepend))
 
     def guard(self, check: Callable[[ToolCall], str | None]) -> Disposer:
         def add() -> Disposer:
@@ -104,7 +108,7 @@ class StandInTools:
         _stop_if_aborted(call)
         # The host freezes the arguments. Here a listener's changes go to a copy, and so reach no tool.
         shown = replace(call, arguments=detached(call.arguments))
-        decision = run_chain([*chain, lambda *_: {"kind": "allow"}], [shown])
+        decision = awaited(run_chain([*chain, lambda *_: {"kind": "allow"}], [shown]))
         if (denial := self._denial(shown, decision)) is not None:
             raise CallFailed(denial)
         _stop_if_aborted(call)
@@ -128,7 +132,7 @@ class StandInTools:
         tool = self._table.tools.get(call.name)
         if tool is None:
             raise CallFailed(f'unknown tool "{call.name}"', "UNKNOWN_TOOL")
-        value = detached(tool.execute(detached(call.arguments), call))
+        value = detached(awaited(tool.execute(detached(call.arguments), call)))
         if not is_lossless(value):
             raise _invalid_output(tool, "value is not lossless JSON")
         if faults := list(value_faults(tool.output_schema, value)):

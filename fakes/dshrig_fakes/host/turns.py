@@ -1,10 +1,13 @@
 """JavaScript's one thread: callers take turns, and deferred steps run before a turn ends."""
 
+import asyncio
 from collections import deque
-from collections.abc import Callable, Generator, Iterable
+from collections.abc import Callable, Coroutine, Generator, Iterable
 from concurrent.futures import Future
 from threading import RLock
 from typing import Any, TypeAlias, TypeVar
+
+from dshrig.seams.basics import in_background
 
 Result = TypeVar("Result")
 # An async function of JavaScript, with `yield` for `await`.
@@ -62,6 +65,17 @@ class Turns:
     def _defer(self, step: Callable[[], None]) -> None:
         with self:
             self._deferred.append(step)
+
+
+def promised(result: object) -> Any:
+    """The result of a callback. An `async def` starts without being awaited, as it would in JavaScript."""
+    return in_background(lambda: asyncio.run(result)) if isinstance(result, Coroutine) else result
+
+
+def awaited(result: object) -> Any:
+    """Only for a thread of its own, which may block."""
+    result = promised(result)
+    return result.result() if isinstance(result, Future) else result
 
 
 def failures_of(futures: Iterable[Future[Any]]) -> Steps[list[Exception]]:
