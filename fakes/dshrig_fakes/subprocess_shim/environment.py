@@ -10,11 +10,15 @@ from pathlib import Path
 from dshrig.seams.basics import SeamError
 
 IS_WINDOWS = sys.platform == "win32"
-WITHHELD = re.compile(r"^DSH_|KEY|PASSWORD|SECRET|TOKEN", re.IGNORECASE | re.ASCII)
+SENSITIVE = re.compile("KEY|PASSWORD|SECRET|TOKEN", re.IGNORECASE | re.ASCII)
 
 
 def scrubbed(host: Mapping[str, str]) -> dict[str, str]:
-    return {name: value for name, value in host.items() if not WITHHELD.search(name)}
+    return {
+        name: value
+        for name, value in host.items()
+        if not SENSITIVE.search(name) and not name.upper().startswith("DSH_")
+    }
 
 
 def _identity(name: str) -> str:
