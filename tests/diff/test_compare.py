@@ -50,6 +50,10 @@ def test_packages_that_a_build_leaves_out_are_neither_removed_nor_added(lacking)
     assert found(whole, surface()) == ([("package-removed", "a"), ("package-removed", "b")], [])
 
 
+def test_packages_that_only_a_build_without_profiles_holds_are_not_removed():
+    assert found(surface(packages={"a": package()}, is_partial=True), surface()) == ([], ["a"])
+
+
 def test_a_module_that_does_not_load_loses_nothing():
     broken = surface(packages={"a": Package({".": Module(unread="it throws")})})
     assert found(surface(packages={"a": package(x=None)}), broken) == ([], ["a"])

@@ -68,6 +68,19 @@ def test_a_host_read_twice_shows_nothing(spec):
     assert "standard" in again.running.tools["read"]
 
 
+@pytest.mark.parametrize(
+    ("baseline", "target", "lost"),
+    [
+        (RC8, "0.1.5-rc.1", {"subprocess.pid": "has_pid: true -> false", "web.rpc-handle": "without inject"}),
+        ("0.1.5-rc.1", "0.2.1-rc.2", {"mcp.started-once": "server/discover"}),
+    ],
+)
+def test_replay_finds_what_no_name_shows(baseline, target, lost):
+    changes = run_diff(baseline, target, silent, replay=True).changes
+    details = {change.name: change.detail for change in changes if change.kind == "behaviour-removed"}
+    assert {name: fact for name, fact in lost.items() if fact in details.get(name, "")} == lost
+
+
 def test_the_command_writes_json(tmp_path):
     file = tmp_path / "diff.json"
     command = [

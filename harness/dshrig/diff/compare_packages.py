@@ -64,10 +64,11 @@ def _exporters(surface: Surface) -> dict[str, set[str]]:
 def _only_in(
     having: Surface, lacking: Surface, action: Action, homes: _Homes | None
 ) -> Iterator[Change | Gap]:
+    partial = next((side for side in (lacking, having) if side.is_partial), None)
     left_out = unshipped_with_dependencies(lacking, having)
     for name in sorted(having.packages.keys() - lacking.packages.keys()):
-        if lacking.is_partial:
-            yield Gap(name, f"{lacking.label} holds only a part of its release.")
+        if partial:
+            yield Gap(name, f"{partial.label} is another application, with its own choice of packages.")
         elif name in left_out:
             yield Gap(name, f"{lacking.label} leaves it out, though the release needs it.")
         else:
