@@ -1,5 +1,6 @@
 """One test's share of a real host."""
 
+import warnings
 from collections.abc import Callable, Mapping
 from concurrent.futures import Future, wait
 from contextlib import suppress
@@ -36,10 +37,11 @@ class RealScope:
         self.ctx = RealContext(self._scope["ctx"], self._shared)
 
     def close(self) -> None:
-        """Silent if the host has died, since a test may have killed it on purpose."""
         try:
             closing = invoke(self._scope, "close")
-        except SeamError:
+        except SeamError as failure:
+            # Not an error, since the test may have ended the host on purpose.
+            warnings.warn(str(failure), RuntimeWarning, stacklevel=1)
             return
         self._finish("closing a scope, as a plugin, a disposer or a job never finished", closing)
         with suppress(SeamError):

@@ -3,6 +3,7 @@ import { createRequire, registerHooks } from 'node:module'
 import { pathToFileURL } from 'node:url'
 
 const HOST_SCOPE = '@deepseek-ai/'
+const TRANSPILED = '__esModule'
 const PACKAGE_NAME = /^(@[^/]+\/)?[^/]+/
 
 let hostUrl = ''
@@ -40,14 +41,14 @@ export function hostModule(specifier) {
 /** @param {any} module */
 export function pluginIn(module) {
   const exported = module.default ?? module
-  return exported.__esModule ? (exported.default ?? exported) : exported
+  return exported[TRANSPILED] ? (exported.default ?? exported) : exported
 }
 
 /** @param {string} specifier */
 export function describePlugin(specifier) {
   const module = hostModule(specifier)
   const plugin = pluginIn(module)
-  const exported = Object.entries(module).filter(([name]) => name !== '__esModule')
+  const exported = Object.entries(module).filter(([name]) => name !== TRANSPILED)
   return [
     mounter(plugin),
     Object.fromEntries(exported.map(([name, value]) => [name, typeof value])),
@@ -66,7 +67,7 @@ function resolve(specifier, context, nextResolve) {
     try {
       return nextResolve(specifier, context)
     } catch (error) {
-      if (!/MODULE_NOT_FOUND$/.test(/** @type {any} */ (error).code)) throw error
+      if (!/** @type {any} */ (error).code?.endsWith('MODULE_NOT_FOUND')) throw error
     }
   }
   if (![...context.conditions].includes('require')) return nextResolve(specifier, { ...context, parentURL: manifest })

@@ -27,7 +27,7 @@ const operations = {
 
 /** @param {object} message */
 function send(message) {
-  channel.postMessage(JSON.stringify(message))
+  channel.postMessage(JSON.stringify(message), [])
 }
 
 /** @param {Request} request */

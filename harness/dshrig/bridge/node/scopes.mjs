@@ -60,9 +60,11 @@ class Scope {
     const before = overlayEnvironment(env)
     this.#cleanups.push(() => readers.delete(this.logs), () => overlayEnvironment(before))
     const apply = (/** @type {any} */ ctx) => void (this.ctx = ctx)
+    // A row of a profile is mounted below the loader, and so reads `ctx.loader` without injecting it.
+    const parent = root.get('loader')?.root.ctx ?? root
     const plugins = packages.map((name) => pluginIn(hostModule(name)))
     for (const plugin of [...plugins, { name: 'test', inject: ['tools', 'subprocess'], apply }]) {
-      const fiber = root.plugin(plugin)
+      const fiber = parent.plugin(plugin)
       this.#cleanups.push(() => fiber.dispose())
       await fiber
     }
@@ -85,10 +87,15 @@ class Scope {
     return agent
   }
 
-  /** @param {string} id */
+  /**
+   * What tools, jobs and shellEnv read of an agent.
+   * @param {string} id
+   */
   #plainAgent(id) {
     if (!this.#plainAgents) this.ctx.provide('agents', (this.#plainAgents = new Map()))
-    const agent = new PlainAgent(id, this.ctx)
+    const session = { id, header: { id }, append() {} }
+    // With a prototype of its own it crosses to Python as itself, and not as a copy.
+    const agent = Object.create({ id, ctx: this.ctx, session })
     this.#plainAgents.set(id, agent)
     return agent
   }
@@ -101,19 +108,6 @@ class Scope {
     }
     this.#providesApproval = true
     return this.ctx.provide('approval', { request })
-  }
-}
-
-/** What tools, jobs and shellEnv read of an agent. */
-class PlainAgent {
-  /**
-   * @param {string} id
-   * @param {unknown} ctx
-   */
-  constructor(id, ctx) {
-    this.id = id
-    this.ctx = ctx
-    this.session = { id, header: { id }, append() {} }
   }
 }
 

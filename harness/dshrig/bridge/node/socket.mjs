@@ -14,7 +14,7 @@ socket.on('close', end)
 createInterface({ input: socket })
   .on('error', end)
   .on('line', (line) => {
-    channel.postMessage(line)
+    channel.postMessage(line, [])
     Atomics.add(arrivals, 0, 1)
     Atomics.notify(arrivals, 0)
   })
