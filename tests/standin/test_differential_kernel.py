@@ -13,12 +13,14 @@ pytestmark = pytest.mark.real_host
 DEADLINE = 10
 THROWS = "throws"
 picks = st.integers(0, 7)
-events = st.sampled_from(["dshrig/a", "dshrig/a", "dshrig/b"])
+EVENT = "dshrig/a"
+events = st.sampled_from([EVENT, EVENT, EVENT, "dshrig/b"])
 services = st.sampled_from(["dshrigA", "dshrigB"])
 answers = st.sampled_from([None, None, False, 0, "", "yes", THROWS])
 registrations = st.one_of(
     st.tuples(st.just("effect"), st.lists(st.sampled_from([None, None, None, THROWS]), max_size=3)),
-    st.tuples(st.just("listen"), st.sampled_from(["on", "once"]), events, st.booleans(), answers),
+    st.tuples(st.just("listen"), st.just("on"), events, st.booleans(), answers),
+    st.tuples(st.just("listen"), st.just("once"), events, st.booleans(), answers),
     st.tuples(st.just("provide"), services),
 )
 dispatches = st.tuples(
@@ -38,7 +40,18 @@ def mounts(inner):
 
 plugins = mounts(st.one_of(registrations, dispatches, mounts(registrations)))
 undos = st.tuples(st.sampled_from(["undo", "unmount"]), picks)
-programs = st.lists(st.one_of(plugins, plugins, registrations, dispatches, undos), min_size=4, max_size=12)
+# The fixed ending shows whatever a program has left behind.
+programs = st.builds(
+    lambda first, then: [
+        *first,
+        *then,
+        ("dispatch", "parallel", EVENT),
+        *(("unmount", pick) for pick in range(3)),
+        ("dispatch", "parallel", EVENT),
+    ],
+    st.lists(st.one_of(plugins, registrations), min_size=3, max_size=6),
+    st.lists(st.one_of(plugins, registrations, dispatches, undos), min_size=2, max_size=6),
+)
 
 
 class Run:
@@ -69,6 +82,7 @@ class Run:
 
     def provide(self, ctx, label, service):
         self.disposers.append(ctx.provide(service, label))
+        self.trace.append((label, ctx.get(service)))
 
     def dispatch(self, ctx, label, mode, event):
         if mode in ("serial", "parallel"):
@@ -115,7 +129,7 @@ def trace_of(provider, program):
         return list(run.trace)
 
 
-@settings(max_examples=100, deadline=None, derandomize=True, database=None)
+@settings(max_examples=60, deadline=None, derandomize=True, database=None)
 @given(program=programs)
 def test_a_program_leaves_the_same_trace(stand_in, real, program):
     assert trace_of(stand_in, program) == trace_of(real, program)

@@ -75,29 +75,38 @@ def near(schema):
     return SCALARS.get(kind, values) | values
 
 
-def faulty_paths(provider, schema):
-    with provider.scope() as scope:
-        try:
-            scope.ctx.tools.assert_supported_schema(schema)
-        except SeamError as error:
-            return error.code, sorted(re.findall(r"[:;] (schema\S*)", str(error)))
+@pytest.fixture(scope="module")
+def scopes(stand_in, real):
+    with stand_in.scope() as ours, real.scope() as theirs:
+        yield ours, theirs
+
+
+def faulty_paths(scope, schema):
+    try:
+        scope.ctx.tools.assert_supported_schema(schema)
+    except SeamError as error:
+        return error.code, sorted(re.findall(r"[:;] (schema\S*)", str(error)))
     return None
 
 
-def results(provider, schema, outputs):
-    with provider.scope() as scope:
-        scope.ctx.tools.register(sample_tool(lambda arguments, _: arguments["v"], output_schema=schema))
+def results(scope, schema, outputs):
+    remove = scope.ctx.tools.register(sample_tool(lambda arguments, _: arguments["v"], output_schema=schema))
+    try:
         return [call(scope, {"v": output}) for output in outputs]
+    finally:
+        remove()
 
 
 @seeded
 @given(schema=schemas)
-def test_a_schema_is_refused_at_the_same_paths(stand_in, real, schema):
-    assert faulty_paths(stand_in, schema) == faulty_paths(real, schema)
+def test_a_schema_is_refused_at_the_same_paths(scopes, schema):
+    ours, theirs = (faulty_paths(scope, schema) for scope in scopes)
+    assert ours == theirs
 
 
 @settings(seeded, max_examples=100)
 @given(schema=supported(), data=st.data())
-def test_a_value_gives_the_same_result(stand_in, real, schema, data):
+def test_a_value_gives_the_same_result(scopes, schema, data):
     outputs = data.draw(st.lists(near(schema), min_size=3, max_size=3))
-    assert results(stand_in, schema, outputs) == results(real, schema, outputs)
+    ours, theirs = (results(scope, schema, outputs) for scope in scopes)
+    assert ours == theirs

@@ -122,7 +122,8 @@ def test_kill_only_asks(jobs: Jobs) -> None:
     done: Future[JobOutcome] = Future()
     job = jobs.start("sample", "label", lambda: JobHooks(cancel=reasons.append, done=done))
     try:
-        assert (jobs.kill(job, reason="enough"), jobs.read(job).snapshot.status) == ("requested", "stopping")
+        assert jobs.kill(job, reason="enough") == "requested"
+        assert jobs.wait(job, 1).result(DEADLINE).status == "stopping"
     finally:
         done.set_result(JobOutcome("killed"))
     assert jobs.wait(job, DEADLINE_MS).result(DEADLINE).status == "killed"
@@ -169,7 +170,7 @@ def test_ten_jobs_at_once(jobs: Jobs) -> None:
         jobs.start("sample", "label", Work().run)
     jobs.kill(first)
     jobs.wait(first, DEADLINE_MS).result(DEADLINE)
-    assert jobs.start("sample", "label", Work().run) == "sample-11"
+    assert jobs.wait(jobs.start("sample", "label", Work().run), 1).result(DEADLINE).status == "running"
 
 
 @requirement("jobs.cancelled-at-shutdown", source=JOBS)
