@@ -101,7 +101,7 @@ def test_a_run_of_skips_is_not_a_pass(suite_of):
     [
         ("raise Unavailable('no boot')", "no boot"),
         ("1 / 0", "ZeroDivisionError"),
-        ("os._exit(0)", "status 0"),
+        ("os._exit(0)", "stopped at a.second"),
     ],
 )
 def test_a_subject_that_does_not_start_is_not_judged(suite_of, fault, cause):
@@ -121,6 +121,32 @@ def test_a_subject_that_does_not_start_is_not_judged(suite_of, fault, cause):
         {"a.first": "pass", "a.second": "skip", "a.third": "skip"},
     )
     assert cause in report.problem
+
+
+def test_a_compound_assertion_is_shown_whole(suite_of):
+    suite = suite_of("""
+        @requirement("a.either", source="a")
+        def test_either(pid=None, system="linux"): assert pid == 1 or system == "win32"
+    """)
+    assert "None == 1" in run_suite(suite).requirements[0].actual
+
+
+def test_workers_run_each_file_once_and_keep_their_session(suite_of):
+    suite = suite_of("", workers=2)
+    (suite.folder / "conftest.py").write_text(
+        "import pytest, uuid\n@pytest.fixture(scope='session')\ndef subject(): return uuid.uuid4().hex",
+        encoding="utf-8",
+    )
+    for number in range(6):
+        (suite.folder / f"test_{number}.py").write_text(
+            "import os\nfrom dshrig_conformance.requirement import requirement\n"
+            f"@requirement('a.{number}', source='a')\n"
+            "def test_once(subject, observed): os.mkdir(__file__ + '.ran'); observed(subject=subject)",
+            encoding="utf-8",
+        )
+    report = run_suite(suite)
+    assert list(results(report).values()) == ["pass"] * 6
+    assert len({one.observed["subject"] for one in report.requirements}) <= 2
 
 
 def test_one_failed_case_or_clean_up_fails_the_requirement(suite_of):

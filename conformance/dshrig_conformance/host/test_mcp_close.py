@@ -54,7 +54,8 @@ def _dies(client: Mounted, start: Json, seconds: float) -> bool:
 
 def _assert_comes_at(ladder: Ladder, step: str, seconds: float) -> None:
     assert step in ladder.times
-    assert seconds - EARLY <= ladder.times[step] < seconds + LATE
+    assert ladder.times[step] >= seconds - EARLY
+    assert ladder.times[step] < seconds + LATE
 
 
 @requirement("mcp.close-eof", source=SOURCE)

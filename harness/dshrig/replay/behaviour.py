@@ -13,7 +13,7 @@ from dshrig.hosts.host import Host
 from dshrig.hosts.store import DERIVED
 from dshrig.process.jail import isolation
 from dshrig.progress import Progress
-from dshrig.replay.host_suite import CONTRACTS
+from dshrig.replay.host_suite import CONTRACTS, suite_on
 from dshrig.replay.model import Result
 from dshrig.replay.suite import Suite, run_suite
 from dshrig.seams.basics import Json
@@ -31,7 +31,7 @@ class Behaviour(msgspec.Struct, frozen=True):
 
 def behaviour_of(host: Host, progress: Progress) -> dict[str, Behaviour]:
     """By requirement id. Raises Unavailable where the replay cannot be finished."""
-    suite = Suite(folder=CONTRACTS, host=host)
+    suite = suite_on(host, host.version)
 
     def build(folder: Path) -> None:
         progress(f"Replaying the contracts on DSH {host.version}")

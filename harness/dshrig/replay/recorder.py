@@ -1,8 +1,11 @@
 """The pytest plugin that selects requirements and writes down their results for the runner."""
 
+import ast
 import inspect
+import itertools
 import json
 import pickle
+import re
 import reprlib
 from collections.abc import Generator, Sequence
 from pathlib import Path
@@ -20,6 +23,7 @@ from dshrig_conformance.observation import PROPERTY
 from dshrig_conformance.requirement import MARKER
 
 _MAX_MESSAGE = 4000
+_OBJECT = re.compile(r"<(?:\w+\.)*(\w+) object at 0x\w+>")
 _brief = reprlib.Repr()
 _brief.maxstring = _brief.maxother = 600
 _brief.maxlist = _brief.maxtuple = _brief.maxdict = _brief.maxset = 30
@@ -63,6 +67,24 @@ class _Recorder:
         items[:] = [item for item in items if self._requirements[item].id in chosen]
         self._send(Collected(list(known.values()), [self._requirements[item].id for item in items]))
 
+    def pytest_runtestloop(self, session: pytest.Session) -> bool | None:
+        """Run the files that no other worker has taken. xdist would add a third process to every start."""
+        if session.config.option.collectonly or session.testsfailed:
+            return None
+        files = [list(items) for _, items in itertools.groupby(session.items, lambda item: item.path)]
+        for number, items in enumerate(files):
+            try:
+                self._events.with_name(f"taken-{number}").mkdir()
+            except FileExistsError:
+                continue
+            # Naming a test of the next file ends this file's fixtures, and keeps the session's.
+            following = files[number + 1][0] if number + 1 < len(files) else None
+            for item, next_item in zip(items, [*items[1:], following], strict=True):
+                item.ihook.pytest_runtest_protocol(item=item, nextitem=next_item)
+                if session.shouldstop:
+                    return True
+        return True
+
     @pytest.hookimpl(wrapper=True)
     def pytest_fixture_setup(self, fixturedef: pytest.FixtureDef[Any]) -> Generator[None, object, object]:
         """What all requirements share, such as the host, is no single requirement's failure."""
@@ -93,20 +115,21 @@ class _Recorder:
         if isinstance(error, DshrigError):
             self._send(Stopped(str(error), isinstance(error, InputError)))
             item.session.shouldstop = str(error)
-        elif error and self._verdict["result"] != "fail":
-            self._verdict = self._judge(error, self._requirements[item])
+        elif call.excinfo and self._verdict["result"] != "fail":
+            self._verdict = self._judge(call.excinfo, self._requirements[item])
         self._comparison = None
         if call.when == "teardown" and not item.session.shouldstop:
             facts = {**msgspec.structs.asdict(self._requirements[item]), **self._verdict}
             self._send(Finished(Checked(**facts, observed=_observed(item), seconds=self._seconds)))
 
-    def _judge(self, error: BaseException, requirement: Requirement) -> dict[str, Any]:
+    def _judge(self, raised: pytest.ExceptionInfo[BaseException], requirement: Requirement) -> dict[str, Any]:
+        error = raised.value
         if isinstance(error, pytest.skip.Exception | SeamMissing):
             return {"result": "skip", "message": str(error)}
         is_check = isinstance(error, AssertionError | pytest.fail.Exception)
         message = str(error) if is_check else f"{type(error).__name__}: {error}".removesuffix(": ")
-        message = message[:_MAX_MESSAGE]
-        comparison = self._comparison if isinstance(error, AssertionError) else None
+        message = _OBJECT.sub(r"\1", message[:_MAX_MESSAGE])
+        comparison = self._comparison if self._comparison and _asserts_one_comparison(raised) else None
         actual, expected = comparison or (message, requirement.statement)
         return {"result": "fail", "message": message, "actual": actual, "expected": expected}
 
@@ -115,6 +138,18 @@ class _Recorder:
         # Text from JavaScript can hold lone surrogates, which have no UTF-8 form.
         with self._events.open("a", encoding="utf-8", errors="replace") as file:
             print(line, file=file)
+
+
+def _asserts_one_comparison(raised: pytest.ExceptionInfo[BaseException]) -> bool:
+    """In `a or b` and in `a < b < c`, the last two values compared are not the actual and the expected."""
+    entry = raised.traceback[-1]
+    return any(
+        isinstance(node, ast.Assert)
+        and node.lineno <= entry.lineno + 1 <= (node.end_lineno or node.lineno)
+        and isinstance(node.test, ast.Compare)
+        and len(node.test.ops) == 1
+        for node in ast.walk(ast.parse(str(entry.frame.code.fullsource or "")))
+    ) and isinstance(raised.value, AssertionError)
 
 
 def _requirements_of(items: Sequence[pytest.Item]) -> dict[pytest.Item, Requirement]:

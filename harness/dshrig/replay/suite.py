@@ -6,7 +6,9 @@ import shlex
 import subprocess
 import sys
 import time
+from collections import Counter
 from collections.abc import Mapping, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -36,6 +38,8 @@ class Suite:
     subject: str = ""
     # What `dsh_host` runs on, in place of the stand-in.
     host: Host | None = None
+    # Processes that share out the suite's files, each with session fixtures of its own.
+    workers: int = 1
     # For pytest, each as `--option=value`.
     options: tuple[str, ...] = ()
     # What the user types to run it.
@@ -77,26 +81,15 @@ def run_suite(
 def _run_pytest(
     suite: Suite, only: Sequence[str], *extra: str
 ) -> tuple[Collected, list[Checked], str | None]:
-    with scratch("suite") as folder:
-        log = folder / "events.jsonl"
-        log.touch()
-        options = [f"--suite-events={log}", *(f"--suite-only={one}" for one in only), *suite.options, *extra]
+    with scratch("suite") as folder, ThreadPoolExecutor(suite.workers) as pool:
+        argv = [*_pytest(suite, folder), *(f"--suite-only={one}" for one in only), *suite.options, *extra]
         if suite.host:
             (folder / "host").write_bytes(pickle.dumps(suite.host))
-            options.append(f"--suite-host={folder / 'host'}")
-        try:
-            ended = run(
-                [*_pytest(suite, folder), *options],
-                cwd=Path.cwd(),
-                env=_environment(folder),
-                timeout=_MAX_SECONDS,
-            )
-            last_line = (ended.stderr.strip() or ended.stdout.strip()).rpartition("\n")[2]
-            ending = f"pytest ended with status {ended.returncode}: {last_line}"
-        except subprocess.TimeoutExpired:
-            ending = f"it was stopped after {_MAX_SECONDS} seconds"
-        # A process that was killed may have left half a line.
-        events = msgspec.json.Decoder(Event).decode_lines(log.read_bytes().rpartition(b"\n")[0])
+            argv.append(f"--suite-host={folder / 'host'}")
+        logs = [folder / f"events-{number}.jsonl" for number in range(suite.workers)]
+        runs = list(pool.map(lambda log: _run_worker(argv, log), logs))
+    events = [event for told, _ in runs for event in told]
+    ending = next((ending for _, ending in runs if ending), "pytest ended early")
 
     stop = next((event for event in events if isinstance(event, Stopped)), None)
     if stop and stop.is_bad_input:
@@ -105,9 +98,30 @@ def _run_pytest(
     if not isinstance(collected, Collected):
         raise Unavailable(stop.reason if stop else f"The suite did not start: {ending}. Reinstall dshrig.")
     finished = [event.test for event in events if isinstance(event, Finished)]
-    if stop or extra or len(finished) == len(collected.selected):
+    unfinished = Counter(collected.selected) - Counter(test.id for test in finished)
+    if stop or extra or not unfinished:
         return collected, finished, stop.reason if stop else None
-    return collected, finished, f"The suite stopped at {collected.selected[len(finished)]}: {ending}."
+    return collected, finished, f"The suite stopped at {next(iter(unfinished))}: {ending}."
+
+
+def _run_worker(argv: list[str], log: Path) -> tuple[list[Event], str | None]:
+    """What it told, and how it ended if that was not as pytest does after a whole run."""
+    log.touch()
+    ending = None
+    try:
+        ended = run(
+            [*argv, f"--suite-events={log}"],
+            cwd=Path.cwd(),
+            env=_environment(log.parent),
+            timeout=_MAX_SECONDS,
+        )
+        if ended.returncode not in (0, 1) or ended.stderr:
+            last_line = (ended.stderr.strip() or ended.stdout.strip()).rpartition("\n")[2]
+            ending = f"pytest ended with status {ended.returncode}: {last_line}"
+    except subprocess.TimeoutExpired:
+        ending = f"it was stopped after {_MAX_SECONDS} seconds"
+    # A process that was killed may have left half a line.
+    return msgspec.json.Decoder(Event).decode_lines(log.read_bytes().rpartition(b"\n")[0]), ending
 
 
 def _pytest(suite: Suite, folder: Path) -> list[str]:
