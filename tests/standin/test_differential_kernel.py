@@ -16,7 +16,7 @@ picks = st.integers(0, 7)
 EVENT = "dshrig/a"
 events = st.sampled_from([EVENT, EVENT, EVENT, "dshrig/b"])
 services = st.sampled_from(["dshrigA", "dshrigB"])
-answers = st.sampled_from([None, None, False, 0, "", "yes", THROWS])
+answers = st.sampled_from([0, None, None, False, "", "yes", THROWS])
 registrations = st.one_of(
     st.tuples(st.just("effect"), st.lists(st.sampled_from([None, None, None, THROWS]), max_size=3)),
     st.tuples(st.just("listen"), st.just("on"), events, st.booleans(), answers),
@@ -45,7 +45,7 @@ programs = st.builds(
     lambda first, then: [
         *first,
         *then,
-        ("dispatch", "parallel", EVENT),
+        *(("dispatch", mode, EVENT) for mode in ("bail", "waterfall", "parallel")),
         *(("unmount", pick) for pick in range(3)),
         ("dispatch", "parallel", EVENT),
     ],
