@@ -89,7 +89,6 @@ def test_every_form_of_the_report_and_the_exit_code(dshrig, tmp_path, command, v
         (InputError("No\n::error::manifest \x1b[2J"), 2, "No ::error::manifest \\x1b[2J"),
         (Unavailable("No network."), 3, "No network."),
         (OSError(errno.ENOSPC, "No space left on device", "cache"), 3, "No space left on device (cache)"),
-        (BrokenPipeError(errno.EPIPE, "Broken pipe"), 3, "Broken pipe"),
         (EOFError("cut"), 3, "Internal error"),
         (KeyError("row"), 3, "Internal error at cli/judge.py:"),
         (KeyboardInterrupt(), 130, "Interrupted."),
@@ -102,6 +101,11 @@ def test_a_run_that_stops_says_one_line_and_leaves_no_old_report(dshrig, tmp_pat
     (line,) = result.err.splitlines()
     assert words in line
     assert not list(tmp_path.iterdir())
+
+
+def test_a_reader_that_stops_early_gets_no_complaint_and_no_verdict(dshrig):
+    result = dshrig("gate demo", BrokenPipeError(errno.EPIPE, "Broken pipe"))
+    assert (result.code, result.err) == (3, "")
 
 
 @pytest.mark.parametrize(

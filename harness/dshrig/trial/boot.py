@@ -26,8 +26,8 @@ from dshrig.trial.setup import PROFILE_NAME, Setup, TrialHome, write_profile
 
 PROBE = Path(__file__).resolve().parent / "probe"
 # The probe ends a boot that stands still. This ends one that keeps moving and never arrives.
-_STALLS_PER_BOOT = 6
-_MIN_BOOT_SECONDS = 60
+_STALLS_PER_BOOT = 12
+_MIN_BOOT_SECONDS = 120
 # With no key at all, some hosts offer no models, and a plugin that builds on them would seem to have broken.
 _PLACEHOLDER_KEY = {"DEEPSEEK_API_KEY": "dshrig-placeholder"}
 

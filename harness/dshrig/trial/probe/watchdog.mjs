@@ -6,7 +6,22 @@ import { workerData } from 'node:worker_threads'
 /** @type {{ heartbeat: Int32Array, stallMs: number, events: string }} */
 const { heartbeat, stallMs, events } = workerData
 
-while (Atomics.wait(heartbeat, 0, Atomics.load(heartbeat, 0), stallMs) !== 'timed-out');
+const STEP_MS = 500
+const ASLEEP_CPU_MS = 2
+
+function cpuMs() {
+  const { user, system } = process.cpuUsage()
+  return (user + system) / 1000
+}
+
+// Counted in processor time, or a loaded machine would make the host's own long steps look like a spin.
+// Only a thread that uses none, and so sleeps in a system call, is judged by the clock.
+for (let silentMs = 0; silentMs < stallMs; ) {
+  const before = cpuMs()
+  const hasBeaten = Atomics.wait(heartbeat, 0, 0, STEP_MS) !== 'timed-out'
+  const used = cpuMs() - before
+  silentMs = hasBeaten ? 0 : silentMs + (used < ASLEEP_CPU_MS ? STEP_MS : Math.min(used, STEP_MS))
+}
 
 const session = new Session()
 session.connectToMainThread()
