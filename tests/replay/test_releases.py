@@ -15,6 +15,8 @@ from dshrig.replay.host_suite import suite_for
 pytestmark = [
     pytest.mark.real_host,
     pytest.mark.skipif(sys.platform != "linux", reason="the records were made on Linux"),
+    # Records are named for releases. One named for its test would be deleted by a run on other releases.
+    pytest.mark.filterwarnings(r"ignore:\s*Can not relate snapshot"),
 ]
 
 RECORDS = Path(dshrig_fixtures.__file__).with_name("contracts")
