@@ -12,7 +12,7 @@ MIXED = r'''
 @requirement("a.holds", source="a.ts")
 def test_holds(observed):
     """It holds."""
-    observed(seen=[1, "\ud800"])
+    observed(seen=[10**16, "\ud800", "job-cbeb26ae90b64b28"])
 
 @requirement("a.holds-too", source="a.ts")
 def test_holds_too(tmp_path):
@@ -49,7 +49,7 @@ def test_every_form_of_the_report_tells_the_same(suite_of, tmp_path, capsys):
     by_id = {one["id"]: one for one in document["requirements"]}
     assert document["format"] == 1
     assert [one["result"] for one in by_id.values()] == ["pass", "pass", "fail", "fail", "skip"]
-    assert by_id["a.holds"]["observed"] == {"seen": [1, "?"]}
+    assert by_id["a.holds"]["observed"] == {"seen": [10**16, "?", "job-<random>"]}
     totals = ElementTree.parse(tmp_path / "r.xml").getroot().attrib
     assert (totals["tests"], totals["failures"], totals["skipped"]) == ("5", "2", "1")
     shown = capsys.readouterr().out

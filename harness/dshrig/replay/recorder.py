@@ -24,6 +24,8 @@ from dshrig_conformance.requirement import MARKER
 
 _MAX_MESSAGE = 4000
 _OBJECT = re.compile(r"<(?:\w+\.)*(\w+) object at 0x\w+>")
+# A later release may put one where a requirement expected a count, and would then differ from itself.
+_RANDOM_ID = re.compile(r"\b(?:[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}|(?=\d*[a-f])[0-9a-f]{16,})\b")
 _brief = reprlib.Repr()
 _brief.maxstring = _brief.maxother = 600
 _brief.maxlist = _brief.maxtuple = _brief.maxdict = _brief.maxset = 30
@@ -183,5 +185,5 @@ def _observed(item: pytest.Item) -> dict[str, Json]:
     facts: dict[str, Json] = {}
     for name, value in item.user_properties:
         if name == PROPERTY:
-            facts |= json.loads(str(value))
+            facts |= json.loads(_RANDOM_ID.sub("<random>", str(value)))
     return facts
