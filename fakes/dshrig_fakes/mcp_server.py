@@ -27,29 +27,56 @@ _METHOD_NOT_FOUND = {"code": -32601, "message": "Method not found"}
 
 TYPE_CHECKING = False  # Importing `typing` would add a third to the time that a start takes.
 if TYPE_CHECKING:
-    from typing import Any
+    from typing import Any, NoReturn
 
 
-class Server:
-    def __init__(self, plan_file: str, log_file: str, role: str = "server") -> None:
-        with open(plan_file, encoding="utf-8") as file:  # noqa: PTH123
-            self._plan: dict[str, Any] = json.load(file)
+class LoggedProcess:
+    """This process, as one that writes to LOG and does not outlive its test for long."""
+
+    def __init__(self, log_file: str, role: str) -> None:
         self._log_file = os.open(log_file, os.O_WRONLY | os.O_APPEND | os.O_CREAT, 0o600)
         if sys.platform != "win32":
             import fcntl
 
             fcntl.flock(os.open(f"{log_file}.{os.getpid()}", os.O_WRONLY | os.O_CREAT, 0o600), fcntl.LOCK_EX)
-        self._role = role
+        self.role = role
+
+    def log(self, event: str, **details: object) -> None:
+        entry = {"event": event, "time": time.time(), "process": os.getpid(), "role": self.role, **details}
+        os.write(self._log_file, f"{json.dumps(entry)}\n".encode())
+
+    def end(self, event: str, status: int = 0) -> "NoReturn":
+        self.log(event)
+        os._exit(status)
+
+    def expire_after(self, seconds: float) -> threading.Timer:
+        deadline = threading.Timer(seconds, self.end, ["expired"])
+        deadline.start()
+        return deadline
+
+
+def send(message: "dict[str, Any]") -> None:
+    """One line of compact UTF-8 JSON."""
+    line = json.dumps({"jsonrpc": "2.0", **message}, ensure_ascii=False, separators=(",", ":"))
+    # A lone surrogate has no UTF-8 form, and its backslash form is also its JSON form.
+    sys.stdout.buffer.write(f"{line}\n".encode(errors="backslashreplace"))
+    sys.stdout.buffer.flush()
+
+
+class Server(LoggedProcess):
+    def __init__(self, plan_file: str, log_file: str, role: str = "server") -> None:
+        super().__init__(log_file, role)
+        with open(plan_file, encoding="utf-8") as file:  # noqa: PTH123
+            self._plan: dict[str, Any] = json.load(file)
         self._pages = self._plan.get("pages", [[]])
         # A client may first start a copy only to ask for its versions. That one need not be hard to end.
         self._survives: list[str] = []
 
     def run(self) -> None:
         signal.signal(signal.SIGTERM, self._on_sigterm)
-        deadline = threading.Timer(self._plan.get("lifetime", _LIFETIME_SECONDS), self._end, ["expired"])
-        deadline.start()
-        self._log("start", environment=dict(os.environ), cwd=os.getcwd())  # noqa: PTH109
-        if self._role == "server":
+        deadline = self.expire_after(self._plan.get("lifetime", _LIFETIME_SECONDS))
+        self.log("start", environment=dict(os.environ), cwd=os.getcwd())  # noqa: PTH109
+        if self.role == "server":
             self._serve()
         deadline.join()
 
@@ -58,12 +85,12 @@ class Server:
             print(banner, flush=True)
         for line in sys.stdin.buffer:
             message = json.loads(line)
-            self._log("message", message=message)
+            self.log("message", message=message)
             if "id" in message and (reply := self._reply(message["method"], message.get("params") or {})):
-                self._send({"id": message["id"], **reply})
+                send({"id": message["id"], **reply})
         if "eof" not in self._survives:
-            self._end("eof")
-        self._log("eof")
+            self.end("eof")
+        self.log("eof")
 
     def _reply(self, method: str, params: "dict[str, Any]") -> "dict[str, Any] | None":
         if method == "initialize":
@@ -87,29 +114,18 @@ class Server:
 
     def _call(self, name: str) -> "dict[str, Any] | None":
         if name == self._plan.get("fatal"):
-            self._end("crash")
+            self.end("crash")
         if "relisted" in self._plan:
             self._pages = self._plan.pop("relisted")
-            self._send({"method": "notifications/tools/list_changed"})
+            send({"method": "notifications/tools/list_changed"})
         default = {"result": {"content": [{"type": "text", "text": f"ran {name}"}]}}
         reply: dict[str, Any] | None = self._plan.get("replies", {}).get(name, default)
         return reply
 
-    def _send(self, message: "dict[str, Any]") -> None:
-        print(json.dumps({"jsonrpc": "2.0", **message}), flush=True)
-
     def _on_sigterm(self, *_: object) -> None:
         if "sigterm" not in self._survives:
-            self._end("sigterm")
-        self._log("sigterm")
-
-    def _log(self, event: str, **details: object) -> None:
-        entry = {"event": event, "time": time.time(), "process": os.getpid(), "role": self._role, **details}
-        os.write(self._log_file, f"{json.dumps(entry)}\n".encode())
-
-    def _end(self, event: str) -> None:
-        self._log(event)
-        os._exit(0)
+            self.end("sigterm")
+        self.log("sigterm")
 
 
 def _start_helper() -> None:
