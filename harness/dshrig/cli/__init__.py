@@ -5,7 +5,7 @@ from typing import Annotated
 
 import typer
 
-from dshrig.cli import hosts
+from dshrig.cli import hosts, wolfram
 from dshrig.cli.check import check
 from dshrig.cli.diff import diff
 from dshrig.cli.failures import GuardedGroup, explain
@@ -26,6 +26,7 @@ app.command(epilog=HOST_FORMS)(check)
 app.command(epilog=HOST_FORMS)(replay)
 app.command(epilog=HOST_FORMS)(diff)
 app.add_typer(hosts.app, name="hosts")
+app.add_typer(wolfram.app, name="wolfram")
 
 
 def _print_version(asked: bool) -> None:

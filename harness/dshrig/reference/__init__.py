@@ -1,0 +1,1 @@
+"""Reference plugins. They know only the seams and process trees."""

@@ -1,0 +1,1 @@
+"""A Wolfram kernel as an MCP server of DSH: discovery, supervision and permissions."""
