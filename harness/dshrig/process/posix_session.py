@@ -1,6 +1,5 @@
 """Own a process tree on Linux and macOS."""
 
-import secrets
 import subprocess
 import sys
 from collections.abc import Mapping, Sequence
@@ -12,6 +11,7 @@ import psutil
 from dshrig.process import sweep
 from dshrig.process.jail import Jail, usable_protections
 from dshrig.process.launch import Launch
+from dshrig.process.marker import new_marker
 
 assert sys.platform != "win32"
 
@@ -24,8 +24,7 @@ class PosixSession:
     """A program in its own session, with a random variable in its environment to mark its descendants."""
 
     def __init__(self, argv: Sequence[str], env: Mapping[str, str], jail: Jail | None, **popen: Any) -> None:
-        # The random part is in the name so that a tree inside a tree carries both markers.
-        self._marker = f"DSHRIG_TREE_{secrets.token_hex(8).upper()}"
+        self._marker = new_marker()
         self._launch: Launch | None = None
         self._watchdog: subprocess.Popen[bytes] | None = None
         protections = usable_protections() if jail else frozenset()
@@ -51,7 +50,9 @@ class PosixSession:
         if self._watchdog or not self._namespace_emptied():
             # Once the leader is reaped, a process with its pid is a stranger, and so is that session.
             reused = self.process.returncode is not None and psutil.pid_exists(self.process.pid)
-            sweep.kill_tree(self._marker, None if reused else self.process.pid)
+            # A member that became another user is out of reach, and is no reason to fail the caller.
+            with suppress(OSError):
+                sweep.kill_tree(self._marker, None if reused else self.process.pid)
         self.process.wait()
         self._dismiss_watchdog()
 

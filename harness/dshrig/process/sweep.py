@@ -1,9 +1,10 @@
-"""Find and kill a POSIX process tree by its session, its environment marker and its parent links.
+"""Find and kill a POSIX process tree by its session, its marker and its parent links.
 
 As a script, it takes the marker and, if known, the pid of the session's leader.
 """
 
 import os
+import signal
 import sys
 import time
 from collections import defaultdict
@@ -11,67 +12,100 @@ from contextlib import suppress
 
 import psutil
 
+from dshrig.process import marker as markers
+from dshrig.process.identity import send_signal, start_time
+
 assert sys.platform != "win32"
 
 _DEATH_SECONDS = 10
+_GONE_OR_FOREIGN = (ProcessLookupError, PermissionError, psutil.NoSuchProcess, psutil.AccessDenied)
 
 
-def kill_tree(marker: str, session: int | None) -> None:
-    """Return once every member is dead."""
-    dying = []
-    for member in _freeze_members(marker, session):
-        with suppress(psutil.Error):
-            member.kill()
-            dying.append(member)
+def kill_tree(marker: str, session: int | None, *, reaper: int | None = None) -> set[int]:
+    """Return the members' pids once all are dead. Raises OSError if one may be left.
+
+    The children of `reaper` are members too.
+    """
+    killed: set[int] = set()
     deadline = time.monotonic() + _DEATH_SECONDS
-    while (dying := [member for member in dying if _is_alive(member)]) and time.monotonic() < deadline:
-        time.sleep(0.001)
+    while True:
+        members, failures = _freeze_members(marker, session, reaper)
+        for pid, started in list(members.items()):
+            try:
+                send_signal(pid, started, signal.SIGKILL)
+            except OSError as error:
+                failures.append(OSError(error.errno, f"process {pid} cannot be ended: {error.strerror}"))
+                del members[pid]
+        killed.update(members)
+        for pid, started in members.items():
+            while start_time(pid) == started:
+                if time.monotonic() > deadline:
+                    raise TimeoutError(f"process {pid} was killed but has not ended")
+                time.sleep(0.001)
+        # Only a search that finds nothing shows that no member forked just before it was stopped.
+        if not members:
+            if failures:
+                raise failures[0]
+            return killed
+        # An empty session's number may go to a stranger.
+        session = None
 
 
-def _freeze_members(marker: str, session: int | None) -> list[psutil.Process]:
-    """A stopped process cannot fork, and its children keep the parent link that identifies them."""
-    members: list[psutil.Process] = []
+def _freeze_members(
+    marker: str, session: int | None, reaper: int | None
+) -> tuple[dict[int, int], list[OSError]]:
+    """Each member's start time by its pid, and the look-ups that failed.
+
+    A stopped process cannot fork, and its children keep the parent link that identifies them.
+    """
+    members: dict[int, int] = {}
+    failures = []
     children = defaultdict(list)
     seen: set[int] = set()
     # No member can be in the kernel's session or in ours, and asking for the session is cheap.
     foreign_sessions = (0, os.getsid(0))
+
+    def freeze(pid: int, started: int) -> None:
+        found = [(pid, started)]
+        for member, its_start in found:
+            members[member] = its_start
+            with suppress(OSError):
+                send_signal(member, its_start, signal.SIGSTOP)
+            found.extend(children.pop(member, ()))
+
     while unseen := set(psutil.pids()) - seen:
         seen |= unseen
-        found = []
-        for pid in unseen:
-            with suppress(psutil.Error, OSError):
-                if (its_session := os.getsid(pid)) in foreign_sessions:
+        # Newest first, to catch a process that forks and exits over and over.
+        for pid in sorted(unseen, reverse=True):
+            try:
+                # The start time is read first, so all that follows is about the process that gets the signal.
+                if os.getsid(pid) in foreign_sessions or (started := start_time(pid)) is None:
                     continue
                 process = psutil.Process(pid)
-                if its_session == session or _has_marker(process, marker):
-                    found.append(process)
+                parent = process.ppid()
+                if (
+                    parent == reaper
+                    or os.getsid(pid) == session
+                    or (parent in members and start_time(parent) == members[parent])
+                    or _has_marker(process, marker)
+                ):
+                    freeze(pid, started)
                 else:
-                    children[process.ppid()].append(process)
-        for member in members:
-            found.extend(children.pop(member.pid, ()))
-        for member in found:
-            found.extend(children.pop(member.pid, ()))
-            with suppress(psutil.Error):
-                member.suspend()
-        members += found
-    return members
+                    children[parent].append((pid, started))
+            except _GONE_OR_FOREIGN:
+                continue
+            except OSError as error:
+                failures.append(error)
+    return members, failures
 
 
 def _has_marker(process: psutil.Process, marker: str) -> bool:
-    try:
+    with suppress(*_GONE_OR_FOREIGN):
+        if sys.platform == "linux" and markers.has_stamp(process.pid, marker):
+            return True
+    with suppress(*_GONE_OR_FOREIGN, FileNotFoundError):
         return marker in process.environ()
-    except (psutil.Error, OSError):
-        return False
-
-
-def _is_alive(process: psutil.Process) -> bool:
-    try:
-        # A process shows as a zombie while its other threads still hold its files and ports.
-        return process.is_running() and (
-            process.status() != psutil.STATUS_ZOMBIE or process.num_threads() > 1
-        )
-    except psutil.Error:
-        return False
+    return False
 
 
 if __name__ == "__main__":

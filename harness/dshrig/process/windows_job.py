@@ -1,19 +1,22 @@
 """Own a process tree on Windows through a Job Object, which also kills it when dshrig dies."""
 
 import ctypes
+import os
 import subprocess
 import sys
 import time
 from collections.abc import Mapping, Sequence
+from contextlib import suppress
 from ctypes import wintypes
 from typing import Any
 
-import psutil
+from dshrig.process.windows_handle import checked, kernel32, opened
 
 assert sys.platform == "win32"
 
 _CREATE_SUSPENDED = 0x4
-_PROCESS_TERMINATE_AND_SET_QUOTA = 0x0101
+_TERMINATE_AND_SET_QUOTA = 0x0101
+_SUSPEND_RESUME = 0x0800
 _KILL_ON_JOB_CLOSE = 0x2000
 _BASIC_ACCOUNTING_INFORMATION = 1
 _EXTENDED_LIMIT_INFORMATION = 9
@@ -45,64 +48,86 @@ class _Accounting(ctypes.Structure):
     )
 
 
-_kernel32 = ctypes.WinDLL("kernel32", use_last_error=True)
-_kernel32.CreateJobObjectW.restype = wintypes.HANDLE
-_kernel32.OpenProcess.restype = wintypes.HANDLE
-
-
-def _checked(result: int | None) -> int:
-    if not result:
-        raise ctypes.WinError(ctypes.get_last_error())
-    return result
-
-
 class WindowsJob:
+    """`refusal` is why Windows gave no Job Object, if so. The tree is then ended with taskkill."""
+
     def __init__(self, argv: Sequence[str], env: Mapping[str, str], **popen: Any) -> None:
         # Suspended, so that it starts no child before it is in the job. Its own group keeps Ctrl-C from it.
         flags = _CREATE_SUSPENDED | subprocess.CREATE_NEW_PROCESS_GROUP
         self.process = subprocess.Popen(argv, env=env, creationflags=flags, **popen)
         self.program_pid = self.process.pid
-        self._job = wintypes.HANDLE()
+        self.refusal: OSError | None = None
+        self._job: wintypes.HANDLE | None = None
         try:
-            self._job = wintypes.HANDLE(_checked(_kernel32.CreateJobObjectW(None, None)))
-            self._adopt(self.process.pid)
-            psutil.Process(self.process.pid).resume()
+            try:
+                self._job = _job_around(self.process.pid)
+            except OSError as error:
+                self.refusal = error
+            with opened(self.process.pid, _SUSPEND_RESUME) as handle:
+                if status := ctypes.WinDLL("ntdll").NtResumeProcess(handle):
+                    raise OSError(f"{argv[0]} could not be resumed (status {status & 0xFFFFFFFF:#x})")
         except BaseException:
-            self.process.kill()
-            self.process.wait()
-            _kernel32.CloseHandle(self._job)
+            self.end()
             raise
 
-    def end(self) -> None:
-        try:
-            _checked(_kernel32.TerminateJobObject(self._job, 1))
-            deadline = time.monotonic() + _DEATH_SECONDS
-            while self._active_processes() and time.monotonic() < deadline:
-                time.sleep(0.001)
-        finally:
-            _kernel32.CloseHandle(self._job)
-        self.process.wait()
-
-    def _adopt(self, pid: int) -> None:
-        limits = _ExtendedLimits(basic=_BasicLimits(flags=_KILL_ON_JOB_CLOSE))
-        _checked(
-            _kernel32.SetInformationJobObject(
-                self._job, _EXTENDED_LIMIT_INFORMATION, ctypes.byref(limits), ctypes.sizeof(limits)
-            )
-        )
-        handle = wintypes.HANDLE(
-            _checked(_kernel32.OpenProcess(_PROCESS_TERMINATE_AND_SET_QUOTA, False, pid))
-        )
-        try:
-            _checked(_kernel32.AssignProcessToJobObject(self._job, handle))
-        finally:
-            _kernel32.CloseHandle(handle)
-
-    def _active_processes(self) -> int:
+    def is_empty(self) -> bool:
+        if self._job is None:
+            return self.process.poll() is not None
         counts = _Accounting()
-        _checked(
-            _kernel32.QueryInformationJobObject(
+        checked(
+            kernel32.QueryInformationJobObject(
                 self._job, _BASIC_ACCOUNTING_INFORMATION, ctypes.byref(counts), ctypes.sizeof(counts), None
             )
         )
-        return int(counts.active_processes)
+        return not counts.active_processes
+
+    def end(self) -> None:
+        try:
+            if self._job is not None and kernel32.TerminateJobObject(self._job, 1):
+                deadline = time.monotonic() + _DEATH_SECONDS
+                while not self.is_empty() and time.monotonic() < deadline:
+                    time.sleep(0.001)
+            elif self.process.poll() is None:
+                taskkill(self.process.pid)
+        finally:
+            job, self._job = self._job, None
+            if job is not None:
+                kernel32.CloseHandle(job)
+            self.process.kill()
+        self.process.wait()
+
+
+def bind_descendants_to_this_process() -> None:
+    """All that it starts dies with it, even a program that is not yet in a job of its own."""
+    _job_around(os.getpid())
+
+
+def taskkill(pid: int) -> None:
+    """End a process and its descendants. The caller holds a handle to it, so the pid cannot be reused."""
+    # By its full path: Windows would look in the working folder first.
+    program = os.environ.get("SYSTEMROOT", r"C:\Windows") + r"\System32\taskkill.exe"
+    with suppress(OSError, subprocess.TimeoutExpired):
+        subprocess.run(
+            [program, "/PID", str(pid), "/T", "/F"],
+            stdin=subprocess.DEVNULL,
+            capture_output=True,
+            creationflags=subprocess.CREATE_NO_WINDOW,
+            timeout=_DEATH_SECONDS,
+        )
+
+
+def _job_around(pid: int) -> wintypes.HANDLE:
+    job = wintypes.HANDLE(checked(kernel32.CreateJobObjectW(None, None)))
+    limits = _ExtendedLimits(basic=_BasicLimits(flags=_KILL_ON_JOB_CLOSE))
+    try:
+        checked(
+            kernel32.SetInformationJobObject(
+                job, _EXTENDED_LIMIT_INFORMATION, ctypes.byref(limits), ctypes.sizeof(limits)
+            )
+        )
+        with opened(pid, _TERMINATE_AND_SET_QUOTA) as handle:
+            checked(kernel32.AssignProcessToJobObject(job, handle))
+    except BaseException:
+        kernel32.CloseHandle(job)
+        raise
+    return job

@@ -1,0 +1,3 @@
+from dshrig.reference.wolfram.supervisor.main import main
+
+main()

@@ -1,0 +1,135 @@
+"""The supervised tree on Linux and macOS."""
+
+# ruff: noqa: PTH123, SIM105
+
+import os
+import signal
+import sys
+import threading
+
+assert sys.platform != "win32"
+
+_STOP_SIGNALS = {signal.SIGINT, signal.SIGTERM, signal.SIGHUP, signal.SIGQUIT}
+_PR_SET_CHILD_SUBREAPER = 36
+_PIPE_BYTES = 1 << 20
+_REAP_SECONDS = 0.005
+
+
+class StopSignals:
+    """From its creation on, a stop signal waits for `next`, so none can come between record and child."""
+
+    def __init__(self) -> None:
+        signal.pthread_sigmask(signal.SIG_BLOCK, _STOP_SIGNALS)
+
+    def next(self) -> int:
+        return signal.sigwait(_STOP_SIGNALS)
+
+
+class Child:
+    """Runs in a session of its own, on the supervisor's own stdout and stderr."""
+
+    def __init__(self, command: list[str], marker: str) -> None:
+        self.status: int | None = None
+        self._marker = marker
+        self._is_ending = False
+        self._reaped_all = threading.Event()
+        # Left ignored by a parent, it would make the kernel discard the exit status.
+        signal.signal(signal.SIGCHLD, signal.SIG_DFL)
+        source, self.stdin = os.pipe()
+        self._adopts_orphans = False
+        if sys.platform == "linux":
+            self._prepare_linux()
+        self.pid = os.posix_spawnp(
+            command[0],
+            command,
+            {**_original_environment(), marker.encode(): b"1"},
+            file_actions=[(os.POSIX_SPAWN_DUP2, source, 0)],
+            setsid=True,
+            setsigmask=(),
+            setsigdef=(signal.SIGPIPE, signal.SIGXFSZ),
+        )
+        os.close(source)
+
+    def await_exit(self) -> None:
+        while self.status is None:
+            self._reap_one()
+
+    def await_descendants(self) -> None:
+        try:
+            while True:
+                self._reap_one()
+        except ChildProcessError:
+            self._reaped_all.set()
+
+    def prepare_end(self) -> None:
+        """Load the sweep while the grace runs, not after it."""
+        import dshrig.process.sweep  # noqa: F401
+
+    def end(self) -> None:
+        """Raises OSError if a process may be left."""
+        # Every descendant of a subreaper has an ancestor among its children, so no children means no tree.
+        if self._adopts_orphans and self._reaped_all.is_set():
+            return
+        self._is_ending = True
+        from dshrig.process import identity, sweep
+
+        while True:
+            # Once the leader is reaped, a process with its pid is a stranger, and so is that session.
+            reused = self.status is not None and identity.start_time(self.pid) is not None
+            sweep.kill_tree(self._marker, None if reused else self.pid, reaper=os.getpid())
+            if self._reaped_all.wait(_REAP_SECONDS) or not self._has_own_children():
+                return
+
+    def _has_own_children(self) -> bool:
+        """A shell that execs the supervisor leaves it children, which share its session and are not ours."""
+        import psutil
+
+        try:
+            return any(os.getsid(child.pid) != os.getsid(0) for child in psutil.Process().children()) or (
+                self.status is None
+            )
+        except (OSError, psutil.Error):
+            return True
+
+    def _reap_one(self) -> None:
+        pid = -1
+        if sys.platform == "linux" and (ended := os.waitid(os.P_ALL, 0, os.WEXITED | os.WNOWAIT)):
+            pid = ended.si_pid
+            # Until it is reaped, it keeps its group's number from being reused. One signal to the group
+            # also gets a process that forks and exits faster than a search can follow.
+            if self._is_ending and os.getsid(pid) != os.getsid(0):
+                try:
+                    os.killpg(os.getpgid(pid), signal.SIGKILL)
+                except OSError:
+                    pass
+        pid, status = os.waitpid(pid, 0)
+        if pid == self.pid and self.status is None:
+            code = os.waitstatus_to_exitcode(status)
+            self.status = code if code >= 0 else 128 - code
+
+    if sys.platform == "linux":
+
+        def _prepare_linux(self) -> None:
+            import ctypes
+            import fcntl
+
+            from dshrig.process.marker import stamp_limit
+
+            stamp_limit(self._marker)
+            arguments = map(ctypes.c_ulong, (1, 0, 0, 0))
+            self._adopts_orphans = ctypes.CDLL(None).prctl(_PR_SET_CHILD_SUBREAPER, *arguments) == 0
+            try:
+                fcntl.fcntl(self.stdin, fcntl.F_SETPIPE_SZ, _PIPE_BYTES)
+            except OSError:
+                # Over the user's quota, the pipe keeps its size and is only slower.
+                pass
+
+
+def _original_environment() -> dict[bytes, bytes]:
+    """In the C locale, Python adds LC_CTYPE to its own."""
+    try:
+        with open("/proc/self/environ", "rb") as file:
+            entries = [entry.partition(b"=") for entry in file.read().split(b"\0")]
+    except OSError:
+        return dict(os.environb)
+    return {name: value for name, equals, value in entries if name and equals}
