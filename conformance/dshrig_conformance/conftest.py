@@ -9,6 +9,10 @@ from dshrig_conformance.observation import PROPERTY, plain
 from dshrig_conformance.requirement import MARKER, Observed
 
 
+def pytest_addoption(parser: pytest.Parser) -> None:
+    parser.addoption("--command", metavar="TEMPLATE", help="What to check, in place of the reference.")
+
+
 def pytest_configure(config: pytest.Config) -> None:
     config.addinivalue_line("markers", f"{MARKER}(id, source): one sentence of a contract")
 

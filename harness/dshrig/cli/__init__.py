@@ -7,6 +7,7 @@ import typer
 
 from dshrig.cli import hosts, wolfram
 from dshrig.cli.check import check
+from dshrig.cli.conform import conform
 from dshrig.cli.diff import diff
 from dshrig.cli.failures import GuardedGroup, explain
 from dshrig.cli.gate import gate
@@ -26,6 +27,7 @@ app.command(epilog=HOST_FORMS)(gate)
 app.command(epilog=HOST_FORMS)(check)
 app.command(epilog=HOST_FORMS)(replay)
 app.command(epilog=HOST_FORMS)(diff)
+app.command()(conform)
 app.command()(reclaim)
 app.add_typer(hosts.app, name="hosts")
 app.add_typer(wolfram.app, name="wolfram")

@@ -1,0 +1,63 @@
+"""`dshrig conform`."""
+
+from typing import Annotated, NamedTuple
+
+import typer
+
+from dshrig.cli import options
+from dshrig.errors import InputError
+
+
+class _Entry(NamedTuple):
+    workers: int = 1
+    options: tuple[str, ...] = ("--command",)
+
+
+# Each is a folder of dshrig_conformance, whose conftest.py knows the command of the reference.
+_SUITES = {
+    "supervisor": _Entry(workers=3, options=("--command", "--reclaim-command")),
+}
+_NAMES = ", ".join(_SUITES)
+
+
+def conform(
+    suite: Annotated[str, typer.Argument(metavar="SUITE", help=f"One of: {_NAMES}.", show_default=False)],
+    command: Annotated[
+        str | None,
+        typer.Option(
+            metavar="TEMPLATE",
+            help="What to check, in place of the reference. No shell runs it. A supervisor's may use "
+            "{grace_ms} and {state_dir}, and gets the child's arguments appended.",
+        ),
+    ] = None,
+    reclaim_command: Annotated[
+        str | None,
+        typer.Option(metavar="TEMPLATE", help="What ends the supervisor's orphans, given {state_dir}."),
+    ] = None,
+    only: options.Only = None,
+    list_only: options.ListOnly = False,
+    expected_failures: options.ExpectedFailures = None,
+    json_file: options.JsonFile = None,
+    junit_file: options.JunitFile = None,
+) -> None:
+    """Check any implementation against a suite of requirements."""
+    from dshrig.cli.suites import check_suite, list_suite
+    from dshrig.replay.suite import SUITES, Suite
+
+    name = suite.lower()
+    if name not in _SUITES:
+        raise InputError(f"There is no suite {suite!r}. Name one of: {_NAMES}.")
+    if list_only:
+        raise typer.Exit(list_suite(SUITES / name, only or (), json_file, junit_file))
+    templates = {"--command": command, "--reclaim-command": reclaim_command}
+    given = {option: template for option, template in templates.items() if template is not None}
+    if unused := given.keys() - _SUITES[name].options:
+        raise InputError(f"The {name} suite has no use for {unused.pop()}. Leave it out.")
+    chosen = Suite(
+        folder=SUITES / name,
+        subject=command or "the reference",
+        workers=_SUITES[name].workers,
+        options=tuple(f"{option}={template}" for option, template in given.items()),
+        command=("dshrig", "conform", name, *(word for pair in given.items() for word in pair)),
+    )
+    raise typer.Exit(check_suite(lambda _: chosen, only or (), expected_failures, json_file, junit_file))
