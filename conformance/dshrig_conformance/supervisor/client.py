@@ -22,7 +22,7 @@ _AFTER_EXIT_SECONDS = 4
 _CHUNK = 1 << 14
 
 
-def request(name: str, method: str, **params: object) -> bytes:
+def request(name: str, method: str, /, **params: object) -> bytes:
     return json.dumps({"jsonrpc": "2.0", "id": name, "method": method, "params": params}).encode() + b"\n"
 
 
