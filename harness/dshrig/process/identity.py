@@ -88,6 +88,8 @@ if sys.platform != "win32":
     def _open_pidfd(pid: int) -> int | None:
         """macOS, WSL 1, some containers and some builds of Python have none."""
         try:
-            return os.pidfd_open(pid) if sys.platform == "linux" else None
+            if sys.platform == "linux":
+                return os.pidfd_open(pid)
         except (OSError, AttributeError):
-            return None
+            pass
+        return None

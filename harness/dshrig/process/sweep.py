@@ -13,7 +13,10 @@ from contextlib import suppress
 import psutil
 
 from dshrig.process import marker as markers
-from dshrig.process.identity import send_signal, start_time
+from dshrig.process.identity import start_time
+
+if sys.platform != "win32":
+    from dshrig.process.identity import send_signal
 
 assert sys.platform != "win32"
 
@@ -60,7 +63,7 @@ def _freeze_members(
     """
     members: dict[int, int] = {}
     failures = []
-    children = defaultdict(list)
+    children: dict[int, list[tuple[int, int]]] = defaultdict(list)
     seen: set[int] = set()
     # No member can be in the kernel's session or in ours, and asking for the session is cheap.
     foreign_sessions = (0, os.getsid(0))

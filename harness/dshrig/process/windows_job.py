@@ -10,7 +10,9 @@ from contextlib import suppress
 from ctypes import wintypes
 from typing import Any
 
-from dshrig.process.windows_handle import checked, kernel32, opened
+
+if sys.platform == "win32":
+    from dshrig.process.windows_handle import checked, kernel32, opened
 
 assert sys.platform == "win32"
 

@@ -6,8 +6,10 @@ from contextlib import suppress
 
 import psutil
 
-from dshrig.process.windows_handle import opened, start_time, terminate
-from dshrig.process.windows_job import taskkill
+
+if sys.platform == "win32":
+    from dshrig.process.windows_handle import opened, start_time, terminate
+    from dshrig.process.windows_job import taskkill
 
 assert sys.platform == "win32"
 

@@ -1,7 +1,10 @@
 """Input that the child has not taken yet."""
 
-import io
 import os
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from typing import IO
 
 CHUNK_BYTES = 1 << 18
 
@@ -12,7 +15,7 @@ class Backlog:
     def __init__(self) -> None:
         self.size = 0
         self._head = b""
-        self._spool: io.BufferedRandom | None = None
+        self._spool: IO[bytes] | None = None
         self._spool_position = 0
 
     def append(self, chunk: bytes) -> None:

@@ -29,7 +29,8 @@ _PROMPT_EXIT_SECONDS = 0.05
 
 
 def main() -> None:
-    launched_at = time.monotonic() - time.process_time()
+    # Processor time stands in for the interpreter's start-up. Capped, because it also outlives an exec.
+    launched_at = time.monotonic() - min(time.process_time(), 0.5)
     _open_missing_streams()
     signals = StopSignals()
     try:
@@ -59,11 +60,11 @@ def _supervise(options: Options, signals: StopSignals, launched_at: float) -> in
         record.remove()
         say(f"Cannot start {options.command[0]}: {error.strerror or error}. Check its path and permissions.")
         return _NOT_FOUND if isinstance(error, FileNotFoundError) else _NOT_RUNNABLE
-    shutdown = Shutdown(options.grace_ms, launched_at)
     failures: list[Exception] = []
     try:
         record.add_child(child.pid)
         relay = Relay(child.stdin)
+        shutdown = Shutdown(options.grace_ms, launched_at)
         _watch(child, relay, signals, shutdown, failures)
         shutdown.await_beginning()
         relay.close()
@@ -71,16 +72,15 @@ def _supervise(options: Options, signals: StopSignals, launched_at: float) -> in
             child.prepare_end()
             shutdown.await_deadline(CLIENT_SIGTERM_MS / 1000)
     finally:
-        was_forced = not shutdown.tree_has_left
         try:
-            child.end()
+            was_forced = child.end()
         except OSError as error:
             raise Unavailable(f"Part of the tree may be left: {error}. Run `dshrig reclaim`.") from error
         record.remove()
-    for failure in failures:
-        say(f"Stopped, because relaying failed: {failure}.")
+    if failures:
+        say(f"Stopped, because relaying failed: {failures[0]}.")
     if was_forced:
-        say("Ended the processes that were still running after the grace.")
+        say("Ended the processes that had not left by themselves.")
     return Unavailable.exit_code if child.status is None or (failures and not child.status) else child.status
 
 

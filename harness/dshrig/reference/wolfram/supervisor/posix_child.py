@@ -6,6 +6,7 @@ import os
 import signal
 import sys
 import threading
+import time
 
 assert sys.platform != "win32"
 
@@ -13,6 +14,7 @@ _STOP_SIGNALS = {signal.SIGINT, signal.SIGTERM, signal.SIGHUP, signal.SIGQUIT}
 _PR_SET_CHILD_SUBREAPER = 36
 _PIPE_BYTES = 1 << 20
 _REAP_SECONDS = 0.005
+_ALL_REAPED_SECONDS = 10
 
 
 class StopSignals:
@@ -32,6 +34,7 @@ class Child:
         self.status: int | None = None
         self._marker = marker
         self._is_ending = False
+        self._exited = threading.Event()
         self._reaped_all = threading.Event()
         # Left ignored by a parent, it would make the kernel discard the exit status.
         signal.signal(signal.SIGCHLD, signal.SIG_DFL)
@@ -56,7 +59,7 @@ class Child:
 
     def await_descendants(self) -> None:
         try:
-            while True:
+            while self._adopts_orphans:
                 self._reap_one()
         except ChildProcessError:
             self._reaped_all.set()
@@ -65,31 +68,26 @@ class Child:
         """Load the sweep while the grace runs, not after it."""
         import dshrig.process.sweep  # noqa: F401
 
-    def end(self) -> None:
-        """Raises OSError if a process may be left."""
+    def end(self) -> bool:
+        """Whether anything had to be killed. Raises OSError if a process may be left."""
         # Every descendant of a subreaper has an ancestor among its children, so no children means no tree.
-        if self._adopts_orphans and self._reaped_all.is_set():
-            return
+        if self._reaped_all.is_set():
+            return False
         self._is_ending = True
         from dshrig.process import identity, sweep
 
-        while True:
-            # Once the leader is reaped, a process with its pid is a stranger, and so is that session.
-            reused = self.status is not None and identity.start_time(self.pid) is not None
-            sweep.kill_tree(self._marker, None if reused else self.pid, reaper=os.getpid())
-            if self._reaped_all.wait(_REAP_SECONDS) or not self._has_own_children():
-                return
-
-    def _has_own_children(self) -> bool:
-        """A shell that execs the supervisor leaves it children, which share its session and are not ours."""
-        import psutil
-
-        try:
-            return any(os.getsid(child.pid) != os.getsid(0) for child in psutil.Process().children()) or (
-                self.status is None
-            )
-        except (OSError, psutil.Error):
-            return True
+        # Once the leader is reaped, a process with its pid is a stranger, and so is that session.
+        reused = self.status is not None and identity.start_time(self.pid) is not None
+        reaper = os.getpid() if self._adopts_orphans else None
+        killed = sweep.kill_tree(self._marker, None if reused else self.pid, reaper=reaper)
+        deadline = time.monotonic() + _ALL_REAPED_SECONDS
+        # A search can miss a process that keeps changing its pid. The reaper cannot.
+        while reaper and not self._reaped_all.wait(_REAP_SECONDS):
+            if time.monotonic() > deadline:
+                raise TimeoutError("processes are still being started")
+            killed |= sweep.kill_tree(self._marker, None, reaper=reaper)
+        self._exited.wait(_ALL_REAPED_SECONDS)
+        return bool(killed)
 
     def _reap_one(self) -> None:
         pid = -1
@@ -97,7 +95,7 @@ class Child:
             pid = ended.si_pid
             # Until it is reaped, it keeps its group's number from being reused. One signal to the group
             # also gets a process that forks and exits faster than a search can follow.
-            if self._is_ending and os.getsid(pid) != os.getsid(0):
+            if self._is_ending and self._adopts_orphans:
                 try:
                     os.killpg(os.getpgid(pid), signal.SIGKILL)
                 except OSError:
@@ -106,6 +104,7 @@ class Child:
         if pid == self.pid and self.status is None:
             code = os.waitstatus_to_exitcode(status)
             self.status = code if code >= 0 else 128 - code
+            self._exited.set()
 
     if sys.platform == "linux":
 
@@ -117,12 +116,24 @@ class Child:
 
             stamp_limit(self._marker)
             arguments = map(ctypes.c_ulong, (1, 0, 0, 0))
-            self._adopts_orphans = ctypes.CDLL(None).prctl(_PR_SET_CHILD_SUBREAPER, *arguments) == 0
+            # A shell that execs the supervisor may leave it children, which are no part of the tree.
+            if not _has_children():
+                self._adopts_orphans = ctypes.CDLL(None).prctl(_PR_SET_CHILD_SUBREAPER, *arguments) == 0
             try:
                 fcntl.fcntl(self.stdin, fcntl.F_SETPIPE_SZ, _PIPE_BYTES)
             except OSError:
                 # Over the user's quota, the pipe keeps its size and is only slower.
                 pass
+
+
+if sys.platform == "linux":
+
+    def _has_children() -> bool:
+        try:
+            os.waitid(os.P_ALL, 0, os.WEXITED | os.WNOHANG | os.WNOWAIT)
+        except ChildProcessError:
+            return False
+        return True
 
 
 def _original_environment() -> dict[bytes, bytes]:

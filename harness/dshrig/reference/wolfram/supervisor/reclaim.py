@@ -123,8 +123,10 @@ def _kill(record: _Record) -> set[int]:
     """The child if it is beyond doubt, every process with the marker, and their descendants."""
     child = record.child if record.child and _is_the_child(record.child, record.command) else None
     if sys.platform == "win32":
-        return (kill_verified(child.pid, child.started) if child else set()) | kill_marked(record.marker)
-    return kill_tree(record.marker, child.pid if child else None)
+        killed = (kill_verified(child.pid, child.started) if child else set()) | kill_marked(record.marker)
+    else:
+        killed = kill_tree(record.marker, child.pid if child else None)
+    return killed
 
 
 def _is_the_child(child: _Process, command: list[str]) -> bool:

@@ -1,6 +1,6 @@
 """Write the record that lets a later sweep find the tree of a supervisor that was killed."""
 
-# ruff: noqa: PTH103, PTH105, PTH108, PTH118, PTH123
+# ruff: noqa: PTH103, PTH105, PTH108, PTH118
 
 import json
 import os

@@ -5,7 +5,7 @@ import time
 
 # The client sends SIGTERM 2 s after its EOF. The difference is for seeing the EOF, and for the kill.
 _AFTER_EOF_SECONDS = 1.7
-# A client that sends EOF and SIGTERM together follows them with SIGKILL after 1 s.
+# DSH 0.2.1 ends its discovery run with EOF and SIGTERM together, and SIGKILL 1 s later.
 _AFTER_EOF_AND_SIGTERM_SECONDS = 0.6
 # What is seen this soon after the child's start may have been waiting since the supervisor's own.
 _START_UP_SECONDS = 0.1
@@ -20,7 +20,6 @@ class Shutdown:
         self._deadline: float | None = None
         self._saw_eof = False
         self._sigterm_at: float | None = None
-        self.tree_has_left = False
 
     def begin(self) -> None:
         self._no_later_than(min(time.monotonic() + self._grace, self._sent_at() + _AFTER_EOF_SECONDS))
@@ -34,7 +33,6 @@ class Shutdown:
         self._begin_before_sigkill()
 
     def on_tree_left(self) -> None:
-        self.tree_has_left = True
         self._no_later_than(0)
 
     def await_beginning(self) -> None:

@@ -10,9 +10,11 @@ import time
 from contextlib import suppress
 from ctypes import wintypes
 
-from dshrig.process.windows_handle import kernel32
-from dshrig.process.windows_job import WindowsJob, bind_descendants_to_this_process
 from dshrig.reference.wolfram.supervisor.diagnostics import say
+
+if sys.platform == "win32":
+    from dshrig.process.windows_handle import kernel32
+    from dshrig.process.windows_job import WindowsJob, bind_descendants_to_this_process
 
 assert sys.platform == "win32"
 
@@ -74,10 +76,13 @@ class Child:
         if self._job.refusal:
             import dshrig.process.windows_sweep  # noqa: F401
 
-    def end(self) -> None:
+    def end(self) -> bool:
+        """Whether anything had to be killed."""
+        was_forced = not self._job.is_empty()
         self._job.end()
         if self._job.refusal:
             from dshrig.process.windows_sweep import kill_marked
 
             # taskkill finds no descendant whose parent has gone.
-            kill_marked(self._marker)
+            was_forced |= bool(kill_marked(self._marker))
+        return was_forced
