@@ -24,7 +24,7 @@ _HEADER = """\
 
 
 class _Dumper(yaml.SafeDumper):
-    """Quotes all but plain words: DSH reads YAML 1.2, where `1e3` or `0o7` is a number and PyYAML sees text."""
+    """Quotes all but plain words: to DSH `1e3` is a number, and PyYAML would leave it bare."""
 
     def represent_text(self, text: str) -> yaml.ScalarNode:
         is_word = text.isidentifier() and text.isascii()

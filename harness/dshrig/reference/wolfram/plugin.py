@@ -62,6 +62,8 @@ def _checked_client(ctx: Context) -> HostPlugin:
 def _sweep(ctx: Context, state_dir: Path) -> None:
     """A safety net: its failure is no reason to go without the kernel."""
     try:
-        reclaim(state_dir)
+        for outcome in reclaim(state_dir):
+            if outcome.result in ("corrupt", "doubtful"):
+                ctx.logger.warn(f"{outcome.record} is {outcome.result}: {outcome.detail}")
     except (DshrigError, OSError) as error:
         ctx.logger.warn(f"Could not reclaim orphaned Wolfram kernels in {state_dir}: {error}")

@@ -6,7 +6,7 @@ import msgspec
 
 from dshrig.errors import InputError
 from dshrig.reference.wolfram.policy import DEFAULT_TIERS, Tier
-from dshrig.reference.wolfram.supervisor.options import check_grace
+from dshrig.reference.wolfram.supervisor.options import DEFAULT_GRACE_MS, check_grace
 from dshrig.seams.basics import Json
 
 
@@ -18,7 +18,7 @@ class Settings(msgspec.Struct, frozen=True, kw_only=True, forbid_unknown_fields=
     server_name: str = "wolfram"
     # The AgentTools server that the kernel runs.
     wolfram_server: str = "WolframLanguage"
-    grace_ms: int = 1000
+    grace_ms: int = DEFAULT_GRACE_MS
     state_dir: str | None = None
     allow: tuple[str, ...] = ()
     ask: tuple[str, ...] = ()
