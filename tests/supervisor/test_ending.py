@@ -41,6 +41,16 @@ def test_a_signal_closes_stdin_first(rig, name):
     assert (supervisor.stdout.read(), rig.survivors()) == (b"bye\n", [])
 
 
+@pytest.mark.usefixtures("windows_only")
+def test_ctrl_break_closes_stdin_first(rig):
+    code = "ready(spawn()); sys.stdin.read(); print('bye')"
+    supervisor = rig.start(code, grace=1000, creationflags=subprocess.CREATE_NEW_PROCESS_GROUP)
+    rig.tree(supervisor)
+    supervisor.send_signal(signal.CTRL_BREAK_EVENT)
+    assert supervisor.wait(10) == 0
+    assert (supervisor.stdout.read().strip(), rig.survivors()) == (b"bye", [])
+
+
 def test_eof_is_noticed_behind_input_that_the_child_never_reads(rig):
     supervisor = rig.start(STUBBORN)
     rig.tree(supervisor)

@@ -10,7 +10,6 @@ from contextlib import suppress
 from ctypes import wintypes
 from typing import Any
 
-
 if sys.platform == "win32":
     from dshrig.process.windows_handle import checked, kernel32, opened
 

@@ -6,7 +6,6 @@ from contextlib import suppress
 
 import psutil
 
-
 if sys.platform == "win32":
     from dshrig.process.windows_handle import opened, start_time, terminate
     from dshrig.process.windows_job import taskkill

@@ -63,11 +63,11 @@ class _Record(msgspec.Struct):
 def reclaim(state_dir: Path) -> list[Outcome]:
     """One outcome for each record. Other files in the folder are left alone."""
     try:
+        if state_dir.is_file():
+            raise InputError(f"{state_dir} is not a folder. Name the supervisor's state directory.")
         paths = sorted(state_dir.iterdir())
     except FileNotFoundError:
         return []
-    except NotADirectoryError:
-        raise InputError(f"{state_dir} is not a folder. Name the supervisor's state directory.") from None
     except OSError as error:
         raise Unavailable(f"Cannot list {state_dir}: {error.strerror}. Check its permissions.") from error
     outcomes = []
