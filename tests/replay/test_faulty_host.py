@@ -8,15 +8,17 @@ import pytest
 from dshrig.hosts.obtain import obtain
 from dshrig.progress import silent
 from dshrig.replay.host_suite import suite_for
-from dshrig.replay.suite import run_suite
-
-pytestmark = pytest.mark.real_host
+from dshrig.replay.suite import list_requirements, run_suite
 
 CLIENT = "@deepseek-ai/dsh-mcp-client/lib/index.js"
 TRANSPORT = "@modelcontextprotocol/sdk/dist/esm/client/stdio.js"
+TOOLS = "@deepseek-ai/dsh-tools/lib/index.js"
+SETTINGS = "@deepseek-ai/dsh-settings/lib/index.js"
+CONNECTION = "@deepseek-ai/dsh-client-connection/lib/index.js"
 WEB = "@deepseek-ai/dsh-host-webserver/lib/index.js"
+PREFIXES = ["mcp.", "web."]
 # The file, the text to find, what replaces it, and the requirements that must then fail.
-FAULTS = [
+FIRST = [
     (CLIENT, "HASH_LENGTH = 12", "HASH_LENGTH = 10", "mcp.hashed-name mcp.long-name"),
     (CLIENT, "response.nextCursor", "undefined", "mcp.pagination"),
     (CLIENT, "definitions.has(publicName)", "false", "mcp.duplicate-tool"),
@@ -38,18 +40,74 @@ FAULTS = [
     (TRANSPORT, "processToClose.kill(", "process.kill(-processToClose.pid, ", "mcp.close-direct-child"),
     (WEB, "table.has(route.path)", "false", "web.route-duplicate"),
     (WEB, "this.indexTaps.push(transform)", "", "web.index-tap"),
+    (CLIENT, "await enqueueSync(generation);", "disposers = new Map(); await enqueueSync(generation);",
+     "mcp.list-changed"),
+]  # fmt: skip
+# A boot of their own, so that each requirement is also seen to hold among the faults meant for the others.
+SECOND = [
+    (CLIENT, "await generation.connect(createTransport(config));",
+     "await generation.connect(createTransport(config)); await generation.ping().catch(() => {});",
+     "mcp.handshake"),
+    (CLIENT, "const connection = startConnection(",
+     "(await import('node:child_process')).spawnSync(config.command, config.args);"
+     "const connection = startConnection(", "mcp.started-once"),
+    (CLIENT, "settling = connectGeneration(false);", "", "mcp.reconnect"),
+    (CLIENT, "ctx.tools.register(", "ctx.fiber.parent.get('tools').register(", ""),
+    (CLIENT, "await syncChain;", "await syncChain; disposers = new Map();", "mcp.dispose-removes-tools"),
+    (CLIENT, 'tool.description ?? ""', '""', "mcp.tool-name"),
+    (CLIENT, ": {}, exec, opts);", ": {}, exec, opts).catch(() => { throw new Error('failed') });",
+     "mcp.protocol-error"),
+    (CLIENT, "timeout: opts.toolCallTimeoutMs", "", "mcp.timeout"),
+    (TOOLS, '"tools/pre-execute", exec,',
+     'exec.name.startsWith("mcp__") ? "unheard" : "tools/pre-execute", exec,',
+     "mcp.policy-allow mcp.policy-deny mcp.policy-ask"),
+    (TRANSPORT, "this.onerror?.(error);", "this.close();", "mcp.stray-output"),
+    (TRANSPORT, "processToClose.stdin?.end()", "processToClose.kill('SIGTERM')",
+     "mcp.close-eof mcp.close-eof-at-once mcp.close-sigterm"),
+    (WEB, 'const rawPath = new URL(req.url ?? "/", "http://x").pathname', "const rawPath = req.url",
+     "web.route"),
+    (WEB, "prefix.length > best.path.length", "prefix.length < best.path.length", "web.route-precedence"),
+    (WEB, "table.delete(route.path);", "", "web.route-dispose"),
+    (CONNECTION, "=> this.register(owner,", "=> void this.register(owner,", "web.rpc-handle"),
+    (SETTINGS, "this.resolve(schema, options?.base,", "this.resolve(schema, undefined,",
+     "web.settings-register"),
 ]  # fmt: skip
 
 
+def aimed_at(faults):
+    return {name for *_, ids in faults for name in ids.split()}
+
+
+@pytest.fixture(scope="module")
+def sound_root():
+    return obtain("npm:0.1.0-rc.8").root
+
+
+@pytest.fixture(scope="module")
+def copy(sound_root, tmp_path_factory):
+    root = shutil.copytree(sound_root, tmp_path_factory.mktemp("faulty") / "host", symlinks=True)
+    yield root
+    # It is some 300 MB, and pytest keeps the folders of its last runs.
+    shutil.rmtree(root)
+
+
+def test_every_requirement_has_a_fault():
+    listed = list_requirements(suite_for("shim", silent), PREFIXES)
+    assert {one.id for one in listed} == aimed_at(FIRST + SECOND)
+
+
+@pytest.mark.real_host
 @pytest.mark.skipif(os.name != "posix", reason="the close ladder needs signals")
-def test_each_fault_fails_the_requirements_about_it(tmp_path):
-    copy = shutil.copytree(obtain("npm:0.1.0-rc.8").root, tmp_path / "host", symlinks=True)
-    for file, sound, faulty, _ in FAULTS:
-        path = copy / "node_modules" / file
-        source = path.read_text(encoding="utf-8")
-        assert sound in source
-        path.write_text(source.replace(sound, faulty), encoding="utf-8")
+@pytest.mark.parametrize("faults", [FIRST, SECOND], ids=["first", "second"])
+def test_each_fault_fails_the_requirements_about_it(sound_root, copy, faults):
+    sources = {file: (sound_root / "node_modules" / file).read_text("utf-8") for file, *_ in FIRST + SECOND}
+    for file, sound, faulty, _ in faults:
+        assert sound in sources[file]
+        sources[file] = sources[file].replace(sound, faulty)
+    for file, source in sources.items():
+        (copy / "node_modules" / file).write_text(source, "utf-8")
 
-    report = run_suite(suite_for(str(copy), silent), ["mcp.", "web."])
+    report = run_suite(suite_for(str(copy), silent), PREFIXES)
 
-    assert {one.id for one in report.having("fail")} == {name for *_, ids in FAULTS for name in ids.split()}
+    assert (report.problem, report.having("skip")) == (None, [])
+    assert {one.id for one in report.having("fail")} == aimed_at(faults)
