@@ -1,7 +1,8 @@
 import pytest
 
 from dshrig.errors import InputError
-from dshrig.replay.baseline import MAX_BYTES, read_baseline
+from dshrig.manifest import MAX_FILE_BYTES
+from dshrig.replay.baseline import read_baseline
 
 
 @pytest.mark.parametrize(
@@ -25,7 +26,7 @@ def test_a_file_reads_the_same_however_it_was_saved(tmp_path, content):
     [
         (b"format: 2\n", "Upgrade dshrig"),
         (b"a.b\nc.d is broken\n", "Line 2"),
-        (b"\n" * (MAX_BYTES + 1), "bytes"),
+        (b"\n" * (MAX_FILE_BYTES + 1), "limit"),
     ],
     ids=["newer", "prose", "huge"],
 )

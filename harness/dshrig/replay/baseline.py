@@ -6,10 +6,10 @@ from collections.abc import Mapping, Sequence
 from pathlib import Path
 
 from dshrig.errors import InputError
+from dshrig.manifest import read_bytes
 from dshrig.replay.model import BadEntry, Checked, Requirement
 
 FORMAT = 1
-MAX_BYTES = 1_000_000
 _FORMAT_LINE = re.compile(r"format\s*[:=]?\s*(\d{1,9})")
 # The report prints a word before each id, which may be pasted along with it.
 _ENTRY = re.compile(r"(?:(?:fail|known)\s+)?([\w.-]+)")
@@ -17,13 +17,7 @@ _ENTRY = re.compile(r"(?:(?:fail|known)\s+)?([\w.-]+)")
 
 def read_baseline(path: Path) -> dict[str, int]:
     """The line of each id, in lower case."""
-    try:
-        with path.open("rb") as file:
-            content = file.read(MAX_BYTES + 1)
-    except OSError as error:
-        raise InputError(f"Cannot read {path} ({error.strerror}). Name a file with one id a line.") from error
-    if len(content) > MAX_BYTES:
-        raise InputError(f"{path} is over {MAX_BYTES:,} bytes long. Name a file with one id a line.")
+    content = read_bytes(path)
     entries: dict[str, int] = {}
     for number, line in enumerate(content.decode(json.detect_encoding(content), "replace").splitlines(), 1):
         text = line.partition("#")[0].strip().lower()
