@@ -84,7 +84,8 @@ def test_wait_gives_the_outcome(jobs: Jobs, observed: Observed) -> None:
     work = Work()
     ended = jobs.wait(jobs.start("sample", "label", work.run), DEADLINE_MS)
     work.done.set_result(JobOutcome("completed", "exit 0"))
-    observed(snapshot=(snapshot := ended.result(DEADLINE)))
+    snapshot = ended.result(DEADLINE)
+    observed(snapshot={name: value for name, value in vars(snapshot).items() if name != "id"})
     assert (snapshot.label, snapshot.status, snapshot.detail) == ("label", "completed", "exit 0")
 
 
