@@ -1,5 +1,6 @@
 import os
 import sys
+from contextlib import ExitStack
 
 import pytest
 
@@ -145,3 +146,27 @@ def test_a_probe_gives_its_last_line():
 def test_a_failed_probe_says_why(code, seconds, reason):
     with pytest.raises(NoAnswer, match=reason):
         Machine().ask([sys.executable, "-c", code], seconds)
+
+
+@pytest.mark.skipif(sys.platform != "win32", reason="needs the Windows registry")
+def test_the_real_registry_is_read_past_incomplete_entries(monkeypatch):
+    import winreg
+
+    hive, root = winreg.HKEY_CURRENT_USER, rf"Software\dshrig-test-{os.getpid()}"
+    monkeypatch.setattr(winreg, "HKEY_LOCAL_MACHINE", hive)
+    monkeypatch.setattr("dshrig.reference.wolfram.machine.REGISTRY_KEY", root)
+    assert list(Machine().registered()) == []
+    entries = {
+        "1": {"ProductVersion": "14.0"},
+        "2": {"ExecutablePath": r"D:\old\Mathematica.exe"},
+        "3": {"ProductVersion": "15.0", "ExecutablePath": r"D:\数学\WolframNB.exe"},
+    }
+    with ExitStack() as cleanup:
+        cleanup.callback(winreg.DeleteKey, hive, root)
+        for name, values in entries.items():
+            with winreg.CreateKey(hive, rf"{root}\{name}") as key:
+                cleanup.callback(winreg.DeleteKey, hive, rf"{root}\{name}")
+                for value, text in values.items():
+                    winreg.SetValueEx(key, value, 0, winreg.REG_SZ, text)
+        found = list(Machine().registered())
+    assert found == [("", r"D:\old\Mathematica.exe"), ("15.0", r"D:\数学\WolframNB.exe")]

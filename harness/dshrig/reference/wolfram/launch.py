@@ -47,12 +47,12 @@ def plan_launch(settings: Settings, machine: Machine) -> Launch:
     ]
     options = ["--grace-ms", str(settings.grace_ms), "--state-dir", str(state_dir)]
     program = _program(settings, machine, kernel, warnings)
-    command, *args = [*PYTHON_MODULE, _SUPERVISOR, *options, "--", *program, *KERNEL_ARGUMENTS]
+    argv = [*PYTHON_MODULE, _SUPERVISOR, *options, "--", *program, *KERNEL_ARGUMENTS]
     client = {
         "transport": "stdio",
         "serverName": settings.server_name,
-        "command": command,
-        "args": args,
+        "command": argv[0],
+        "args": argv[1:],
         # For any kernel in WSL, since a script may stand in front of a Windows one.
         "env": {
             "MCP_SERVER_NAME": settings.wolfram_server,

@@ -54,8 +54,6 @@ export async function apply(ctx, config) {
  * @param {Config} config
  */
 function checkConfig(config) {
-  const refusal = (/** @type {string} */ fault) =>
-    new Error(`The Wolfram row ${fault}. Print it again with \`dshrig wolfram patch\`.`)
   if (config?.format !== FORMAT || !Array.isArray(config.reclaim)) {
     throw refusal('is incomplete, or comes from another version of dshrig')
   }
@@ -65,11 +63,19 @@ function checkConfig(config) {
   if (policy.prefix !== prefix || Object.keys(policy.tools).some((tool) => !tool.startsWith(prefix))) {
     throw refusal('has a policy for another serverName')
   }
-  const isRule = (/** @type {Rule} */ rule) =>
-    ['allow', 'ask', 'deny'].includes(rule?.kind) && typeof rule.reason === 'string'
   if (![policy.unlisted, ...Object.values(policy.tools)].every(isRule)) {
     throw refusal('has a rule that is not allow, ask or deny with a reason')
   }
+}
+
+/** @param {string} fault */
+function refusal(fault) {
+  return new Error(`The Wolfram row ${fault}. Print it again with \`dshrig wolfram patch\`.`)
+}
+
+/** @param {Rule} rule */
+function isRule(rule) {
+  return ['allow', 'ask', 'deny'].includes(rule?.kind) && typeof rule.reason === 'string'
 }
 
 /**
