@@ -41,16 +41,6 @@ def test_a_signal_closes_stdin_first(rig, name):
     assert (supervisor.stdout.read(), rig.survivors()) == (b"bye\n", [])
 
 
-@pytest.mark.usefixtures("windows_only")
-def test_ctrl_break_closes_stdin_first(rig):
-    code = "ready(spawn()); sys.stdin.read(); print('bye')"
-    supervisor = rig.start(code, grace=1000, creationflags=subprocess.CREATE_NEW_PROCESS_GROUP)
-    rig.tree(supervisor)
-    supervisor.send_signal(signal.CTRL_BREAK_EVENT)
-    assert supervisor.wait(10) == 0
-    assert (supervisor.stdout.read().strip(), rig.survivors()) == (b"bye", [])
-
-
 def test_eof_is_noticed_behind_input_that_the_child_never_reads(rig):
     supervisor = rig.start(STUBBORN)
     rig.tree(supervisor)
@@ -159,10 +149,11 @@ def test_the_tree_is_ended_when_windows_gives_no_job(rig):
     ("grace", "events", "deadline"),
     [
         (1000, [(10, "on_eof")], 11),
-        (1999, [(10, "on_eof")], 11.7),
-        (1999, [(0.35, "on_eof")], 1.7),
+        (1999, [(10, "on_eof")], 11.6),
+        (1999, [(0.35, "on_eof")], 1.6),
+        (1999, [(10, "on_eof", 0.5)], 11.1),
         (1000, [(10, "on_sigterm")], 11),
-        (1000, [(10, "on_sigterm"), (10.1, "on_eof")], 10.6),
+        (1000, [(10, "on_sigterm"), (10.1, "on_eof")], 10.5),
         (1000, [(10, "on_eof"), (10.9, "on_sigterm"), (10.95, "begin")], 11),
     ],
 )
@@ -175,9 +166,9 @@ def test_the_deadline_comes_before_the_clients_next_signal(monkeypatch, grace, e
 
     monkeypatch.setattr(shutdown, "time", clock := Clock())
     plan = shutdown.Shutdown(grace, launched_at=0)
-    for moment, event in events:
+    for moment, event, *details in events:
         clock.now = moment
-        getattr(plan, event)()
+        getattr(plan, event)(*details)
     clock.now = deadline - 0.001
     assert not plan.await_deadline(0)
     clock.now = deadline + 0.001

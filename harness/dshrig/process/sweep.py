@@ -27,7 +27,7 @@ _GONE_OR_FOREIGN = (ProcessLookupError, PermissionError, psutil.NoSuchProcess, p
 def kill_tree(marker: str, session: int | None, *, reaper: int | None = None) -> set[int]:
     """Return the members' pids once all are dead. Raises OSError if one may be left.
 
-    The children of `reaper` are members too.
+    `reaper` is a subreaper that started the tree: its children are members too.
     """
     killed: set[int] = set()
     deadline = time.monotonic() + _DEATH_SECONDS
@@ -68,6 +68,9 @@ def _freeze_members(
     # No member can be in the kernel's session or in ours, and asking for the session is cheap.
     foreign_sessions = (0, os.getsid(0))
 
+    # Nothing older than the reaper descends from it, and most processes are.
+    earliest = (reaper and start_time(reaper)) or 0
+
     def freeze(pid: int, started: int) -> None:
         found = [(pid, started)]
         for member, its_start in found:
@@ -83,6 +86,8 @@ def _freeze_members(
             try:
                 # The start time is read first, so all that follows is about the process that gets the signal.
                 if os.getsid(pid) in foreign_sessions or (started := start_time(pid)) is None:
+                    continue
+                if started < earliest:
                     continue
                 process = psutil.Process(pid)
                 parent = process.ppid()

@@ -4,7 +4,6 @@ import os
 import signal
 import sys
 import threading
-import time
 
 from dshrig.errors import DshrigError, Unavailable
 from dshrig.process.marker import new_marker
@@ -12,7 +11,7 @@ from dshrig.reference.wolfram.supervisor.diagnostics import say
 from dshrig.reference.wolfram.supervisor.options import CLIENT_SIGTERM_MS, HELP, Options
 from dshrig.reference.wolfram.supervisor.record import RecordFile
 from dshrig.reference.wolfram.supervisor.relay import Relay
-from dshrig.reference.wolfram.supervisor.shutdown import Shutdown
+from dshrig.reference.wolfram.supervisor.shutdown import Shutdown, launch_moment
 
 if sys.platform == "win32":
     from dshrig.reference.wolfram.supervisor.windows_child import Child, StopSignals
@@ -29,8 +28,6 @@ _PROMPT_EXIT_SECONDS = 0.05
 
 
 def main() -> None:
-    # Processor time stands in for the interpreter's start-up. Capped, because it also outlives an exec.
-    launched_at = time.monotonic() - min(time.process_time(), 0.5)
     _open_missing_streams()
     signals = StopSignals()
     try:
@@ -39,7 +36,7 @@ def main() -> None:
             os.write(1, HELP.encode())
             status = 0
         else:
-            status = _supervise(options, signals, launched_at)
+            status = _supervise(options, signals)
     except DshrigError as error:
         say(str(error))
         status = error.exit_code
@@ -50,7 +47,8 @@ def main() -> None:
     os._exit(status)
 
 
-def _supervise(options: Options, signals: StopSignals, launched_at: float) -> int:
+def _supervise(options: Options, signals: StopSignals) -> int:
+    launched_at = launch_moment()
     _warn_of_interop(options.command[0])
     marker = new_marker()
     record = RecordFile(options.state_dir, marker, options.command)
@@ -90,8 +88,7 @@ def _watch(
     """Each thread blocks in a system call, so an idle supervisor never wakes."""
 
     def read_input() -> None:
-        relay.read_to_end()
-        shutdown.on_eof()
+        shutdown.on_eof(hidden_for=relay.read_to_end())
 
     def await_tree() -> None:
         child.await_exit()

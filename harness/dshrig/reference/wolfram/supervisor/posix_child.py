@@ -34,6 +34,7 @@ class Child:
         self.status: int | None = None
         self._marker = marker
         self._is_ending = False
+        self._reaping = threading.Lock()
         self._exited = threading.Event()
         self._reaped_all = threading.Event()
         # Left ignored by a parent, it would make the kernel discard the exit status.
@@ -74,6 +75,9 @@ class Child:
         if self._reaped_all.is_set():
             return False
         self._is_ending = True
+        was_running = self.status is None
+        if self._adopts_orphans:
+            self._kill_group_of_child()
         from dshrig.process import identity, sweep
 
         # Once the leader is reaped, a process with its pid is a stranger, and so is that session.
@@ -87,24 +91,27 @@ class Child:
                 raise TimeoutError("processes are still being started")
             killed |= sweep.kill_tree(self._marker, None, reaper=reaper)
         self._exited.wait(_ALL_REAPED_SECONDS)
-        return bool(killed)
+        return was_running or bool(killed)
+
+    def _kill_group_of_child(self) -> None:
+        """Most of a tree goes with this one call, which matters on a machine too busy for a quick search."""
+        with self._reaping:
+            if self.status is None:
+                _kill_group(self.pid)
 
     def _reap_one(self) -> None:
         pid = -1
         if sys.platform == "linux" and (ended := os.waitid(os.P_ALL, 0, os.WEXITED | os.WNOWAIT)):
             pid = ended.si_pid
-            # Until it is reaped, it keeps its group's number from being reused. One signal to the group
-            # also gets a process that forks and exits faster than a search can follow.
+            # One signal to the group also gets a process that forks and exits faster than a search follows.
             if self._is_ending and self._adopts_orphans:
-                try:
-                    os.killpg(os.getpgid(pid), signal.SIGKILL)
-                except OSError:
-                    pass
-        pid, status = os.waitpid(pid, 0)
-        if pid == self.pid and self.status is None:
-            code = os.waitstatus_to_exitcode(status)
-            self.status = code if code >= 0 else 128 - code
-            self._exited.set()
+                _kill_group(pid)
+        with self._reaping:
+            pid, status = os.waitpid(pid, 0)
+            if pid == self.pid and self.status is None:
+                code = os.waitstatus_to_exitcode(status)
+                self.status = code if code >= 0 else 128 - code
+                self._exited.set()
 
     if sys.platform == "linux":
 
@@ -134,6 +141,15 @@ if sys.platform == "linux":
         except ChildProcessError:
             return False
         return True
+
+
+def _kill_group(unreaped: int) -> None:
+    """Until a child is reaped, it keeps its group's number from being reused."""
+    try:
+        os.killpg(os.getpgid(unreaped), signal.SIGKILL)
+    except OSError:
+        # The search that follows reports what is left.
+        pass
 
 
 def _original_environment() -> dict[bytes, bytes]:

@@ -15,6 +15,8 @@ from dshrig.reference.wolfram.supervisor.backlog import CHUNK_BYTES, Backlog
 _STALL_SECONDS = 0.05
 _BACKLOG_BYTES = 256 << 20
 _FULL_SECONDS = 10
+# A client that sends nothing for this long has nothing queued.
+_CLIENT_PAUSE_SECONDS = 0.2
 
 
 class Relay:
@@ -28,8 +30,17 @@ class Relay:
         if sys.platform != "win32":
             os.set_blocking(child_stdin, False)
 
-    def read_to_end(self) -> None:
-        while chunk := _read_stdin():
+    def read_to_end(self) -> float:
+        """Returns for how many seconds the end may have been hidden behind input that the child left."""
+        caught_up_at = time.monotonic()
+        while True:
+            asked_at, was_behind = time.monotonic(), self._backlog.size
+            chunk = _read_stdin()
+            now = time.monotonic()
+            if now - asked_at > _CLIENT_PAUSE_SECONDS or not was_behind:
+                caught_up_at = now
+            if not chunk:
+                return now - caught_up_at
             with self._changed:
                 if self._is_closing or self._is_closed:
                     continue

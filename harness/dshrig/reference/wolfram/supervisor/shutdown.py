@@ -1,14 +1,31 @@
 """When the tree must be ended. Any thread may bring that moment forward, and none can put it off."""
 
+import os
+import sys
 import threading
 import time
 
+from dshrig.process.identity import start_time
+
 # The client sends SIGTERM 2 s after its EOF. The difference is for seeing the EOF, and for the kill.
-_AFTER_EOF_SECONDS = 1.7
+_AFTER_EOF_SECONDS = 1.6
 # DSH 0.2.1 ends its discovery run with EOF and SIGTERM together, and SIGKILL 1 s later.
-_AFTER_EOF_AND_SIGTERM_SECONDS = 0.6
+_AFTER_EOF_AND_SIGTERM_SECONDS = 0.5
 # What is seen this soon after the child's start may have been waiting since the supervisor's own.
 _START_UP_SECONDS = 0.1
+# A process keeps its age over an exec, so a greater one is more likely that of a shell.
+_LONGEST_LAUNCH_SECONDS = 1.0
+
+
+def launch_moment() -> float:
+    """When the client started this process, on the monotonic clock."""
+    age = time.process_time()
+    try:
+        if sys.platform == "linux" and (ticks := start_time(os.getpid())):
+            age = max(age, time.clock_gettime(time.CLOCK_BOOTTIME) - ticks / os.sysconf("SC_CLK_TCK"))
+    except OSError:
+        pass
+    return time.monotonic() - min(age, _LONGEST_LAUNCH_SECONDS)
 
 
 class Shutdown:
@@ -24,9 +41,11 @@ class Shutdown:
     def begin(self) -> None:
         self._no_later_than(min(time.monotonic() + self._grace, self._sent_at() + _AFTER_EOF_SECONDS))
 
-    def on_eof(self) -> None:
+    def on_eof(self, hidden_for: float = 0) -> None:
+        """`hidden_for` is how long it may have waited behind other input."""
         self._saw_eof = True
         self._begin_before_sigkill()
+        self._no_later_than(time.monotonic() - hidden_for + _AFTER_EOF_SECONDS)
 
     def on_sigterm(self) -> None:
         self._sigterm_at = self._sigterm_at or self._sent_at()
