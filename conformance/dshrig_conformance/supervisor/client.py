@@ -33,7 +33,7 @@ class Client:
     def __init__(self, argv: Sequence[str], stderr: Path, **popen: Any) -> None:
         self._stderr = stderr
         with stderr.open("wb") as file:
-            streams = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "stderr": file}
+            streams: dict[str, Any] = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "stderr": file}
             self.process = subprocess.Popen(argv, bufsize=0, **streams | popen)
         self.identity = psutil.Process(self.process.pid)
         # The kernel and its descendants, with their roles.

@@ -19,11 +19,14 @@ class Census:
 
     def kernel_processes(self, executable: Path) -> dict[psutil.Process, str]:
         """With their roles. The pids that they log would be wrong under a supervisor with a PID namespace."""
-        return {
-            process: words[4] if words[3:4] == [FLAG] else "kernel"
-            for process, words in _command_lines(self._strangers)
-            if words[1:3] == ["-IS", str(executable)]
-        }
+        found = {}
+        for process, words in _command_lines(self._strangers):
+            if words[1:3] == ["-IS", str(executable)]:
+                found[process] = words[4] if words[3:4] == [FLAG] else "kernel"
+            elif words[:1] == [str(executable)]:
+                # On Windows the executable runs Python as its child.
+                found[process] = "launcher"
+        return found
 
     def end_all(self) -> None:
         """Repeats until none is left, as a supervisor may restart what it loses."""

@@ -93,7 +93,9 @@ class Rig:
         client.close_stdin()
 
     def group_is_unharmed(self) -> bool:
-        return self._group is not None and self._group.poll() is None
+        member = self._group
+        assert member
+        return not within(0.5, lambda: member.poll() is not None)
 
     def needs(self, placeholder: str) -> None:
         if not self.commands.supervise.has(placeholder):

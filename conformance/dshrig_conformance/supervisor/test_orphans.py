@@ -85,14 +85,12 @@ def test_reused_pid(reclaimable: Rig) -> None:
     """Reclaim leaves alone a look-alike that has the recorded pid but was started later."""
     reclaimable.install("ignores-eof")
     client = _recorded(reclaimable)
-    child = next(iter(client.tree))
-    # On Windows the kernel's executable is a launcher, which is the process that the supervisor knows.
-    pid = child.ppid() if reclaimable.executable.suffix == ".exe" else child.pid
+    pids = {role: process.pid for process, role in client.tree.items()}
     reclaimable.kill_supervisor(client)
     kill(client.tree)
     time.sleep(_REUSE_SECONDS)
     bystander = reclaimable.bystander()
-    replace_pid(reclaimable.state_dir, pid, bystander.process.pid)
+    replace_pid(reclaimable.state_dir, pids.get("launcher", pids["kernel"]), bystander.process.pid)
     reclaimable.reclaim()
     assert bystander.answers(), "The process that got the recorded pid was ended."
 

@@ -61,6 +61,7 @@ def test_stderr(rig: Rig) -> None:
     client = rig.supervise()
     client.send(QUIT)
     client.exit_status()
+    within(2, lambda: NOISE_ON_STDERR in client.stderr)
     assert NOISE_ON_STDERR in client.stderr
 
 

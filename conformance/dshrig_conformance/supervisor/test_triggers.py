@@ -8,7 +8,8 @@ import pytest
 from dshrig_conformance.requirement import requirement
 from dshrig_conformance.supervisor import triggers
 from dshrig_conformance.supervisor.client import EVALUATION, Client, request
-from dshrig_conformance.supervisor.rig import SOURCE, STUBBORN, Rig
+from dshrig_conformance.supervisor.rig import DEFAULT_GRACE_MS, SOURCE, STUBBORN, Rig
+from dshrig_conformance.supervisor.waiting import PATIENCE, within
 
 
 def _assert_ends_the_tree(rig: Rig, trigger: triggers.Trigger, *behaviours: str) -> None:
@@ -72,13 +73,12 @@ def test_sighup(rig: Rig) -> None:
 @requirement("trigger.repeated", source=SOURCE)
 def test_repeated(rig: Rig) -> None:
     """A SIGTERM that comes during the grace does not cut the clean-up short."""
-
-    def twice(client: Client) -> None:
-        client.close_stdin()
-        rig.logs("eof")
-        triggers.sigterm(client)
-
-    _assert_ends_the_tree(rig, twice, *STUBBORN)
+    rig.install("grandchildren", *STUBBORN)
+    client = rig.supervise(DEFAULT_GRACE_MS)
+    client.close_stdin()
+    within(PATIENCE, lambda: rig.events("eof") or client.process.poll() is not None)
+    triggers.sigterm(client)
+    assert client.survivors() == []
 
 
 @requirement("trigger.crash", source=SOURCE)

@@ -57,8 +57,8 @@ class Sound:
         return self.exit_status(self.child.wait())
 
     def spawn(self, argv: list[str], **changes: Any) -> subprocess.Popen[bytes]:
-        pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "bufsize": 0}
-        apart = {"env": {**os.environ, self.marker: "1"}, "start_new_session": True}
+        pipes: dict[str, Any] = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "bufsize": 0}
+        apart: dict[str, Any] = {"env": {**os.environ, self.marker: "1"}, "start_new_session": True}
         return subprocess.Popen(argv, **pipes | apart | changes)
 
     def spawn_failed(self, error: OSError) -> int:

@@ -1,0 +1,86 @@
+import subprocess
+import sys
+import sysconfig
+from pathlib import Path
+
+import pytest
+
+from dshrig.replay.suite import SUITES
+from dshrig_conformance.template import parse_template
+
+PYTHON = f'"{sys.executable}"'
+SUPERVISE = f'"{Path(sysconfig.get_path("scripts"), "dshrig-supervise")}"'
+
+
+def test_the_reference_meets_every_requirement(conform, leftovers):
+    outcome = conform()
+    assert outcome.status == 0, outcome.output
+    assert sys.platform != "linux" or outcome.having("skip") == set()
+    assert leftovers() == []
+
+
+def test_the_reference_is_known_by_its_name_and_gets_its_own_reclaim(conform):
+    outcome = conform(f"--command={SUPERVISE} --state-dir={{state_dir}} --", "--only=reclaim.orphan")
+    assert outcome.having("pass") == {"reclaim.orphan"}, outcome.output
+
+
+def test_what_a_template_without_placeholders_cannot_show_is_skipped_visibly(conform):
+    only = "grace.waited,grace.longest,grace.refused,grace.in-time,orphan.private,reclaim.orphan"
+    outcome = conform(f"--command={SUPERVISE} --", "--only", only)
+    assert (outcome.status, outcome.having("pass")) == (0, {"grace.in-time"}), outcome.output
+    assert "--command has no {grace_ms}." in outcome.output
+    assert "--command has no {state_dir}." in outcome.output
+
+
+def test_another_supervisor_is_not_judged_by_the_reclaim_of_the_reference(conform, small):
+    outcome = conform(small("sound")[0], "--only=reclaim.")
+    assert outcome.status == 3
+    assert {one["message"] for one in outcome.requirements.values()} == {"No --reclaim-command was given."}
+
+
+def test_a_known_failure_is_tolerated_and_can_be_repeated(conform, small, tmp_path):
+    (tmp_path / "known").write_text("stdio.stdout-clean\n", encoding="utf-8")
+    outcome = conform(*small("chatter"), "--only=stdio.stdout", "--expected-failures", tmp_path / "known")
+    assert (outcome.status, outcome.having("fail")) == (0, {"stdio.stdout-clean"})
+    assert "chatter {state_dir} {grace_ms}" in outcome.requirements["stdio.stdout-clean"]["repeat"]
+
+
+@pytest.mark.parametrize(
+    ("option", "said"),
+    [
+        ("--command=", "is empty"),
+        ("--command=no-such-supervisor --", "not on PATH"),
+        (f'--command={PYTHON} "open', "quotes"),
+        (f"--command={PYTHON} missing.py {'x' * 300}", "missing.py"),
+        (f"--command={PYTHON} -c pass", "status 0"),
+        (f"--command={SUPERVISE} --grace-ms {{grace-ms}} --", "Write {grace_ms}"),
+        (f"--reclaim-command={PYTHON} missing.py {{state_dir}}", "missing.py"),
+    ],
+)
+def test_a_command_that_does_not_start_is_one_error(conform, option, said):
+    outcome = conform(option)
+    assert (outcome.status, outcome.requirements) == (2, {})
+    assert said in " ".join(outcome.output.split())
+    assert "Traceback" not in outcome.output
+
+
+def test_an_unknown_suite_names_the_known_ones(conform):
+    outcome = conform(suite="superviser")
+    assert outcome.status == 2
+    assert "supervisor" in outcome.output
+
+
+def test_no_shell_reads_a_template_and_a_value_stays_one_word():
+    template = parse_template("--command", f'{PYTHON} $HOME; #x "{{a}} b" --in={{state_dir}}', ["state_dir"])
+    filled = template.fill(state_dir='C:\\my "{state_dir}"')
+    assert filled[1:] == ["$HOME;", "#x", "{a} b", '--in=C:\\my "{state_dir}"']
+
+
+def test_under_xdist_the_suite_itself_cleans_up_after_the_worst(small, leftovers, tmp_path):
+    """Plain pytest, as the runner of `dshrig conform` would end what the suite forgot."""
+    command = [sys.executable, "-m", "pytest", SUITES / "supervisor", "-n2", "--dist=load", "-q"]
+    command += [*small("never-kills"), "-k", "escapees", f"--basetemp={tmp_path / 'temp'}"]
+    ended = subprocess.run(command, cwd=tmp_path, capture_output=True, encoding="utf-8", timeout=600)
+    assert "2 failed" in ended.stdout
+    assert "Left contains 3 more items" in ended.stdout
+    assert leftovers() == []
