@@ -1,0 +1,1 @@
+"""The WSL plugin: tools that run Linux commands through `wsl.exe`."""
