@@ -1,0 +1,72 @@
+"""What a word is to the program that gets it: `'C:\\Users'` is a file to ls, and a pattern to grep."""
+
+import re
+from dataclasses import dataclass
+from enum import Enum, auto
+
+_SHELLS = {"bash", "sh", "dash", "zsh", "ksh"}
+_MATCHERS = {"grep", "egrep", "fgrep", "zgrep", "rg", "sed"}
+_BEFORE_A_PROGRAM = {
+    *("if", "then", "elif", "else", "while", "until", "do", "!", "{", "time"),
+    *("sudo", "env", "command", "builtin", "exec", "nohup", "xargs", "git"),
+}
+_SCRIPT_OPTION = re.compile(r"-[a-z]{0,8}c[a-z]{0,8}")
+_ESCAPES_OPTION = re.compile(r"-n?en?")
+_PATTERN_OPTION = re.compile(r"-[A-Za-z]{0,8}e|--regexp|--expression")
+_INSTEAD_OF_A_PATTERN = re.compile(r"-[ef]|-[A-Za-z]{0,8}[ef]\Z|--(?:regexp|expression|files?)(?:=|\Z)")
+
+
+class Role(Enum):
+    OPERAND = auto()
+    MESSAGE = auto()
+    FORMAT = auto()
+    PATTERN = auto()
+    SCRIPT = auto()
+
+
+# What, after a quoted drive letter and its colon, shows that this is no path.
+LOOKALIKES = {
+    Role.OPERAND: re.compile(r"\\[nt]%(?!\w+%)"),
+    Role.MESSAGE: re.compile(r"\\[nrt](?![\w.]|\\\w\w)"),
+    Role.FORMAT: re.compile(r"\\[abefnrtv0]"),
+}
+
+
+@dataclass(slots=True)
+class SimpleCommand:
+    program: str = ""
+    # Wherever it stands, since `sudo -u me`, `timeout 5` and `find -exec` all start one.
+    has_shell: bool = False
+    is_redirecting: bool = False
+    _next: Role = Role.OPERAND
+    _awaits_pattern: bool = False
+
+    @property
+    def role(self) -> Role:
+        """Of the word that is being read."""
+        return Role.OPERAND if self.is_redirecting else self._next
+
+    def add(self, word: str) -> None:
+        name = word.rpartition("/")[2]
+        if self.is_redirecting:
+            self.is_redirecting = False
+        elif self.has_shell and _SCRIPT_OPTION.fullmatch(word):
+            self._next = Role.SCRIPT
+        elif self.program:
+            self._next = self._role_after_argument(word)
+        elif name not in _BEFORE_A_PROGRAM and "=" not in word and not word.startswith("-"):
+            self.program, self._awaits_pattern = name, name in _MATCHERS
+            first = {"echo": Role.MESSAGE, "printf": Role.FORMAT, "tr": Role.FORMAT, "eval": Role.SCRIPT}
+            self._next = Role.PATTERN if self._awaits_pattern else first.get(name, Role.OPERAND)
+        self.has_shell |= name in _SHELLS
+
+    def _role_after_argument(self, word: str) -> Role:
+        if self.program == "echo":
+            return Role.FORMAT if _ESCAPES_OPTION.fullmatch(word) else self._next
+        if self.program == "tr" or (self.program, word) == ("printf", "--"):
+            return Role.FORMAT
+        if self.program not in _MATCHERS:
+            return Role.OPERAND
+        if _INSTEAD_OF_A_PATTERN.match(word) or not word.startswith("-"):
+            self._awaits_pattern = False
+        return Role.PATTERN if self._awaits_pattern or _PATTERN_OPTION.fullmatch(word) else Role.OPERAND

@@ -1,0 +1,59 @@
+"""Whether a character that would end a word in bash is still part of a path that nobody quoted."""
+
+import re
+
+_MAX_NAME = 255
+_BRACKETS = r"\([\w .,+-]{1,40}\)"
+_LETTER = r"[\w.+,#@~%!-]|(?<=\w)['&](?=\w)"
+# Not an option, a comment, a home folder or a relative path.
+_WORD = rf"(?:(?=\w)(?:{_LETTER}){{1,{_MAX_NAME}}}+|{_BRACKETS}|-(?=\\? ))"
+_MORE = rf"(?:\\? {_WORD}){{1,6}}+"
+# A lone \n or \t is an escape, and so is a backslash before a space or an operator.
+_BACKSLASH = r"\\(?:\\?(?![nrt](?![\w.]|\\\w\w))[\w.*]|\Z)"
+_UP_TO_BACKSLASH = re.compile(_MORE + f"(?={_BACKSLASH})")
+# `cp C:/src build/out` has two operands, so a slash counts only after words in title case.
+_UP_TO_SLASH = re.compile(rf"(?: (?=[A-Z0-9(-]){_WORD}){{1,6}}+(?=/)")
+_WELL_KNOWN = {
+    first: re.compile(rf"(?:\\? (?:{rest}))(?![\w.-])", re.IGNORECASE)
+    for first, rest in {
+        "program": "Files",
+        "common": "Files",
+        "documents": r"and\\? Settings",
+        "my": "Documents|Music|Pictures|Videos|Games",
+        "saved": "Games",
+        "start": "Menu",
+    }.items()
+}
+_COPY_NUMBER = re.compile(rf"\\? (?={_BRACKETS})")
+_EXTENSION = re.compile(r"\.[A-Za-z]\w{0,4}\Z")
+_INNER = re.compile(
+    # After one of ?*+@! the brackets are an extended glob.
+    rf"(?<![?*+@!$]){_BRACKETS}"
+    rf"|(?<=\w)&(?=\w{{1,{_MAX_NAME}}}+{_BACKSLASH})"
+    # An apostrophe, unless the next one closes it as a quote.
+    r"|(?<=\w)'(?=\w)(?![^']*+(?<![\s=])'(?!\w))"
+)
+
+
+def end_of_spaced_name(text: str, at: int) -> int:
+    """Where the name goes on to past the space, or the backslash and space, at `at`. Else `at`."""
+    before = text[max(0, at - _MAX_NAME) : at]
+    start = max(before.rfind("\\"), before.rfind("/"))
+    name = before[start + 1 :]
+    if not name or name.endswith((":", "'", '"', "*")):
+        return at
+    found = None
+    if not _EXTENSION.search(name):
+        found = _UP_TO_BACKSLASH.match(text, at)
+        if not found and before[start] == "/" and name[0].isupper():
+            found = _UP_TO_SLASH.match(text, at)
+    if not found and (known := _WELL_KNOWN.get(name.lower())):
+        found = known.match(text, at)
+    found = found or _COPY_NUMBER.match(text, at)
+    return found.end() if found else at
+
+
+def end_of_punctuation(text: str, at: int) -> int:
+    """The same for the bracket of `a(1).txt`, the ampersand of `R&D` and the apostrophe of `O'Brien`."""
+    found = _INNER.match(text, at)
+    return found.end() if found else at
