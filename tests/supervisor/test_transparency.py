@@ -3,6 +3,7 @@ import os
 import random
 import subprocess
 import sys
+from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
@@ -20,7 +21,12 @@ while chunk := sys.stdin.buffer.raw.read(65536):
 def test_every_byte_passes_both_ways(rig):
     data = b"\r\n\x1a\n" + random.Random(1).randbytes(4 << 20)
     supervisor = rig.start(ECHO, grace=1999)
-    assert supervisor.communicate(data) == (data, b"")
+    with ThreadPoolExecutor() as pool:
+        echoed = pool.submit(supervisor.stdout.read, len(data))
+        supervisor.stdin.write(data)
+        supervisor.stdin.flush()
+        assert echoed.result() == data
+    assert supervisor.communicate() == (b"", b"")
     assert supervisor.returncode == 0
     assert rig.records() == []
 
