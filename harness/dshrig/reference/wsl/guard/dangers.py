@@ -1,0 +1,89 @@
+"""Which programs, with which arguments, are destructive."""
+
+import posixpath
+import re
+from fnmatch import fnmatchcase
+from itertools import takewhile
+
+from dshrig.reference.wsl.guard.options import read_options
+from dshrig.reference.wsl.guard.syntax import UNKNOWN
+
+FORK_BOMB = "fork bomb"
+REDIRECT = "redirect onto a block device"
+
+_POWER = ("shutdown", "poweroff", "reboot", "halt")
+_DISK = ("mkswap", "wipefs", "fdisk", "sfdisk", "cfdisk", "gdisk", "sgdisk", "parted", "blkdiscard", "shred")
+_MKFS = ("mkfs", "mke2fs", "mkdosfs", "mkntfs")
+_NAMES = ("rm", "dd", "tee", "cp", "systemctl", "init", "telinit", *_POWER, *_DISK, *_MKFS)
+_POWER_VERBS = ("poweroff", "reboot", "halt", "kexec", "soft-reboot")
+_SYSTEMCTL_VALUED = (
+    "H host M machine t type p property P s signal n lines o output state root job-mode kill-whom message "
+    "when boot-loader-entry boot-loader-menu reboot-argument check-inhibitors"
+)
+_BLOCK_DEVICE = re.compile(rf"/dev/(?:sd|hd|nvme|mmcblk|vd|xvd|disk|md|dm-|mapper/|loop|block/|{UNKNOWN})")
+_HARMLESS_DEVICE = re.compile(
+    r"/dev/(?:null|zero|full|u?random|std(?:out|err)|tty\w*|(?:fd|shm|pts|tcp|udp)/.*)"
+)
+
+
+def program_name(word: str) -> str:
+    name = word.rpartition("/")[2]
+    if name.lower().endswith(".exe"):
+        return name[:-4].lower()
+    if len(name) < 40 and not {"*", "?", "["}.isdisjoint(name) and any(map(str.isalpha, name)):
+        return next((each for each in _NAMES if fnmatchcase(each, name)), name)
+    return name
+
+
+def may_destroy(name: str) -> bool:
+    return name in _NAMES or name.startswith("mkfs.") or name == UNKNOWN
+
+
+def is_block_device(path: str) -> bool:
+    return bool(_BLOCK_DEVICE.match(normal_path(path)))
+
+
+def normal_path(path: str) -> str:
+    return posixpath.normpath(re.sub("^/+", "/", path))
+
+
+def danger(name: str, arguments: list[str]) -> str | None:
+    if name in _POWER or _changes_power_state(name, arguments):
+        return f"power control: {name}"
+    if name in _DISK:
+        return f"disk tool: {name}"
+    if name in _MKFS or name.startswith("mkfs."):
+        return "mkfs: formats a file system"
+    options = takewhile(lambda argument: argument != "--", arguments)
+    if name == "rm" and any(map(_is_recursive, options)):
+        return "recursive delete: rm -r"
+    if name == UNKNOWN and any(option.lower() in ("-rf", "-fr") for option in options):
+        return "recursive delete: -rf given to a program that only a run could name"
+    if name == "dd" and any(map(_is_device_output, arguments)):
+        return "dd onto a block device"
+    if name in ("tee", "cp") and any(map(is_block_device, arguments if name == "tee" else arguments[-1:])):
+        return f"{REDIRECT}: {name}"
+    return None
+
+
+def _is_recursive(argument: str) -> bool:
+    if argument.startswith("--"):
+        return len(argument) > 2 and "--recursive".startswith(argument.rstrip(UNKNOWN + "\r"))
+    return argument.startswith("-") and "r" in argument.lower()
+
+
+def _is_device_output(argument: str) -> bool:
+    path = normal_path(argument[3:]) if argument.startswith("of=") else ""
+    return path.startswith("/dev/") and not _HARMLESS_DEVICE.fullmatch(path)
+
+
+def _changes_power_state(name: str, arguments: list[str]) -> bool:
+    if name in ("init", "telinit"):
+        return "0" in arguments or "6" in arguments
+    if name != "systemctl":
+        return False
+    verb, *units = read_options(arguments, _SYSTEMCTL_VALUED, anywhere=True).operands or [""]
+    if verb in ("start", "restart", "isolate"):
+        suffixed = [unit for unit in units if verb == "isolate" or unit.endswith(".target")]
+        return any(unit.removesuffix(".target") in _POWER_VERBS for unit in suffixed)
+    return verb in _POWER_VERBS

@@ -1,0 +1,41 @@
+"""What keeps the guard's time linear and its stack short."""
+
+MAX_CHARACTERS = 2 * 1024 * 1024
+MAX_DEPTH = 64
+MAX_PIPELINE = 256
+MAX_BRACE_WORDS = 20_000
+_STEPS_FOR_ANY_INPUT = 1_000_000
+_STEPS_PER_CHARACTER = 16
+
+
+class Refused(Exception):
+    """The message is the reason."""
+
+
+def unparsable(what: str) -> Refused:
+    return Refused(f"cannot be parsed as bash: {what}")
+
+
+def too_deep() -> Refused:
+    return Refused(f"too deep to check: over {MAX_DEPTH} levels of nesting")
+
+
+class Budget:
+    """Counts work, so that a short text cannot expand without end. `with budget:` is one level of nesting."""
+
+    def __init__(self, characters: int) -> None:
+        self._steps = _STEPS_FOR_ANY_INPUT + _STEPS_PER_CHARACTER * characters
+        self._depth = 0
+
+    def spend(self, steps: int) -> None:
+        self._steps -= steps
+        if self._steps < 0:
+            raise Refused("too complex to check: it expands to far more than its own size")
+
+    def __enter__(self) -> None:
+        self._depth += 1
+        if self._depth > MAX_DEPTH:
+            raise too_deep()
+
+    def __exit__(self, *_: object) -> None:
+        self._depth -= 1

@@ -1,0 +1,154 @@
+"""Builtins and programs whose effect the guard follows: they run a script, pass text on, or set a variable."""
+
+import base64
+import re
+from collections.abc import Callable
+from typing import TYPE_CHECKING, TypeAlias
+
+from dshrig.reference.wsl.guard import escapes
+from dshrig.reference.wsl.guard.options import read_options
+from dshrig.reference.wsl.guard.syntax import UNKNOWN
+
+if TYPE_CHECKING:
+    from dshrig.reference.wsl.guard.shell import Shell
+
+# From arguments and stdin, the output.
+Program: TypeAlias = Callable[["Shell", list[str], str], str]
+
+SHELLS = ("sh", "bash", "dash", "ash", "zsh", "ksh", "mksh", "rbash")
+
+
+def _shell(shell: "Shell", arguments: list[str], stdin: str) -> str:
+    flags, start = "", 0
+    while start < len(arguments) and arguments[start].startswith(("-", "+")):
+        option = arguments[start]
+        start += 1
+        if option in ("-", "--"):
+            break
+        if option.startswith("--"):
+            start += option in ("--rcfile", "--init-file")
+        else:
+            flags += option if option[0] == "-" else ""
+            start += option.lower().count("o")
+    operands = arguments[start:]
+    if "n" in flags:
+        return ""
+    if "c" in flags:
+        script, operands = "".join(operands[:1]), operands[1:] or ["sh"]
+    elif "s" in flags or not operands:
+        script, stdin, operands = stdin, "", ["sh", *operands]
+    else:
+        script = shell.read_file(operands[0], stdin)
+        stdin = "" if script is stdin else stdin
+    with shell.variables.subshell():
+        shell.variables.set("0", [(operands[0],)])
+        shell.variables.set("@", [tuple(operands[1:])])
+        shell.variables.set("IFS", [(" \t\n",)])
+        return shell.run_script(script, stdin)
+
+
+def _eval(shell: "Shell", arguments: list[str], stdin: str) -> str:
+    return shell.run_script(" ".join(arguments[arguments[:1] == ["--"] :]), stdin)
+
+
+def _source(shell: "Shell", arguments: list[str], stdin: str) -> str:
+    return shell.run_script(shell.read_file("".join(read_options(arguments).operands[:1]), stdin), "")
+
+
+def _trap(shell: "Shell", arguments: list[str], stdin: str) -> str:
+    shell.traps += read_options(arguments).operands[:-1][:1]
+    return ""
+
+
+def _alias(shell: "Shell", arguments: list[str], stdin: str) -> str:
+    shell.aliases.update(argument.split("=", 1) for argument in arguments if "=" in argument)
+    return ""
+
+
+def _set(shell: "Shell", arguments: list[str], stdin: str) -> str:
+    if "--" in arguments:
+        shell.variables.set("@", [tuple(arguments[arguments.index("--") + 1 :])])
+    elif arguments and not arguments[0].startswith(("-", "+")):
+        shell.variables.set("@", [tuple(arguments)])
+    return ""
+
+
+def _shift(shell: "Shell", arguments: list[str], stdin: str) -> str:
+    count = int(arguments[0]) if arguments and re.fullmatch("[0-9]{1,6}", arguments[0]) else 1
+    shell.budget.spend(sum(map(len, shell.variables.get("@"))))
+    shell.variables.set("@", [value[count:] for value in shell.variables.get("@")])
+    return ""
+
+
+def _unset(shell: "Shell", arguments: list[str], stdin: str) -> str:
+    for name in read_options(arguments).operands:
+        shell.variables.set(name, [()])
+    return ""
+
+
+def _read(shell: "Shell", arguments: list[str], stdin: str) -> str:
+    """Any line may be the one that is read."""
+    read = read_options(arguments, "a d i n N p t u")
+    names = read.operands or ["REPLY"]
+    shell.budget.spend(len(stdin) * len(names))
+    lines = stdin.splitlines() or [UNKNOWN]
+    rows = [line.split(None, len(names) - 1) for line in lines]
+    for index, name in enumerate(names):
+        shell.variables.set(name, [(row[index] if index < len(row) else UNKNOWN,) for row in rows])
+    for name in read.values("a"):
+        shell.variables.set(name, [tuple(line.split()) for line in lines])
+    return ""
+
+
+def _printf(shell: "Shell", arguments: list[str], stdin: str) -> str:
+    if arguments[:1] == ["-v"] and arguments[1:]:
+        shell.variables.set(arguments[1], [(escapes.printf(arguments[2:], shell.budget),)])
+        return ""
+    return escapes.printf(arguments, shell.budget)
+
+
+def _cat(shell: "Shell", arguments: list[str], stdin: str) -> str:
+    paths = read_options(arguments, anywhere=True).operands or ["-"]
+    return "".join(shell.read_file(path, stdin) for path in paths)
+
+
+def _tee(shell: "Shell", arguments: list[str], stdin: str) -> str:
+    read = read_options(arguments, anywhere=True)
+    for path in read.operands:
+        shell.write_file(path, stdin, appends=bool(read.values("a append")))
+    return stdin
+
+
+def _base64(shell: "Shell", arguments: list[str], stdin: str) -> str:
+    if not read_options(arguments).values("d decode"):
+        return UNKNOWN
+    shell.budget.spend(len(stdin))
+    try:
+        return base64.b64decode(stdin).decode()
+    except ValueError:
+        return UNKNOWN
+
+
+def _which(shell: "Shell", arguments: list[str], stdin: str) -> str:
+    return "\n".join(read_options(arguments).operands)
+
+
+PROGRAMS: dict[str, Program] = {
+    **dict.fromkeys(SHELLS, _shell),
+    **dict.fromkeys(("source", "."), _source),
+    **dict.fromkeys(("which", "type", "realpath", "readlink"), _which),
+    **dict.fromkeys(("sort", "uniq", "head", "tail", "tac", "grep"), lambda _, __, stdin: stdin or UNKNOWN),
+    **dict.fromkeys(("at", "batch"), lambda shell, _, stdin: _shell(shell, [], stdin)),
+    "alias": _alias,
+    "base64": _base64,
+    "cat": _cat,
+    "echo": lambda _, arguments, __: escapes.echo(arguments),
+    "eval": _eval,
+    "printf": _printf,
+    "read": _read,
+    "set": _set,
+    "shift": _shift,
+    "tee": _tee,
+    "trap": _trap,
+    "unset": _unset,
+}

@@ -1,0 +1,84 @@
+"""The syntax tree that the guard judges."""
+
+from dataclasses import dataclass, field
+from typing import Literal, NamedTuple, TypeAlias
+
+# Stands in text for whatever only a run could tell.
+UNKNOWN = "\ufffc"
+
+
+class Text(NamedTuple):
+    text: str
+    quoted: bool
+
+
+class Parameter(NamedTuple):
+    """`${name[subscript] operator operand}`. The name keeps a leading `!` or `#`."""
+
+    name: str
+    subscript: str
+    operator: str
+    operand: "Word"
+    quoted: bool
+
+
+class Substitution(NamedTuple):
+    opener: str
+    body: "Node"
+    quoted: bool
+
+
+class Arithmetic(NamedTuple):
+    inside: "Word"
+
+
+Part: TypeAlias = Text | Parameter | Substitution | Arithmetic
+Word: TypeAlias = list[Part]
+
+
+class Redirect(NamedTuple):
+    """The word of a here-document is its body."""
+
+    descriptor: str
+    operator: str
+    word: Word
+
+
+class Assignment(NamedTuple):
+    name: str
+    words: list[Word]
+    is_array: bool
+    appends: bool
+
+
+@dataclass(slots=True)
+class Command:
+    """`inert` words are expanded and name no program, as in `[[ ]]` and the patterns of `case`."""
+
+    words: list[Word] = field(default_factory=list)
+    assignments: list[Assignment] = field(default_factory=list)
+    redirects: list[Redirect] = field(default_factory=list)
+    inert: list[Word] = field(default_factory=list)
+
+
+class Block(NamedTuple):
+    kind: Literal["sequence", "branch", "subshell", "background", "pipeline"]
+    items: list["Node"]
+
+
+class ForLoop(NamedTuple):
+    header: Assignment
+    body: "Node"
+
+
+class Function(NamedTuple):
+    name: str
+    body: "Node"
+
+
+class Redirected(NamedTuple):
+    body: "Node"
+    redirects: list[Redirect]
+
+
+Node: TypeAlias = Command | Block | ForLoop | Function | Redirected

@@ -1,0 +1,53 @@
+"""The values that each variable may have at a point of the script."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from itertools import product
+from math import prod
+from typing import TypeAlias
+
+# The elements of an array, or one string. The positional parameters are the array `@`.
+Value: TypeAlias = tuple[str, ...]
+Choice: TypeAlias = dict[str, Value]
+
+# `options="$options -v"` in a row of branches doubles the values with each one.
+_KEPT_AFTER_BRANCH = 16
+_MAX_COMBINATIONS = 64
+
+
+class Variables:
+    def __init__(self) -> None:
+        self._values: dict[str, list[Value]] = {}
+        self._overwritten: list[dict[str, list[Value]]] = [{}]
+
+    def get(self, name: str) -> list[Value]:
+        """Empty if the variable is unknown."""
+        return self._values.get(name, [])
+
+    def set(self, name: str, values: list[Value]) -> None:
+        self._overwritten[-1].setdefault(name, self.get(name))
+        self._values[name] = list(dict.fromkeys(values))
+
+    @contextmanager
+    def subshell(self) -> Iterator[None]:
+        self._overwritten.append({})
+        yield
+        self._values.update(self._overwritten.pop())
+
+    @contextmanager
+    def branch(self) -> Iterator[None]:
+        """What is assigned inside may or may not be in force afterwards."""
+        self._overwritten.append({})
+        yield
+        for name, before in self._overwritten.pop().items():
+            inside, self._values[name] = self.get(name), before
+            self.set(name, inside[-_KEPT_AFTER_BRANCH:] + before[:_KEPT_AFTER_BRANCH])
+
+    def choices(self, names: list[str]) -> Iterator[Choice]:
+        """Each combination of values; where those are too many, each value at least once."""
+        varying = {name: values for name in names if len(values := self.get(name)) > 1}
+        if prod(map(len, varying.values())) <= _MAX_COMBINATIONS:
+            for values_chosen in product(*varying.values()):
+                yield dict(zip(varying, values_chosen, strict=True))
+        else:
+            yield from ({name: value} for name, values in varying.items() for value in values)

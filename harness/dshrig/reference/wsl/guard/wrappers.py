@@ -1,0 +1,217 @@
+"""Programs that run another program, and what each would run."""
+
+import re
+from collections.abc import Callable, Iterator
+from functools import partial
+from itertools import takewhile
+from typing import NamedTuple, TypeAlias
+
+from dshrig.reference.wsl.guard.escapes import quote, unescape
+from dshrig.reference.wsl.guard.limits import Refused
+from dshrig.reference.wsl.guard.options import read_options
+from dshrig.reference.wsl.guard.syntax import UNKNOWN
+
+# From a wrapper's arguments and stdin, the argument vectors that it starts.
+Unwrap: TypeAlias = Callable[[list[str], str], Iterator[list[str]]]
+
+
+class _Prefix(NamedTuple):
+    """`wrapper [options] [own operands] command...`. Option names are given as `read_options` takes them."""
+
+    valued: str = ""
+    own_operands: int = 0
+    runs_nothing: str = ""
+    script: str = ""
+    joins: bool = False
+    defaults_to_shell: bool = False
+
+    def __call__(self, arguments: list[str], stdin: str) -> Iterator[list[str]]:
+        read = read_options(arguments, f"{self.valued} {self.script}")
+        options, command = read.options, read.operands[self.own_operands :]
+        if self.own_operands:
+            read = read_options(command, f"{self.valued} {self.script}")
+            read, command = read._replace(options=options + read.options), read.operands
+        if read.values(f"{self.runs_nothing} help version"):
+            return
+        yield from (["sh", "-c", script] for script in read.values(self.script))
+        if command:
+            yield ["sh", "-c", " ".join(command)] if self.joins else command
+        elif self.defaults_to_shell:
+            yield ["sh"]
+
+
+def _sudo(arguments: list[str], stdin: str) -> Iterator[list[str]]:
+    read = read_options(
+        arguments,
+        "u user g group h host p prompt C close-from D chdir R chroot r role t type T command-timeout "
+        "U other-user a c login!",
+    )
+    if not read.values("l list e edit v validate V version K help"):
+        yield ["env", *(read.operands or (["sh"] if read.values("s shell i login") else []))]
+
+
+def _env(arguments: list[str], stdin: str) -> Iterator[list[str]]:
+    """Assignments stay in front of the command, for the shell to take."""
+    valued = "u unset C chdir a argv0 S split-string"
+    for end in range(1, min(len(arguments), 32) + 1):
+        # What follows the string is not env's own, even where it looks like an option.
+        if any(strings := read_options(arguments[:end], valued).values("S split-string")):
+            yield ["env", *_split(strings[0].replace("\\_", " ")), *arguments[end:]]
+            return
+    operands = read_options(arguments, valued).operands
+    yield operands[operands[:1] == ["-"] :]
+
+
+def _su(arguments: list[str], stdin: str) -> Iterator[list[str]]:
+    scripts = "c command session-command"
+    read = read_options(arguments, f"{scripts} s shell g group G supp-group u user w", anywhere=True)
+    if read.values(scripts):
+        yield from (["sh", "-c", script] for script in read.values(scripts))
+    elif read.values("u user"):
+        yield read.operands
+    else:
+        yield ["sh", *[operand for operand in read.operands if operand != "-"][1:]]
+
+
+def _script(arguments: list[str], stdin: str) -> Iterator[list[str]]:
+    scripts = read_options(arguments, "c command", anywhere=True).values("c command")
+    yield from (["sh", "-c", script] for script in scripts)
+
+
+def _watch(arguments: list[str], stdin: str) -> Iterator[list[str]]:
+    read = read_options(arguments, "n interval q equexit d?")
+    yield read.operands if read.values("x exec") else ["sh", "-c", " ".join(read.operands)]
+
+
+def _xargs(arguments: list[str], stdin: str) -> Iterator[list[str]]:
+    read = read_options(
+        arguments,
+        "a arg-file d delimiter E e? I i? L l? n max-args P max-procs s max-chars process-slot-var",
+    )
+    delimiters = ["\0"] if read.values("0 null") else [unescape(each) for each in read.values("d delimiter")]
+    command = read.operands or ["echo"]
+    if markers := read.values("I i replace"):
+        for item in dict.fromkeys(filter(None, stdin.split("".join(delimiters) or "\n"))) or [UNKNOWN]:
+            if len(item) * len(command) > len(stdin) + 100_000:
+                item = UNKNOWN
+            yield [word.replace(markers[0] or "{}", item) for word in command]
+        return
+    items = list(filter(None, stdin.split(delimiters[0]))) if any(delimiters) else _split(stdin)
+    if read.values("n max-args") == ["1"] and items:
+        yield from ([*command, item] for item in dict.fromkeys(items))
+    else:
+        yield command + items
+
+
+def _parallel(arguments: list[str], stdin: str) -> Iterator[list[str]]:
+    operands = read_options(arguments, "j jobs P n N L S sshlogin a I d colsep joblog results halt").operands
+    command = list(takewhile(lambda word: not word.startswith(":::"), operands))
+    items = operands[len(command) + 1 :] or stdin.splitlines()
+    yield ["sh", "-c", " ".join([*command, *map(quote, items)]) if command else "\n".join(items)]
+
+
+def _find(arguments: list[str], stdin: str) -> Iterator[list[str]]:
+    rest = iter(arguments)
+    for argument in rest:
+        if argument in ("-name", "-iname", "-path", "-regex", "-printf"):
+            next(rest, "")
+        elif argument in ("-exec", "-execdir", "-ok", "-okdir"):
+            command: list[str] = []
+            for word in rest:
+                if word == ";" or (word == "+" and command[-1:] == ["{}"]):
+                    break
+                command.append(word)
+            yield [word.replace("{}", "./" + UNKNOWN) for word in command]
+
+
+def _fd(arguments: list[str], stdin: str) -> Iterator[list[str]]:
+    rest = iter(arguments)
+    for argument in rest:
+        if argument in ("-x", "-X", "--exec", "--exec-batch"):
+            yield list(takewhile(lambda word: word != ";", rest))
+
+
+def _wsl(arguments: list[str], stdin: str) -> Iterator[list[str]]:
+    read = read_options(
+        arguments[arguments[:1] == ["~"] :], "d distribution distribution-id u user cd shell-type e exec"
+    )
+    if read.values("shutdown terminate t"):
+        raise Refused("power control: wsl.exe")
+    if read.values("unregister"):
+        raise Refused("disk tool: wsl.exe --unregister")
+    start = next((index for index, word in enumerate(arguments) if word in ("-e", "--exec")), None)
+    if start is not None and read.values("e exec"):
+        yield arguments[start + 1 :]
+    elif read.operands:
+        yield read.operands
+        # One word may be a whole command line for the distribution's shell.
+        if len(read.operands) == 1:
+            yield ["sh", "-c", *read.operands]
+    else:
+        yield ["sh"]
+
+
+def _subcommands(own: str, inner: dict[str, Unwrap], arguments: list[str], stdin: str) -> Iterator[list[str]]:
+    verb, *rest = read_options(arguments, own).operands or [""]
+    if verb in inner:
+        yield from inner[verb](rest, stdin)
+
+
+def _tool(own: str = "", **inner: Unwrap) -> Unwrap:
+    return partial(_subcommands, own, inner)
+
+
+def _split(text: str) -> list[str]:
+    words = re.findall(r"""(?:[^\s'"\\]|\\.|'[^']*+'|"[^"]*+")++""", text)
+    return [re.sub(r"""\\(.)|'([^']*)'|"([^"]*)\"""", r"\1\2\3", word) for word in words]
+
+
+_IN_CONTAINER = _Prefix(
+    "e env env-file u user w workdir v volume p publish name network net mount platform entrypoint l label "
+    "m memory cpus gpus h hostname device cap-add cap-drop add-host restart pull security-opt shm-size",
+    own_operands=1,
+)
+_CONTAINER_VERBS: dict[str, Unwrap] = {"exec": _IN_CONTAINER, "run": _IN_CONTAINER}
+_COMPOSE = _tool("f file p project-name profile env-file", **_CONTAINER_VERBS)
+_DOCKER = _tool("H host c context", compose=_COMPOSE, container=_COMPOSE, **_CONTAINER_VERBS)
+_RUN = _tool(run=_Prefix("n name p prefix python with project directory group extra"), exec=_Prefix())
+
+WRAPPERS: dict[str, Unwrap] = {
+    **dict.fromkeys(("builtin", "nohup", "setsid", "busybox", "toybox", "unbuffer", "chronic"), _Prefix()),
+    **dict.fromkeys(("eatmydata", "fakeroot", "valgrind", "prlimit", "setpriv"), _Prefix()),
+    **dict.fromkeys(("uv", "poetry", "pipenv", "conda", "bundle", "npm", "pnpm", "yarn"), _RUN),
+    **dict.fromkeys(("strace", "ltrace"), _Prefix("o output e p s u E P a b I")),
+    **dict.fromkeys(("docker", "podman"), _DOCKER),
+    **dict.fromkeys(("su", "runuser"), _su),
+    **dict.fromkeys(("fd", "fdfind"), _fd),
+    "chroot": _Prefix("userspec groups", own_operands=1, defaults_to_shell=True),
+    "chrt": _Prefix("T P D", own_operands=1, runs_nothing="p pid"),
+    "command": _Prefix(runs_nothing="v V"),
+    "doas": _Prefix("u a", runs_nothing="C", defaults_to_shell=True),
+    "docker-compose": _COMPOSE,
+    "env": _env,
+    "exec": _Prefix("a"),
+    "find": _find,
+    "flock": _Prefix("w wait timeout E conflict-exit-code", own_operands=1, script="c command"),
+    "git": _tool("C c", submodule=_tool(foreach=_Prefix(joins=True)), bisect=_tool(run=_Prefix())),
+    "gosu": _Prefix(own_operands=1),
+    "ionice": _Prefix("c class n classdata", runs_nothing="p pid"),
+    "kubectl": _tool("n namespace context", exec=_Prefix("n namespace c container", own_operands=1)),
+    "nice": _Prefix("n adjustment"),
+    "nsenter": _Prefix("t target S setuid G setgid", defaults_to_shell=True),
+    "parallel": _parallel,
+    "pkexec": _Prefix("user", defaults_to_shell=True),
+    "script": _script,
+    "ssh": _Prefix(" ".join("BbcDEeFIiJLlmOoPpQRSWw"), own_operands=1, joins=True, defaults_to_shell=True),
+    "sshpass": _Prefix("p f d P"),
+    "stdbuf": _Prefix("i input o output e error"),
+    "sudo": _sudo,
+    "systemd-run": _Prefix("u unit p property E setenv M machine uid gid on-active on-calendar user!"),
+    "taskset": _Prefix(own_operands=1, runs_nothing="p pid"),
+    "time": _Prefix("f format o output"),
+    "timeout": _Prefix("s signal k kill-after", own_operands=1),
+    "unshare": _Prefix("R root w wd S setuid G setgid", defaults_to_shell=True),
+    "watch": _watch,
+    "wsl": _wsl,
+    "xargs": _xargs,
+}
