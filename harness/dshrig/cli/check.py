@@ -16,6 +16,7 @@ def check(
     junit_file: options.JunitFile = None,
     timeout: options.Timeout = DEFAULT_TIMEOUT_SECONDS,
     allow_scripts: options.AllowScripts = None,
+    no_browser: options.NoBrowser = False,
 ) -> None:
     """Show whether plugins work on one DSH."""
     from dshrig.cli.judge import judge
@@ -26,6 +27,7 @@ def check(
         baseline=None,
         target=target,
         allow_scripts=tuple(allow_scripts or ()),
+        browser=not no_browser,
         timeout=timeout,
     )
     raise typer.Exit(judge(request, json_file, junit_file))

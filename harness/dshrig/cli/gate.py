@@ -17,6 +17,7 @@ def gate(
     junit_file: options.JunitFile = None,
     timeout: options.Timeout = DEFAULT_TIMEOUT_SECONDS,
     allow_scripts: options.AllowScripts = None,
+    no_browser: options.NoBrowser = False,
 ) -> None:
     """Show what breaks when plugins move from one DSH to another."""
     from dshrig.cli.judge import judge
@@ -27,6 +28,7 @@ def gate(
         baseline=baseline,
         target=target,
         allow_scripts=tuple(allow_scripts or ()),
+        browser=not no_browser,
         timeout=timeout,
     )
     raise typer.Exit(judge(request, json_file, junit_file))

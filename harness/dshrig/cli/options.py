@@ -29,6 +29,7 @@ AllowScripts = Annotated[
     list[str] | None,
     typer.Option("--allow-scripts", metavar="PACKAGE", help="Let its install scripts run. Repeatable."),
 ]
+NoBrowser = Annotated[bool, typer.Option("--no-browser", help="Leave the browser halves unchecked.")]
 Only = Annotated[
     list[str] | None,
     typer.Option("--only", metavar="ID_OR_PREFIX", help="Check only these requirements. Repeatable."),

@@ -16,5 +16,7 @@ class Request:
     target: str
     # Packages whose install scripts may run.
     allow_scripts: tuple[str, ...] = ()
+    # False leaves the plugins' browser halves unchecked.
+    browser: bool = True
     # How long a boot may stand still before it counts as hung.
     timeout: float = DEFAULT_TIMEOUT_SECONDS

@@ -1,6 +1,7 @@
 """`gate` and `check`, from the request to the report."""
 
 import time
+from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -16,6 +17,7 @@ from dshrig.gate.bench import Bench
 from dshrig.gate.changes import with_changes
 from dshrig.gate.parallel import parallel_map
 from dshrig.gate.request import Request
+from dshrig.gate.staging import Staged, stage_hosts
 from dshrig.gate.summary import checks, host_summary
 from dshrig.gate.survey import survey
 from dshrig.gate.verdict import judge
@@ -29,6 +31,7 @@ from dshrig.process.jail import isolation
 from dshrig.progress import Progress, silent
 from dshrig.reports.model import PluginResult, Report
 from dshrig.scratch import scratch
+from dshrig.stages.planning import Omitted, Run
 from dshrig.trial.boot import run_trial
 from dshrig.trial.control import Control, control_of
 from dshrig.trial.observation import Observation
@@ -81,15 +84,21 @@ def run_gate(request: Request, progress: Progress = silent) -> Report:
         sides = list(readying)
         plugins = tuple(subject for subject in subjects if isinstance(subject, Plugin))
         hidden = _private_folders(folder, sources, plugins)
+        hosts = [side.host for side in sides if side.host and side.control]
+        staged: list[Staged] = []
+        omitted: list[Omitted] = []
+        if plugins and len(hosts) == len(sides):
+            baseline = hosts[0] if hosts[1:] else None
+            run = Run(
+                request=request, plugins=plugins, baseline=baseline, target=hosts[-1], progress=progress
+            )
+            staged, omitted = stage_hosts(run)
         benches = [
-            Bench(side.host, side.control, plugins, _setup(side.host, side.control, hidden, request), boot)
-            for side in sides
-            if side.host and side.control
+            Bench(one.host, one.control, plugins, _setup(one, hidden, request), boot) for one in staged
         ]
-        results = _judge_all(benches) if len(benches) == len(sides) else {}
+        results = _judge_all(benches, omitted) if benches else {}
     if len(benches) > 1:
         results = _with_explanations(results, benches[0].host, benches[1].host, progress)
-    problem = next((side.problem for side in sides if side.problem), None)
     return Report(
         command="gate" if request.baseline is not None else "check",
         baseline=sides[0].version if request.baseline is not None else None,
@@ -105,7 +114,7 @@ def run_gate(request: Request, progress: Progress = silent) -> Report:
             )
             for side in sides
         ],
-        checks=checks(plugins if not problem else (), has_baseline=request.baseline is not None),
+        checks=checks(benches, omitted),
         isolation=["throwaway home and environment", *isolation()],
         notes=notes,
         trials=len(boot.setups),
@@ -146,15 +155,24 @@ def _private_folders(
     return tuple(folder for folder in folders if folder.parent != folder)
 
 
-def _setup(host: Host, control: Control, hidden: tuple[Path, ...], request: Request) -> Setup:
-    disabled = tuple(row.id for row in control.disabled)
+def _setup(staged: Staged, hidden: tuple[Path, ...], request: Request) -> Setup:
+    host, disabled = staged.host, tuple(row.id for row in staged.control.disabled)
     # A plugin may be developed inside the checkout that it runs on.
     hidden = tuple(folder for folder in hidden if not folder.is_relative_to(host.root))
-    return Setup(host=host, disabled_rows=disabled, hidden=hidden, stall_seconds=request.timeout)
+    return Setup(
+        host=host, disabled_rows=disabled, hidden=hidden, stages=staged.stages, stall_seconds=request.timeout
+    )
 
 
-def _judge_all(benches: list[Bench]) -> dict[Plugin | Unprepared, PluginResult]:
+def _judge_all(
+    benches: list[Bench], omitted: Sequence[Omitted] = ()
+) -> dict[Plugin | Unprepared, PluginResult]:
     *baselines, after = parallel_map(survey, benches)
+    for stage in omitted:
+        doubt = f"The {stage.name} check could not run: {stage.reason}"
+        after |= {
+            plugin: replace(after[plugin], doubt=after[plugin].doubt or doubt) for plugin in stage.unjudged
+        }
     if not baselines:
         return {
             plugin: judge(None, replace(seen, problems=seen.problems | rules.compare(None, seen.case)))

@@ -3,11 +3,12 @@
 from typing import Literal
 
 from dshrig import toolchain
+from dshrig.gate.bench import Bench
 from dshrig.hosts.host import Host
-from dshrig.plugins.plugin import Plugin
 from dshrig.reports.model import Check, HostSummary
 from dshrig.rules import RULES
 from dshrig.rules.wording import described, listed, quoted
+from dshrig.stages.planning import Omitted
 from dshrig.trial.control import Control
 from dshrig.trial.observation import Row
 
@@ -50,15 +51,18 @@ def _disabled_note(row: Row) -> str:
     return f'Row "{row.id}" was disabled: with no plugin present, it {cause}.'
 
 
-def checks(tried: tuple[Plugin, ...], has_baseline: bool) -> list[Check]:
+def checks(benches: list[Bench], omitted: list[Omitted]) -> list[Check]:
+    """A rule whose stage has nothing to do in this run is not listed."""
+    planned = {stage.name for bench in benches for stage in bench.setup.stages}
+    reasons: dict[str | None, str] = {stage.name: stage.reason for stage in omitted}
     result = []
     for rule in RULES:
-        unfit = "it needs a baseline" if rule.needs_baseline and not has_baseline else None
-        reason = unfit if tried else "no plugin was booted"
+        if rule.stage and rule.stage not in planned | reasons.keys():
+            continue
+        reason = reasons.get(rule.stage)
+        if not (benches and benches[0].plugins):
+            reason = "no plugin was booted"
+        elif rule.needs_baseline and len(benches) == 1:
+            reason = "it needs a baseline"
         result.append(Check(rule=rule.id, description=rule.description, ran=reason is None, reason=reason))
-    if any(plugin.manifest and plugin.manifest.get("dsh", "client") for plugin in tried):
-        description = "The plugin's browser half loads in the web UI"
-        result.append(
-            Check(rule="browser", description=description, ran=False, reason="dshrig opens no browser")
-        )
     return result

@@ -1,44 +1,18 @@
-"""Pure functions from what a trial showed to what is wrong. A rule is a file here and a line in RULES."""
+"""Pure functions from what a trial showed to what is wrong. A rule is a file here with a RULE."""
 
+import importlib
+import pkgutil
 from collections.abc import Iterable
 from dataclasses import dataclass
 
-from dshrig.rules import (
-    apply_failed,
-    bom,
-    crash,
-    duplicate,
-    hang,
-    host_broken,
-    import_failed,
-    invalid_config,
-    logged_error,
-    lost_contribution,
-    packaging,
-    pending_inject,
-    second_copy,
-    tool_schema,
-    version_gate,
-)
+from dshrig.rules import host_broken, version_gate
 from dshrig.rules.case import Case
 from dshrig.rules.rule import Problem, Rule
 
-RULES: tuple[Rule, ...] = (
-    version_gate.RULE,
-    bom.RULE,
-    packaging.RULE,
-    second_copy.RULE,
-    import_failed.RULE,
-    invalid_config.RULE,
-    duplicate.RULE,
-    tool_schema.RULE,
-    apply_failed.RULE,
-    pending_inject.RULE,
-    crash.RULE,
-    hang.RULE,
-    lost_contribution.RULE,
-    logged_error.RULE,
-    host_broken.RULE,
+_MODULES = [importlib.import_module(f"{__name__}.{module.name}") for module in pkgutil.iter_modules(__path__)]
+# The last resort comes last, since it speaks only when no other rule has.
+RULES: list[Rule] = sorted(
+    (module.RULE for module in _MODULES if hasattr(module, "RULE")), key=lambda rule: rule is host_broken.RULE
 )
 
 

@@ -48,7 +48,7 @@ class Trial:
     @property
     def sound(self) -> bool:
         """Whether the host came up whole, so that a plugin with no finding has really passed."""
-        return self.seen.ending == "ready" and not self.damage
+        return self.seen.ending == "ready" and not self.damage and not self.seen.stage_failures
 
     @cached_property
     def _row_owners(self) -> dict[str, Plugin]:

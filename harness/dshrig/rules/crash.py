@@ -2,7 +2,7 @@ from collections.abc import Iterator
 
 from dshrig.rules.case import Case
 from dshrig.rules.rule import Problem, Rule
-from dshrig.rules.wording import described, essence
+from dshrig.rules.wording import described, essence, moment
 
 
 def _inspect(case: Case) -> Iterator[Problem]:
@@ -22,7 +22,7 @@ def _inspect(case: Case) -> Iterator[Problem]:
     if seen.ending in ("exited", "aborted") and case.owns(seen.ended_by):
         yield Problem(
             subject="exit",
-            message="It ends the host's process while the host starts.",
+            message=f"It ends the host's process {moment(seen)}.",
             advice="Throw an error instead, so that the host can report it.",
             place=case.place(seen.ended_by),
         )

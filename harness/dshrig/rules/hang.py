@@ -2,6 +2,7 @@ from collections.abc import Iterator
 
 from dshrig.rules.case import Case
 from dshrig.rules.rule import Problem, Rule
+from dshrig.rules.wording import moment
 
 _IF_ONLY_SLOW = "If it is only slow, raise --timeout."
 
@@ -10,7 +11,7 @@ def _inspect(case: Case) -> Iterator[Problem]:
     if case.seen.ending == "blocked" and case.owns(case.seen.ended_by):
         yield Problem(
             subject="blocked",
-            message="It blocks the host's only thread while the host starts.",
+            message=f"It blocks the host's only thread {moment(case.seen)}.",
             advice=f"End the loop, or move the work off the start-up path. {_IF_ONLY_SLOW}",
             place=case.place(case.seen.ended_by),
         )

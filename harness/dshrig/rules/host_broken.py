@@ -4,11 +4,11 @@ from collections.abc import Iterator
 
 from dshrig.rules.case import Case
 from dshrig.rules.rule import Problem, Rule
-from dshrig.rules.wording import described, quoted
+from dshrig.rules.wording import described, moment, quoted
 from dshrig.trial.output import last_words
 
 _ENDINGS = {
-    "stalled": "never finishes starting",
+    "stalled": "hangs",
     "blocked": "stops responding",
     "vanished": "dies",
 }
@@ -30,11 +30,14 @@ def explain(case: Case) -> Iterator[Problem]:
         waiting = f"it waits for {quoted(row.waiting_for)}" if row.waiting_for else "the host skips it"
         cause = described(row.fault) if row.fault else waiting
         subject, message = row.id, f'With it, the host\'s own row "{row.id}" does not start: {cause}'
+    elif seen.stage_failures:
+        subject, cause = next(iter(seen.stage_failures.items()))
+        message = f"With it, the {subject} check fails: {cause}"
     else:
         cause = described(seen.crashes[0]) if seen.crashes else last_words(seen.output)
         subject, message = (
             "boot",
-            f"With it, the host {_ENDINGS.get(seen.ending, 'stops at start-up')}: {cause}",
+            f"With it, the host {_ENDINGS.get(seen.ending, 'stops')} {moment(seen)}: {cause}",
         )
     yield Problem(
         subject=subject,

@@ -31,3 +31,5 @@ class Rule:
     # Judges the target (second) in the light of the baseline, which `check` does not have.
     compare: Callable[[Case | None, Case], Iterable[Problem]] | None = None
     needs_baseline: bool = False
+    # The stage whose result it reads.
+    stage: str | None = None

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterable
 
-from dshrig.trial.observation import Fault
+from dshrig.trial.observation import Fault, Observation
 
 _VOLATILE = re.compile(r"<(?:host|trial)>[^\s'\")]*|\b[0-9a-f]{8,}(-[0-9a-f]{4,})*\b|\d+")
 
@@ -30,3 +30,7 @@ def steady(message: str) -> str:
 def essence(fault: Fault) -> object:
     """The same for the same fault on any host."""
     return fault.frames[0] if fault.frames else steady(fault.message)
+
+
+def moment(seen: Observation) -> str:
+    return f"during the {seen.during} check" if seen.during else "at start-up"

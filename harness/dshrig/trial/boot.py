@@ -43,6 +43,10 @@ class Blocked(msgspec.Struct, tag=True):
     stack: list[_Call]
 
 
+class Began(msgspec.Struct, tag=True):
+    stage: str
+
+
 def run_trial(setup: Setup) -> Observation:
     with scratch("trial") as folder:
         home = TrialHome(folder)
@@ -51,9 +55,7 @@ def run_trial(setup: Setup) -> Observation:
         events = folder / "events.jsonl"
         events.touch()
         output, timed_out = _boot(setup, home, events)
-        seen = _read_events(events, home.profile) or Observation(
-            ending="stalled" if timed_out else "vanished"
-        )
+        seen = _read_events(events, home.profile, timed_out)
         checker = ImportChecker(setup.host, home.profile)
         rows = tuple(
             replace(row, broken_imports=tuple(checker.broken_imports(row.module)))
@@ -77,23 +79,32 @@ def cordis_entry(host: Host) -> Path:
 
 
 def _boot(setup: Setup, home: TrialHome, events: Path) -> tuple[str, bool]:
+    stages = [stage for stage in setup.stages if stage.applies_to(setup.plugins)]
     settings = {
         "events": str(events),
         "profile": str(home.profile),
         "cordis": str(cordis_entry(setup.host)),
         "stallMs": setup.stall_seconds * 1000,
         "patientWith": [plugin.folder for plugin in setup.patient_with],
+        "stages": [{"name": s.name, "module": s.module.as_uri(), "settings": s.settings} for s in stages],
     }
+    settings_file = home.root / "probe.json"
+    settings_file.write_text(json.dumps(settings), "utf-8")
+    needed = [path for stage in stages for path in (stage.module.parent, *stage.readable)]
     node = toolchain.node()
     command = [str(node), "--import", (PROBE / "main.mjs").as_uri(), str(setup.host.entry)]
     command += ["--profile", PROFILE_NAME, "--port", "0", "--no-open"]
     with ProcessTree(
         command,
         cwd=home.work,
-        env=home.environment() | _PLACEHOLDER_KEY | {"DSHRIG_PROBE": json.dumps(settings)},
+        env=home.environment() | _PLACEHOLDER_KEY | {"DSHRIG_PROBE": str(settings_file)},
         stdout=subprocess.PIPE,
         stderr=subprocess.STDOUT,
-        jail=Jail(writable=(home.root,), readable=(setup.host.root, node.parent, PROBE), hidden=setup.hidden),
+        jail=Jail(
+            writable=(home.root,),
+            readable=(setup.host.root, node.parent, PROBE, *needed),
+            hidden=setup.hidden,
+        ),
     ) as tree:
         reader = OutputReader(cast(io.BufferedReader, tree.process.stdout))
         with contextlib.suppress(subprocess.TimeoutExpired):
@@ -104,19 +115,27 @@ def _boot(setup: Setup, home: TrialHome, events: Path) -> tuple[str, bool]:
     return reader.text(), timed_out
 
 
-def _read_events(events: Path, profile: Path) -> Observation | None:
-    with events.open("rb") as file:
-        line = file.readline()
-    try:
-        event: Observation | Blocked = msgspec.json.decode(line, type=Observation | Blocked)
-    except msgspec.DecodeError:
-        return None
-    if isinstance(event, Observation):
-        return event
+def _read_events(events: Path, profile: Path, timed_out: bool) -> Observation:
+    during = None
+    # A line that cannot be read was cut short by the host's death.
+    with events.open("rb") as file, contextlib.suppress(msgspec.DecodeError):
+        for line in file:
+            match msgspec.json.decode(line, type=Observation | Blocked | Began):
+                case Observation() as seen:
+                    return seen
+                case Blocked(stack):
+                    return Observation(ending="blocked", ended_by=_origin(stack, profile), during=during)
+                case Began(stage):
+                    during = stage
+    return Observation(ending="stalled" if timed_out else "vanished", during=during)
+
+
+def _origin(stack: list[_Call], profile: Path) -> Origin:
     prefix = f"{unquote(profile.as_uri())}/"
-    calls = [(unquote(call.url), call.line) for call in event.stack]
-    frames = tuple(Frame(url.removeprefix(prefix), line) for url, line in calls if url.startswith(prefix))
-    return Observation(ending="blocked", ended_by=Origin(frames=frames))
+    calls = [(unquote(call.url), call.line) for call in stack]
+    return Origin(
+        frames=tuple(Frame(url.removeprefix(prefix), line) for url, line in calls if url.startswith(prefix))
+    )
 
 
 def _without_paths(seen: Observation, host: Host, home: TrialHome) -> Observation:

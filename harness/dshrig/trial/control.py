@@ -1,6 +1,8 @@
 """Boot a host with no plugin, to learn which faults are its own."""
 
 import hashlib
+from collections.abc import Callable
+from dataclasses import replace
 from pathlib import Path
 
 import msgspec
@@ -15,10 +17,12 @@ from dshrig.trial.boot import run_trial
 from dshrig.trial.observation import Observation, Row
 from dshrig.trial.output import last_words
 from dshrig.trial.setup import Setup
+from dshrig.trial.stage import Stage
 
 # Disabling a row can leave others waiting for it, which the next round disables in turn.
 _MAX_ROUNDS = 5
 _STALL_SECONDS = 30
+_STAGED_TRIES = 2
 _FILE = "control.json"
 
 
@@ -28,21 +32,59 @@ class Control(msgspec.Struct, frozen=True):
     disabled: tuple[Row, ...] = ()
 
 
+class StageFailed(Exception):
+    def __init__(self, stage: Stage, reason: str) -> None:
+        super().__init__(reason)
+        self.stage = stage
+
+
 def control_of(host: Host, progress: Progress) -> Control:
     if not host.runs_profiles:
         raise Unavailable(f"This build of DSH {host.version} cannot run profiles. Use npm:{host.version}.")
 
+    return _cached(host, (), lambda: _boot_empty(host), progress)
+
+
+def staged_control(host: Host, stages: tuple[Stage, ...], progress: Progress) -> Control:
+    """The control, with what these stages find on the empty host."""
+    plain = control_of(host, progress)
+    empty = tuple(
+        replace(stage, settings=stage.control_settings, only_with=None)
+        for stage in stages
+        if stage.control_settings is not None
+    )
+
+    def boot() -> Control:
+        disabled = tuple(row.id for row in plain.disabled)
+        for _ in range(_STAGED_TRIES):
+            seen = run_trial(
+                Setup(host=host, disabled_rows=disabled, stages=empty, stall_seconds=_STALL_SECONDS)
+            )
+            if seen.ending == "ready" and not seen.stage_failures:
+                return Control(seen, plain.disabled)
+        name, cause = next(
+            iter(seen.stage_failures.items()), (seen.during or empty[0].name, last_words(seen.output))
+        )
+        stage = next(stage for stage in stages if stage.name == name)
+        raise StageFailed(stage, f"it fails on DSH {host.version} even with no plugin: {cause}")
+
+    return _cached(host, empty, boot, progress) if empty else plain
+
+
+def _cached(
+    host: Host, stages: tuple[Stage, ...], boot: Callable[[], Control], progress: Progress
+) -> Control:
     def build(folder: Path) -> None:
         progress(f"Booting DSH {host.version} empty")
-        (folder / _FILE).write_bytes(msgspec.json.encode(_boot_empty(host)))
+        (folder / _FILE).write_bytes(msgspec.json.encode(boot()))
 
     entry = cache_entry(
-        f"derived/{host.fingerprint}/control-{_observer_fingerprint()}",
+        f"derived/{host.fingerprint}/control-{_observer_fingerprint(stages)}",
         build,
         intact=lambda folder: _read(folder) is not None,
         progress=progress,
     )
-    return _read(entry) or _boot_empty(host)
+    return _read(entry) or boot()
 
 
 def _boot_empty(host: Host) -> Control:
@@ -77,10 +119,13 @@ def _read(folder: Path) -> Control | None:
         return None
 
 
-def _observer_fingerprint() -> str:
+def _observer_fingerprint(stages: tuple[Stage, ...]) -> str:
     """A control is only comparable with trials that were observed in the same way."""
-    digest = hashlib.sha256(repr((toolchain.node_version(), isolation())).encode())
-    for path in sorted(Path(__file__).parent.rglob("*")):
+    digest = hashlib.sha256(
+        repr((toolchain.node_version(), isolation(), [stage.settings for stage in stages])).encode()
+    )
+    folders = [Path(__file__).parent, *(stage.module.parent for stage in stages)]
+    for path in sorted(path for folder in folders for path in folder.rglob("*")):
         if path.suffix in (".py", ".mjs"):
             digest.update(path.read_bytes())
     return digest.hexdigest()[:16]

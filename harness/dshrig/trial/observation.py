@@ -1,8 +1,10 @@
 """What one boot showed, as plain data."""
 
-from typing import Any, Literal
+from typing import Any, Literal, TypeVar
 
-from msgspec import Struct
+from msgspec import Struct, ValidationError, convert
+
+Shape = TypeVar("Shape")
 
 State = Literal["pending", "loading", "active", "failed", "disabled", "disposed"]
 # `aborted`: the host gave up and began to shut down. `stalled`: it waited for something that never came.
@@ -105,14 +107,33 @@ class Observation(Struct, frozen=True, kw_only=True, tag=True):
     timers: tuple[Origin, ...] = ()
     logs: tuple[Log, ...] = ()
     skips: tuple[Skip, ...] = ()
+    # What each stage found, by name, and the stage in which the host ended, if it ended in one.
+    stages: dict[str, Any] = {}
+    during: str | None = None
     # The start and the end of what the host printed.
     output: str = ""
 
     @property
     def settled(self) -> bool:
         """Whether every row had its chance, so that one still waiting would wait for ever."""
-        finished = self.ending == "ready" or (self.ending == "aborted" and not self.crashes)
-        return finished and bool(self.rows)
+        gave_up = self.ending == "aborted" and not self.crashes
+        return bool(self.rows and (self.ending == "ready" or self.during or gave_up))
+
+    @property
+    def stage_failures(self) -> dict[str, str]:
+        results = self.stages.items()
+        return {
+            name: found["failure"]
+            for name, found in results
+            if isinstance(found, dict) and "failure" in found
+        }
+
+    def stage(self, name: str, shape: type[Shape]) -> Shape | None:
+        """What a stage found. None where it did not run to its end."""
+        try:
+            return convert(self.stages.get(name), shape)
+        except ValidationError:
+            return None
 
     @property
     def accepted(self) -> list[Contribution]:

@@ -11,6 +11,7 @@ from dshrig import toolchain
 from dshrig.hosts.host import Host
 from dshrig.plugins.plugin import Plugin
 from dshrig.plugins.secrets import SECRET_FILES
+from dshrig.trial.stage import Stage
 
 PROFILE_NAME = "dshrig"
 _APP_BUNDLES = ("@deepseek-ai/dsh-base", "@deepseek-ai/dsh-web-app")
@@ -30,6 +31,7 @@ class Setup:
     patient_with: tuple[Plugin, ...] = ()
     # Folders that plugin code must not see, besides the user's home.
     hidden: tuple[Path, ...] = ()
+    stages: tuple[Stage, ...] = ()
     stall_seconds: float
 
 

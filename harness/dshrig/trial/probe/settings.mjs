@@ -1,5 +1,5 @@
 // What the Python side asked for, and the way back to it.
-import { openSync, writeSync } from 'node:fs'
+import { openSync, readFileSync, writeSync } from 'node:fs'
 
 /**
  * @typedef {object} Settings
@@ -7,11 +7,12 @@ import { openSync, writeSync } from 'node:fs'
  * @property {string} profile Folder under which all plugin code lies.
  * @property {string} cordis The host's copy of Cordis.
  * @property {number} stallMs How long the boot may stand still.
+ * @property {{ name: string, module: string, settings: any }[]} stages
  * @property {string[]} patientWith Plugins whose slow timers are waited for as well.
  */
 
 /** @type {Settings} */
-export const settings = JSON.parse(process.env.DSHRIG_PROBE ?? '')
+export const settings = JSON.parse(readFileSync(process.env.DSHRIG_PROBE ?? '', 'utf8'))
 delete process.env.DSHRIG_PROBE
 
 const file = openSync(settings.events, 'a')

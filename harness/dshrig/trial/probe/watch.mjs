@@ -7,6 +7,7 @@ import { GRACE_MS, describeTimers, lateWorkRemains, watchLateWork } from './late
 import { logs, watchLogs } from './logs.mjs'
 import { callers, faultOf } from './origins.mjs'
 import { send, settings } from './settings.mjs'
+import { during, prepareStages, results, runStages } from './stages.mjs'
 import { describeFibers, describeRows, pluginFibersLoading, watchTree } from './tree.mjs'
 
 const TURN_MS = 5
@@ -14,6 +15,7 @@ const TURN_MS = 5
 const QUIET_TURNS = 3
 const HEARTBEAT_MS = 200
 const MAX_CRASHES = 20
+const STALLS_PER_STAGE = 6
 
 /** @type {any} */
 let root
@@ -25,7 +27,13 @@ let endedBy = []
 /** @type {import('./origins.mjs').Fault[]} */
 const crashes = []
 let stillMs = 0
+/** @type {object | undefined} What was there when the host had started, before any stage changed it. */
+let loaded
 const kill = process.kill.bind(process)
+
+function describeTree() {
+  return { rows: describeRows(loader), fibers: describeFibers(), contributions: describeContributions(), timers: describeTimers() }
+}
 
 /** @param {string} how */
 function finish(how) {
@@ -34,11 +42,10 @@ function finish(how) {
     ending: how,
     ended_by: { frames: endedBy },
     crashes,
-    rows: describeRows(loader),
-    fibers: describeFibers(),
-    contributions: describeContributions(),
-    timers: describeTimers(),
+    ...(loaded ?? describeTree()),
     logs,
+    stages: results,
+    during,
   })
   // No exit handler may delay the end or change what was just sent.
   kill(process.pid, 'SIGKILL')
@@ -57,6 +64,10 @@ async function finishWhenQuiet(isUp) {
     if (isStarting) upSince = performance.now()
     const isBusy = performance.now() - upSince < GRACE_MS && (lateWorkRemains() || pluginFibersLoading())
     quietTurns = isStarting || isBusy ? 0 : quietTurns + 1
+  }
+  if (ending === 'ready') {
+    loaded = describeTree()
+    await runStages(root, () => (stillMs = 0))
   }
   finish(ending)
 }
@@ -106,7 +117,9 @@ function watchForStalls() {
   setInterval(() => {
     Atomics.notify(heartbeat, 0)
     stillMs += HEARTBEAT_MS
-    if (stillMs > settings.stallMs && (isLoading() || stillMs > settings.stallMs + GRACE_MS)) finish('stalled')
+    // A stage has deadlines of its own, and can say more than that it stood still.
+    const allowed = during ? settings.stallMs * STALLS_PER_STAGE : settings.stallMs + (isLoading() ? 0 : GRACE_MS)
+    if (stillMs > allowed) finish('stalled')
   }, HEARTBEAT_MS).unref()
 }
 
@@ -124,5 +137,6 @@ RegistryService.prototype.plugin = function (/** @type {unknown[]} */ ...args) {
   watchContributions(root)
   watchLogs(root)
   watchEnding()
+  prepareStages(root)
   return plugin.apply(this, args)
 }

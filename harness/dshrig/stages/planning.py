@@ -1,0 +1,37 @@
+"""Which stages a run gets. Each `plan.py` has `plan(run, host) -> Stage | Omitted | None`."""
+
+import importlib
+import pkgutil
+from dataclasses import dataclass
+
+from dshrig import stages
+from dshrig.gate.request import Request
+from dshrig.hosts.host import Host
+from dshrig.plugins.plugin import Plugin
+from dshrig.progress import Progress
+from dshrig.trial.stage import Stage
+
+
+@dataclass(frozen=True, kw_only=True)
+class Run:
+    request: Request
+    plugins: tuple[Plugin, ...]
+    baseline: Host | None
+    target: Host
+    progress: Progress
+
+
+@dataclass(frozen=True)
+class Omitted:
+    """A stage that applies and will not run. One that has nothing to do is planned as None instead."""
+
+    name: str
+    reason: str
+    # The plugins that cannot pass without it.
+    unjudged: frozenset[Plugin] = frozenset()
+
+
+def plan_stages(run: Run, host: Host) -> list[Stage | Omitted]:
+    names = [module.name for module in pkgutil.iter_modules(stages.__path__) if module.ispkg]
+    plans = [importlib.import_module(f"{stages.__name__}.{name}.plan").plan(run, host) for name in names]
+    return [plan for plan in plans if plan is not None]
