@@ -1,5 +1,9 @@
 """Every rule on real hosts: a faulty sample must trip it, and a near miss must not."""
 
+import functools
+import json
+from pathlib import Path
+
 import pytest
 
 from dshrig.gate.request import Request
@@ -12,46 +16,11 @@ pytestmark = pytest.mark.real_host
 BASELINE, TARGET = "0.1.2-rc.1", "0.2.1-rc.2"
 PATCH = "cordis.patch.yml"
 
-# By sample: the verdict, then each error as rule, file and line.
-FAULTY = {
-    "removed-exports": (
-        "regressed",
-        ("import-failed", "index.js", 1),
-        ("import-failed", "report.js", 1),
-        ("import-failed", "report.js", 2),
-    ),
-    "removed-package": ("regressed", ("import-failed", "index.js", 1)),
-    "throws-on-import": ("broken", ("import-failed", "index.js", 3)),
-    "apply-throws": ("regressed", ("apply-failed", "index.js", 10)),
-    "nested-throws": ("regressed", ("apply-failed", "index.js", 12)),
-    "pending-inject": ("regressed", ("pending-inject", PATCH, 2)),
-    "nested-pending": ("regressed", ("pending-inject", "index.js", 7)),
-    "lost-tool": ("regressed", ("lost-contribution", "index.js", 9)),
-    "lost-route": ("regressed", ("lost-contribution", "index.js", 12)),
-    "logs-error": ("regressed", ("logged-error", "index.js", 12)),
-    "narrow-peer": ("refused", ("version-gate", "package.json", 13)),
-    "narrow-peer-broken": ("refused", ("import-failed", "index.js", 1), ("version-gate", "package.json", 13)),
-    "takes-host-name": ("regressed", ("duplicate", "index.js", 7)),
-    "twin-tool-a": ("broken", ("duplicate", "index.js", 7)),
-    "twin-tool-b": ("broken", ("duplicate", "index.js", 7)),
-    "twin-route-a": ("broken", ("duplicate", "index.js", 5)),
-    "twin-route-b": ("broken", ("duplicate", "index.js", 5)),
-    "twin-row-a": ("broken", ("duplicate", PATCH, 2)),
-    "twin-row-b": ("broken", ("duplicate", PATCH, 2)),
-    "bad-tool-schema": ("broken", ("tool-schema", "index.js", 6)),
-    "omits-patch": ("broken", ("packaging", "package.json", 9)),
-    "omits-module": ("broken", ("packaging", "index.js", 2)),
-    "wrong-row-name": ("broken", ("packaging", PATCH, 2)),
-    "no-bundle": ("broken", ("packaging", "package.json", 1)),
-    "bare-cordis": ("broken", ("packaging", "index.js", 1)),
-    "second-copy": ("broken", ("second-copy", "package.json", 13), ("second-copy", "package.json", 13)),
-    "invalid-config": ("broken", ("invalid-config", PATCH, 5)),
-    "stale-host-config": ("regressed", ("invalid-config", PATCH, 7)),
-    "stale-host-row": ("regressed", ("invalid-config", PATCH, 5)),
-    "bom-manifest": ("broken", ("bom", "package.json", 1)),
-    "crashes-later": ("broken", ("crash", "index.js", 4)),
-    "exits-host": ("broken", ("crash", "index.js", 8)),
+# By sample: its verdict, and each finding as severity, rule, file and line. `from` and `to` name other hosts.
+EXPECTED = {
+    path.stem: json.loads(path.read_bytes()) for path in Path(__file__).parent.glob("expected/*.json")
 }
+FAULTY = {name: expected for group in EXPECTED.values() for name, expected in sorted(group.items())}
 # These cost a timeout or a search each, so they are checked apart, beside one healthy plugin.
 WRECKERS = {
     "spins": ("hang", "index.js"),
@@ -72,19 +41,31 @@ def errors(plugin):
     return [(found.rule, found.file, found.line) for found in plugin.findings if found.severity == "error"]
 
 
-@pytest.fixture(scope="module")
+def hosts_of(name):
+    return FAULTY[name].get("from", BASELINE), FAULTY[name].get("to", TARGET)
+
+
+@functools.cache
+def gate_together(hosts):
+    near_misses = HEALTHY if hosts == (BASELINE, TARGET) else []
+    return gate(sorted([*(name for name in FAULTY if hosts_of(name) == hosts), *near_misses]), *hosts)[1]
+
+
+@pytest.fixture
 def together():
-    return gate(sorted([*FAULTY, *HEALTHY]))[1]
+    return gate_together((BASELINE, TARGET))
 
 
 def test_every_rule_has_a_faulty_sample():
-    tripped = {rule for _, *found in FAULTY.values() for rule, _, _ in found}
+    tripped = {found[1] for expected in FAULTY.values() for found in expected["findings"]}
     assert tripped | {rule for rule, _ in WRECKERS.values()} == {rule.id for rule in RULES}
 
 
-@pytest.mark.parametrize("name", FAULTY)
-def test_a_faulty_sample_gets_its_findings_whatever_its_neighbours_do(together, name):
-    assert (together[name].verdict, *errors(together[name])) == FAULTY[name]
+@pytest.mark.parametrize("name", sorted(FAULTY))
+def test_a_faulty_sample_gets_its_findings_whatever_its_neighbours_do(name):
+    plugin = gate_together(hosts_of(name))[name]
+    findings = [[found.severity, found.rule, found.file, found.line] for found in plugin.findings]
+    assert (plugin.verdict, findings) == (FAULTY[name]["verdict"], FAULTY[name]["findings"])
 
 
 @pytest.mark.parametrize("name", HEALTHY)
