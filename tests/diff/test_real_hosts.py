@@ -68,39 +68,47 @@ def test_a_host_read_twice_shows_nothing(spec):
     assert "standard" in again.running.tools["read"]
 
 
-@pytest.mark.parametrize(
-    ("baseline", "target", "lost"),
-    [
-        (RC8, "0.1.5-rc.1", {"subprocess.pid": "has_pid: true -> false", "web.rpc-handle": "without inject"}),
-        ("0.1.5-rc.1", "0.2.1-rc.2", {"mcp.started-once": "server/discover"}),
-    ],
-)
-def test_replay_finds_what_no_name_shows(baseline, target, lost):
-    changes = run_diff(baseline, target, silent, replay=True).changes
-    details = {change.name: change.detail for change in changes if change.kind == "behaviour-removed"}
-    assert {name: fact for name, fact in lost.items() if fact in details.get(name, "")} == lost
+def test_replay_finds_what_no_name_shows():
+    changes = run_diff(RC8, "0.1.5-rc.1", silent, replay=True).changes
+    lost = {change.name: change.detail for change in changes if change.kind == "behaviour-removed"}
+    assert "has_pid: true -> false" in lost["subprocess.pid"]
+    assert "without inject" in lost["web.rpc-handle"]
 
 
-def test_the_command_writes_json(tmp_path):
-    file = tmp_path / "diff.json"
-    command = [
-        sys.executable,
-        "-m",
-        "dshrig",
-        "diff",
-        "0.1.5-rc.1",
-        "0.2.1-rc.2",
-        "--no-replay",
-        "--json",
-        file,
-    ]
-    result = subprocess.run(command, capture_output=True, encoding="utf-8", check=True)
-    report = json.loads(file.read_bytes())
+@pytest.fixture
+def diff_command(tmp_path):
+    def run(*arguments):
+        command = [sys.executable, "-m", "dshrig", "diff", *arguments, "--json", "diff.json"]
+        ended = subprocess.run(command, cwd=tmp_path, capture_output=True, encoding="utf-8", check=True)
+        return ended.stdout, json.loads((tmp_path / "diff.json").read_bytes())
+
+    return run
+
+
+def test_the_command_shows_names_and_behaviour(diff_command):
+    shown, report = diff_command("0.1.5-rc.1", "0.2.1-rc.2")
     assert (report["format"], report["from"], report["to"]) == (1, "0.1.5-rc.1", "0.2.1-rc.2")
-    assert ("service-member-removed", "settings.register") in {
-        (c["kind"], c["name"]) for c in report["changes"]
+    changes = {(change["kind"], change["name"]): change for change in report["changes"]}
+    assert ("service-member-removed", "settings.register") in changes
+    assert "server/discover" in changes["behaviour-removed", "mcp.started-once"]["detail"]
+    assert "mcp.started-once" in shown
+    # The new form of a job's id is a change to the requirement about ids, and to no other.
+    assert {key for key in changes if key[1].startswith("jobs.") and key[0].startswith("behaviour")} == {
+        ("behaviour-removed", f"jobs.{name}")
+        for name in ("ids", "final-output", "streamed-output", "owner-only")
     }
-    assert "--no-replay was given" in result.stdout
+
+
+def test_the_command_shows_nothing_for_a_host_and_itself(diff_command):
+    _, report = diff_command("0.2.1-rc.2", "pypi:0.2.1rc2")
+    assert report["changes"] == []
+    assert "behaviour" not in {gap["name"] for gap in report["not_compared"]}
+
+
+def test_the_command_says_when_it_left_behaviour_out(diff_command):
+    shown, report = diff_command("0.1.5-rc.1", "0.2.1-rc.2", "--no-replay")
+    assert "--no-replay was given" in shown
+    assert "behaviour" not in {change["subject"] for change in report["changes"]}
 
 
 def test_a_gate_explains_a_new_error():

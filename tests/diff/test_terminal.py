@@ -34,6 +34,15 @@ def test_a_module_that_many_packages_lose_is_folded_and_names_them_all():
     assert all(name in text for name in names)
 
 
+def test_a_match_is_not_buried_under_gaps_about_other_things():
+    changes = [export("freeze", "removed")]
+    gaps = [Gap("freezer", "It does not load."), Gap("oven", "It is left out.")]
+    text = shown(changes, "freeze", gaps)
+    assert ("freezer" in text, "oven" in text, "1 other thing not compared" in text) == (True, False, True)
+    assert "oven" in shown(changes, "bake", gaps)
+    assert "oven" in shown(changes, None, gaps)
+
+
 def test_private_members_are_only_counted():
     text = shown([export("_secret", "removed", private=True)])
     assert "_secret" not in text

@@ -195,6 +195,13 @@ def test_the_users_pytest_set_up_has_no_effect_and_nothing_is_written(suite_of, 
     assert set(tmp_path.rglob("*")) == before
 
 
+def test_behaviour_keeps_both_sides_of_a_comparison(suite_of):
+    behaviour = confirmed_behaviour(suite_of(MIXED))
+    assert behaviour["b.differs"].message == "got 5, expected 4"
+    assert behaviour["b.throws"].message.startswith("ValueError")
+    assert behaviour["c.missing"].message == "no such seam"
+
+
 def test_a_failure_that_does_not_repeat_is_not_kept_as_behaviour(suite_of):
     suite = suite_of("""
         @requirement("a.once", source="a")

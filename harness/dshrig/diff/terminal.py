@@ -40,7 +40,9 @@ def show_diff(diff: Diff, console: Console, match: str | None = None) -> None:
                 _summarise(page, changes)
             else:
                 _list(page, changes, style)
-    _show_gaps(page, diff.not_compared)
+    # Where nothing matches, any gap may be the reason.
+    gaps = [gap for gap in diff.not_compared if not shown or _matches(match, [gap.name])]
+    _show_gaps(page, gaps)
     page.line()
     totals = Counter(change.action for change in shown)
     counts = ", ".join(f"{totals[action]} {action}" for action in _STYLES) if shown else "No changes"
@@ -48,6 +50,8 @@ def show_diff(diff: Diff, console: Console, match: str | None = None) -> None:
     page.paragraph("", f"{counts}{scope}{' in what was compared' if diff.not_compared else ''}.", "bold")
     for note in diff.notes if shown else ():
         page.paragraph("", note)
+    if left_out := len(diff.not_compared) - len(gaps):
+        page.paragraph("", f"Leave out --match to see {counted(left_out, 'other thing')} not compared.")
     if private := len(wanted) - len(shown):
         page.paragraph("", f"--json also has {counted(private, 'change')} to private members.")
     if totals["added"] and not match:

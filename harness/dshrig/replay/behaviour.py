@@ -14,7 +14,7 @@ from dshrig.hosts.store import DERIVED
 from dshrig.process.jail import isolation
 from dshrig.progress import Progress
 from dshrig.replay.host_suite import CONTRACTS, suite_on
-from dshrig.replay.model import Result
+from dshrig.replay.model import Checked, Result
 from dshrig.replay.suite import Suite, run_suite
 from dshrig.seams.basics import Json
 
@@ -59,8 +59,16 @@ def _behaviour(suite: Suite, only: list[str]) -> dict[str, Behaviour]:
     if report.problem:
         raise Unavailable(report.problem)
     return {
-        one.id: Behaviour(one.result, one.observed, one.message, one.statement) for one in report.requirements
+        one.id: Behaviour(one.result, one.observed, _reason(one), one.statement)
+        for one in report.requirements
     }
+
+
+def _reason(checked: Checked) -> str:
+    """pytest's message for a comparison leaves out the middle of both values."""
+    if checked.actual in (None, checked.message):
+        return checked.message
+    return f"got {checked.actual}, expected {checked.expected}"
 
 
 def _read(folder: Path) -> dict[str, Behaviour] | None:
