@@ -13,6 +13,11 @@ _BEFORE_A_PROGRAM = {
 _SCRIPT_OPTION = re.compile(r"-[a-z]{0,8}c[a-z]{0,8}")
 _ESCAPES_OPTION = re.compile(r"-n?en?")
 _PATTERN_OPTION = re.compile(r"-[A-Za-z]{0,8}e|--regexp|--expression")
+_OPTION_WITH_VALUE = {
+    "printf": re.compile("-v"),
+    **dict.fromkeys(("grep", "egrep", "fgrep", "zgrep"), re.compile("-[ABCmd]|--(?:in|ex)clude(?:-dir)?")),
+    "rg": re.compile("-[ABCmgtT]|--glob|--type"),
+}
 _INSTEAD_OF_A_PATTERN = re.compile(r"-[ef]|-[A-Za-z]{0,8}[ef]\Z|--(?:regexp|expression|files?)(?:=|\Z)")
 
 
@@ -37,21 +42,24 @@ class SimpleCommand:
     program: str = ""
     # Wherever it stands, since `sudo -u me`, `timeout 5` and `find -exec` all start one.
     has_shell: bool = False
-    is_redirecting: bool = False
+    # The next word belongs to a redirection or an option, and is none of the operands.
+    awaits_value: bool = False
     _next: Role = Role.OPERAND
     _awaits_pattern: bool = False
 
     @property
     def role(self) -> Role:
         """Of the word that is being read."""
-        return Role.OPERAND if self.is_redirecting else self._next
+        return Role.OPERAND if self.awaits_value else self._next
 
     def add(self, word: str) -> None:
         name = word.rpartition("/")[2]
-        if self.is_redirecting:
-            self.is_redirecting = False
+        if self.awaits_value:
+            self.awaits_value = False
         elif self.has_shell and _SCRIPT_OPTION.fullmatch(word):
             self._next = Role.SCRIPT
+        elif (option := _OPTION_WITH_VALUE.get(self.program)) and option.fullmatch(word):
+            self.awaits_value = True
         elif self.program:
             self._next = self._role_after_argument(word)
         elif name not in _BEFORE_A_PROGRAM and "=" not in word and not word.startswith("-"):

@@ -171,6 +171,8 @@ class _Reader:
 
     def _open(self, closer: str, at: int) -> int:
         is_arithmetic = self._level.is_arithmetic or self._text.startswith("((", at - 1)
+        if self._level.word:
+            self._level.word.lead = None
         self._outer.append(self._level)
         self._level = _Level(closer, is_arithmetic)
         return at
@@ -203,13 +205,13 @@ class _Reader:
             level.word = None
         self._end_word(at)
         if text[at] == "(":
-            level.command.is_redirecting = False
+            level.command.awaits_value = False
             return self._open(")", at + 1)
         if not level.is_arithmetic and (document := _HERE_DOCUMENT.match(text, at)):
             self._here_documents.append((document, level.command))
             return document.end()
         if redirection := _REDIRECTION.match(text, at):
-            level.command.is_redirecting = True
+            level.command.awaits_value = True
             return redirection.end()
         level.command = SimpleCommand()
         return self._skip_here_documents(at + 1) if text[at] == "\n" else at + 1

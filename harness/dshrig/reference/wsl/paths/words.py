@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from dshrig.reference.wsl.paths.roles import LOOKALIKES, Role
 
 ANSI_QUOTE = "$'"
-_KEY = r"[\w.+\[\]-]++="
+_KEY = r"[\w.+\[\]-]++(?::[A-Za-z]++)?="
 # All that may stand in a word before a path, quotes aside.
 _LEAD = re.compile(
     rf"(?:-Wl,[\w,-]*,|(?:{_KEY}(?:[\w./-]*+,)?)++)?[@{{]?"

@@ -1,0 +1,1 @@
+"""Requirements for a translator of Windows paths in bash commands."""
