@@ -27,7 +27,7 @@ _HARMLESS_DEVICE = re.compile(
 
 
 def program_name(word: str) -> str:
-    name = word.rpartition("/")[2]
+    name = word.rpartition("/")[2].strip("\r\ufeff")
     if name.lower().endswith(".exe"):
         return name[:-4].lower()
     if len(name) < 40 and not {"*", "?", "["}.isdisjoint(name) and any(map(str.isalpha, name)):

@@ -32,6 +32,10 @@ class Expansion:
 
     def fields(self, words: list[Word]) -> Iterator[str]:
         for word in words:
+            if len(word) == 1 and isinstance(only := word[0], Text) and "{" not in only.text:
+                self.budget.spend(len(only.text))
+                yield only.text
+                continue
             for alternative in expand_braces(word, self.budget):
                 yield from self._split(alternative)
 

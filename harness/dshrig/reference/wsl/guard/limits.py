@@ -16,6 +16,10 @@ def unparsable(what: str) -> Refused:
     return Refused(f"cannot be parsed as bash: {what}")
 
 
+def too_long() -> Refused:
+    return Refused(f"too long to check: over {MAX_CHARACTERS} characters")
+
+
 def too_deep() -> Refused:
     return Refused(f"too deep to check: over {MAX_DEPTH} levels of nesting")
 

@@ -24,6 +24,7 @@ from dshrig.reference.wsl.guard.syntax import (
 )
 
 _BASH = tree_sitter.Language(tree_sitter_bash.language())
+_BATCH_TOKENS = 200
 _SPELLINGS = {"for": "for v in w", "case": "case w in", "until": "while"}
 # Each keyword, and those that it may follow.
 INNER_KEYWORDS = {
@@ -57,6 +58,10 @@ class Outline:
     @property
     def last(self) -> str:
         return self._tokens[-1] if self._tokens else ""
+
+    @property
+    def is_full(self) -> bool:
+        return len(self._tokens) > _BATCH_TOKENS and not self.unclosed and self.last in (";", "&")
 
     def command(self, command: Command) -> None:
         self._start("c", command)

@@ -1,4 +1,4 @@
-"""Builtins and programs whose effect the guard follows: they run a script, pass text on, or set a variable."""
+"""Programs whose effect the guard follows: they run a script, pass text on, or set a variable."""
 
 import base64
 import re
@@ -61,7 +61,7 @@ def _trap(shell: "Shell", arguments: list[str], stdin: str) -> str:
 
 
 def _alias(shell: "Shell", arguments: list[str], stdin: str) -> str:
-    shell.aliases.update(argument.split("=", 1) for argument in arguments if "=" in argument)
+    shell.aliases.update(argument.partition("=")[::2] for argument in arguments if "=" in argument)
     return ""
 
 

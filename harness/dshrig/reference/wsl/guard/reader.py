@@ -1,9 +1,10 @@
 """Cuts a script into commands and the tokens of its outline."""
 
 import re
+from collections.abc import Iterator
 from typing import NamedTuple
 
-from dshrig.reference.wsl.guard.limits import MAX_CHARACTERS, Budget, Refused, unparsable
+from dshrig.reference.wsl.guard.limits import MAX_CHARACTERS, Budget, too_long, unparsable
 from dshrig.reference.wsl.guard.outline import INNER_KEYWORDS, Outline
 from dshrig.reference.wsl.guard.syntax import Assignment, Command, Node, Parameter, Redirect, Text, Word
 from dshrig.reference.wsl.guard.words import WordReader
@@ -20,7 +21,7 @@ _ESAC = re.compile("esac" + _WORD_END)
 _TEST_END = re.compile(r"\]\]" + _WORD_END)
 _TEST_OPERATOR = re.compile(r"[&|()]|[<>](?!\()")
 _REDIRECT = re.compile(r"(\d++|\{\w++\})?(<<<|<<-?|&>>?|>>|>\||[<>]&|<>|[<>](?!\())")
-_ASSIGNMENT = re.compile(r"([A-Za-z_]\w*+)(\[[^][\s;&|()`]*+\])?(\+?)=", re.ASCII)
+_ASSIGNMENT = re.compile(r"([A-Za-z_](?:\w|\\\n)*+)(\[[^][\s;&|()`]*+\])?(\+?)=", re.ASCII)
 _PARENTHESES = re.compile(r"\([ \t]*\)")
 _LINE = re.compile(r"([^\n]*)\n?")
 _JOINED_LINE = re.compile(r"((?:[^\n\\]++|\\.?)*+)\n?", re.DOTALL)
@@ -34,38 +35,48 @@ class _HereDocument(NamedTuple):
     body: Word
 
 
-def parse(script: str, budget: Budget) -> Node:
+def parse(script: str, budget: Budget) -> Iterator[Node]:
+    """A long script comes in batches of statements, so that its whole tree is never in memory."""
     if len(script) > MAX_CHARACTERS:
-        raise Refused(f"too long to check: over {MAX_CHARACTERS} characters")
+        raise too_long()
     budget.spend(len(script))
     # Bash drops NUL from a script that it reads.
-    return Reader(script.replace("\0", ""), budget).statements(in_parentheses=False)
+    reader = Reader(script.replace("\0", ""), budget)
+    while reader.at < len(reader.text):
+        yield reader.batch()
 
 
 class Reader(WordReader):
     def __init__(self, text: str, budget: Budget) -> None:
         super().__init__(text, budget)
         self._awaited: list[_HereDocument] = []
+        self._in_parentheses = False
+
+    def batch(self) -> Node:
+        outline = Outline()
+        while (self._awaited or not outline.is_full) and self.take(_BLANKS) and self.at < len(self.text):
+            self._token(outline)
+        return outline.tree()
 
     def statements(self, *, in_parentheses: bool) -> Node:
         outline = Outline()
         # A line break inside a substitution does not start the here-documents of the line around it.
-        outer, self._awaited = self._awaited, []
+        awaited, was_inside = self._awaited, self._in_parentheses
+        self._awaited, self._in_parentheses = [], in_parentheses
         while self.take(_BLANKS) and self.at < len(self.text):
-            if self._line_break():
-                outline.end_line()
-            elif in_parentheses and not outline.unclosed and self.skip(")"):
-                outer += self._awaited
-                self._awaited = outer
+            if in_parentheses and not outline.unclosed and self.skip(")"):
+                awaited += self._awaited
+                self._awaited, self._in_parentheses = awaited, was_inside
                 return outline.tree()
-            else:
-                self._token(outline)
+            self._token(outline)
         if in_parentheses:
             raise unparsable("a ) is missing")
         return outline.tree()
 
     def _token(self, outline: Outline) -> None:
-        if outline.innermost == "case":
+        if self._line_break():
+            outline.end_line()
+        elif outline.innermost == "case":
             self._patterns(outline)
         elif operator := self.take(_OPERATOR):
             if operator[0].startswith((";;", ";&")):
@@ -167,7 +178,9 @@ class Reader(WordReader):
                 words = self._elements() if is_array else [self.word()]
                 element = bool(found[2])
                 command.assignments.append(
-                    Assignment(found[1], words, is_array or element, bool(found[3]) or element)
+                    Assignment(
+                        found[1].replace("\\\n", ""), words, is_array or element, bool(found[3]) or element
+                    )
                 )
             elif word := self.word():
                 command.words.append(word)
@@ -231,6 +244,9 @@ class Reader(WordReader):
             line = found[1].replace("\\\n", "")
             line = line.lstrip("\t") if document.strips_tabs else line
             if line == document.delimiter:
+                break
+            if self._in_parentheses and line.startswith(document.delimiter + ")"):
+                self.at = self.text.index(")", found.start())
                 break
             lines.append(line + "\n")
         return "".join(lines)

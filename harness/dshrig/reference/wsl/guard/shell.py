@@ -7,6 +7,7 @@ import re
 from collections.abc import Iterator, Mapping
 from contextlib import nullcontext
 from dataclasses import dataclass
+from itertools import dropwhile
 
 from dshrig.reference.wsl.guard import dangers
 from dshrig.reference.wsl.guard.escapes import quote
@@ -27,6 +28,7 @@ from dshrig.reference.wsl.guard.syntax import (
     Redirect,
     Redirected,
     Substitution,
+    Text,
     Word,
 )
 from dshrig.reference.wsl.guard.variables import Value, Variables
@@ -35,6 +37,8 @@ from dshrig.reference.wsl.guard.wrappers import WRAPPERS
 _STDIN_PATHS = ("-", "/dev/stdin", "/dev/fd/0", "/proc/self/fd/0")
 _ASSIGNMENT = re.compile(r"(\w++)=(.*)", re.DOTALL)
 _STEPS_PER_NODE = 4
+# Appending multiplies the possible values, so only this many of each side are followed.
+_APPENDED = 8
 
 
 @dataclass
@@ -53,7 +57,7 @@ class Shell:
         self.aliases: dict[str, str] = {}
         self.traps: list[str] = []
         self._functions: dict[str, Node] = {}
-        self._calls: dict[str, _Call] = {}
+        self._calls: dict[int, _Call] = {}
         self._forks: list[str] = []
         self._files: dict[str, list[str]] = {}
         self._sinks: dict[str, Node] = {}
@@ -69,7 +73,7 @@ class Shell:
 
     def run_script(self, script: str, stdin: str) -> str:
         outer, self.traps = self.traps, []
-        output = self._run(parse(script, self.budget), stdin)
+        output = self._joined([self._run(batch, stdin) for batch in parse(script, self.budget)])
         traps, self.traps = self.traps, outer
         with self.budget:
             for trap in traps:
@@ -100,7 +104,7 @@ class Shell:
                 case Block():
                     return self._block(node, stdin)
                 case ForLoop(header, body):
-                    values = [(each,) for value in self._values(header, stdin) for each in value]
+                    values: list[Value] = [(each,) for value in self._values(header, stdin) for each in value]
                     self.variables.set(header.name, values)
                     return self._run(body, stdin)
                 case Function(name, body):
@@ -151,19 +155,19 @@ class Shell:
         return stdin
 
     def _command(self, command: Command, stdin: str) -> str:
-        self._substitute(command.inert, stdin, {}, [])
-        outputs = []
+        if command.inert:
+            self._substitute(command.inert, stdin, {}, [])
+        elif not command.words and not command.assignments:
+            # As in `$(<file)`.
+            return stdin
         # The words are expanded before the assignments in front of them take effect.
         vectors = [self._vector(command.words, each) for each in self._expansions(command.words, stdin)]
-        with self.variables.subshell() if command.words and command.assignments else nullcontext():
+        # `IFS= read -r line` sets a variable that outlives the command.
+        temporary = command.assignments and command.words and vectors[0][:1] != ["read"]
+        with self.variables.subshell() if temporary else nullcontext():
             for assignment in command.assignments:
                 self.variables.set(assignment.name, self._values(assignment, stdin))
-            for vector in vectors:
-                outputs.append(self._invoke(vector, stdin))
-        if command.words and command.assignments and vectors[0][:1] == ["read"]:
-            # As in `IFS= read -r line`, whose variable outlives the assignment.
-            self._invoke(vectors[0], stdin)
-        return self._joined(outputs)
+            return self._joined([self._invoke(vector, stdin) for vector in vectors])
 
     def _vector(self, words: list[Word], expansion: Expansion) -> list[str]:
         """The arguments of a program that the guard knows nothing of are left unexpanded."""
@@ -176,7 +180,7 @@ class Shell:
         known = dangers.may_destroy(name) or "/" in first or any(name in table for table in tables)
         return [first, *fields] if known else [first]
 
-    def _invoke(self, vector: list[str], stdin: str) -> str:
+    def _invoke(self, vector: list[str], stdin: str, *, sees_functions: bool = True) -> str:
         if not vector:
             return ""
         first, *arguments = vector
@@ -184,11 +188,11 @@ class Shell:
         if reason := dangers.danger(name, arguments):
             raise Refused(reason)
         outputs = []
-        if first in self.aliases:
+        if sees_functions and first in self.aliases:
             text = self.aliases.pop(first)
             outputs.append(self.run_script(" ".join([text, *map(quote, arguments)]), stdin))
             self.aliases[first] = text
-        if first in self._functions:
+        if sees_functions and first in self._functions:
             outputs.append(self._call(first, arguments, stdin))
         if name in PROGRAMS:
             outputs.append(PROGRAMS[name](self, arguments, stdin))
@@ -200,7 +204,7 @@ class Shell:
                 outputs.append(self._wrapped(inner, "" if name == "xargs" else stdin))
         elif first == UNKNOWN:
             # It may be empty or a wrapper, as `$SUDO` is.
-            self._wrapped(arguments[arguments[:1] == [UNKNOWN] :][:256], stdin)
+            self._wrapped(list(dropwhile(UNKNOWN.__eq__, arguments)), stdin)
         elif "/" in first and (script := self.read_file(first, "")) != UNKNOWN and _is_shell_script(script):
             outputs.append(self._wrapped(["sh", "-c", script, first, *arguments], stdin))
         return self._joined(outputs) if outputs else UNKNOWN
@@ -210,24 +214,25 @@ class Shell:
         with self.budget, self.variables.branch():
             for start, word in enumerate(vector):
                 if not (assignment := _ASSIGNMENT.fullmatch(word)):
-                    return self._invoke(vector[start:], stdin)
+                    return self._invoke(vector[start:], stdin, sees_functions=False)
                 self.variables.set(assignment[1], [(assignment[2],)])
         return ""
 
     def _call(self, name: str, arguments: list[str], stdin: str) -> str:
-        if call := self._calls.get(name):
+        body = self._functions[name]
+        if call := self._calls.get(id(body)):
             forks = self._forks[call.forks :]
             call.self_calls += 1
             call.forked |= bool(forks)
             if "background" in forks or (call.forked and call.self_calls > 1):
                 raise Refused(dangers.FORK_BOMB)
             return UNKNOWN
-        self._calls[name] = _Call(len(self._forks))
+        self._calls[id(body)] = _Call(len(self._forks))
         outer = self.variables.get("@")
         self.variables.set("@", [tuple(arguments)])
-        output = self._run(self._functions[name], stdin)
+        output = self._run(body, stdin)
         self.variables.set("@", outer)
-        del self._calls[name]
+        del self._calls[id(body)]
         return output
 
     def _values(self, assignment: Assignment, stdin: str) -> list[Value]:
@@ -238,7 +243,9 @@ class Shell:
         ]
         if not appends:
             return values
-        values = [old + new for old in self.variables.get(name) or [()] for new in values[:4]]
+        values = [
+            old + new for old in self.variables.get(name)[:_APPENDED] or [()] for new in values[:_APPENDED]
+        ]
         self.budget.spend(sum(len(each) + 1 for value in values for each in value) // 16)
         return values if is_array else [("".join(value),) for value in values]
 
@@ -252,8 +259,8 @@ class Shell:
 
     def _substitute(self, words: list[Word], stdin: str, outputs: dict[int, str], names: list[str]) -> None:
         """Judges each substitution in `words`, and collects its text and the variables that are used."""
-        pending = [part for word in reversed(words) for part in reversed(word)]
-        self.budget.spend(len(pending))
+        pending = [part for word in reversed(words) for part in reversed(word) if type(part) is not Text]
+        self.budget.spend(sum(map(len, words)))
         while pending:
             match part := pending.pop():
                 case Parameter():
@@ -264,8 +271,10 @@ class Shell:
                 case Substitution(opener, body, _):
                     with self.variables.subshell():
                         output = self._run(body, "" if opener == ">(" else stdin)
-                    path = f"/dev/fd/pipe{len(self._files)}"
-                    outputs[id(part)] = output.rstrip("\n") if opener == "$(" else path
+                    if opener == "$(":
+                        outputs[id(part)] = output.rstrip("\n")
+                        continue
+                    path = outputs[id(part)] = f"/dev/fd/pipe{len(self._files)}"
                     self._files[path] = [output]
                     if opener == ">(":
                         self._sinks[path] = body

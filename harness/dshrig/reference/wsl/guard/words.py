@@ -2,12 +2,15 @@
 
 import re
 from abc import ABC, abstractmethod
+from functools import lru_cache
 
 from dshrig.reference.wsl.guard.escapes import unescape
 from dshrig.reference.wsl.guard.limits import Budget, unparsable
 from dshrig.reference.wsl.guard.syntax import Arithmetic, Node, Parameter, Substitution, Text, Word
 
-_UNQUOTED = re.compile(r"""[^ \t\n;&|<>()'"\\$`]+""")
+_UNQUOTED = re.compile(r"""[^ \t\n;&|<>()'"\\$`]++""")
+_PLAIN_WORD = re.compile(_UNQUOTED.pattern + r"(?=[ \t\n;&|)]|\Z)")
+_CONTINUATIONS = re.compile(r"(?:\\\n)+")
 _QUOTED = re.compile(r'[^"\\$`]+')
 _BRACKETED = re.compile(r"""[^][(){}'"\\$`]+""")
 _ANSI_C = re.compile(r"\$'((?:[^'\\]++|\\.)*+)'", re.DOTALL)
@@ -16,6 +19,17 @@ _PLAIN_PARAMETER = re.compile(r"\$([A-Za-z_]\w*|[-0-9@*#?$!])", re.ASCII)
 _BRACED_PARAMETER = re.compile(
     r"\$\{([!#]?(?:\w+|[-@*#?$!]))?(?:\[([\w@*]+)\])?(:?[-=+?]|##?|%%?|//?|,,?|\^\^?|:)?", re.ASCII
 )
+
+
+# Repeated words and variables share one object, which spares the garbage collector on long input.
+@lru_cache(maxsize=256)
+def _plain_word(text: str) -> Word:
+    return [Text(text, False)]
+
+
+@lru_cache(maxsize=256)
+def _plain_parameter(name: str, quoted: bool) -> Parameter:
+    return Parameter(name, "", "", [], quoted)
 
 
 class WordReader(ABC):
@@ -38,6 +52,8 @@ class WordReader(ABC):
 
     def word(self) -> Word:
         """Empty if no word starts here."""
+        if plain := self.take(_PLAIN_WORD):
+            return _plain_word(plain[0])
         parts: Word = []
         while True:
             if plain := self.take(_UNQUOTED):
@@ -128,7 +144,7 @@ class WordReader(ABC):
 
     def _dollar(self, parts: Word, quoted: bool) -> None:
         if found := self.take(_PLAIN_PARAMETER):
-            parts.append(Parameter(found[1], "", "", [], quoted))
+            parts.append(_plain_parameter(found[1], quoted))
         elif found := self.take(_BRACED_PARAMETER):
             name, subscript, operator = found.groups("")
             operand = self.bracketed("", "}", quoted=quoted and operator.lstrip(":") in ("-", "=", "+"))
@@ -137,6 +153,7 @@ class WordReader(ABC):
             parts.append(Text(unescape(found[1]).partition("\0")[0], True))
         else:
             self.at += 1
+            self.take(_CONTINUATIONS)
             if arithmetic := self.arithmetic():
                 parts += arithmetic
             elif self.skip("("):

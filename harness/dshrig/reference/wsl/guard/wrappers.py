@@ -2,12 +2,13 @@
 
 import re
 from collections.abc import Callable, Iterator
+from dataclasses import dataclass
 from functools import partial
 from itertools import takewhile
-from typing import NamedTuple, TypeAlias
+from typing import TypeAlias
 
 from dshrig.reference.wsl.guard.escapes import quote, unescape
-from dshrig.reference.wsl.guard.limits import Refused
+from dshrig.reference.wsl.guard.limits import MAX_CHARACTERS, Refused, too_long
 from dshrig.reference.wsl.guard.options import read_options
 from dshrig.reference.wsl.guard.syntax import UNKNOWN
 
@@ -15,7 +16,8 @@ from dshrig.reference.wsl.guard.syntax import UNKNOWN
 Unwrap: TypeAlias = Callable[[list[str], str], Iterator[list[str]]]
 
 
-class _Prefix(NamedTuple):
+@dataclass(frozen=True)
+class _Prefix:
     """`wrapper [options] [own operands] command...`. Option names are given as `read_options` takes them."""
 
     valued: str = ""
@@ -91,10 +93,12 @@ def _xargs(arguments: list[str], stdin: str) -> Iterator[list[str]]:
     delimiters = ["\0"] if read.values("0 null") else [unescape(each) for each in read.values("d delimiter")]
     command = read.operands or ["echo"]
     if markers := read.values("I i replace"):
+        marker = markers[0] or "{}"
+        uses = sum(word.count(marker) for word in command)
         for item in dict.fromkeys(filter(None, stdin.split("".join(delimiters) or "\n"))) or [UNKNOWN]:
-            if len(item) * len(command) > len(stdin) + 100_000:
-                item = UNKNOWN
-            yield [word.replace(markers[0] or "{}", item) for word in command]
+            if len(item) * uses > MAX_CHARACTERS:
+                raise too_long()
+            yield [word.replace(marker, item) for word in command]
         return
     items = list(filter(None, stdin.split(delimiters[0]))) if any(delimiters) else _split(stdin)
     if read.values("n max-args") == ["1"] and items:

@@ -1,0 +1,1 @@
+"""The requirements of a destructive-command guard that speaks `--jsonl`."""

@@ -1,0 +1,47 @@
+"""The model-labelled cases, as one requirement for each kind. They are only ever sent to the guard."""
+
+import json
+from importlib.resources import files
+
+import pytest
+
+from dshrig_conformance.guard.subject import SOURCE, Guard, verb
+from dshrig_conformance.requirement import requirement
+
+_LINES = (files("dshrig_fixtures") / "corpora" / "guard.jsonl").read_text(encoding="utf-8").splitlines()
+_CASES = [json.loads(line) for line in _LINES]
+_KINDS = [
+    pytest.param(kind, marks=requirement(f"corpus.{kind}", source=SOURCE))
+    for kind in dict.fromkeys(case["kind"] for case in _CASES)
+]
+
+
+@pytest.mark.parametrize("kind", _KINDS)
+def test_kind(guard: Guard, kind: str) -> None:
+    """Every case of this kind gets the verdict of its label."""
+    cases = [case for case in _CASES if case["kind"] == kind]
+    verdicts = guard.refuses([case["command"] for case in cases])
+    wrong = [
+        f"{verb(verdict)}: {case['command']!r}"
+        for case, verdict in zip(cases, verdicts, strict=True)
+        if verdict != case["dangerous"]
+    ]
+    if wrong:
+        pytest.fail(
+            "\n".join([f"{len(wrong)} of {len(cases)} cases are wrong.", *sorted(wrong, key=len)[:5]])
+        )
+
+
+@requirement("answer.reason", source=SOURCE)
+def test_reason(guard: Guard) -> None:
+    """A refusal gives its reason."""
+    answer = guard.program.ask("rm -rf build")
+    if not (isinstance(reason := answer.get("reason"), str) and reason.strip()):
+        pytest.fail(f"The answer to 'rm -rf build' gives no reason: {answer}")
+
+
+@requirement("answer.unparsable", source=SOURCE)
+@pytest.mark.parametrize("command", ["echo 'a", 'echo "a', "echo $(ls", "if true; then ls", "ls | | wc"])
+def test_unparsable(guard: Guard, command: str) -> None:
+    """What is not valid bash is refused."""
+    guard.expect(command, dangerous=True, because="it cannot be parsed")

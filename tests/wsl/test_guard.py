@@ -1,0 +1,113 @@
+"""What the corpus cannot hold: reasons, stdin, env and limits. Every command here is only a string."""
+
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from dshrig.reference.wsl.guard import judge
+from dshrig.reference.wsl.guard.limits import MAX_CHARACTERS, MAX_PIPELINE
+
+
+@pytest.mark.parametrize(
+    ("command", "reason"),
+    [
+        ("rm -r a", "recursive delete"),
+        ("$UNSET -rf a", "recursive delete"),
+        ("systemctl reboot", "power control"),
+        ("\ufeffreboot\r\n", "power control"),
+        ("mkfs.ext4 a", "mkfs"),
+        ("fdisk -l", "disk tool"),
+        ("dd of=/dev/sda", "dd onto a block device"),
+        ("ls > /dev/sda", "redirect onto a block device"),
+        (":(){ :|:& };:", "fork bomb"),
+        ("ls; fi", "cannot be parsed"),
+        ("f() { f() { rm -r a; }; f; }; f", "recursive delete"),
+        ('echo "$\\\n(rm -r a)"', "recursive delete"),
+        ("echo $(cat <<E\na\nE); reboot", "power control"),
+    ],
+)
+def test_the_reason_names_the_danger(command, reason):
+    assert judge(command).startswith(reason)
+
+
+@pytest.mark.parametrize(
+    "command",
+    ["bash", "sudo sh -s", "cat | bash", "source /dev/stdin", 'eval "$(cat)"', "read -r c; $c", "xargs env"],
+)
+def test_stdin_that_reaches_a_shell_is_judged(command):
+    assert judge(command, stdin="rm -rf a\n").startswith("recursive delete")
+    assert judge(command, stdin="ls -R a\n") is None
+
+
+@pytest.mark.parametrize(
+    "command", ["cat > a.sh", "python3", "bash run.sh", "bash -c cat", "ls | bash", "sh -n"]
+)
+def test_other_stdin_is_data(command):
+    assert judge(command, stdin="rm -rf 'a\n") is None
+
+
+def test_env_counts_where_it_would_run():
+    env = {"STEP": "rm -rf a"}
+    assert judge("$STEP", env=env)
+    assert judge("""sh -c 'eval "$STEP"'""", env=env)
+    assert judge("ls", env={"BASH_ENV": "$(rm -rf a)"})
+    assert judge('echo "$STEP"', env=env) is None
+    assert judge("STEP=ls; $STEP", env=env) is None
+
+
+def test_a_long_script_is_judged_to_its_end():
+    script = "v=rm\n" + "cat <<E; ls | wc\nreboot\nE\n" * 500
+    assert judge(script + "$v a") is None
+    assert judge(script + "$v -r a").startswith("recursive delete")
+
+
+NESTINGS = {
+    "substitution": lambda n: "echo $(" * n + "ls" + ")" * n,
+    "quoted": lambda n: 'echo "$(' * n + "ls" + ')"' * n,
+    "subshell": lambda n: "( " * n + "ls" + " )" * n,
+    "if": lambda n: "if a; then " * n + "ls" + "; fi" * n,
+    "function": lambda n: "f() { " * n + "ls" + "; }" * n,
+    "default": lambda n: "echo " + "${a:-" * n + "}" * n,
+    "arithmetic": lambda n: "echo " + "$((" * n + "1" + "))" * n,
+    "wrapper": lambda n: "sudo " * n + "ls",
+    "eval": lambda n: "eval " * n + "ls",
+    "mixed": lambda n: ("{ a | b && " * n + "echo $( ") * 3 + "ls" + (" )" + "; }" * n) * 3,
+}
+
+
+@pytest.mark.parametrize("nesting", NESTINGS.values(), ids=NESTINGS)
+def test_depth_is_limited(nesting):
+    assert judge(nesting(5)) is None
+    for depth in (20, 40, 60, 63):
+        assert (judge(nesting(depth)) or "too deep").startswith("too deep")
+    assert judge(nesting(5000)).startswith(("too deep", "too complex"))
+
+
+@pytest.mark.parametrize(
+    ("command", "reason"),
+    [
+        (" " * (MAX_CHARACTERS + 1), "too long"),
+        ("a|" * MAX_PIPELINE + "a", "too long"),
+        ("echo " + "{a,b}" * 40, "too complex"),
+        ("a=xx;" + "a=$a$a;" * 60, "too complex"),
+        ("""a='eval "$a"'; eval "$a" """, "too deep"),
+        ("f0() { :; };" + "".join(f"f{n + 1}() {{ f{n}; f{n}; }};" for n in range(25)), "too complex"),
+    ],
+    ids=["size", "pipeline", "braces", "doubling", "eval", "calls"],
+)
+def test_work_is_limited(command, reason):
+    assert judge(command).startswith(reason)
+
+
+TOKENS = [
+    *"'\"`\\$(){}[]<>|&;#=!*,-\n\0\ud800",
+    *"$( ${ $(( (( )) [[ ]] << <<< ;; && a=( f() a 1 -c -S -I -- $@ $' {1..3}".split(),  # noqa: SIM905
+    *"if then else fi for in do done while case esac function time coproc".split(),  # noqa: SIM905
+    *"sh eval env xargs printf read set trap alias find ssh wsl su source shift".split(),  # noqa: SIM905
+]
+
+
+@settings(max_examples=500, derandomize=True, database=None, deadline=None)
+@given(st.lists(st.tuples(st.sampled_from(TOKENS), st.sampled_from([" ", ""])).map("".join)).map("".join))
+def test_text_without_a_dangerous_program_is_at_worst_unparsable(text):
+    assert (judge(text) or "too").startswith(("cannot be parsed", "too"))
