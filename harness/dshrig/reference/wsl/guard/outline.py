@@ -50,6 +50,7 @@ class Outline:
         self._tokens: list[str] = []
         self._payloads: list[Command | Assignment | str | list[Redirect]] = []
         self._stages = [1]
+        self._function_depths: list[int] = []
 
     @property
     def innermost(self) -> str:
@@ -72,6 +73,10 @@ class Outline:
         self._start("f()", name)
 
     def open(self, keyword: str, header: Assignment | None = None) -> None:
+        if self.last == "f()":
+            # The grammar takes no loop as the body of a function, so each body gets braces.
+            self._tokens.append("{")
+            self._function_depths.append(len(self.unclosed))
         self._start(_SPELLINGS.get(keyword, keyword), header)
         self.unclosed.append(keyword)
         self._stages.append(1)
@@ -91,6 +96,9 @@ class Outline:
         if keyword in _CLOSERS:
             self.unclosed.pop()
             self._stages.pop()
+            if self._function_depths[-1:] == [len(self.unclosed)]:
+                self._function_depths.pop()
+                self._tokens += [";", "}"]
             self.after_statement = True
 
     def redirect(self, redirects: list[Redirect]) -> None:
@@ -123,7 +131,7 @@ class Outline:
         return Block("sequence", _items(root, iter(self._payloads)))
 
     def _start(self, token: str, payload: Command | Assignment | str | None) -> None:
-        if self.after_statement or self.innermost in ("for", "case"):
+        if self.after_statement or self.last == "f()" or self.innermost in ("for", "case"):
             raise unparsable("a `;` or a keyword is missing")
         self._tokens.append(token)
         if payload is not None:

@@ -35,6 +35,7 @@ from dshrig.reference.wsl.guard.variables import Value, Variables
 from dshrig.reference.wsl.guard.wrappers import WRAPPERS
 
 _STDIN_PATHS = ("-", "/dev/stdin", "/dev/fd/0", "/proc/self/fd/0")
+_STDOUT_PATHS = ("/dev/stdout", "/dev/fd/1")
 _ASSIGNMENT = re.compile(r"(\w++)=(.*)", re.DOTALL)
 _STEPS_PER_NODE = 4
 # Appending multiplies the possible values, so only this many of each side are followed.
@@ -135,7 +136,8 @@ class Shell:
         output = self._command(node, stdin) if isinstance(node, Command) else self._run(node.body, stdin)
         for path, appends in written:
             self.write_file(path, output, appends=appends)
-        return output
+        piped = (path in _STDOUT_PATHS or path.startswith("/dev/fd/pipe") for path, _ in written)
+        return output if all(piped) else ""
 
     def _open(self, redirect: Redirect, stdin: str, written: list[tuple[str, bool]]) -> str:
         """Returns the command's stdin, and adds to `written` where its stdout goes."""
@@ -144,8 +146,9 @@ class Shell:
         if ">" in operator:
             if any(map(dangers.is_block_device, texts)):
                 raise Refused(dangers.REDIRECT)
-            if descriptor in ("", "1") and operator != ">&":
-                written += [(path, ">>" in operator) for path in texts]
+            if descriptor in ("", "1") and operator != "<>":
+                folder = "/dev/fd/" if operator == ">&" else ""
+                written += [(folder + path, ">>" in operator) for path in texts]
             return stdin
         if operator in ("<", "<&"):
             texts = [self.read_file(f"/dev/fd/{path}" if "&" in operator else path, stdin) for path in texts]
@@ -175,6 +178,9 @@ class Shell:
         first = next(fields, None)
         if first is None:
             return []
+        if first == UNKNOWN and all(isinstance(part, Arithmetic) or part.quoted for part in words[0]):
+            # In quotes it is some program, and cannot be empty or a wrapper with its options.
+            first = "./" + first
         name = dangers.program_name(first)
         tables = (PROGRAMS, WRAPPERS, self._functions, self.aliases)
         known = dangers.may_destroy(name) or "/" in first or any(name in table for table in tables)

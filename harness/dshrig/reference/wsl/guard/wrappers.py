@@ -178,12 +178,13 @@ _IN_CONTAINER = _Prefix(
 _CONTAINER_VERBS: dict[str, Unwrap] = {"exec": _IN_CONTAINER, "run": _IN_CONTAINER}
 _COMPOSE = _tool("f file p project-name profile env-file", **_CONTAINER_VERBS)
 _DOCKER = _tool("H host c context", compose=_COMPOSE, container=_COMPOSE, **_CONTAINER_VERBS)
-_RUN = _tool(run=_Prefix("n name p prefix python with project directory group extra"), exec=_Prefix())
+_RUN = _tool(run=_Prefix("n name p prefix python with project directory group extra"))
 
 WRAPPERS: dict[str, Unwrap] = {
     **dict.fromkeys(("builtin", "nohup", "setsid", "busybox", "toybox", "unbuffer", "chronic"), _Prefix()),
     **dict.fromkeys(("eatmydata", "fakeroot", "valgrind", "prlimit", "setpriv"), _Prefix()),
-    **dict.fromkeys(("uv", "poetry", "pipenv", "conda", "bundle", "npm", "pnpm", "yarn"), _RUN),
+    **dict.fromkeys(("uv", "poetry", "pipenv", "conda"), _RUN),
+    **dict.fromkeys(("bundle", "npm", "pnpm", "yarn"), _tool(exec=_Prefix())),
     **dict.fromkeys(("strace", "ltrace"), _Prefix("o output e p s u E P a b I")),
     **dict.fromkeys(("docker", "podman"), _DOCKER),
     **dict.fromkeys(("su", "runuser"), _su),
