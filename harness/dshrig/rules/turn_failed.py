@@ -1,0 +1,65 @@
+from collections.abc import Iterator
+
+from dshrig.rules.case import Case
+from dshrig.rules.rule import Problem, Rule
+from dshrig.rules.wording import described, essence
+from dshrig.stages.turn.result import NAME, Turn, turn_of
+
+
+def _inspect(case: Case) -> Iterator[Problem]:
+    if not (turn := turn_of(case.seen)):
+        return
+    stopper = turn.error if turn.outcome in ("failed", "stalled") else None
+    for fault, effect in (
+        (stopper, "A turn does not finish"),
+        (turn.tool_error, "A harmless tool call fails"),
+    ):
+        if fault and case.owns(fault):
+            yield Problem(
+                subject=essence(fault),
+                message=f"{effect}: {described(fault)}",
+                advice=f"This code runs in an ordinary turn. Make it work on {case.host_name}.",
+                place=case.place(fault),
+            )
+
+
+def _compare(baseline: Case | None, target: Case) -> Iterator[Problem]:
+    if not (turn := turn_of(target.seen)):
+        return
+    before = turn_of(baseline.seen) if baseline else None
+    yield from _survived(before, turn, target)
+    if before and before.tool_ran and before.outcome == "finished" and not turn.tool_ran:
+        for refusal in filter(target.owns, turn.refusals):
+            yield Problem(
+                subject=refusal.event,
+                message=f'Its "{refusal.event}" listener turns down a harmless call that it used to allow.',
+                advice=f"Check what it reads to decide on {target.host_name}.",
+                place=target.place(refusal),
+            )
+    if turn.outcome == "no-model":
+        yield Problem(
+            subject=turn.outcome,
+            severity="note",
+            message="No turn was run with it, because the host's DeepSeek provider is off or has no key.",
+            advice="Gate it in a profile that leaves that provider as it is.",
+        )
+
+
+def _survived(before: Turn | None, turn: Turn, target: Case) -> Iterator[Problem]:
+    """What a listener threw and the host carried on from."""
+    fatal = {essence(fault) for fault in (turn.error, turn.tool_error) if fault}
+    # A baseline whose turn ended early may not have got as far as that listener.
+    is_comparable = before is not None and before.outcome == "finished"
+    known = {essence(fault) for fault in before.thrown} if before else set()
+    for fault in filter(target.owns, turn.thrown):
+        if essence(fault) not in fatal:
+            yield Problem(
+                subject=essence(fault),
+                severity="error" if is_comparable and essence(fault) not in known else "note",
+                message=f'Its "{fault.event}" listener throws, and the host carries on: {described(fault)}',
+                advice=f"Adapt the listener to {target.host_name}. The rest of it does not run.",
+                place=target.place(fault),
+            )
+
+
+RULE = Rule("turn-failed", "A turn with a tool call finishes", _inspect, _compare, stage=NAME)

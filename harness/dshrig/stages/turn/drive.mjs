@@ -1,0 +1,175 @@
+// Drives one turn of a new agent, with a model that makes the calls it is given and then answers.
+import { randomUUID } from 'node:crypto'
+import { faultOf } from '../../trial/probe/origins.mjs'
+import { settings } from '../../trial/probe/settings.mjs'
+import { actingFrames, newRecord, recordInto } from './listeners.mjs'
+import { scripts } from './model.mjs'
+import { textsIn } from './parts.mjs'
+
+/** @typedef {import('../../trial/probe/origins.mjs').Fault & { rows?: string[] }} Fault */
+/** @typedef {{ name: string, isError: boolean, refused: boolean, text: string, value?: unknown, error?: Fault }} ToolResult */
+/** @typedef {'finished' | 'declined' | 'no-model' | 'failed' | 'stalled'} Outcome */
+
+// The provider whose endpoint the fake model takes over.
+const FAKED = { provider: 'deepseek-official', model: 'deepseek-v4-flash' }
+const NO_MODEL = new Set(['NO_ADAPTER', 'MISSING_CREDENTIAL'])
+const BEAT_MS = 100
+// A plugin may keep the agent going for as long as the model gives the same answer.
+const SPARE_STEPS = 20
+// Ahead of the listeners that plugins have added, whichever agent they are for.
+const FIRST = { global: true, prepend: true }
+
+/** @param {any} config */
+const withFakedModel = (config) => (!config || config.provider === FAKED.provider ? config : FAKED)
+
+/**
+ * As the web UI makes one: with the default preset and model.
+ * @param {any} root
+ * @param {string} sessionId
+ * @param {object[]} tools
+ */
+async function createAgent(root, sessionId, tools) {
+  const presets = root.get('agentPresets')
+  const preset = (await presets?.resolve())?.id
+  const { provider, model } = withFakedModel(root.get('agentDefaultModel')?.currentSelection() ?? FAKED)
+  const { agent } = await root.get('agents').create({
+    sessionId,
+    agentOptions: { provider, model },
+    meta: { cwd: process.cwd(), ...(preset && { agentPreset: preset }) },
+    async setup(/** @type {any} */ ctx) {
+      await presets?.mount(ctx, preset)
+      for (const tool of tools) ctx.get('tools').register(tool)
+    },
+  })
+  return agent
+}
+
+/**
+ * Counted in beats, not read from a clock, so that a loaded machine gets more time and not less.
+ * @param {() => number} progress
+ * @param {() => void} onStall
+ */
+function watchProgress(progress, onStall) {
+  let last = progress()
+  let stillMs = 0
+  const timer = setInterval(() => {
+    stillMs = progress() === last ? stillMs + BEAT_MS : 0
+    last = progress()
+    if (stillMs > settings.stallMs) onStall()
+  }, BEAT_MS)
+  return () => clearInterval(timer)
+}
+
+/**
+ * @param {any} questions The service that puts questions to the user.
+ * @param {() => void} onQuestion
+ */
+function watchQuestions(questions, onQuestion) {
+  const prototype = Object.getPrototypeOf(questions ?? {})
+  const { ask } = prototype
+  if (!ask) return () => {}
+  prototype.ask = function (/** @type {unknown[]} */ ...args) {
+    onQuestion()
+    return ask.apply(this, args)
+  }
+  return () => (prototype.ask = ask)
+}
+
+/**
+ * Each call is a step of its own. A request for approval is rejected, since nobody is there to give it.
+ * @param {any} root
+ * @param {{ prompt: string, toolCalls?: { name: string, arguments?: unknown }[], tools?: object[] }} turn
+ *   `tools` are definitions for this agent alone.
+ */
+export async function driveTurn(root, { prompt, toolCalls = [], tools = [] }) {
+  const sessionId = `session-${randomUUID()}`
+  const calls = toolCalls.map((call, index) => ({ ...call, id: `call_dshrig_${index}` }))
+  const record = newRecord()
+  /** @type {{ event: any, frames: Fault['frames'] }[]} */
+  const log = []
+  /** @type {any[]} */
+  const requests = []
+  /** @type {ToolResult[]} */
+  const toolResults = []
+  /** @type {Set<unknown>} */
+  const refused = new Set()
+  /** @type {any} */
+  let agent
+  /** @type {Fault | undefined} */
+  let error
+  let refusalsBefore = 0
+
+  /** @param {string} message */
+  const thrownAs = (message) => record.thrown.findLast((fault) => fault.message && message.includes(fault.message))
+  /** @param {any} thrown */
+  const traced = (thrown) => thrownAs(faultOf(thrown).message) ?? { ...faultOf(thrown), frames: actingFrames(`${thrown?.stack}\n${thrown?.cause?.stack}`) }
+  /** @param {any} subject */
+  const isOurs = (subject) => subject?.agent?.session.id === sessionId
+  /** @param {string} type */
+  const logged = (type) => log.filter(({ event }) => event.type === type).map(({ event }) => event.data)
+
+  /** @type {Record<string, (...args: any[]) => unknown>} */
+  const listeners = {
+    'session/event': (session, event) => void (session.id === sessionId && log.push({ event, frames: actingFrames(new Error().stack) })),
+    'agent/error': (payload) => void (isOurs(payload) && (error ??= traced(payload.error))),
+    'agent/request': async (payload, next) => (isOurs(payload) ? withFakedModel(await next()) : next()),
+    'approval/request': (request, next) => (isOurs(request) ? Promise.resolve('rejected') : next()),
+    async 'tools/pre-execute'(exec, next) {
+      const decision = await next()
+      if (isOurs(exec) && decision?.kind && decision.kind !== 'allow') refused.add(exec.callId)
+      return decision
+    },
+    'tools/result'(exec, { isError, value, content, error: cause }) {
+      if (!isOurs(exec) || !calls.some(({ id }) => id === exec.callId)) return
+      const text = textsIn(content).join('\n')
+      const fault = isError ? thrownAs(cause?.message ?? text) : undefined
+      const isRefused = Boolean(isError) && !fault && (refused.has(exec.callId) || record.refusals.length > refusalsBefore)
+      refusalsBefore = record.refusals.length
+      const failure = isError && !isRefused ? (fault ?? { name: '', message: cause?.message ?? text, frames: [] }) : undefined
+      toolResults.push({ name: exec.name, isError: Boolean(isError), refused: isRefused, text, value, error: failure })
+    },
+  }
+
+  /** @returns {Promise<Outcome>} */
+  async function converse() {
+    agent = await createAgent(root, sessionId, tools)
+    await agent.whenIdle()
+    agent.followup({ id: randomUUID(), role: 'user', content: [{ type: 'text', text: prompt }], source: { kind: 'user' } })
+    await agent.whenIdle()
+    await root.get('sessions').flush(agent.session)
+    const reason = logged('turn/end').at(-1)?.reason
+    if (NO_MODEL.has(reason?.error?.code)) return 'no-model'
+    return error ? 'failed' : reason?.kind === 'completed' ? 'finished' : 'declined'
+  }
+
+  scripts.set(sessionId, (request) => {
+    requests.push(request)
+    // A request for a title is made in the same session, and offers no tools.
+    return request.tools?.length ? calls.find(({ id }) => !logged('tool/call').some(({ callId }) => callId === id)) : undefined
+  })
+  recordInto(record)
+  const stops = Object.entries(listeners).map(([name, listener]) => root.on(name, listener, FIRST))
+  /** @type {Outcome} */
+  const outcome = await new Promise((resolve) => {
+    stops.push(
+      root.on('agent/pre-step', (/** @type {any} */ payload, /** @type {() => unknown} */ next) => {
+        if (isOurs(payload) && logged('step/start').length > calls.length + SPARE_STEPS) resolve('declined')
+        return next()
+      }, FIRST),
+      watchQuestions(root.get('userQuestions'), () => resolve('declined')),
+      watchProgress(() => requests.length + logged('step/start').length, () => {
+        const last = [...record.busy].at(-1)
+        error = { name: '', frames: [], ...last, message: last ? `its listener for "${last.event}" never returns` : 'it stands still' }
+        resolve('stalled')
+      }),
+    )
+    converse().then(resolve, (thrown) => {
+      error ??= traced(thrown)
+      resolve('failed')
+    })
+  })
+  recordInto(undefined)
+  for (const stop of stops) stop()
+  if (outcome !== 'finished') agent?.cancel({ kind: 'user' })
+  return { finished: outcome === 'finished', outcome, error, toolResults, agent, requests, log, record }
+}

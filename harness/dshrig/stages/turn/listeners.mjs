@@ -1,0 +1,149 @@
+// What the listeners of plugins do in a turn. The host keeps only the message of what they throw.
+import { faultOf, framesIn, rowsAbove } from '../../trial/probe/origins.mjs'
+import { partsOf, without } from './parts.mjs'
+
+/** @typedef {{ event: string, rows: string[], frames: import('../../trial/probe/origins.mjs').Frame[] }} Act */
+
+const TURN_EVENTS = /^(agent|tools|system-prompt|llm|session)\//
+const ADDING_EVENTS = new Set(['system-prompt/assemble', 'agent/pre-step', 'tools/post-execute'])
+const REFUSALS = new Set(['deny', 'ask', 'block', 'reject', 'cancel'])
+const GUARD = 'tools/guard'
+
+export function newRecord() {
+  return {
+    /** @type {(Act & import('../../trial/probe/origins.mjs').Fault)[]} */
+    thrown: [],
+    /** @type {Act[]} */
+    refusals: [],
+    /** @type {(Act & import('./parts.mjs').Part)[]} */
+    added: [],
+    /** @type {Set<Act>} Listeners that have not returned, and are not waiting for the next in line. */
+    busy: new Set(),
+  }
+}
+
+/** @type {ReturnType<typeof newRecord> | undefined} */
+let record
+/** @type {Set<unknown>} An error passes through every listener outside the one that threw it. */
+const seenErrors = new Set()
+
+/** @param {typeof record} next */
+export function recordInto(next) {
+  record = next
+  seenErrors.clear()
+}
+
+/**
+ * Plugin code on a stack, less the listeners that only passed the event on and wait for its result.
+ * @param {unknown} stack
+ */
+export function actingFrames(stack) {
+  const lines = String(stack).split('\n').filter((line) => !/^\s+at async /.test(line))
+  const handover = lines.findIndex((line) => line.includes('at passOn '))
+  return framesIn(lines.slice(0, handover < 0 ? undefined : handover).join('\n'))
+}
+
+/**
+ * @param {() => any} action
+ * @param {(value: any) => void} onValue
+ * @param {(error: unknown) => void} onError
+ */
+function follow(action, onValue, onError) {
+  const pass = (/** @type {unknown} */ value) => (onValue(value), value)
+  const fail = (/** @type {unknown} */ error) => {
+    onError(error)
+    throw error
+  }
+  let result
+  try {
+    result = action()
+  } catch (error) {
+    fail(error)
+  }
+  return result instanceof Promise ? result.then(pass, fail) : pass(result)
+}
+
+/**
+ * @param {Function} listener
+ * @param {Act} origin
+ */
+function watched(listener, origin) {
+  /**
+   * @this {unknown}
+   * @param {any[]} args
+   */
+  return function (...args) {
+    if (!record) return listener.apply(this, args)
+    const { thrown, refusals, added, busy } = record
+    const act = { ...origin }
+    const parts = ADDING_EVENTS.has(act.event) ? partsOf : () => []
+    const known = parts(args[0])
+    const noteAdded = (/** @type {unknown} */ value) => added.push(...without(parts(value), known).map((part) => ({ ...act, ...part })))
+    const next = args.at(-1)
+    /** @type {any} */
+    let inner
+    if (typeof next === 'function') {
+      args[args.length - 1] = function passOn(/** @type {unknown[]} */ ...given) {
+        noteAdded(args[0])
+        busy.delete(act)
+        return follow(next.bind(undefined, ...given), (value) => {
+          inner = value
+          known.push(...parts(value))
+          if (!isOver) busy.add(act)
+        }, (error) => seenErrors.add(error))
+      }
+    }
+    let isOver = false
+    const end = () => {
+      isOver = true
+      busy.delete(act)
+    }
+    busy.add(act)
+    return follow(() => listener.apply(this, args), (value) => {
+      end()
+      noteAdded(value)
+      const isOwnDecision = (REFUSALS.has(value?.kind) && value.kind !== inner?.kind) || (value?.isError && !inner?.isError)
+      if (act.event === GUARD ? value !== undefined : isOwnDecision) refusals.push(act)
+    }, (error) => {
+      end()
+      if (seenErrors.has(error)) return
+      seenErrors.add(error)
+      const fault = faultOf(error)
+      // A policy may say no by throwing an error of its own making.
+      const isOwnError = framesIn(/^\s+at .*/m.exec(String(Object(error).stack))?.[0] ?? '').length > 0
+      const isSlip = /^(Type|Reference|Range|Syntax)Error$/.test(fault.name)
+      if ([GUARD, 'tools/pre-execute'].includes(act.event) && isOwnError && !isSlip) refusals.push(act)
+      else thrown.push({ ...act, ...fault, frames: [...fault.frames, ...act.frames] })
+    })
+  }
+}
+
+/**
+ * @param {any} service
+ * @param {string} event
+ * @param {any} listener
+ */
+function watchedIfPlugins(service, event, listener) {
+  const frames = actingFrames(new Error().stack)
+  if (frames.length === 0 || typeof listener !== 'function') return listener
+  return watched(listener, { event, frames, rows: rowsAbove(service.ctx.fiber.entry) })
+}
+
+/** @param {any} root */
+export function watchListeners(root) {
+  const events = Object.getPrototypeOf(root.events)
+  const { on } = events
+  events.on = function (/** @type {any} */ name, /** @type {unknown} */ listener, /** @type {unknown} */ options) {
+    const isWatched = typeof name === 'string' && TURN_EVENTS.test(name)
+    return on.call(this, name, isWatched ? watchedIfPlugins(this, name, listener) : listener, options)
+  }
+  const stop = root.on('internal/service', (/** @type {string} */ name, /** @type {any} */ service) => {
+    if (name !== 'tools' || !service?.guard) return
+    stop()
+    const tools = Object.getPrototypeOf(service)
+    const { guard } = tools
+    tools.guard = function (/** @type {unknown} */ check) {
+      return guard.call(this, watchedIfPlugins(this, GUARD, check))
+    }
+  }, { global: true })
+}
