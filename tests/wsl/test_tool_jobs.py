@@ -1,0 +1,92 @@
+"""`wsl` with `runInBackground`."""
+
+import pytest
+
+from dshrig.seams.basics import AbortSignal
+from dshrig_conformance.host.subprocess_stage import eventually, is_running
+
+
+def ended(wsl, job_id, agent=None):
+    jobs = wsl.scope.ctx.jobs()
+    jobs.wait(job_id, 30_000, agent).result(60)
+    read = jobs.read(job_id, agent)
+    return read.snapshot.status, read.snapshot.detail, read.text
+
+
+@pytest.fixture
+def mount(wsl_provider, mount_in):
+    with wsl_provider.bare_scope() as scope:
+        scope.ctx.jobs().attach_controller("test")
+        yield lambda **options: mount_in(scope, **options)
+
+
+@pytest.mark.parametrize(
+    ("arguments", "outcome"),
+    [
+        ({"command": "cat; exit 3", "stdin": "in"}, ("completed", "exit code 3", "in\n[exit code: 3]")),
+        (
+            {"command": "sleep 60", "timeoutMs": 100},
+            ("killed", "timed out", "(no output)\n[timed out after 100ms; the command was killed]"),
+        ),
+        (
+            {"command": "kill -KILL $PPID"},
+            ("killed", "signal SIGKILL", "(no output)\n[killed by signal: SIGKILL]"),
+        ),
+        (
+            {"command": "true", "distro": "Arch"},
+            (
+                "failed",
+                'wsl: distribution "Arch" is not registered. Call wsl-env to list those that are.',
+                "",
+            ),
+        ),
+    ],
+)
+def test_outcomes(wsl, arguments, outcome):
+    started = wsl.run(**arguments, runInBackground=True)
+    assert (
+        started.text
+        == "[started in the background as job wsl-1; read it with job_output, stop it with job_kill]"
+    )
+    assert ended(wsl, started.value["jobId"]) == outcome
+
+
+def test_a_job_outlives_its_call_and_the_default_deadline(mount):
+    wsl, signal = mount(TIMEOUT_MS="100"), AbortSignal()
+    command = "until [ -e go ]; do sleep 0.02; done; echo done"
+    wsl.call("wsl", {"command": command, "description": "a test", "runInBackground": True}, signal=signal)
+    signal.abort()
+    assert wsl.run("sleep 60").value["timedOut"]
+    (wsl.fake.home / "go").touch()
+    assert ended(wsl, "wsl-1") == ("completed", "exit code 0", "done\n")
+
+
+@pytest.mark.parametrize(("reason", "detail"), [(None, "cancelled"), ("enough", "cancelled: enough")])
+def test_a_kill_ends_the_linux_side(wsl, reason, detail):
+    pid = wsl.fake.home / "pid"
+    wsl.run("echo begun; sleep 60 & echo $! >part; mv part pid; wait", runInBackground=True)
+    eventually(pid.exists, "the job runs")
+    wsl.scope.ctx.jobs().kill("wsl-1", reason=reason)
+    assert ended(wsl, "wsl-1") == ("killed", detail, "begun\n")
+    assert not is_running(int(pid.read_text(encoding="utf-8")))
+
+
+def test_label_and_owner(wsl):
+    agent, jobs = wsl.scope.agent(), wsl.scope.ctx.jobs()
+    wsl.run(f"\n  : {'x' * 200}\ntrue", agent, runInBackground=True)
+    snapshot = jobs.wait("wsl-1", 30_000, agent).result(60)
+    assert (snapshot.kind, snapshot.label) == ("wsl", f": {'x' * 117}…")
+    with pytest.raises(Exception, match="another session"):
+        jobs.read("wsl-1", wsl.scope.agent())
+
+
+@pytest.mark.parametrize("has_service", [True, False])
+def test_without_jobs_nothing_runs(wsl_provider, mount_in, monkeypatch, has_service):
+    with wsl_provider.bare_scope() as scope:
+        wsl = mount_in(scope)
+        if not has_service:
+            monkeypatch.setattr(type(scope.ctx), "jobs", lambda _: None)
+        message = wsl.run("true", runInBackground=True).error_message
+        assert "tool-jobs" in message
+        assert "timeoutMs" in message
+        assert wsl.fake.launches() == []
