@@ -11,7 +11,10 @@ from dshrig.gate.request import DEFAULT_TIMEOUT_SECONDS, Request
 def check(
     plugins: options.Plugins = None,
     profile: options.Profile = None,
-    target: Annotated[str, typer.Option("--host", metavar="HOST", help="The DSH to run on.")] = "installed",
+    target: Annotated[
+        str | None, typer.Option("--host", metavar="HOST", help="The DSH to run on. Default: installed.")
+    ] = None,
+    config_file: options.ConfigFile = None,
     json_file: options.JsonFile = None,
     junit_file: options.JunitFile = None,
     timeout: options.Timeout = DEFAULT_TIMEOUT_SECONDS,
@@ -19,15 +22,16 @@ def check(
     no_browser: options.NoBrowser = False,
 ) -> None:
     """Show whether plugins work on one DSH."""
-    from dshrig.cli.judge import judge
+    from dshrig.cli.judge import first_given, judge, prepare
 
+    config = prepare(config_file, plugins or [], [json_file, junit_file])
     request = Request(
         plugins=tuple(plugins or ()),
         profile=profile,
         baseline=None,
-        target=target,
+        target=first_given(target, config.host if config else None, "installed"),
         allow_scripts=tuple(allow_scripts or ()),
         browser=not no_browser,
         timeout=timeout,
     )
-    raise typer.Exit(judge(request, json_file, junit_file))
+    raise typer.Exit(judge(request, config, json_file, junit_file))

@@ -11,8 +11,13 @@ from dshrig.gate.request import DEFAULT_TIMEOUT_SECONDS, Request
 def gate(
     plugins: options.Plugins = None,
     profile: options.Profile = None,
-    baseline: Annotated[str, typer.Option("--from", metavar="HOST", help="The DSH you run.")] = "installed",
-    target: Annotated[str, typer.Option("--to", metavar="HOST", help="The DSH to move to.")] = "latest",
+    baseline: Annotated[
+        str | None, typer.Option("--from", metavar="HOST", help="The DSH you run. Default: installed.")
+    ] = None,
+    target: Annotated[
+        str | None, typer.Option("--to", metavar="HOST", help="The DSH to move to. Default: latest.")
+    ] = None,
+    config_file: options.ConfigFile = None,
     json_file: options.JsonFile = None,
     junit_file: options.JunitFile = None,
     timeout: options.Timeout = DEFAULT_TIMEOUT_SECONDS,
@@ -20,15 +25,16 @@ def gate(
     no_browser: options.NoBrowser = False,
 ) -> None:
     """Show what breaks when plugins move from one DSH to another."""
-    from dshrig.cli.judge import judge
+    from dshrig.cli.judge import first_given, judge, prepare
 
+    config = prepare(config_file, plugins or [], [json_file, junit_file])
     request = Request(
         plugins=tuple(plugins or ()),
         profile=profile,
-        baseline=baseline,
-        target=target,
+        baseline=first_given(baseline, config.baseline if config else None, "installed"),
+        target=first_given(target, config.target if config else None, "latest"),
         allow_scripts=tuple(allow_scripts or ()),
         browser=not no_browser,
         timeout=timeout,
     )
-    raise typer.Exit(judge(request, json_file, junit_file))
+    raise typer.Exit(judge(request, config, json_file, junit_file))

@@ -20,6 +20,9 @@ Profile = Annotated[
     str | None,
     typer.Option("--profile", metavar="DIR_OR_NAME", help="Judge the plugins of this DSH profile."),
 ]
+ConfigFile = Annotated[
+    Path | None, typer.Option("--config", metavar="FILE", help="Read this in place of ./dshrig.toml.")
+]
 JsonFile = Annotated[Path | None, typer.Option("--json", metavar="FILE", help="Also write a JSON report.")]
 JunitFile = Annotated[Path | None, typer.Option("--junit", metavar="FILE", help="Also write JUnit XML.")]
 Timeout = Annotated[

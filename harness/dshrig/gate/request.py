@@ -1,6 +1,10 @@
 """What the user asked to have judged."""
 
 from dataclasses import dataclass
+from typing import TYPE_CHECKING
+
+if TYPE_CHECKING:
+    from dshrig.config.model import Config
 
 DEFAULT_TIMEOUT_SECONDS = 15.0
 
@@ -20,3 +24,5 @@ class Request:
     browser: bool = True
     # How long a boot may stand still before it counts as hung.
     timeout: float = DEFAULT_TIMEOUT_SECONDS
+    # Row config, accepted findings and scenarios.
+    config: "Config | None" = None

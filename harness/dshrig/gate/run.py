@@ -10,6 +10,10 @@ from threading import BoundedSemaphore
 import psutil
 
 from dshrig import rules
+from dshrig.config.accept import idle_acceptances
+from dshrig.config.apply import configured
+from dshrig.config.model import Config
+from dshrig.config.verdicts import verdicts
 from dshrig.diff.explain import explained, is_new_error
 from dshrig.diff.hosts import surface_diff
 from dshrig.errors import InputError, Unavailable
@@ -20,7 +24,6 @@ from dshrig.gate.request import Request
 from dshrig.gate.staging import Staged, stage_hosts
 from dshrig.gate.summary import checks, host_summary
 from dshrig.gate.survey import survey
-from dshrig.gate.verdict import judge
 from dshrig.hosts.host import Host
 from dshrig.hosts.obtain import obtain
 from dshrig.plugins.install import install
@@ -81,6 +84,7 @@ def run_gate(request: Request, progress: Progress = silent) -> Report:
         readying = pool.map(lambda spec: _ready(spec, progress), specs)
         subjects = install(sources, workspace, request.allow_scripts, progress)
         subjects, notes = _with_profile(folder, subjects) if folder else (subjects, [])
+        subjects, config_notes = configured(subjects, request.config)
         sides = list(readying)
         plugins = tuple(subject for subject in subjects if isinstance(subject, Plugin))
         hidden = _private_folders(folder, sources, plugins)
@@ -96,7 +100,7 @@ def run_gate(request: Request, progress: Progress = silent) -> Report:
         benches = [
             Bench(one.host, one.control, plugins, _setup(one, hidden, request), boot) for one in staged
         ]
-        results = _judge_all(benches, omitted) if benches else {}
+        results = _judge_all(benches, omitted, request.config) if benches else {}
     if len(benches) > 1:
         results = _with_explanations(results, benches[0].host, benches[1].host, progress)
     return Report(
@@ -116,7 +120,7 @@ def run_gate(request: Request, progress: Progress = silent) -> Report:
         ],
         checks=checks(benches, omitted),
         isolation=["throwaway home and environment", *isolation()],
-        notes=notes,
+        notes=[*notes, *config_notes, *idle_acceptances(results.values(), request.config)],
         trials=len(boot.setups),
         seconds=round(time.monotonic() - started, 1),
     )
@@ -165,7 +169,7 @@ def _setup(staged: Staged, hidden: tuple[Path, ...], request: Request) -> Setup:
 
 
 def _judge_all(
-    benches: list[Bench], omitted: Sequence[Omitted] = ()
+    benches: list[Bench], omitted: Sequence[Omitted] = (), config: Config | None = None
 ) -> dict[Plugin | Unprepared, PluginResult]:
     *baselines, after = parallel_map(survey, benches)
     for stage in omitted:
@@ -174,13 +178,14 @@ def _judge_all(
             plugin: replace(after[plugin], doubt=after[plugin].doubt or doubt) for plugin in stage.unjudged
         }
     if not baselines:
-        return {
-            plugin: judge(None, replace(seen, problems=seen.problems | rules.compare(None, seen.case)))
+        after = {
+            plugin: replace(seen, problems=seen.problems | rules.compare(None, seen.case))
             for plugin, seen in after.items()
         }
+        return verdicts(benches, {}, after, config)
     (before,) = baselines
     after = with_changes((benches[0], benches[1]), before, after)
-    return {plugin: judge(before[plugin], after[plugin]) for plugin in after}
+    return verdicts(benches, before, after, config)
 
 
 def _with_explanations(

@@ -1,0 +1,46 @@
+"""Turn the findings that the user has accepted into notes."""
+
+from collections.abc import Iterable
+from dataclasses import replace
+
+from dshrig.config.model import Config
+from dshrig.gate.survey import Sighting
+from dshrig.reports.model import PluginResult
+from dshrig.rules import Key, version_gate
+
+
+def accepted(baseline: Sighting | None, target: Sighting, config: Config) -> tuple[Sighting | None, Sighting]:
+    """What shows on the baseline only is left alone: it is fixed, and its entry can go."""
+    advice = {
+        key: f"Accepted ({config.place(entry.line)}): {entry.reason}"
+        for key, problem in target.problems.items()
+        for entry in reversed(config.accepted)
+        if entry.covers(target.case.plugin.name, key.rule, problem.place[0], problem.message)
+    }
+    if any(key.rule == version_gate.RULE.id for key in advice):
+        target = replace(target, case=replace(target.case, refusal=None))
+    return baseline and _as_notes(baseline, advice), _as_notes(target, advice)
+
+
+def _as_notes(seen: Sighting, advice: dict[Key, str]) -> Sighting:
+    notes = {
+        key: replace(problem, severity="note", advice=advice[key])
+        for key, problem in seen.problems.items()
+        if key in advice
+    }
+    return replace(seen, problems=seen.problems | notes)
+
+
+def idle_acceptances(results: Iterable[PluginResult], config: Config | None) -> list[str]:
+    findings = [
+        (result.name, found.rule, found.file, found.message)
+        for result in results
+        for found in result.findings
+        if found.seen_on != "baseline"
+    ]
+    return [
+        f'The accepted "{entry.rule}" ({config.place(entry.line)}) matches no finding of this run. '
+        "Correct the entry, or remove it."
+        for entry in (config.accepted if config else ())
+        if config and not any(entry.covers(*finding) for finding in findings)
+    ]

@@ -1,0 +1,77 @@
+"""What a `dshrig.toml` says, as plain data."""
+
+from pathlib import Path
+from typing import Any, Literal
+
+from msgspec import Struct
+
+FILE_NAME = "dshrig.toml"
+FORMAT = 1
+
+
+class Expectation(Struct, frozen=True, kw_only=True):
+    """TOML has no null, so None is always a key that was left out."""
+
+    expect: Any = None
+    contains: str | None = None
+    status: int | None = None
+    fails: bool | None = None
+
+
+class Call(Struct, frozen=True, kw_only=True):
+    """One thing that gives an answer."""
+
+    id: str
+    kind: Literal["tool", "route", "turn"]
+    # The tool's name, the route's path or the turn's prompt.
+    target: str
+    # How messages name it, with its line.
+    label: str
+    # The plugin that must have it. None means whichever has.
+    plugin: str | None = None
+    arguments: dict[str, Any] = {}
+    method: str = "GET"
+    headers: dict[str, str] = {}
+    body: Any = None
+    expectation: Expectation | None = None
+    # The tools that the model calls in a turn.
+    steps: tuple["Call", ...] = ()
+
+
+class RowConfig(Struct, frozen=True, kw_only=True):
+    row: str
+    values: dict[str, Any]
+    line: int
+    # By dotted path.
+    key_lines: dict[str, int]
+
+
+class Acceptance(Struct, frozen=True, kw_only=True):
+    rule: str
+    reason: str
+    line: int
+    plugin: str | None = None
+    file: str | None = None
+    contains: str = ""
+
+    def covers(self, plugin: str, rule: str, file: str | None, message: str) -> bool:
+        is_there = self.plugin in (None, plugin) and self.file in (None, file)
+        return rule == self.rule and is_there and self.contains.casefold() in message.casefold()
+
+
+class Config(Struct, frozen=True, kw_only=True):
+    path: Path = Path(FILE_NAME)
+    plugins: tuple[str, ...] = ()
+    profile: str | None = None
+    baseline: str | None = None
+    target: str | None = None
+    # For `check`.
+    host: str | None = None
+    rows: tuple[RowConfig, ...] = ()
+    accepted: tuple[Acceptance, ...] = ()
+    scenarios: tuple[Call, ...] = ()
+    # The command line chose plugins in place of the file's, so the file may well speak of others.
+    overruled: bool = False
+
+    def place(self, line: int) -> str:
+        return f"{self.path.name}:{line}"

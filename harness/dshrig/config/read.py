@@ -1,0 +1,140 @@
+"""Read a `dshrig.toml`."""
+
+import os
+import re
+import tomllib
+from pathlib import Path
+from typing import Any
+
+from dshrig.config.lines import key_lines
+from dshrig.config.model import FORMAT, Acceptance, Config, RowConfig
+from dshrig.config.scenarios import read_scenarios
+from dshrig.config.table import MAX_DEPTH, Document, Table, Tables, suggestion
+from dshrig.errors import InputError
+from dshrig.plugins.sources import user_path
+from dshrig.rules import RULES
+
+MAX_BYTES = 2**20
+# The parser's work grows with the square of a key's length.
+_ENDLESS_KEY = re.compile(r"""^[ \t\[]*+(?:(?:[\w-]++|"[^"\n]*+"|'[^'\n]*+')[ \t]*+\.[ \t]*+){500}""", re.M)
+_KEYS = {
+    "format": int,
+    "plugins": list[str],
+    "profile": str,
+    "from": str,
+    "to": str,
+    "host": str,
+    "config": dict[str, Any],
+    "accept": Tables,
+    "scenario": Tables,
+}
+_ACCEPT_KEYS = dict.fromkeys(("rule", "reason", "plugin", "file", "contains"), str)
+_POSITION = re.compile(r" \(at (?:line (\d+), column \d+|end of document)\)")
+
+
+def read_config(path: Path) -> Config:
+    text = _text(path)
+    data = _parse(text, path)
+    document = Document(path, key_lines(text))
+    _check_format(document, data)
+    top = Table(document, (), document.as_json(data), _KEYS)
+
+    def located(key: str) -> str | None:
+        return (value := top.text(key)) and _beside(path, value)
+
+    return Config(
+        path=path,
+        plugins=tuple(_beside(path, plugin.strip()) for plugin in top.get("plugins", [])),
+        profile=located("profile"),
+        baseline=located("from"),
+        target=located("to"),
+        host=located("host"),
+        rows=tuple(_row(top, row, values) for row, values in top.get("config", {}).items()),
+        accepted=tuple(map(_acceptance, top.tables("accept", _ACCEPT_KEYS))),
+        scenarios=read_scenarios(top),
+    )
+
+
+def _text(path: Path) -> str:
+    try:
+        with path.open("rb") as file:
+            content = file.read(MAX_BYTES + 1)
+        if len(content) > MAX_BYTES:
+            raise InputError(f"{path} is larger than the limit of {MAX_BYTES // 2**20} MB. Shorten it.")
+        return content.decode("utf-8-sig").replace("\r\n", "\n")
+    except OSError as error:
+        raise InputError(f"{path} cannot be read: {error.strerror}. Check the path.") from error
+    except UnicodeDecodeError as error:
+        line = content.count(b"\n", 0, error.start) + 1
+        raise InputError(f"{path}:{line}: This is not UTF-8 text. Save the file as UTF-8.") from error
+
+
+def _parse(text: str, path: Path) -> dict[str, Any]:
+    too_deep = InputError(f"{path} is nested deeper than the limit of {MAX_DEPTH}. Flatten it.")
+    if _ENDLESS_KEY.search(text):
+        raise too_deep
+    try:
+        return tomllib.loads(text)
+    except RecursionError as error:
+        raise too_deep from error
+    except ValueError as error:
+        lines = text.rstrip().split("\n")
+        position = _POSITION.search(str(error))
+        line = min(int(position[1]), len(lines)) if position and position[1] else len(lines)
+        remedy = (
+            "Put a text that has backslashes in single quotes"
+            if "\\" in lines[line - 1]
+            else 'Write key = "text", with straight quotes, and true or false in lower case'
+            if "Invalid value" in str(error)
+            else "Correct it"
+        )
+        cause = _POSITION.sub("", str(error))
+        raise InputError(f"{path}:{line}: This is not valid TOML: {cause}. {remedy}.") from error
+
+
+def _check_format(document: Document, data: dict[str, Any]) -> None:
+    """Before the keys, which another format may name differently."""
+    for key, value in data.items():
+        if key.lower() == "format" and value != FORMAT:
+            raise document.error(
+                (key,), f"This dshrig reads format = {FORMAT}, not {value!r}. Correct it, or upgrade dshrig."
+            )
+
+
+def _beside(config: Path, value: str) -> str:
+    """A path counts from the file, wherever the command runs. Anything else stays as it is."""
+    path = config.parent / user_path(value.replace("\\", "/"))
+    is_path = value.startswith(".") or (value and os.path.exists(path))  # noqa: PTH110
+    return str(path.absolute()) if is_path else value
+
+
+def _row(top: Table, row: str, values: Any) -> RowConfig:
+    document, at = top.document, (*top.path("config"), row)
+    if not isinstance(values, dict):
+        raise document.error(at, f'"{row}" belongs to no row. Put it under [config.ROW_ID].')
+    lines = {}
+    queue: list[tuple[tuple[str, ...], dict[str, Any]]] = [((), values)]
+    for outer, table in queue:
+        for key, value in table.items():
+            lines[".".join((*outer, key))] = document.line((*at, *outer, key))
+            if isinstance(value, dict):
+                queue.append(((*outer, key), value))
+    return RowConfig(row=row, values=values, line=document.line(at), key_lines=lines)
+
+
+def _acceptance(table: Table) -> Acceptance:
+    rule, reason, file = (table.text("rule") or "").lower(), table.text("reason"), table.text("file")
+    known = [one.id for one in RULES]
+    if rule not in known:
+        cause = f'There is no rule "{rule}". {suggestion(rule, known)}' if rule else 'This needs a "rule". '
+        raise table.error("rule", f"{cause}Copy it from the finding.")
+    if not reason:
+        raise table.error("reason", 'An accepted finding needs a "reason". Say why it does no harm.')
+    return Acceptance(
+        rule=rule,
+        reason=reason,
+        line=table.line,
+        plugin=table.text("plugin"),
+        file=file and file.replace("\\", "/").removeprefix("./"),
+        contains=table.get("contains", ""),
+    )

@@ -1,0 +1,114 @@
+"""Read the `[[scenario]]` tables."""
+
+import re
+from typing import Any
+
+from dshrig.config.model import Call, Expectation
+from dshrig.config.table import Table, Tables
+
+_STEP = {"tool": str, "arguments": dict[str, Any], "expect": Any, "contains": str, "fails": bool}
+_ROUTE = {
+    "route": str,
+    "method": str,
+    "headers": dict[str, str],
+    "body": Any,
+    "status": int,
+    "expect": Any,
+    "contains": str,
+}
+_KINDS: dict[str, dict[str, Any]] = {
+    "tool": _STEP,
+    "route": _ROUTE,
+    "turn": {"turn": str, "calls": Tables, "fails": bool},
+}
+_COMMON = {"name": str, "plugin": str}
+_KEYS = _COMMON | _KINDS["tool"] | _KINDS["route"] | _KINDS["turn"]
+_METHODS = ("GET", "HEAD", "POST", "PUT", "PATCH", "DELETE", "OPTIONS")
+_PATH = re.compile(r"/(?!/)[^\x00-\x1f\\]*")
+_HEADER = re.compile(r"[\w!#$%&'*+.^`|~-]+:[\t -~]*", re.ASCII)
+
+
+def read_scenarios(top: Table) -> tuple[Call, ...]:
+    return tuple(_scenario(table, str(index)) for index, table in enumerate(top.tables("scenario", _KEYS)))
+
+
+def _scenario(table: Table, identity: str) -> Call:
+    kinds = [kind for kind in _KINDS if table.get(kind) is not None]
+    if len(kinds) != 1:
+        raise table.error("", 'A scenario needs exactly one of "tool", "route" and "turn".')
+    (kind,) = kinds
+    valid = _COMMON | _KINDS[kind]
+    if stray := next((key for key in _KEYS if key not in valid and table.get(key) is not None), None):
+        raise table.error(stray, f'"{stray}" is no key of a {kind}. Its keys are {", ".join(valid)}.')
+    plugin = table.text("plugin")
+    if kind == "tool":
+        return _tool(table, identity, plugin)
+    return _route(table, identity, plugin) if kind == "route" else _turn(table, identity, plugin)
+
+
+def _tool(table: Table, identity: str, plugin: str | None) -> Call:
+    if not (tool := table.text("tool")):
+        raise table.error("tool", 'This call needs a "tool". Name one.')
+    return Call(
+        id=identity,
+        kind="tool",
+        target=tool,
+        label=_label(table, f'tool "{tool}"'),
+        plugin=plugin,
+        arguments=table.get("arguments", {}),
+        expectation=_expectation(table),
+    )
+
+
+def _route(table: Table, identity: str, plugin: str | None) -> Call:
+    path, method = table.get("route").strip(), table.get("method", "GET").strip().upper()
+    if not _PATH.fullmatch(path):
+        raise table.error("route", 'A route is a path on the trial\'s own host. Write it as "/my/route".')
+    if method not in _METHODS:
+        raise table.error("method", f'"method" must be one of {", ".join(_METHODS)}.')
+    if table.get("body") is not None and method in ("GET", "HEAD"):
+        raise table.error("body", f'A {method} request has no body. Add method = "POST".')
+    if not 100 <= table.get("status", 200) <= 599:
+        raise table.error("status", '"status" must be from 100 to 599.')
+    headers = {name.lower(): value for name, value in table.get("headers", {}).items()}
+    if wrong := [name for name in headers if ":" in name or not _HEADER.fullmatch(f"{name}:{headers[name]}")]:
+        raise table.error("headers", f'The header "{wrong[0]}" cannot be sent. Use plain ASCII on one line.')
+    return Call(
+        id=identity,
+        kind="route",
+        target=path,
+        label=_label(table, f"route {method} {path}"),
+        plugin=plugin,
+        method=method,
+        headers=headers,
+        body=table.get("body"),
+        expectation=_expectation(table),
+    )
+
+
+def _turn(table: Table, identity: str, plugin: str | None) -> Call:
+    steps = enumerate(table.tables("calls", _STEP))
+    calls = tuple(_tool(step, f"{identity}.{index}", None) for index, step in steps)
+    if not calls and not plugin:
+        raise table.error("turn", 'A turn with no "calls" needs a "plugin" to be judged by it. Name one.')
+    return Call(
+        id=identity,
+        kind="turn",
+        target=table.text("turn") or "",
+        label=_label(table, "turn"),
+        plugin=plugin,
+        expectation=_expectation(table),
+        steps=calls,
+    )
+
+
+def _label(table: Table, what: str) -> str:
+    name = f'"{table.text("name")}", ' if table.get("name") else ""
+    return f"{what} ({name}{table.document.path.name}:{table.line})"
+
+
+def _expectation(table: Table) -> Expectation | None:
+    if table.get("fails") and table.get("expect") is not None:
+        raise table.error("expect", 'A call that fails has no value. Use "contains" for its message.')
+    given = {key: table.get(key) for key in Expectation.__struct_fields__ if table.get(key) is not None}
+    return Expectation(**given) if given else None

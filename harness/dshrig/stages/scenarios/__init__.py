@@ -1,0 +1,1 @@
+"""The tool calls, routes and turns that `dshrig.toml` names."""

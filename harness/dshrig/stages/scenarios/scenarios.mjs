@@ -1,0 +1,105 @@
+// The stage: make the calls that the user named, in their order, where a plugin of this trial has them.
+import { readFileSync } from 'node:fs'
+import { join } from 'node:path'
+import { describeContributions } from '../../trial/probe/contributions.mjs'
+import { faultOf } from '../../trial/probe/origins.mjs'
+import { settings } from '../../trial/probe/settings.mjs'
+import { callRoute, pathOf } from './routes.mjs'
+import { callTool, takeTurn } from './tools.mjs'
+
+/**
+ * @typedef {object} Call
+ * @property {'tool' | 'route' | 'turn'} kind
+ * @property {string} target
+ * @property {string | null} plugin
+ * @property {object} arguments
+ * @property {string} method
+ * @property {Record<string, string>} headers
+ * @property {unknown} body
+ * @property {Call[]} steps
+ */
+/** @typedef {{ name: string, folder: string, rows: string[] }} Plugin */
+/** @typedef {{ rows: string[], frames: import('../../trial/probe/origins.mjs').Frame[] }} Origin */
+
+const BEAT_MS = 100
+// No call starts after this many timeouts, so that the stage ends before the probe takes it for hung.
+const TIMEOUTS_IN_ALL = 4
+
+/**
+ * The registration that the host would hand the call to.
+ * @param {Call} call
+ */
+function registrationFor({ kind, target }) {
+  const live = describeContributions().filter((added) => added.kind === kind && !added.rejected)
+  const name = kind === 'route' ? pathOf(target).pathname : target
+  const prefixes = live.filter((added) => kind === 'route' && added.name.endsWith('*') && `${name}/`.startsWith(`${added.name.slice(0, -1)}/`))
+  return live.find((added) => added.name === name) ?? prefixes.toSorted((a, b) => b.name.length - a.name.length)[0]
+}
+
+/**
+ * @param {Call} call
+ * @param {Plugin[]} plugins Those of this trial.
+ * @returns {Origin | undefined} Nothing where the call is not for one of them.
+ */
+function originOf(call, plugins) {
+  const candidates = plugins.filter(({ name }) => !call.plugin || call.plugin === name)
+  if (call.kind === 'turn') {
+    const origins = call.steps.map((step) => originOf(step, plugins))
+    if (!candidates.length || origins.includes(undefined)) return undefined
+    return call.plugin ? { rows: candidates[0].rows, frames: [] } : origins[0]
+  }
+  /** @type {Origin | undefined} */
+  const added = registrationFor(call)
+  if (!added) return undefined
+  const { rows, frames } = added
+  const isTheirs = candidates.some((plugin) => rows.some((row) => plugin.rows.includes(row)) || frames.some(({ path }) => path.startsWith(plugin.folder)))
+  return isTheirs ? { rows, frames } : undefined
+}
+
+/**
+ * @param {any} root
+ * @param {{ calls: Call[], plugins: Plugin[] }} planned
+ */
+export async function run(root, planned) {
+  const { dependencies } = JSON.parse(readFileSync(join(settings.profile, 'package.json'), 'utf8'))
+  const plugins = planned.plugins.filter(({ name, folder }) => !folder || name in dependencies)
+  let spentMs = 0
+  let onBeat = () => {}
+  // Counted in beats, not read from a clock, so that a loaded machine gets more time and not less.
+  const timer = setInterval(() => {
+    spentMs += BEAT_MS
+    onBeat()
+  }, BEAT_MS)
+
+  /** @param {(signal: AbortSignal) => Promise<object>} ask */
+  function inTime(ask) {
+    const deadline = spentMs + settings.stallMs
+    const controller = new AbortController()
+    return new Promise((resolve) => {
+      onBeat = () => {
+        if (spentMs <= deadline) return
+        resolve({ code: 'NO_ANSWER', error: faultOf(`it gives no answer within ${settings.stallMs / 1000} s`) })
+        controller.abort()
+      }
+      ask(controller.signal).then(resolve, (error) => resolve({ error: faultOf(error) }))
+    }).finally(() => (onBeat = () => {}))
+  }
+
+  const answers = []
+  for (const call of planned.calls) {
+    const origin = originOf(call, plugins)
+    if (!origin) continue
+    if (spentMs > settings.stallMs * TIMEOUTS_IN_ALL) {
+      answers.push({ call, ...origin, skipped: 'those before it used up the time. Raise --timeout.' })
+    } else if (call.kind === 'turn') {
+      const origins = call.steps.map((step) => originOf(step, plugins))
+      const { turn, steps } = await takeTurn(root, call)
+      answers.push({ call, ...origin, ...turn }, ...steps.map((step, index) => ({ call: call.steps[index], ...origins[index], ...step })))
+    } else {
+      const ask = call.kind === 'tool' ? callTool : callRoute
+      answers.push({ call, ...origin, ...(await inTime((signal) => ask(root, call, signal))) })
+    }
+  }
+  clearInterval(timer)
+  return answers
+}
