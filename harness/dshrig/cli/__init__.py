@@ -5,7 +5,7 @@ from typing import Annotated
 
 import typer
 
-from dshrig.cli import hosts, wolfram
+from dshrig.cli import hosts, wolfram, wsl
 from dshrig.cli.check import check
 from dshrig.cli.conform import conform
 from dshrig.cli.diff import diff
@@ -31,6 +31,7 @@ app.command()(conform)
 app.command()(reclaim)
 app.add_typer(hosts.app, name="hosts")
 app.add_typer(wolfram.app, name="wolfram")
+app.add_typer(wsl.app, name="wsl")
 
 
 def _print_version(asked: bool) -> None:

@@ -16,6 +16,8 @@ class _Entry(NamedTuple):
 # Each is a folder of dshrig_conformance, whose conftest.py knows the command of the reference.
 _SUITES = {
     "supervisor": _Entry(workers=3, options=("--command", "--reclaim-command")),
+    "guard": _Entry(),
+    "paths": _Entry(),
 }
 _NAMES = ", ".join(_SUITES)
 
