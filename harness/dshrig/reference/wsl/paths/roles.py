@@ -31,9 +31,8 @@ class Role(Enum):
 
 # What, after a quoted drive letter and its colon, shows that this is no path.
 LOOKALIKES = {
-    Role.OPERAND: re.compile(r"\\[nt]%(?!\w+%)"),
-    Role.MESSAGE: re.compile(r"\\[nrt](?![\w.]|\\\w\w)"),
-    Role.FORMAT: re.compile(r"\\[abefnrtv0]"),
+    Role.OPERAND: re.compile(r"""\\[nt]%(?!\w+%)|\\n['"]"""),
+    Role.MESSAGE: re.compile(r"\\[nrt](?![\w.]|\\\w\w)|(?<=[abf-z]:)\\[nt]"),
 }
 
 

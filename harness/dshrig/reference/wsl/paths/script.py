@@ -125,7 +125,7 @@ class _Reader:
             return self._replace(at, at + 1, word.literal("$"))
         if not word.in_drive and ord(character) in STAND_INS:
             return self._replace(at, at + 1, word.literal(STAND_INS[ord(character)]))
-        if character in "<>|\n" or (character == ":" and (word.in_drive or _ROOT.match(text, at + 1))):
+        if character == "\n" or (character == ":" and (word.in_drive or _ROOT.match(text, at + 1))):
             word.in_path, word.lead = False, at
         elif not word.quote and character in " (&'":
             return self._join(word, at, (end_of_spaced_name if character == " " else end_of_punctuation))
@@ -141,6 +141,12 @@ class _Reader:
         text, following = self._text, self._text[at + 1 : at + 2]
         if word.quote == ANSI_QUOTE:
             return self._replace(at, at + 2, "/") if following == "\\" else at + 2
+        if (
+            self._level.command.role is Role.MESSAGE
+            and word.quote
+            and text.startswith("n" + word.quote, at + 1)
+        ):
+            return at + 2
         escapable = {"": " \n()&;'\"$`[]!#", '"': '$`"\n', "'": ""}[word.quote]
         if word.is_escaped and following and following in escapable:
             return at + 2
@@ -155,6 +161,9 @@ class _Reader:
         character = self._text[at]
         if character == word.quote[-1]:
             word.quote = ""
+        elif word.quote == "'" and word.lead is None and not word.in_path:
+            closing = self._text.find("'", at)
+            return closing if closing >= 0 else len(self._text)
         elif character == "\\" and word.quote != "'":
             return at + 2
         elif character in "$`" and word.quote == '"':

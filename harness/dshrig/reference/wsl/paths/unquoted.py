@@ -8,11 +8,12 @@ _LETTER = r"[\w.+,#@~%!-]|(?<=\w)['&](?=\w)"
 # Not an option, a comment, a home folder or a relative path.
 _WORD = rf"(?:(?=\w)(?:{_LETTER}){{1,{_MAX_NAME}}}+|{_BRACKETS}|-(?=\\? ))"
 _MORE = rf"(?:\\? {_WORD}){{1,6}}+"
-# A lone \n or \t is an escape, and so is a backslash before a space or an operator.
-_BACKSLASH = r"\\(?:\\?(?![nrt](?![\w.]|\\\w\w))[\w.*]|\Z)"
+# One that would mean nothing to bash or to a program, as it would before a space or in a lone \n.
+_BACKSLASH = r"\\(?:(?![nrt](?![\w.]|\\\w\w))\w|\Z)"
 _UP_TO_BACKSLASH = re.compile(_MORE + f"(?={_BACKSLASH})")
-# `cp C:/src build/out` has two operands, so a slash counts only after words in title case.
-_UP_TO_SLASH = re.compile(rf"(?: (?=[A-Z0-9(-]){_WORD}){{1,6}}+(?=/)")
+# `build/out` and `a\.b` are operands of their own, so these count only between words in title case.
+_TITLED = rf"(?:\\? (?=[A-Z0-9(-]){_WORD}){{1,6}}+"
+_UP_TO_WEAK_SEPARATOR = {"/": re.compile(_TITLED + "(?=/)"), "\\": re.compile(_TITLED + r"(?=\\[\\.*])")}
 _WELL_KNOWN = {
     first: re.compile(rf"(?:\\? (?:{rest}))(?![\w.-])", re.IGNORECASE)
     for first, rest in {
@@ -45,8 +46,8 @@ def end_of_spaced_name(text: str, at: int) -> int:
     found = None
     if not _EXTENSION.search(name):
         found = _UP_TO_BACKSLASH.match(text, at)
-        if not found and before[start] == "/" and name[0].isupper():
-            found = _UP_TO_SLASH.match(text, at)
+        if not found and start >= 0 and name[0].isupper():
+            found = _UP_TO_WEAK_SEPARATOR[before[start]].match(text, at)
     if not found and (known := _WELL_KNOWN.get(name.lower())):
         found = known.match(text, at)
     found = found or _COPY_NUMBER.match(text, at)

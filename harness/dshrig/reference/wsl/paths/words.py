@@ -33,7 +33,7 @@ class Word:
     def starts_path(self, root: re.Match[str], role: Role) -> bool:
         text, at = root.string, root.start()
         if self.in_path:
-            return text[at - 1] in ",;= " or text[at - 2 : at] in ("=@", ",'", ',"')
+            return text[at - 1] in ",;=| " or text[at - 2 : at] in ("=@", ",'", ',"')
         if self.lead is None:
             return False
         lead, self.lead = _QUOTES.sub("", text[self.lead : at]), None
@@ -41,7 +41,7 @@ class Word:
             return False
         if not self.quote:
             return True
-        if role is Role.PATTERN:
+        if role in (Role.PATTERN, Role.FORMAT):
             return lead.startswith("--") and not lead.startswith(("--regexp=", "--expression="))
         if self.quote == ANSI_QUOTE and not text.startswith(("\\\\", "/"), root.end()):
             return False
