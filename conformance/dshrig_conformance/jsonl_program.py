@@ -40,7 +40,7 @@ class JsonlProgram:
         self._stall = ""
         started = time.monotonic()
         try:
-            self._exchange(["true"], patience)
+            self._exchange(["true"], PATIENCE)
         except (NoAnswer, OSError) as error:
             raise InputError(
                 f"--command does not answer a line of JSON: {error}. Correct it; it may need --jsonl."

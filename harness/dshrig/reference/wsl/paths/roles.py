@@ -31,7 +31,7 @@ class Role(Enum):
 
 # What, after a quoted drive letter and its colon, shows that this is no path.
 LOOKALIKES = {
-    Role.OPERAND: re.compile(r"""\\[nt]%(?!\w+%)|\\n['"]"""),
+    Role.OPERAND: re.compile(r"""(?:\\[nt]%[^'"\\]*+)?\\n['"]"""),
     Role.MESSAGE: re.compile(r"\\[nrt](?![\w.]|\\\w\w)|(?<=[abf-z]:)\\[nt]"),
 }
 
