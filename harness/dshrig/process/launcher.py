@@ -128,9 +128,9 @@ def drop_capabilities() -> None:
     call("prctl", PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0)
 
 
-def close_all_but(*kept: int) -> None:
+def close_all_but(descriptors: list[int], *kept: int) -> None:
     """A copy of the program's pipes held here would keep their other end from seeing them close."""
-    for fd in map(int, os.listdir("/proc/self/fd")):
+    for fd in descriptors:
         if fd not in kept:
             os.closerange(fd, fd + 1)
 
@@ -147,9 +147,9 @@ def forward_signals(pid: int) -> None:
     _signal.pthread_sigmask(_signal.SIG_UNBLOCK, FORWARDED)
 
 
-def supervise(init: int, lifeline: int, outcome: int) -> None:
+def supervise(init: int, lifeline: int, outcome: int, descriptors: list[int]) -> None:
     """When the program ends or the lifeline breaks, empty the namespace and exit as the program did."""
-    close_all_but(lifeline, outcome)
+    close_all_but(descriptors, lifeline, outcome)
     forward_signals(init)
     events = select.poll()
     events.register(lifeline, select.POLLIN)
@@ -167,9 +167,9 @@ def supervise(init: int, lifeline: int, outcome: int) -> None:
     os._exit(code)
 
 
-def reap(program: int, outcome: int) -> None:
+def reap(program: int, outcome: int, descriptors: list[int]) -> None:
     """Be pid 1. It cannot die of the program's signal, so it passes the status on as a number."""
-    close_all_but(outcome)
+    close_all_but(descriptors, outcome)
     forward_signals(program)
     while True:
         pid, status = os.wait()
@@ -189,8 +189,10 @@ def main(lifeline: int, reports: int) -> None:
     enter_namespaces(orders["protections"])
     if own_pids:
         outcome_reader, outcome_writer = os.pipe()
+        # Listed now: once the child has mounted its /proc, this process is not in it.
+        descriptors = [int(name) for name in os.listdir("/proc/self/fd")]
         if init := os.fork():
-            supervise(init, lifeline, outcome_reader)
+            supervise(init, lifeline, outcome_reader, descriptors)
         call("prctl", PR_SET_PDEATHSIG, _signal.SIGKILL, 0, 0, 0)
         # Out of the supervisor's process group, which the program could otherwise stop or kill.
         os.setsid()
@@ -203,7 +205,7 @@ def main(lifeline: int, reports: int) -> None:
     drop_capabilities()
     if own_pids:
         if program := os.fork():
-            reap(program, outcome_writer)
+            reap(program, outcome_writer, descriptors)
         os.setsid()
     for number in (_signal.SIGINT, _signal.SIGPIPE, _signal.SIGXFSZ):
         _signal.signal(number, _signal.SIG_DFL)
