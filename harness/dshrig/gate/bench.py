@@ -11,6 +11,7 @@ from dshrig.rules.case import Case, Trial
 from dshrig.trial.control import Control
 from dshrig.trial.observation import Observation, Row, Skip
 from dshrig.trial.setup import Setup
+from dshrig.trial.stage import Stage
 
 
 @dataclass
@@ -59,6 +60,12 @@ class Bench:
             if self._note_refusals(trial) <= setup.exemptions:
                 self._note_services(trial)
                 return trial
+
+    def visit(self, plugins: Iterable[Plugin], stage: Stage) -> Observation:
+        """A boot for this stage alone, which is no trial of the plugins."""
+        return self.boot(
+            replace(self.setup, plugins=tuple(plugins), exemptions=self._exemptions, stages=(stage,))
+        )
 
     def case(self, plugin: Plugin, trial: Trial, accused: bool = False) -> Case:
         """A plugin that boots alone is the only one to accuse."""

@@ -19,6 +19,7 @@ from dshrig.diff.hosts import surface_diff
 from dshrig.errors import InputError, Unavailable
 from dshrig.gate.bench import Bench
 from dshrig.gate.changes import with_changes
+from dshrig.gate.conversation import with_conversations
 from dshrig.gate.parallel import parallel_map
 from dshrig.gate.request import Request
 from dshrig.gate.staging import Staged, stage_hosts
@@ -178,6 +179,7 @@ def _judge_all(
             plugin: replace(after[plugin], doubt=after[plugin].doubt or doubt) for plugin in stage.unjudged
         }
     if not baselines:
+        (after,) = with_conversations(benches, [after])
         after = {
             plugin: replace(seen, problems=seen.problems | rules.compare(None, seen.case))
             for plugin, seen in after.items()
@@ -185,6 +187,7 @@ def _judge_all(
         return verdicts(benches, {}, after, config)
     (before,) = baselines
     after = with_changes((benches[0], benches[1]), before, after)
+    before, after = with_conversations(benches, [before, after])
     return verdicts(benches, before, after, config)
 
 

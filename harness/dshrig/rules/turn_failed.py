@@ -2,6 +2,7 @@ from collections.abc import Iterator
 
 from dshrig.rules.case import Case
 from dshrig.rules.rule import Problem, Rule
+from dshrig.rules.second_copy import usurpers
 from dshrig.rules.wording import described, essence
 from dshrig.stages.turn.result import NAME, Turn, turn_of
 
@@ -20,6 +21,13 @@ def _inspect(case: Case) -> Iterator[Problem]:
                 message=f"{effect}: {described(fault)}",
                 advice=f"This code runs in an ordinary turn. Make it work on {case.host_name}.",
                 place=case.place(fault),
+            )
+        elif fault and not case.trial.owner(fault) and usurpers(case) and not case.trial.damage:
+            yield Problem(
+                subject=effect,
+                message=f"{effect} while its copy of a host package runs: {described(fault)}",
+                advice='Move the host\'s packages to "peerDependencies".',
+                place=("package.json", case.plugin.manifest_line("dependencies")),
             )
 
 

@@ -76,9 +76,9 @@ function watchQuestions(questions, onQuestion) {
 }
 
 /**
- * Each call is a step of its own. A request for approval is rejected, since nobody is there to give it.
+ * Each call is a step of its own. Nobody is there to approve one, so only the turn's own tools get approval.
  * @param {any} root
- * @param {{ prompt: string, toolCalls?: { name: string, arguments?: unknown }[], tools?: object[] }} turn
+ * @param {{ prompt: string, toolCalls?: { name: string, arguments?: unknown }[], tools?: { name: string }[] }} turn
  *   `tools` are definitions for this agent alone.
  */
 export async function driveTurn(root, { prompt, toolCalls = [], tools = [] }) {
@@ -113,7 +113,13 @@ export async function driveTurn(root, { prompt, toolCalls = [], tools = [] }) {
     'session/event': (session, event) => void (session.id === sessionId && log.push({ event, frames: actingFrames(new Error().stack) })),
     'agent/error': (payload) => void (isOurs(payload) && (error ??= traced(payload.error))),
     'agent/request': async (payload, next) => (isOurs(payload) ? withFakedModel(await next()) : next()),
-    'approval/request': (request, next) => (isOurs(request) ? Promise.resolve('rejected') : next()),
+    async 'approval/request'(request, next) {
+      if (!isOurs(request)) return next()
+      if (!tools.some(({ name }) => name === request.toolName)) return 'rejected'
+      refused.delete(request.callId)
+      refusalsBefore = record.refusals.length
+      return 'allowed-once'
+    },
     async 'tools/pre-execute'(exec, next) {
       const decision = await next()
       if (isOurs(exec) && decision?.kind && decision.kind !== 'allow') refused.add(exec.callId)

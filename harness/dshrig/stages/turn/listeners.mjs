@@ -27,7 +27,7 @@ let record
 /** @type {Set<unknown>} An error passes through every listener outside the one that threw it. */
 const seenErrors = new Set()
 
-/** @param {typeof record} next */
+/** @param {ReturnType<typeof newRecord> | undefined} next */
 export function recordInto(next) {
   record = next
   seenErrors.clear()
