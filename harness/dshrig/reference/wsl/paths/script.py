@@ -27,6 +27,7 @@ _EXPANSION = re.compile(r"""\$\{(?!\w++:?[-=+])[^{}"'`$]*+\}""")
 _HERE_DOCUMENT = re.compile(r"""<<(-?)[ \t]*+((?:'[^'\n]*+'|"[^"\n]*+"|[^\s;&|<>()'"])++)""")
 _REDIRECTION = re.compile(r"&>>?|<<<|[<>][>&|]?")
 _QUOTED_SCRIPT = re.compile(r"""(?:'[^']*+'|"(?:[^"\\]|\\.)*+")(?![^\s;&|)<>`])""", re.DOTALL)
+_CLOSING_QUOTE = re.compile(r'"(?![^\s;&|)<>`])')
 _LINE = re.compile(r"[^\n]*")
 
 
@@ -148,7 +149,8 @@ class _Reader:
         ):
             return at + 2
         escapable = {"": " \n()&;'\"$`[]!#", '"': '$`"\n', "'": ""}[word.quote]
-        if word.is_escaped and following and following in escapable:
+        closes_word = word.quote == '"' and _CLOSING_QUOTE.match(text, at + 1)
+        if word.is_escaped and following and following in escapable and not closes_word:
             return at + 2
         if not word.quote and following == " " and (end := self._join(word, at, end_of_spaced_name)) > at:
             return end
