@@ -72,6 +72,7 @@ def _add_plugin(suite: Element, report: Report, plugin: PluginResult) -> None:
                 f"{found.severity} {wording.finding_label(found)}\n{found.message}\nNext: {found.advice}"
                 for found in findings
             ),
+            *(f"Screenshot: {path}" for path in wording.screenshots(plugin)),
         ]
     )
     if report.fails(plugin):

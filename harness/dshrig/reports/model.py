@@ -20,6 +20,8 @@ class Finding(msgspec.Struct, frozen=True, kw_only=True):
     # What to do next.
     advice: str
     seen_on: Literal["target", "baseline", "both"] = "target"
+    # The absolute path of a picture of the target's web UI, for a finding that was made there.
+    screenshot: str | None = None
 
 
 class PluginResult(msgspec.Struct, frozen=True, kw_only=True):

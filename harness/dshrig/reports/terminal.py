@@ -55,6 +55,8 @@ def _show_plugins(page: Page, plugins: list[PluginResult]) -> None:
             page.paragraph("  ", plugin.reason)
         for finding in wording.errors_first(plugin.findings):
             _show_finding(page, finding)
+        for path in wording.screenshots(plugin):
+            page.line(("  Screenshot: ", "bold"), (path, ""))
 
 
 def _contributions(plugin: PluginResult) -> str:

@@ -28,6 +28,10 @@ def finding_label(finding: Finding) -> str:
     return f"{finding.rule}{place}{line}{_SEEN_ON[finding.seen_on]}"
 
 
+def screenshots(plugin: PluginResult) -> list[str]:
+    return sorted({finding.screenshot for finding in plugin.findings if finding.screenshot})
+
+
 def host_label(host: HostSummary) -> str:
     if host.version is None:
         return f"{host.requested} (not available)"

@@ -1,0 +1,41 @@
+"""Keep a picture of the web UI for the findings that were made in it."""
+
+import hashlib
+import time
+from contextlib import suppress
+from pathlib import Path
+
+from msgspec.structs import replace
+
+from dshrig.cache import cache_dir, cache_errors
+from dshrig.reports.files import write_atomically
+from dshrig.reports.model import Finding, PluginResult
+from dshrig.stages.browser.result import NAME, Visit
+from dshrig.trial.observation import Observation
+
+_KEPT_SECONDS = 30 * 24 * 3600
+
+
+def with_screenshot(result: PluginResult, target: Observation) -> PluginResult:
+    visit = target.stage(NAME, Visit)
+    if not (visit and visit.screenshot and any(map(_is_in_picture, result.findings))):
+        return result
+    path = str(_keep(visit.screenshot))
+    findings = [replace(one, screenshot=path) if _is_in_picture(one) else one for one in result.findings]
+    return replace(result, findings=findings)
+
+
+def _is_in_picture(finding: Finding) -> bool:
+    return finding.rule.startswith(f"{NAME}-") and finding.seen_on != "baseline"
+
+
+def _keep(picture: bytes) -> Path:
+    path = cache_dir() / "screenshots" / f"web-ui-{hashlib.sha256(picture).hexdigest()[:12]}.png"
+    with cache_errors():
+        write_atomically(path, picture)
+    for old in path.parent.glob("web-ui-*.png"):
+        # Another run may be removing it too, or a viewer may hold it open.
+        with suppress(OSError):
+            if time.time() - old.stat().st_mtime > _KEPT_SECONDS:
+                old.unlink()
+    return path

@@ -1,0 +1,65 @@
+// Which plugin's file a line of a served script is. Some hosts join many bundles into one script.
+import { existsSync, readFileSync } from 'node:fs'
+import { join, posix } from 'node:path'
+
+/** @typedef {{ path: string, line: number }} Frame */
+/** @typedef {{ path: string, first: number, count: number }} Span */
+
+const PLACE = /^\s+at (?:.*[ (])?(https?:\/\/\S+):(\d+):\d+\)?$/
+// Hosts drop these comments when they join scripts.
+const TRAILERS = /(?:\/\/# source(?:Mapping)?URL=.*\s*)+$/
+
+/** @param {string} text */
+function countLines(text) {
+  return text.split(/\r\n|[\n\r\u2028\u2029]/).length
+}
+
+export class Bundles {
+  /** @type {Map<string, Span[]>} */
+  #spans = new Map()
+  /** @type {{ name: string, path: string, source: string }[]} */
+  #files
+
+  /**
+   * @param {string} profile
+   * @param {Record<string, string>} paths Of each package's bundle, under the profile.
+   */
+  constructor(profile, paths) {
+    const present = Object.entries(paths).filter(([, path]) => existsSync(join(profile, path)))
+    this.#files = present.map(([name, path]) => {
+      const source = readFileSync(join(profile, path), 'utf8').replace(/^\uFEFF/, '')
+      return { name, path, source: source.replace(TRAILERS, '').trimEnd() }
+    })
+  }
+
+  /**
+   * @param {string} url Of a script that the page has loaded.
+   * @param {() => Promise<string>} read
+   */
+  async learn(url, read) {
+    const named = this.#files.filter(({ name }) => url.includes(`${name}/`))
+    if (named.length === 0) return
+    const script = await read()
+    const spans = named.flatMap(({ name, path, source }) => {
+      const at = script.indexOf(source)
+      if (at >= 0) return [{ path, first: countLines(script.slice(0, at)), count: countLines(source) + 1 }]
+      const { pathname } = new URL(url)
+      const isChunk = posix.dirname(pathname).endsWith(`/plugins/${name}`)
+      return isChunk ? [{ path: posix.join(posix.dirname(path), posix.basename(pathname)), first: 1, count: Infinity }] : []
+    })
+    this.#spans.set(url, spans)
+  }
+
+  /**
+   * @param {string} stack
+   * @returns {Frame[]} The lines of plugin code, innermost first.
+   */
+  frames(stack) {
+    return stack.split('\n').flatMap((text) => {
+      const [, url, number] = PLACE.exec(text) ?? []
+      const line = Number(number)
+      const span = this.#spans.get(url)?.findLast(({ first, count }) => line >= first && line < first + count)
+      return span ? [{ path: span.path, line: line - span.first + 1 }] : []
+    })
+  }
+}

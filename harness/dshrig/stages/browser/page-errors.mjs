@@ -1,0 +1,107 @@
+// Runs in the page, in a scope of its own, before its scripts. Keeps its errors, and who began each request and short timer.
+const page = /** @type {any} */ (globalThis)
+const MAX_ERRORS = 200
+const MAX_TEXT = 1000
+const SHORT_TIMER_MS = 1500
+// A loop that re-arms its timer is polling, and would never be done.
+const TIMERS_PER_PLACE = 3
+/** @type {Map<unknown, { kind: string, stack: string, slot?: string }>} */
+const errors = new Map()
+/** @type {Set<unknown>} Errors that are reported as the fault of a part. */
+const told = new Set()
+/** @type {Map<string, string>} */
+const requesters = new Map()
+/** @type {Map<unknown, string>} */
+const unfinished = new Map()
+/** @type {Map<string, number>} */
+const timersByPlace = new Map()
+
+Error.stackTraceLimit = 40
+// A trial has only loopback, which the browser calls offline, and then the client would not connect.
+Object.defineProperty(page.Navigator.prototype, 'onLine', { get: () => true })
+
+const stack = () => String(new Error().stack)
+
+/** @param {any} thrown */
+const faultOf = (thrown) => ({
+  name: thrown instanceof Error ? thrown.name : '',
+  message: String(thrown?.message ?? thrown).slice(0, MAX_TEXT),
+  stack: `${thrown?.stack}\n${thrown?.cause?.stack}`,
+})
+
+/**
+ * @param {string} kind
+ * @param {unknown} error
+ * @param {string} [slot]
+ */
+const keep = (kind, error, where = '', slot) => {
+  // The client logs an error before and after it deals with it.
+  const isNews = errors.has(error) ? kind === 'render' || errors.get(error)?.kind === 'logged' : errors.size < MAX_ERRORS
+  if (isNews) errors.set(error, { kind, stack: where, slot })
+}
+
+/**
+ * @param {any} owner
+ * @param {string} name
+ * @param {(args: any[], result: any) => void} listener
+ */
+const after = (owner, name, listener) => {
+  owner[name] = new Proxy(owner[name], {
+    apply(target, self, args) {
+      const result = Reflect.apply(target, self, args)
+      listener(args, result)
+      return result
+    },
+  })
+}
+
+/** @param {any} target */
+const noteRequest = (target) => {
+  const url = URL.parse(String(target?.url ?? target), page.document.baseURI)
+  if (url) requesters.set(url.href, stack())
+}
+
+// A syntax error has no stack, only the place that the event gives.
+page.addEventListener('error', (/** @type {any} */ event) => {
+  if (event.error) keep('uncaught', event.error, `    at ${event.filename}:${event.lineno}:${event.colno}`)
+})
+page.addEventListener('unhandledrejection', (/** @type {any} */ event) => keep('uncaught', event.reason))
+after(console, 'error', (args) => {
+  const words = args.filter((arg) => typeof arg === 'string').join(' ')
+  keep('logged', args.find((arg) => arg instanceof Error) ?? words, stack())
+})
+after(console, 'warn', (args) => {
+  const error = args.find((arg) => arg instanceof Error)
+  if (error) keep('logged', error, stack())
+})
+after(page, 'fetch', ([target]) => noteRequest(target))
+after(page.XMLHttpRequest.prototype, 'open', ([, target]) => noteRequest(target))
+
+const setTimer = page.setTimeout.bind(page)
+after(page, 'setTimeout', ([, delay = 0], timer) => {
+  if (delay > SHORT_TIMER_MS) return
+  const place = stack()
+  const count = (timersByPlace.get(place) ?? 0) + 1
+  timersByPlace.set(place, count)
+  if (count > TIMERS_PER_PLACE) return
+  unfinished.set(timer, place)
+  setTimer(() => unfinished.delete(timer), delay)
+})
+after(page, 'clearTimeout', ([timer]) => unfinished.delete(timer))
+
+page.dshrigErrors = {
+  stack,
+  keep,
+  /** @param {unknown} error */
+  tell(error) {
+    told.add(error)
+    return faultOf(error)
+  },
+  timers: () => [...unfinished.values()],
+  describe: () => ({
+    errors: [...errors]
+      .filter(([error]) => !told.has(error) && !told.has(/** @type {any} */ (error)?.cause))
+      .map(([error, { kind, stack: where, slot }]) => ({ kind, slot, stack: where, fault: faultOf(error) })),
+    requesters: Object.fromEntries(requesters),
+  }),
+}

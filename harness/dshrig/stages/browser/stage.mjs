@@ -1,0 +1,28 @@
+// Runs in the host. The browser is driven from a child process, out of reach of what plugins patch here.
+import { spawn } from 'node:child_process'
+import { text } from 'node:stream/consumers'
+import { fileURLToPath } from 'node:url'
+import { settings as probe } from '../../trial/probe/settings.mjs'
+
+// Taken before any plugin can change it.
+const env = { ...process.env }
+
+/**
+ * @param {any} root
+ * @param {{ browser: string, playwright: string, bundles: Record<string, string> }} settings
+ */
+export async function run(root, settings) {
+  const server = root.get('webServer')
+  if (!server) return { failure: 'the host has no web server' }
+  const origin = `${server.protocol ?? 'http:'}//127.0.0.1:${server.port}`
+  const url = root.get('connection')?.authenticatedUrl?.(origin) ?? origin
+  /** @type {import('./visit.mjs').Order} */
+  const order = { ...settings, url, profile: probe.profile, stallMs: probe.stallMs, patient: probe.patientWith.length > 0 }
+  const child = spawn(process.execPath, [fileURLToPath(new URL('visit.mjs', import.meta.url))], { env, windowsHide: true })
+  child.stdin.end(JSON.stringify(order))
+  const [answer, complaint] = await Promise.all([text(child.stdout), text(child.stderr), new Promise((resolve) => child.on('close', resolve))])
+  const secrets = [...new URL(url).searchParams.values()]
+  const clean = (/** @type {unknown} */ _key, /** @type {unknown} */ value) =>
+    typeof value === 'string' ? secrets.reduce((rest, secret) => rest.replaceAll(secret, '<token>'), value.replaceAll(origin, '')) : value
+  return answer ? JSON.parse(answer, clean) : { failure: clean('', `the browser's driver died: ${complaint.trim().slice(-300)}`) }
+}

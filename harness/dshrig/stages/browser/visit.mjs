@@ -1,0 +1,127 @@
+// A process of its own: reads an order from stdin, opens the web UI, and writes what it saw to stdout.
+import { createRequire } from 'node:module'
+import { json } from 'node:stream/consumers'
+import { setTimeout as sleep } from 'node:timers/promises'
+import { fileURLToPath } from 'node:url'
+import { Bundles } from './bundles.mjs'
+import { Traffic } from './traffic.mjs'
+
+/**
+ * @typedef {object} Order
+ * @property {string} url
+ * @property {string} browser
+ * @property {string} playwright
+ * @property {string} profile
+ * @property {Record<string, string>} bundles
+ * @property {number} stallMs How long the page may stand still.
+ * @property {boolean} patient Whether this trial repeats one that showed a loss.
+ */
+
+const TURN_MS = 40
+const QUIET_TURNS = 3
+const WATCH_MS = 500
+const FLAGS = [
+  // Not every system lets a trial have a network of its own.
+  '--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1',
+  '--no-proxy-server',
+  '--disable-gpu',
+  '--disable-software-rasterizer',
+  // The first ones render the browser's own toolbar, which nobody sees. The last ones call home.
+  '--disable-features=WebUIOmniboxPopup,WebUIOmniboxAimPopup,WebUIOmniboxFullPopup,WebUIReloadButton,InitialWebUI,PreloadTopChromeWebUI,'
+    + 'SpareRendererForSitePerProcess,PaintHolding,MediaRouter,OptimizationHints,NetworkTimeServiceQuerying,Translate',
+]
+
+const order = /** @type {Order} */ (await json(process.stdin))
+const graceMs = order.patient ? 10_000 : 2000
+const bundles = new Bundles(order.profile, order.bundles)
+let answers = 0
+
+/**
+ * Waits for the tree, then for late work. Time is counted in the page's answers, so a loaded machine gets more.
+ * @param {any} page
+ * @param {Traffic} traffic
+ * @returns {Promise<string | undefined>} Why the UI is not up.
+ */
+async function settle(page, traffic) {
+  for (let steps = 0, stillMs = 0, lateMs = 0, quietTurns = 0; ; await sleep(TURN_MS)) {
+    const pulse = await page.evaluate('dshrigTree.pulse()').catch((/** @type {Error} */ error) => {
+      // A plugin may reload the page.
+      if (!error.message.includes('context was destroyed')) throw error
+    })
+    if (!pulse) continue
+    answers += 1
+    stillMs = pulse.steps === steps && !traffic.awaitsScript ? stillMs + TURN_MS : 0
+    steps = pulse.steps
+    if (pulse.isUp || (pulse.refusal && !pulse.isLoading)) {
+      lateMs += TURN_MS
+      const hasTimers = pulse.isUp && pulse.timers.some((/** @type {string} */ stack) => bundles.frames(stack).length > 0)
+      quietTurns = traffic.isBusy || hasTimers || stillMs === 0 ? 0 : quietTurns + 1
+      if (quietTurns < QUIET_TURNS && lateMs < graceMs) continue
+    } else if (stillMs < order.stallMs) continue
+    if (pulse.isUp) return undefined
+    return pulse.refusal ? `the web UI shows "${pulse.refusal.replaceAll(/\s+/g, ' ').slice(0, 300)}"` : 'the web UI never finishes loading'
+  }
+}
+
+/**
+ * Resolves once the page has used up its processor time without answering.
+ * @param {any} browser
+ */
+async function blocked(browser) {
+  const session = await browser.newBrowserCDPSession()
+  for (let heard = -1, since = 0; ; ) {
+    await sleep(WATCH_MS)
+    /** @type {{ processInfo: { type: string, cpuTime: number }[] }} */
+    const { processInfo } = await session.send('SystemInfo.getProcessInfo')
+    const usedMs = 1000 * Math.max(0, ...processInfo.filter(({ type }) => type === 'renderer').map(({ cpuTime }) => cpuTime))
+    if (heard !== answers) [heard, since] = [answers, usedMs]
+    if (usedMs - since > order.stallMs) return { failure: 'the web UI stops responding' }
+  }
+}
+
+/**
+ * @param {any} value
+ * @returns {any} The same, with each `stack` turned into the frames of plugin code on it.
+ */
+function located(value) {
+  if (Array.isArray(value)) return value.map(located)
+  if (typeof value !== 'object' || value === null) return value
+  return Object.fromEntries(Object.entries(value).map(([key, inner]) => (key === 'stack' ? ['frames', bundles.frames(inner ?? '')] : [key, located(inner)])))
+}
+
+/** @param {any} seen */
+function mayHaveFindings({ failure, parts, slots, errors, requests }) {
+  const unstarted = parts.filter((/** @type {any} */ part) => part.state !== 'active')
+  const missing = slots.filter((/** @type {any} */ use) => use.state === 'missing')
+  const suspects = [...unstarted, ...missing, ...errors, ...errors.map((/** @type {any} */ error) => error.fault)]
+  return failure || order.patient || requests.length > 0 || suspects.some(({ frames }) => frames?.length > 0)
+}
+
+/** @param {any} browser */
+async function visit(browser) {
+  const page = await browser.newPage({ locale: 'en-US', reducedMotion: 'reduce', ignoreHTTPSErrors: true })
+  page.setDefaultTimeout(0)
+  const traffic = new Traffic(page, new URL(order.url).origin, bundles)
+  for (const script of ['page-errors.mjs', 'page-tree.mjs']) await page.addInitScript({ path: fileURLToPath(new URL(script, import.meta.url)) })
+  const response = await page.goto(order.url, { waitUntil: 'domcontentloaded' })
+  if (!response.ok()) return { failure: `the web UI answers with status ${response.status()}` }
+  const failure = await settle(page, traffic)
+  const { requesters, slots, ...found } = await page.evaluate('dshrigTree.describe()')
+  const requests = traffic.failures.map(({ url, ...request }) => ({ ...request, stack: requesters[url] }))
+  const ownSlots = slots.filter((/** @type {any} */ use) => bundles.frames(use.stack).length > 0)
+  const seen = located({ failure, ...found, slots: ownSlots, requests })
+  return mayHaveFindings(seen) ? { ...seen, screenshot: (await page.screenshot()).toString('base64') } : seen
+}
+
+/** @param {any} error */
+function failed(error) {
+  return { failure: String(error.message).split('\n')[0] }
+}
+
+const { chromium } = createRequire(import.meta.url)(order.playwright)
+const result = await chromium
+  .launch({ executablePath: order.browser, args: FLAGS, timeout: 0 })
+  .then((/** @type {any} */ browser) => Promise.race([visit(browser), blocked(browser)]))
+  .catch(failed)
+// Playwright kills its browser as this process exits, which is much quicker than closing it.
+process.stdout.write(JSON.stringify(result), () => process.exit())
