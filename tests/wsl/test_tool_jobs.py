@@ -44,40 +44,44 @@ def mount(wsl_provider, mount_in):
 )
 def test_outcomes(wsl, arguments, outcome):
     started = wsl.run(**arguments, runInBackground=True)
+    job = started.value["jobId"]
     assert (
         started.text
-        == "[started in the background as job wsl-1; read it with job_output, stop it with job_kill]"
+        == f"[started in the background as job {job}; read it with job_output, stop it with job_kill]"
     )
-    assert ended(wsl, started.value["jobId"]) == outcome
+    assert ended(wsl, job) == outcome
 
 
 def test_a_job_outlives_its_call_and_the_default_deadline(mount):
     wsl, signal = mount(TIMEOUT_MS="100"), AbortSignal()
     command = "until [ -e go ]; do sleep 0.02; done; echo done"
-    wsl.call("wsl", {"command": command, "description": "a test", "runInBackground": True}, signal=signal)
+    arguments = {"command": command, "description": "a test", "runInBackground": True}
+    job = wsl.call("wsl", arguments, signal=signal).value["jobId"]
     signal.abort()
     assert wsl.run("sleep 60").value["timedOut"]
     (wsl.fake.home / "go").touch()
-    assert ended(wsl, "wsl-1") == ("completed", "exit code 0", "done\n")
+    assert ended(wsl, job) == ("completed", "exit code 0", "done\n")
 
 
 @pytest.mark.parametrize(("reason", "detail"), [(None, "cancelled"), ("enough", "cancelled: enough")])
 def test_a_kill_ends_the_linux_side(wsl, reason, detail):
     pid = wsl.fake.home / "pid"
-    wsl.run("echo begun; sleep 60 & echo $! >part; mv part pid; wait", runInBackground=True)
+    job = wsl.run("echo begun; sleep 60 & echo $! >part; mv part pid; wait", runInBackground=True).value[
+        "jobId"
+    ]
     eventually(pid.exists, "the job runs")
-    wsl.scope.ctx.jobs().kill("wsl-1", reason=reason)
-    assert ended(wsl, "wsl-1") == ("killed", detail, "begun\n")
+    wsl.scope.ctx.jobs().kill(job, reason=reason)
+    assert ended(wsl, job) == ("killed", detail, "begun\n")
     assert not is_running(int(pid.read_text(encoding="utf-8")))
 
 
 def test_label_and_owner(wsl):
     agent, jobs = wsl.scope.agent(), wsl.scope.ctx.jobs()
-    wsl.run(f"\n  : {'x' * 200}\ntrue", agent, runInBackground=True)
-    snapshot = jobs.wait("wsl-1", 30_000, agent).result(60)
+    job = wsl.run(f"\n  : {'x' * 200}\ntrue", agent, runInBackground=True).value["jobId"]
+    snapshot = jobs.wait(job, 30_000, agent).result(60)
     assert (snapshot.kind, snapshot.label) == ("wsl", f": {'x' * 117}…")
     with pytest.raises(Exception, match="another session"):
-        jobs.read("wsl-1", wsl.scope.agent())
+        jobs.read(job, wsl.scope.agent())
 
 
 @pytest.mark.parametrize("has_service", [True, False])
