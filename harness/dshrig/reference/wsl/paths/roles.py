@@ -29,13 +29,6 @@ class Role(Enum):
     SCRIPT = auto()
 
 
-# What, after a quoted drive letter and its colon, shows that this is no path.
-LOOKALIKES = {
-    Role.OPERAND: re.compile(r"""(?:\\[nt]%[^'"\\]*+)?\\n['"]"""),
-    Role.MESSAGE: re.compile(r"\\[nrt](?![\w.]|\\\w\w)|(?<=[abf-z]:)\\[nt]"),
-}
-
-
 @dataclass(slots=True)
 class SimpleCommand:
     program: str = ""

@@ -9,7 +9,7 @@ _LETTER = r"[\w.+,#@~%!-]|(?<=\w)['&](?=\w)"
 _WORD = rf"(?:(?=\w)(?:{_LETTER}){{1,{_MAX_NAME}}}+|{_BRACKETS}|-(?=\\? ))"
 _MORE = rf"(?:\\? {_WORD}){{1,6}}+"
 # One that would mean nothing to bash or to a program, as it would before a space or in a lone \n.
-_BACKSLASH = r"\\(?:(?![nrt](?![\w.]|\\\w\w))\w|\Z)"
+_BACKSLASH = r"\\(?:(?![nrt](?![\w.-]|\\\w\w))\w|\Z)"
 _UP_TO_BACKSLASH = re.compile(_MORE + f"(?={_BACKSLASH})")
 # `build/out` and `a\.b` are operands of their own, so these count only between words in title case.
 _TITLED = rf"(?:\\? (?=[A-Z0-9(-]){_WORD}){{1,6}}+"

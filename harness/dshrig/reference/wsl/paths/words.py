@@ -3,7 +3,7 @@
 import re
 from dataclasses import dataclass
 
-from dshrig.reference.wsl.paths.roles import LOOKALIKES, Role
+from dshrig.reference.wsl.paths.roles import Role
 
 ANSI_QUOTE = "$'"
 _KEY = r"[\w.+\[\]-]++(?::[A-Za-z]++)?="
@@ -15,6 +15,9 @@ _LEAD = re.compile(
     r"|(?:\w*PATH\+?=|(?=:))(?:[\w./~${}-]*+[:;])++"
     rf"|(?:{_KEY})?\$\{{\w++:?[-=+]"
 )
+# What, after a quoted letter and its colon, shows that this is no path.
+_ECHOED_ESCAPE = re.compile(r"\\[nrt](?![\w.]|\\\w\w)|(?<=[abf-z]:)\\[nt]")
+_CLOSING_NEWLINE = {quote: re.compile(rf"(?:\\[nt]%[^{quote}\\]*+)?\\n{quote}") for quote in "'\""}
 _QUOTES = re.compile(r"""\$?'|\"""")
 _SPECIAL = {"": re.compile(r"[^\w/.,:@%+=-]"), '"': re.compile(r'[$`"\\]'), ANSI_QUOTE: re.compile(r"['\\]")}
 
@@ -45,7 +48,8 @@ class Word:
             return lead.startswith("--") and not lead.startswith(("--regexp=", "--expression="))
         if self.quote == ANSI_QUOTE and not text.startswith(("\\\\", "/"), root.end()):
             return False
-        return not (root["drive"] and LOOKALIKES.get(role, LOOKALIKES[Role.OPERAND]).match(text, root.end()))
+        escape = _ECHOED_ESCAPE if role is Role.MESSAGE else _CLOSING_NEWLINE[self.quote[-1]]
+        return not (root["drive"] and escape.match(text, root.end()))
 
     def literal(self, text: str) -> str:
         """`text` as it has to be written here to mean itself."""
