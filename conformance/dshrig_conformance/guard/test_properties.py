@@ -15,7 +15,7 @@ from dshrig_conformance.guard.strategies import (
     vectors,
 )
 from dshrig_conformance.guard.subject import SOURCE, Guard, verb
-from dshrig_conformance.paths.profile import examples
+from dshrig_conformance.properties import examples
 from dshrig_conformance.requirement import requirement
 
 _JOINS = (

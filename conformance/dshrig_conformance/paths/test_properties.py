@@ -7,9 +7,9 @@ from hypothesis import strategies as st
 
 from dshrig_conformance.paths import strategies
 from dshrig_conformance.paths.oracle import Bash
-from dshrig_conformance.paths.profile import examples
 from dshrig_conformance.paths.reading import reads_alike
 from dshrig_conformance.paths.translator import SOURCE, Translator, counter_example
+from dshrig_conformance.properties import examples
 from dshrig_conformance.requirement import requirement
 from dshrig_fakes.wsl.wslpath import to_linux, to_windows
 
