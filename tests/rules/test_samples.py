@@ -5,7 +5,9 @@ import json
 from pathlib import Path
 
 import pytest
+from msgspec.structs import replace
 
+from dshrig.config.read import read_config
 from dshrig.gate.request import Request
 from dshrig.gate.run import run_gate
 from dshrig.rules import RULES
@@ -21,6 +23,8 @@ EXPECTED = {
     path.stem: json.loads(path.read_bytes()) for path in Path(__file__).parent.glob("expected/*.json")
 }
 FAULTY = {name: expected for group in EXPECTED.values() for name, expected in sorted(group.items())}
+# Each names its sample, and is left out of a run without it.
+SCENARIOS = replace(read_config(Path(__file__).with_name("scenarios.toml")), overruled=True)
 # These cost a timeout or a search each, so they are checked apart, beside one healthy plugin.
 WRECKERS = {
     "spins": ("hang", "index.js"),
@@ -33,7 +37,7 @@ HEALTHY = sorted(set(sample_names()) - FAULTY.keys() - WRECKERS.keys())
 
 def gate(names, baseline=BASELINE, target=TARGET, **options):
     plugins = tuple(f"sample:{name}" for name in names)
-    report = run_gate(Request(plugins=plugins, baseline=baseline, target=target, **options))
+    report = run_gate(Request(plugins=plugins, baseline=baseline, target=target, config=SCENARIOS, **options))
     return report, {plugin.name.removeprefix("dshrig-sample-"): plugin for plugin in report.plugins}
 
 

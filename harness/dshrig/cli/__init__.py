@@ -11,6 +11,7 @@ from dshrig.cli.conform import conform
 from dshrig.cli.diff import diff
 from dshrig.cli.failures import GuardedGroup, explain
 from dshrig.cli.gate import gate
+from dshrig.cli.init import init
 from dshrig.cli.options import HOST_FORMS
 from dshrig.cli.reclaim import reclaim
 from dshrig.cli.replay import replay
@@ -25,6 +26,7 @@ app = typer.Typer(
 )
 app.command(epilog=HOST_FORMS)(gate)
 app.command(epilog=HOST_FORMS)(check)
+app.command(epilog=HOST_FORMS)(init)
 app.command(epilog=HOST_FORMS)(replay)
 app.command(epilog=HOST_FORMS)(diff)
 app.command()(conform)

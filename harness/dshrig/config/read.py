@@ -6,10 +6,10 @@ import tomllib
 from pathlib import Path
 from typing import Any
 
-from dshrig.config.lines import key_lines
+from dshrig.config.lines import KeyPath, key_lines
 from dshrig.config.model import FORMAT, Acceptance, Config, RowConfig
 from dshrig.config.scenarios import read_scenarios
-from dshrig.config.table import MAX_DEPTH, Document, Table, Tables, suggestion
+from dshrig.config.table import MAX_DEPTH, Document, NamedTables, Table, Tables, suggestion
 from dshrig.errors import InputError
 from dshrig.plugins.sources import user_path
 from dshrig.rules import RULES
@@ -24,7 +24,7 @@ _KEYS = {
     "from": str,
     "to": str,
     "host": str,
-    "config": dict[str, Any],
+    "config": NamedTables,
     "accept": Tables,
     "scenario": Tables,
 }
@@ -49,7 +49,7 @@ def read_config(path: Path) -> Config:
         baseline=located("from"),
         target=located("to"),
         host=located("host"),
-        rows=tuple(_row(top, row, values) for row, values in top.get("config", {}).items()),
+        rows=tuple(_row(document, at, values) for at, values in top.members("config")),
         accepted=tuple(map(_acceptance, top.tables("accept", _ACCEPT_KEYS))),
         scenarios=read_scenarios(top),
     )
@@ -108,8 +108,8 @@ def _beside(config: Path, value: str) -> str:
     return str(path.absolute()) if is_path else value
 
 
-def _row(top: Table, row: str, values: Any) -> RowConfig:
-    document, at = top.document, (*top.path("config"), row)
+def _row(document: Document, at: KeyPath, values: Any) -> RowConfig:
+    row = str(at[-1])
     if not isinstance(values, dict):
         raise document.error(at, f'"{row}" belongs to no row. Put it under [config.ROW_ID].')
     lines = {}

@@ -15,6 +15,7 @@ from dshrig.errors import InputError
 
 MAX_DEPTH = 32
 Tables = list[dict[str, Any]]
+NamedTables = Mapping[str, Any]
 _WANTED: dict[object, str] = {
     str: "text in quotes",
     int: "a whole number",
@@ -22,6 +23,7 @@ _WANTED: dict[object, str] = {
     list[str]: 'a list of texts, such as ["a", "b"]',
     dict[str, str]: 'a table of texts, such as { name = "text" }',
     dict[str, Any]: "a table, such as { name = 1 }",
+    NamedTables: "a set of tables: write [KEY.NAME] above each",
     Tables: "a list of tables: write [[KEY]] above each, or [{ ... }, { ... }]",
 }
 
@@ -74,7 +76,7 @@ class Table:
         self._spellings: dict[str, str] = {}
         for written, value in data.items():
             key = written.lower()
-            if key in self._spellings:
+            if key in self._spellings and types[key] not in (Tables, NamedTables):
                 raise document.error((*at, written), f'"{written}" is set twice. Keep one.')
             self._spellings[key] = written
             if key not in types:
@@ -103,8 +105,17 @@ class Table:
         return value and value.strip()
 
     def tables(self, key: str, types: Mapping[str, Any]) -> list["Table"]:
-        items = enumerate(self.get(key, []))
-        return [Table(self.document, (*self.path(key), index), item, types) for index, item in items]
+        return [Table(self.document, at, item, types) for at, item in self.members(key)]
+
+    def members(self, key: str) -> list[tuple[KeyPath, Any]]:
+        """The tables under a key, in the file's order, however each header spells the key."""
+        found = [
+            ((*self._at, written, name), item)
+            for written, value in self._data.items()
+            if written.lower() == key
+            for name, item in (value.items() if isinstance(value, dict) else enumerate(value))
+        ]
+        return sorted(found, key=lambda member: self.document.line(member[0]))
 
     def error(self, key: str, sentence: str) -> InputError:
         """At the key's line, or at the table's where the key is absent."""

@@ -64,11 +64,12 @@ export async function run(root, planned) {
   const { dependencies } = JSON.parse(readFileSync(join(settings.profile, 'package.json'), 'utf8'))
   const plugins = planned.plugins.filter(({ name, folder }) => !folder || name in dependencies)
   let spentMs = 0
-  let onBeat = () => {}
+  /** @type {(() => void) | undefined} */
+  let onBeat
   // Counted in beats, not read from a clock, so that a loaded machine gets more time and not less.
   const timer = setInterval(() => {
     spentMs += BEAT_MS
-    onBeat()
+    onBeat?.()
   }, BEAT_MS)
 
   /** @param {(signal: AbortSignal) => Promise<object>} ask */
@@ -82,7 +83,7 @@ export async function run(root, planned) {
         controller.abort()
       }
       ask(controller.signal).then(resolve, (error) => resolve({ error: faultOf(error) }))
-    }).finally(() => (onBeat = () => {}))
+    }).finally(() => (onBeat = undefined))
   }
 
   const answers = []

@@ -1,0 +1,58 @@
+"""`dshrig init`."""
+
+import os
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from dshrig.cli import options
+from dshrig.cli.display import progress_display
+from dshrig.errors import InputError
+from dshrig.reports.inert import one_line
+
+
+def init(
+    plugins: options.Plugins = None,
+    host: Annotated[str, typer.Option("--host", metavar="HOST", help="The DSH you run.")] = "installed",
+    config_file: Annotated[
+        Path | None, typer.Option("--config", metavar="FILE", help="Write this in place of ./dshrig.toml.")
+    ] = None,
+    allow_scripts: options.AllowScripts = None,
+) -> None:
+    """Write a first dshrig.toml for these plugins, or for the one in this folder."""
+    from dshrig.config.model import FILE_NAME
+    from dshrig.config.observe import observe
+    from dshrig.config.request import file_in
+    from dshrig.config.starter import starter
+    from dshrig.plugins.sources import locate
+
+    path = config_file or file_in(Path()) or Path(FILE_NAME)
+    if os.path.lexists(path):
+        raise InputError(f"{path} exists, and is left as it is. Name another file with --config.")
+    if not path.parent.is_dir():
+        raise InputError(f"There is no folder {path.parent}. Create it, or name another file.")
+    if not plugins and not Path("package.json").is_file():
+        raise InputError("This folder holds no plugin. Name one: a folder, a tarball or an npm spec.")
+    sources = list({source.location: source for source in map(locate, plugins or ["."])}.values())
+    with progress_display() as progress:
+        sightings = observe(sources, host, tuple(allow_scripts or ()), progress)
+    text = starter([_from(path, src.label) for src in sources], _from(path, host), sightings.values())
+    with path.open("x", encoding="utf-8") as file:
+        file.write(text)
+    for plugin in (plugin for plugin, seen in sightings.items() if seen.faults or seen.doubt):
+        typer.echo(one_line(f"{plugin.name} has faults on this host, so examples may be missing."))
+    command = f"dshrig gate --config {path}" if config_file else "dshrig gate"
+    typer.echo(one_line(f"Wrote {path}. Uncomment the scenarios that you want, then run: {command}"))
+
+
+def _from(config: Path, argument: str) -> str:
+    """A path as the file must spell it. Anything else stays as it is."""
+    path, folder = Path(argument).resolve(), config.parent.resolve()
+    if not os.path.exists(path):  # noqa: PTH110
+        return argument
+    # No relative path leads to another drive.
+    if path.anchor != folder.anchor:
+        return path.as_posix()
+    relative = Path(os.path.relpath(path, folder)).as_posix()
+    return relative if relative.startswith(".") else f"./{relative}"

@@ -1,0 +1,129 @@
+import re
+
+import pytest
+
+from dshrig.config.read import MAX_BYTES, read_config
+from dshrig.errors import InputError
+
+FULL = """\
+format = 1
+plugins = ["./mine", "theirs@2"]
+from = "0.1.2-rc.1"
+
+[config.my-row]
+maxItems = 5
+store.since = 2026-01-02
+
+[[accept]]
+rule = "logged-error"
+file = 'lib\\index.js'
+reason = "Harmless."
+
+[[scenario]]
+route = "/mine/list"
+method = "POST"
+body = { Page = 1 }
+
+[[scenario]]
+turn = '''
+[[scenario]]
+'''
+calls = [
+  { tool = "first" },
+  # Between the two.
+  { tool = "second", expect = false },
+]
+"""
+
+
+@pytest.fixture
+def read(tmp_path):
+    def run(content):
+        path = tmp_path / "dshrig.toml"
+        path.write_bytes(content.encode() if isinstance(content, str) else content)
+        return read_config(path)
+
+    return run
+
+
+def test_every_part_is_read_with_its_line(read, tmp_path):
+    config = read(FULL)
+    assert (config.plugins, config.baseline) == ((str(tmp_path / "mine"), "theirs@2"), "0.1.2-rc.1")
+    (row,), (entry,), (route, turn) = config.rows, config.accepted, config.scenarios
+    assert row.values == {"maxItems": 5, "store": {"since": "2026-01-02"}}
+    assert row.key_lines == {"maxItems": 6, "store": 7, "store.since": 7}
+    assert (entry.file, entry.line) == ("lib/index.js", 9)
+    assert (route.label, route.body) == ("route POST /mine/list (dshrig.toml:14)", {"Page": 1})
+    assert [step.label for step in turn.steps] == [
+        'tool "first" (dshrig.toml:24)',
+        'tool "second" (dshrig.toml:26)',
+    ]
+    assert (turn.steps[0].expectation, turn.steps[1].expectation.expect) == (None, False)
+
+
+@pytest.mark.parametrize(
+    "saved",
+    [
+        "\ufeff" + FULL,
+        FULL.replace("\n", "\r\n"),
+        FULL.rstrip(),
+        FULL.replace("[[scenario]]", "[[Scenario]]", 1),
+        FULL.replace("POST", "post").replace("logged-error", "Logged-Error"),
+        re.sub(r"\b(plugins|from|config|accept|rule|route|calls|tool)\b", lambda key: key[0].upper(), FULL),
+    ],
+)
+def test_the_way_it_was_saved_makes_no_difference(read, saved):
+    assert read(saved) == read(FULL)
+
+
+@pytest.mark.parametrize(
+    ("content", "line", "words"),
+    [
+        ('\nplugin = ["a"]', 2, 'Did you mean "plugins"?'),
+        ('[[scenarios]]\ntool = "a"', 1, 'Did you mean "scenario"?'),
+        ('[[scenario]]\ntool = "a"\n[[Scenario]]\ntool = "b"\nargumnts = {}', 5, '"arguments"?'),
+        ('[[scenario]]\nturn = "a"\ncalls = [\n{ tool = "a" },\n{ tol = "b" }]', 5, '"tool"?'),
+        ('[[scenario]]\nturn = "a"\n[[scenario.calls]]\ntool = "a"\n[[scenario.calls]]\nx = 1', 6, "no key"),
+        ('[scenario]\ntool = "a"', 1, "[[scenario]]"),
+        ('\nplugins = "a"', 2, "a list of texts"),
+        ("\nfrom = 0.1", 2, "text in quotes"),
+        ('to = "a"\nTO = "b"', 2, "set twice"),
+        ('to = " "', 1, "empty"),
+        ("format = 2\nnew = 1", 1, "upgrade dshrig"),
+        ("\nto = latest", 2, "not valid TOML"),
+        ('\nplugins = ["C:\\Users\\me"]', 2, "single quotes"),
+        ('\nplugins = ["a",\n', 2, "not valid TOML"),
+        ("[config]\nlimit = 1", 2, "[config.ROW_ID]"),
+        ("[config.row]\nlimit = inf", 2, "finite"),
+        ('\n[[accept]]\nrule = "hang"', 2, '"reason"'),
+        ('[[accept]]\nrule = "hang"\nreason = ""', 3, "empty"),
+        ('[[accept]]\nrule = "loged-error"\nreason = "x"', 2, '"logged-error"?'),
+        ('\n[[scenario]]\nname = "a"', 2, "exactly one"),
+        ('[[scenario]]\ntool = "a"\nstatus = 200', 3, "no key of a tool"),
+        ('[[scenario]]\nroute = "/a"\nstatus = true', 3, "whole number"),
+        ('[[scenario]]\nroute = "/a"\nbody = "x"', 3, "POST"),
+        ('[[scenario]]\nroute = "/a"\nheaders = { a = "b\\nc: d" }', 3, "cannot be sent"),
+        ('[[scenario]]\nturn = "Hello"', 2, '"plugin"'),
+        *(
+            (f"[[scenario]]\nroute = '{route}'", 2, "own host")
+            for route in ("http://other.invalid/", "//other.invalid/", "/\\other.invalid", "@other.invalid")
+        ),
+        ('\nto = "é"'.encode("cp1252"), 2, "UTF-8"),
+        ('to = "a"'.encode("utf-16"), 1, "UTF-8"),
+    ],
+)
+def test_a_mistake_gets_its_line_and_a_remedy(read, content, line, words):
+    with pytest.raises(InputError) as refusal:
+        read(content)
+    assert f"dshrig.toml:{line}: " in str(refusal.value)
+    assert words in str(refusal.value)
+
+
+@pytest.mark.parametrize(
+    "content",
+    ["#" * (MAX_BYTES + 1), "a = " + "[" * 9999, "a" + ".a" * 99_999 + " = 1", "a" + ".a" * 40 + " = 1"],
+    ids=["size", "brackets", "endless key", "tables"],
+)
+def test_input_past_a_limit_is_refused(read, content):
+    with pytest.raises(InputError, match="the limit of"):
+        read(content)
