@@ -23,10 +23,8 @@ def gate(refuses, writers=("a", "b")):
     def written(version, plugins):
         names = [plugin.name for plugin in plugins if plugin.name in writers]
         acts = tuple(Act(event=name, frames=(Frame(f"node_modules/{name}/index.js", 6),)) for name in names)
-        log = Conversation(
-            id=" ".join([version, *names]), files={}, shapes=frozenset(names), written_by_plugins=acts
-        )
-        turn = Turn(outcome="finished", conversation=log)
+        log = Conversation(id=" ".join([version, *names]), files={}, shapes=frozenset(names))
+        turn = Turn(outcome="finished", writings=acts, conversation=log)
         return Observation(ending="ready", stages={"turn": msgspec.to_builtins(turn)})
 
     def boot(setup):

@@ -88,3 +88,11 @@ def test_a_contained_error_is_a_note_unless_it_is_new():
     assert severities(turn_failed, case(), throwing) == ["error"]
     assert severities(turn_failed, throwing, throwing) == ["note"]
     assert severities(turn_failed, None, throwing) == ["note"]
+
+
+def test_a_writer_answers_for_the_hosts_error_only_once_it_is_accused():
+    fault = Fault(name="Error", message="unknown source kind")
+    failed = case(outcome="failed", error=fault, writings=(Act(event="user/message", frames=HERE),))
+    assert list(turn_failed.RULE.inspect(failed)) == []
+    (problem,) = turn_failed.RULE.inspect(Case(PLUGIN, failed.trial, accused=True))
+    assert problem.place == ("index.js", 3)

@@ -4,11 +4,11 @@ import re
 
 from dshrig.rules.case import Case, Place, Trial
 from dshrig.rules.rule import Problem, Rule
-from dshrig.stages.turn.result import NAME, Conversation, turn_of
-from dshrig.trial.observation import Observation, Origin
+from dshrig.stages.turn.result import NAME, Act, Conversation, turn_of
+from dshrig.trial.observation import Observation
 
-# The event of a message on its way to the agent. Its shape says all that is particular about it.
-_INBOX = "agent/inbox/spliced"
+# The shape of a message says all that is particular about it.
+_MESSAGES = ("agent/inbox/spliced", "user/message")
 _WHEREABOUTS = re.compile(r'\s*\(raw log: [^)]*\)|\s*"?session-[0-9a-f-]{36}"?')
 
 
@@ -22,22 +22,16 @@ def is_unusual(trial: Trial) -> bool:
     written, plain = conversation_in(trial.seen), conversation_in(trial.control.seen)
     if not (written and plain):
         return False
-    return bool(written.shapes - plain.shapes) or any(
-        act.event != _INBOX for act in written.written_by_plugins
-    )
+    return bool(written.shapes - plain.shapes) or any(act.event not in _MESSAGES for act in _writings(trial))
 
 
-def writings(trial: Trial) -> list[tuple[str, Origin]]:
-    """What plugins put in its conversation: an event's type, or nothing for a message, and from where."""
+def _writings(trial: Trial) -> tuple[Act, ...]:
     turn = turn_of(trial.seen)
-    if not (turn and turn.conversation):
-        return []
-    events: list[tuple[str, Origin]] = [(act.event, act) for act in turn.conversation.written_by_plugins]
-    return events + [("", added) for added in turn.additions if added.kind == "message"]
+    return turn.writings if turn else ()
 
 
 def may_have_spoiled(case: Case) -> bool:
-    authors = {case.trial.owner(origin) for _, origin in writings(case.trial)} - {None}
+    authors = {case.trial.owner(act) for act in _writings(case.trial)} - {None}
     return is_unusual(case.trial) and (case.plugin in authors or not authors)
 
 
@@ -72,9 +66,9 @@ def not_carried_over(baseline: Case, target: Case, refusal: str) -> Problem:
 
 
 def _place(case: Case, refusal: str) -> Place:
-    own = [(event, origin) for event, origin in writings(case.trial) if case.owns(origin)]
-    named = [origin for event, origin in own if event and event in refusal]
-    return case.place(next(iter(named or [origin for _, origin in own]), None))
+    own = list(filter(case.owns, _writings(case.trial)))
+    named = [act for act in own if act.event in refusal]
+    return case.place(next(iter(named or own), None))
 
 
 def _plain(refusal: str) -> str:

@@ -5,30 +5,42 @@ from dshrig.rules.rule import Problem, Rule
 from dshrig.rules.second_copy import usurpers
 from dshrig.rules.wording import described, essence
 from dshrig.stages.turn.result import NAME, Turn, turn_of
+from dshrig.trial.observation import Fault
 
 
 def _inspect(case: Case) -> Iterator[Problem]:
     if not (turn := turn_of(case.seen)):
         return
-    stopper = turn.error if turn.outcome in ("failed", "stalled") else None
-    for fault, effect in (
-        (stopper, "A turn does not finish"),
-        (turn.tool_error, "A harmless tool call fails"),
-    ):
-        if fault and case.owns(fault):
-            yield Problem(
-                subject=essence(fault),
-                message=f"{effect}: {described(fault)}",
-                advice=f"This code runs in an ordinary turn. Make it work on {case.host_name}.",
-                place=case.place(fault),
-            )
-        elif fault and not case.trial.owner(fault) and usurpers(case) and not case.trial.damage:
-            yield Problem(
-                subject=effect,
-                message=f"{effect} while its copy of a host package runs: {described(fault)}",
-                advice='Move the host\'s packages to "peerDependencies".',
-                place=("package.json", case.plugin.manifest_line("dependencies")),
-            )
+    if turn.error and turn.outcome in ("failed", "stalled"):
+        yield from _blamed(case, turn, turn.error, "A turn does not finish")
+    if turn.tool_error:
+        yield from _blamed(case, turn, turn.tool_error, "A harmless tool call fails")
+
+
+def _blamed(case: Case, turn: Turn, fault: Fault, effect: str) -> Iterator[Problem]:
+    is_hosts = not case.trial.owner(fault) and not case.trial.damage
+    if case.owns(fault):
+        yield Problem(
+            subject=essence(fault),
+            message=f"{effect}: {described(fault)}",
+            advice=f"This code runs in an ordinary turn. Make it work on {case.host_name}.",
+            place=case.place(fault),
+        )
+    elif is_hosts and usurpers(case):
+        yield Problem(
+            subject=effect,
+            message=f"{effect} while its copy of a host package runs: {described(fault)}",
+            advice='Move the host\'s packages to "peerDependencies".',
+            place=("package.json", case.plugin.manifest_line("dependencies")),
+        )
+    # The host checks an event as it stores it, when its writer has left the stack.
+    elif is_hosts and case.accused and (writing := next(filter(case.owns, turn.writings), None)):
+        yield Problem(
+            subject=effect,
+            message=f"{effect} after it has written to the conversation: {described(fault)}",
+            advice=f"Check that {case.host_name} accepts what this code writes.",
+            place=case.place(writing),
+        )
 
 
 def _compare(baseline: Case | None, target: Case) -> Iterator[Problem]:

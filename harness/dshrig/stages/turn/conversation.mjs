@@ -29,6 +29,13 @@ export function describeConversation(root, { agent, log }) {
     files: Object.fromEntries(files.map((file) => [relative(conversationsFolder(), file).replaceAll(sep, '/'), readFileSync(file, 'base64')])),
     // Whether the host has named the conversation by now is chance.
     shapes: log.filter(({ event, frames }) => frames.length > 0 || !event.type.startsWith('session/title')).flatMap(({ event }) => shapesOf(event)),
-    written_by_plugins: log.filter(({ frames }) => frames.length > 0).map(({ event, frames }) => ({ event: event.type, frames })),
   }
+}
+
+/** @param {Awaited<ReturnType<typeof import('./drive.mjs').driveTurn>>} turn */
+export function describeWritings({ log, record }) {
+  return [
+    ...log.filter(({ frames }) => frames.length > 0).map(({ event, frames }) => ({ event: event.type, frames })),
+    ...record.added.filter(({ kind }) => kind === 'message').map(({ rows, frames }) => ({ event: 'user/message', rows, frames })),
+  ]
 }

@@ -34,7 +34,6 @@ class Conversation(Struct, frozen=True, kw_only=True):
     files: dict[str, str]
     # The event types in it, each with the kind of source and content that it has.
     shapes: frozenset[str]
-    written_by_plugins: tuple[Act, ...] = ()
 
 
 class Turn(Struct, frozen=True, kw_only=True):
@@ -48,6 +47,8 @@ class Turn(Struct, frozen=True, kw_only=True):
     refusals: tuple[Act, ...] = ()
     # What listeners of plugins threw, whether or not the host carried on.
     thrown: tuple[Thrown, ...] = ()
+    # The events and messages that plugins gave the conversation.
+    writings: tuple[Act, ...] = ()
     additions: tuple[Addition, ...] = ()
     # All the text that the model was sent.
     sent: str = ""

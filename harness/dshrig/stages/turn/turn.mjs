@@ -1,6 +1,6 @@
 // The stage: one turn, with one call to a tool that does nothing.
 import { describeRequests } from './additions.mjs'
-import { describeConversation } from './conversation.mjs'
+import { describeConversation, describeWritings } from './conversation.mjs'
 import { driveTurn } from './drive.mjs'
 import { partsOf } from './parts.mjs'
 
@@ -39,6 +39,7 @@ export async function run(root) {
     tool_ran: result?.isError === false,
     refusals,
     thrown,
+    writings: describeWritings(turn),
     additions,
     sent,
     conversation: turn.finished ? describeConversation(root, turn) : undefined,
