@@ -83,6 +83,9 @@ class Contribution(Origin, frozen=True, kw_only=True):
 class Log(Origin, frozen=True, kw_only=True):
     level: str
     message: str
+    # The stage that was running, and where the timer was set that led to it.
+    during: str | None = None
+    timer: Origin | None = None
 
 
 class Skip(Struct, frozen=True, kw_only=True):
@@ -105,6 +108,7 @@ class Observation(Struct, frozen=True, kw_only=True, tag=True):
     contributions: tuple[Contribution, ...] = ()
     # Plugin timers that had not fired yet.
     timers: tuple[Origin, ...] = ()
+    timers_at_last_stage: tuple[Origin, ...] = ()
     logs: tuple[Log, ...] = ()
     skips: tuple[Skip, ...] = ()
     # What each stage found, by name, and the stage in which the host ended, if it ended in one.

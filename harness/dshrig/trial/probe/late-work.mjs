@@ -1,5 +1,5 @@
 // Plugins often finish starting after `apply` returns: behind a timer, a file read or a child process.
-import { createHook } from 'node:async_hooks'
+import { AsyncLocalStorage, createHook } from 'node:async_hooks'
 import { callers } from './origins.mjs'
 import { settings } from './settings.mjs'
 
@@ -13,11 +13,15 @@ const SHORT_LIVED = new Set(['FSReqCallback', 'FSReqPromise', 'CloseReq', 'GetAd
 const timers = []
 /** @type {Map<string, number>} */
 const timersByPlace = new Map()
+/** @type {AsyncLocalStorage<{ frames: import('./origins.mjs').Frame[] }>} Where the timer was set that led to the running code. */
+export const causingTimer = new AsyncLocalStorage()
 
 /** @param {any} timer */
 function watchTimer(timer) {
   const frames = callers()
   if (frames.length === 0) return
+  const fire = timer['_onTimeout']
+  timer['_onTimeout'] = (/** @type {unknown[]} */ ...args) => causingTimer.run({ frames }, () => fire.apply(timer, args))
   const place = JSON.stringify(frames.slice(0, 2))
   const count = (timersByPlace.get(place) ?? 0) + 1
   timersByPlace.set(place, count)

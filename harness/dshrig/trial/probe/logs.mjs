@@ -1,43 +1,70 @@
-// Warnings and errors written through the host's logger or the console.
+// Warnings and errors, and whatever else reads like an error, from the host's logger, the console and stderr.
 import { format } from 'node:util'
-import { MAX_TEXT, callers, faultOf, rowsAbove } from './origins.mjs'
+import { causingTimer } from './late-work.mjs'
+import { MAX_TEXT, callers, directCallers, faultOf, rowsAbove } from './origins.mjs'
+import { during } from './stages.mjs'
 
-const MAX_LOGS = 500
-const WARN_AND_ABOVE = 2
+const MAX_LOGS = 2000
+// So that one plugin's loop cannot crowd out what the others say.
+const MAX_LOGS_PER_PLACE = 50
+// An error that is logged for debugging is one that the plugin expects.
+const ALL_BUT_DEBUG = 2
+const MAY_BE_ERROR = /Error\b|is not |Cannot |without inject/
 
 /** @type {object[]} */
 export const logs = []
+/** @type {Map<string, number>} */
+const logsByPlace = new Map()
+let isPrinting = false
 
 /**
  * @param {string} level
  * @param {unknown[]} args
+ * @param {() => import('./origins.mjs').Frame[]} findCallers
  * @param {any} [fiber]
  */
-function keep(level, args, fiber) {
+function keep(level, args, findCallers, fiber) {
   if (logs.length >= MAX_LOGS) return
   const error = args.find((value) => value instanceof Error)
   const message = format(...args.map((value) => (value instanceof Error ? `${value.name}: ${value.message}` : value)))
-  logs.push({
-    level,
-    message: message.slice(0, MAX_TEXT),
-    rows: rowsAbove(fiber?.entry),
-    frames: [...(error ? faultOf(error).frames : []), ...callers()],
+  const isLoud = level === 'warn' || level === 'error'
+  if (!isLoud && !MAY_BE_ERROR.test(message)) return
+  const [rows, calls] = [rowsAbove(fiber?.entry), findCallers()]
+  if (!isLoud && rows.length + calls.length === 0) return
+  const frames = [...(error ? faultOf(error).frames : []), ...calls]
+  const place = JSON.stringify([rows, frames])
+  const count = (logsByPlace.get(place) ?? 0) + 1
+  logsByPlace.set(place, count)
+  if (count > MAX_LOGS_PER_PLACE) return
+  logs.push({ level, message: message.slice(0, MAX_TEXT), rows, frames, during, timer: causingTimer.getStore() })
+}
+
+function watchConsole() {
+  for (const level of /** @type {const} */ (['log', 'info', 'warn', 'error'])) {
+    const print = console[level]
+    console[level] = (...args) => {
+      keep(level, args, level === 'warn' || level === 'error' ? callers : directCallers)
+      isPrinting = true
+      try {
+        print(...args)
+      } finally {
+        isPrinting = false
+      }
+    }
+  }
+  process.stderr.write = new Proxy(process.stderr.write, {
+    apply(write, stream, args) {
+      if (!isPrinting) keep('stderr', [String(args[0])], directCallers)
+      return Reflect.apply(write, stream, args)
+    },
   })
 }
 
 /** @param {any} root The root context. */
 export function watchLogs(root) {
   root.logger.exporter({
-    levels: { default: WARN_AND_ABOVE },
-    export(/** @type {any} */ { type, args, fiber }) {
-      if (type === 'warn' || type === 'error') keep(type, args, fiber?.deref())
-    },
+    levels: { default: ALL_BUT_DEBUG },
+    export: (/** @type {any} */ { type, args, fiber }) => keep(type, args, callers, fiber?.deref()),
   })
-  for (const level of /** @type {const} */ (['warn', 'error'])) {
-    const print = console[level]
-    console[level] = (...args) => {
-      keep(level, args)
-      print(...args)
-    }
-  }
+  watchConsole()
 }

@@ -10,6 +10,7 @@ import { settings } from './settings.mjs'
 export const MAX_TEXT = 4000
 const profileUrl = `${pathToFileURL(settings.profile).href}/`
 const profilePath = settings.profile + sep
+const harnessUrl = new URL('../../', import.meta.url).href
 
 // Node's ten frames often end inside Cordis, short of the plugin's own.
 Error.stackTraceLimit = 40
@@ -32,6 +33,13 @@ export function framesIn(stack) {
 
 export function callers() {
   return framesIn(String(new Error().stack))
+}
+
+/** The callers, if plugin code made this call itself. What the host does for a plugin is the host's doing. */
+export function directCallers() {
+  const stack = String(new Error().stack)
+  const nearest = stack.split('\n').find((text) => /:\d+:\d+\)?$/.test(text) && !/[ (]node:/.test(text) && !text.includes(harnessUrl))
+  return nearest && framesIn(nearest).length > 0 ? framesIn(stack) : []
 }
 
 /**

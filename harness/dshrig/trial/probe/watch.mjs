@@ -29,6 +29,8 @@ const crashes = []
 let stillMs = 0
 /** @type {object | undefined} What was there when the host had started, before any stage changed it. */
 let loaded
+/** @type {object[]} */
+let timersAtLastStage = []
 const kill = process.kill.bind(process)
 
 function describeTree() {
@@ -44,6 +46,7 @@ function finish(how) {
     crashes,
     ...(loaded ?? describeTree()),
     logs,
+    timers_at_last_stage: timersAtLastStage,
     stages: results,
     during,
   })
@@ -67,7 +70,10 @@ async function finishWhenQuiet(isUp) {
   }
   if (ending === 'ready') {
     loaded = describeTree()
-    await runStages(root, () => (stillMs = 0))
+    await runStages(root, () => {
+      stillMs = 0
+      timersAtLastStage = describeTimers()
+    })
   }
   finish(ending)
 }

@@ -1,0 +1,1 @@
+"""Dispose of the plugins, and see what they leave behind."""

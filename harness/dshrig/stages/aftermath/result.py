@@ -1,0 +1,39 @@
+"""What the plugins left behind."""
+
+from typing import Literal
+
+from msgspec import Struct
+
+from dshrig.trial.observation import Fault, Origin
+
+NAME = "aftermath"
+
+Kind = Literal["interval", "timer", "port", "connection", "process", "watcher", "worker"]
+
+
+class Started(Origin, frozen=True, kw_only=True):
+    """Something that plugin code started itself."""
+
+    kind: Kind
+    detail: str = ""
+    # `ended`: before the disposal, or of its own accord. `released`: by the disposal.
+    fate: Literal["ended", "released", "left"]
+    # Where the timer was set that led to it.
+    timer: Origin | None = None
+
+
+class Written(Origin, frozen=True, kw_only=True):
+    # The start of what went to stdout, or the path of a file.
+    text: str
+    timer: Origin | None = None
+
+
+class Aftermath(Struct, frozen=True, kw_only=True):
+    # Disposers that had not returned when the host would have given up on them.
+    hung: tuple[Origin, ...] = ()
+    thrown: tuple[Fault, ...] = ()
+    # Errors that nothing handled, once the disposal had begun.
+    unhandled: tuple[Fault, ...] = ()
+    started: tuple[Started, ...] = ()
+    stdout: tuple[Written, ...] = ()
+    files: tuple[Written, ...] = ()

@@ -1,0 +1,116 @@
+// Wires each member that the host has lost, and keeps the places in plugin code that read one.
+import { dirname } from 'node:path'
+import { pathToFileURL } from 'node:url'
+import { callers, framesIn } from '../../trial/probe/origins.mjs'
+import { settings as probe } from '../../trial/probe/settings.mjs'
+import { holderFor, wire } from './wire.mjs'
+
+/** @typedef {{ owner: string, module: string, member: string, static: boolean }} Removed */
+/** @typedef {{ watched: Removed[], modules: Record<string, string> }} Settings */
+
+const ACTIVE = 2
+// Cordis hands out services behind proxies of its own, and the wires of a class and its parent stack up.
+const GO_BETWEENS = [pathToFileURL(dirname(probe.cordis)).href, new URL('.', import.meta.url).href]
+
+/** @type {object[]} */
+const reads = []
+const places = new Set()
+let atLoad = true
+
+/**
+ * @param {Function} trap
+ * @returns {NodeJS.CallSite[]}
+ */
+function callSitesBelow(trap) {
+  const { prepareStackTrace } = Error
+  Error.prepareStackTrace = (_, sites) => sites
+  /** @type {{ stack: NodeJS.CallSite[] }} */
+  const holder = { stack: [] }
+  Error.captureStackTrace(holder, trap)
+  const sites = holder.stack
+  Error.prepareStackTrace = prepareStackTrace
+  return sites
+}
+
+/**
+ * @param {number} index
+ * @returns {import('./wire.mjs').OnRead}
+ */
+function recorder(index) {
+  return (trap) => {
+    const reader = callSitesBelow(trap).find((site) => {
+      const file = site.getFileName()
+      return file && !GO_BETWEENS.some((prefix) => file.startsWith(prefix))
+    })
+    const [frame] = framesIn(`  at ${reader?.getFileName()}:${reader?.getLineNumber()}`)
+    const offset = reader?.getPosition()
+    const place = `${frame?.path}:${offset}`
+    if (!frame || places.has(place)) return
+    places.add(place)
+    reads.push({ wire: index, ...frame, offset, at_load: atLoad })
+  }
+}
+
+/** @param {Settings} settings */
+export async function preload({ watched, modules }) {
+  await Promise.all(Object.entries(modules).map(async ([specifier, url]) => {
+    // A module that does not load has no instances to watch.
+    const exported = await import(url).catch(() => ({}))
+    for (const [index, { module, owner, member, static: isStatic }] of watched.entries()) {
+      const holder = module === specifier && (isStatic ? exported[owner] : exported[owner]?.prototype)
+      if (holder) wire(holder, member, recorder(index))
+    }
+  }))
+}
+
+/**
+ * @param {Removed[]} watched
+ * @param {string} name
+ * @param {any} service
+ */
+function wireService(watched, name, service) {
+  for (const [index, { module, owner, member }] of watched.entries()) {
+    if (module || owner !== name) continue
+    const [first, second] = member.split('.')
+    const holder = holderFor(second ? Object.getOwnPropertyDescriptor(service, first)?.value : service)
+    if (holder) wire(holder, second ?? first, recorder(index))
+  }
+}
+
+/**
+ * @param {any} root
+ * @param {Settings} settings
+ */
+export function prepare(root, { watched }) {
+  const owners = new Set(watched.map(({ owner }) => owner))
+  /** @type {{ fiber: any, name: string, service: unknown }[]} */
+  const provided = []
+  const reflect = Object.getPrototypeOf(root.reflect)
+  reflect.provide = new Proxy(reflect.provide, {
+    apply(provide, self, args) {
+      const [name, service] = args
+      // A plugin's own service of that name has lost nothing.
+      if (service && owners.has(name) && callers().length === 0) {
+        wireService(watched, name, service)
+        provided.push({ fiber: self.ctx.fiber, name, service })
+      }
+      return Reflect.apply(provide, self, args)
+    },
+  })
+  // A service is provided before its constructor has made the objects that it holds.
+  root.on('internal/status', (/** @type {any} */ changed) => {
+    for (const { fiber, name, service } of provided) {
+      if (fiber === changed && fiber.state === ACTIVE) wireService(watched, name, service)
+    }
+  }, { global: true })
+}
+
+/**
+ * @param {any} _root
+ * @param {Settings} settings
+ */
+export function run(_root, { watched }) {
+  atLoad = false
+  // The list keeps growing through the later stages, until the probe sends it.
+  return { watched, reads }
+}
