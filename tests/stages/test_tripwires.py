@@ -77,7 +77,10 @@ def test_code_that_goes_on_with_nothing_loses_the_data(body):
     assert first_outcome(body) is Outcome.LOSES
 
 
-@pytest.mark.parametrize("body", ["if (!s.events) return; use(s.events)", "s.events?.forEach(use)"])
+@pytest.mark.parametrize(
+    "body",
+    ["if (!s.events) return; use(s.events)", "s.events?.forEach(use)", "return s.events && s.events[0]"],
+)
 def test_code_that_only_steps_around_it_skips_the_work(body):
     assert first_outcome(body) is Outcome.SKIPS
 

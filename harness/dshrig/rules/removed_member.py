@@ -40,7 +40,10 @@ def _judged(read: Read, removed: Removed, told: Told, case: Case) -> Iterator[Pr
     source = path and read_source(path)
     node = source.read_at(removed.key, read.line, read.offset) if source else None
     found = outcome(node, removed.successors) if node else None
-    if found is Outcome.FALLS_BACK or _is_told(read, removed, file, node, told):
+    # Work that it skips is most likely what another rule has found missing.
+    if found is Outcome.FALLS_BACK or (found is Outcome.SKIPS and told):
+        return
+    if _is_told(read, removed, file, node, told):
         return
     effect = {
         Outcome.LOSES: "It gets undefined, and has nothing to take its place.",

@@ -46,6 +46,8 @@ def _undefined(node: Node, depth: int, in_chain: bool = False) -> Outcome:
             return _undefined(parent, depth, in_chain=True) if is_safe else Outcome.LOSES
         case "binary_expression" if operator in ("??", "||") and field(parent, "left") == node:
             return _instead(field(parent, "right"), parent, depth)
+        case "binary_expression" if operator == "&&" and field(parent, "left") == node:
+            return _guarded(parent, depth)
         case "binary_expression" if operator in ("??", "||", "&&"):
             return _undefined(parent, depth)
         case "binary_expression" if operator in (
@@ -80,6 +82,14 @@ def _undefined(node: Node, depth: int, in_chain: bool = False) -> Outcome:
         case "expression_statement":
             return Outcome.SKIPS
     return Outcome.LOSES
+
+
+def _guarded(conjunction: Node, depth: int) -> Outcome:
+    """`member && ...` is a test, so it only loses by what follows it or by the branch that it picks."""
+    outer = (above for above, _ in ancestors(conjunction) if above.type not in _WRAPPERS)
+    user = next((above for above in outer if text(field(above, "operator")) != "&&"), conjunction)
+    chooses = user.type in ("binary_expression", "unary_expression", "ternary_expression", "if_statement")
+    return min(Outcome.LOSES if chooses else Outcome.SKIPS, _undefined(conjunction, depth))
 
 
 def _instead(alternative: Node | None, whole: Node, depth: int) -> Outcome:
