@@ -90,6 +90,8 @@ def test_the_way_it_was_saved_makes_no_difference(read, saved):
         ('to = "a"\nTO = "b"', 2, "set twice"),
         ('to = " "', 1, "empty"),
         ("format = 2\nnew = 1", 1, "upgrade dshrig"),
+        ('\nto =\xa0"a"', 2, "U+00A0"),
+        ('format = "1"', 1, "whole number"),
         ("\nto = latest", 2, "not valid TOML"),
         ('\nplugins = ["C:\\Users\\me"]', 2, "single quotes"),
         ('\nplugins = ["a",\n', 2, "not valid TOML"),

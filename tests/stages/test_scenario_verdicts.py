@@ -83,6 +83,7 @@ def outcome(result):
         ("see http://127.0.0.1:4001/x", "see http://127.0.0.1:39002/x"),
         ("job-5f0c1f0e-8f6a-4b1c-9d2e-000000000001", "job-0a0c1f0e-8f6a-4b1c-9d2e-00000000000f"),
         ({"elapsedMs": 0, "port": 1, "jobId": "j7"}, {"jobId": "j9", "port": 2, "elapsedMs": 1}),
+        ('{"tookMs": 0}', '{"tookMs": 1}'),
         ([1767225600123, 1], [1767225609999, 1.0]),
     ],
 )

@@ -81,21 +81,25 @@ def _parse(text: str, path: Path) -> dict[str, Any]:
         lines = text.rstrip().split("\n")
         position = _POSITION.search(str(error))
         line = min(int(position[1]), len(lines)) if position and position[1] else len(lines)
-        remedy = (
-            "Put a text that has backslashes in single quotes"
-            if "\\" in lines[line - 1]
-            else 'Write key = "text", with straight quotes, and true or false in lower case'
-            if "Invalid value" in str(error)
-            else "Correct it"
-        )
         cause = _POSITION.sub("", str(error))
+        remedy = _remedy(cause, lines[line - 1])
         raise InputError(f"{path}:{line}: This is not valid TOML: {cause}. {remedy}.") from error
+
+
+def _remedy(cause: str, line: str) -> str:
+    if unseen := [character for character in line if not character.isprintable() and character != "\t"]:
+        return f"Replace the invisible character U+{ord(unseen[0]):04X} with a plain space or line break"
+    if "\\" in line:
+        return "Put a text that has backslashes in single quotes"
+    if cause == "Invalid value":
+        return 'Write key = "text", with straight quotes, and true or false in lower case'
+    return f"Correct the line that starts with {line.strip()[:20]!r}"
 
 
 def _check_format(document: Document, data: dict[str, Any]) -> None:
     """Before the keys, which another format may name differently."""
     for key, value in data.items():
-        if key.lower() == "format" and value != FORMAT:
+        if key.lower() == "format" and isinstance(value, int) and value != FORMAT:
             raise document.error(
                 (key,), f"This dshrig reads format = {FORMAT}, not {value!r}. Correct it, or upgrade dshrig."
             )

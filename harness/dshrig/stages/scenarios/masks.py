@@ -1,5 +1,6 @@
 """Hide the times, ports and ids in an answer. A trial's paths are hidden before it gets here."""
 
+import json
 import re
 from typing import Any
 
@@ -40,10 +41,18 @@ def masked(value: Any, key: str = "") -> Any:
         case str() | int() | float() if _names_a_volatile(key) and re.search(r"\d", str(value)):
             return _MASK
         case str():
-            return _VOLATILE.sub(_MASK, value)
+            return _masked_text(value)
         case int() | float() if _VOLATILE.fullmatch(str(value)):
             return _MASK
     return value
+
+
+def _masked_text(text: str) -> Any:
+    # Many tools return their JSON as a text.
+    try:
+        return masked(json.loads(text)) if text.startswith(("{", "[")) else _VOLATILE.sub(_MASK, text)
+    except (ValueError, RecursionError):
+        return _VOLATILE.sub(_MASK, text)
 
 
 def _names_a_volatile(key: str) -> bool:

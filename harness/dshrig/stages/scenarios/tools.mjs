@@ -21,7 +21,7 @@ export async function callTool(root, call, signal) {
   if (!result) return { error: thrown }
   const answer = bounded(result.value, textOf(result.content))
   if (!result.isError) return answer
-  return { ...answer, error: thrown ?? faultOf(result.error ?? answer.text), code: result.error?.info?.code }
+  return { ...answer, error: thrown ?? faultOf(result.error?.message ?? answer.text), code: result.error?.info?.code }
 }
 
 /**
