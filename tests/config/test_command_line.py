@@ -46,13 +46,11 @@ def test_the_command_line_wins(dshrig, tmp_path, name, line, expected):
     assert (request.plugins, request.baseline, request.target) == expected
 
 
-def test_a_file_inside_a_named_plugin_is_read_only_on_request(dshrig, tmp_path, monkeypatch):
+def test_a_file_inside_a_plugin_is_read_only_from_that_folder(dshrig, tmp_path, monkeypatch):
     (tmp_path / "plugin/dshrig.toml").write_text(SETTINGS, "utf-8")
     assert dshrig("gate plugin").config is None
     monkeypatch.chdir("plugin")
-    with pytest.raises(InputError, match="inside a plugin"):
-        dshrig("gate .")
-    assert dshrig("gate . --config dshrig.toml").target == "2"
+    assert dshrig("gate .").target == "2"
 
 
 def test_paths_count_from_the_file(dshrig, tmp_path):

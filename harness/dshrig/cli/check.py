@@ -24,7 +24,7 @@ def check(
     """Show whether plugins work on one DSH."""
     from dshrig.cli.judge import first_given, judge, prepare
 
-    config = prepare(config_file, plugins or [], [json_file, junit_file])
+    config = prepare(config_file, [json_file, junit_file])
     request = Request(
         plugins=tuple(plugins or ()),
         profile=profile,

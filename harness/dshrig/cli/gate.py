@@ -27,7 +27,7 @@ def gate(
     """Show what breaks when plugins move from one DSH to another."""
     from dshrig.cli.judge import first_given, judge, prepare
 
-    config = prepare(config_file, plugins or [], [json_file, junit_file])
+    config = prepare(config_file, [json_file, junit_file])
     request = Request(
         plugins=tuple(plugins or ()),
         profile=profile,

@@ -16,7 +16,7 @@ from dshrig.reports.terminal import show_report
 MAX_TIMEOUT_SECONDS = 86_400
 
 
-def prepare(config_file: Path | None, plugins: list[str], reports: list[Path | None]) -> Config | None:
+def prepare(config_file: Path | None, reports: list[Path | None]) -> Config | None:
     """Claim the report files, and read the settings."""
     paths = [path for path in reports if path]
     settings = [path for path in paths if path.suffix.lower() == ".toml" or path == config_file]
@@ -24,7 +24,7 @@ def prepare(config_file: Path | None, plugins: list[str], reports: list[Path | N
     claim_paths([path for path in paths if path not in settings])
     if settings:
         raise InputError(f"{settings[0]} is named like a settings file. Give the report a name of its own.")
-    return find_config(config_file, plugins)
+    return find_config(config_file)
 
 
 def first_given(option: str | None, setting: str | None, default: str) -> str:

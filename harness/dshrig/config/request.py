@@ -6,9 +6,7 @@ from pathlib import Path
 import msgspec
 
 from dshrig.config.model import FILE_NAME, Config
-from dshrig.errors import InputError
 from dshrig.gate.request import Request
-from dshrig.plugins.sources import locate
 
 
 def file_in(folder: Path) -> Path | None:
@@ -16,17 +14,10 @@ def file_in(folder: Path) -> Path | None:
     return max((path for path in folder.iterdir() if path.name.lower() == FILE_NAME), default=None)
 
 
-def find_config(named: Path | None, plugins: list[str]) -> Config | None:
+def find_config(named: Path | None) -> Config | None:
     path = named or file_in(Path())
     if path is None:
         return None
-    folders = [] if named else [src.location for src in map(locate, plugins) if src.kind == "directory"]
-    # It could accept that plugin's own findings, and choose what is called.
-    if any(Path.cwd().resolve().is_relative_to(folder) for folder in folders):
-        raise InputError(
-            f"{path} lies inside a plugin that you named, so it is not read unasked. "
-            f"If it is yours, add --config {path}. If not, run the command from another folder."
-        )
 
     from dshrig.config.read import read_config
 
