@@ -9,6 +9,7 @@ from dshrig.gate.survey import Sightings
 from dshrig.gate.verdict import judge
 from dshrig.plugins.plugin import Plugin, Unprepared
 from dshrig.reports.model import PluginResult
+from dshrig.reports.screenshots import with_screenshot
 from dshrig.stages.scenarios.coverage import with_gaps
 from dshrig.stages.scenarios.repeats import with_changed_answers
 
@@ -21,4 +22,7 @@ def verdicts(
     if before:
         after = with_changed_answers(benches, before, after)
     after = with_gaps(before, after, config)
-    return {plugin: judge(*accepted(before.get(plugin), seen, config)) for plugin, seen in after.items()}
+    return {
+        plugin: with_screenshot(judge(*accepted(before.get(plugin), seen, config)), seen.case.seen)
+        for plugin, seen in after.items()
+    }

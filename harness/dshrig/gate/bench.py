@@ -87,6 +87,9 @@ class Bench:
     def _needs(self, plugin: Plugin, optional: bool) -> set[Plugin]:
         changed = {row.id for row in plugin.rows if not row.inserted}
         peers = plugin.manifest.names("peerDependencies") if plugin.manifest else []
+        for key in ("inject", "external"):
+            named = plugin.manifest.get("dsh", "client", key) if plugin.manifest else None
+            peers += [str(name).removesuffix("/client") for name in named] if isinstance(named, list) else []
         declared = {other for other in self.plugins if other.name in peers or other.inserted_ids & changed}
         with self._lock:
             services = self._required[plugin] | (self._optional[plugin] if optional else set())
