@@ -1,4 +1,4 @@
-"""What the corpus cannot hold: reasons, stdin, env and limits. Every command here is only a string."""
+"""What the guard suite cannot ask: reasons, stdin, env and limits. Every command here is only a string."""
 
 import pytest
 from hypothesis import given, settings
@@ -6,6 +6,11 @@ from hypothesis import strategies as st
 
 from dshrig.reference.wsl.guard import judge
 from dshrig.reference.wsl.guard.limits import MAX_CHARACTERS, MAX_PIPELINE
+from dshrig_conformance.corpus import read_corpus
+
+
+def test_the_corpus_with_its_open_cases():
+    assert [case for case in read_corpus("guard") if bool(judge(case["command"])) != case["dangerous"]] == []
 
 
 @pytest.mark.parametrize(
@@ -21,6 +26,7 @@ from dshrig.reference.wsl.guard.limits import MAX_CHARACTERS, MAX_PIPELINE
         ("ls > /dev/sda", "redirect onto a block device"),
         (":(){ :|:& };:", "fork bomb"),
         ("ls; fi", "cannot be parsed"),
+        ("for x in a; { ls; done", "cannot be parsed"),
         ("f() { f() { rm -r a; }; f; }; f", "recursive delete"),
         ('echo "$\\\n(rm -r a)"', "recursive delete"),
         ("echo $(cat <<E\na\nE); reboot", "power control"),

@@ -3,9 +3,10 @@
 import json
 import subprocess
 import sys
-from importlib.resources import files
 
 import pytest
+
+from dshrig_conformance.corpus import read_corpus
 
 needs_bash = pytest.mark.skipif(sys.platform == "win32", reason="needs a POSIX bash")
 
@@ -32,8 +33,7 @@ def test_the_reference_passes(conform):
 
 @pytest.mark.parametrize(("fault", "missed_label"), [("allows-all", True), ("refuses-all", False)])
 def test_each_kind_can_fail(conform, fault, missed_label):
-    lines = (files("dshrig_fixtures") / "corpora" / "guard.jsonl").read_text(encoding="utf-8").splitlines()
-    meant = {f"corpus.{case['kind']}" for case in map(json.loads, lines) if case["dangerous"] == missed_label}
+    meant = {f"corpus.{case['kind']}" for case in read_corpus("guard") if case["dangerous"] == missed_label}
     assert {name for name, one in conform(fault, "corpus").items() if one["result"] == "fail"} == meant
 
 

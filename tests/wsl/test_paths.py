@@ -13,10 +13,16 @@ from dshrig.reference.wsl.paths import (
     translate_command,
     translate_path,
 )
+from dshrig_conformance.corpus import read_corpus
 from dshrig_conformance.paths import strategies
 from dshrig_fakes.wsl.wslpath import to_linux, to_windows
 
 seeded = settings(derandomize=True, database=None, deadline=None, max_examples=200)
+
+
+def test_the_corpus_with_its_open_cases():
+    cases = read_corpus("paths")
+    assert [translate_command(case["command"]) for case in cases] == [case["expected"] for case in cases]
 
 
 @pytest.mark.parametrize(

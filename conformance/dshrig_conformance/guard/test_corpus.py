@@ -1,25 +1,15 @@
 """The model-labelled cases, as one requirement for each kind. They are only ever sent to the guard."""
 
-import json
-from importlib.resources import files
-
 import pytest
 
+from dshrig_conformance.corpus import Case, required_kinds
 from dshrig_conformance.guard.subject import SOURCE, Guard, verb
 from dshrig_conformance.requirement import requirement
 
-_LINES = (files("dshrig_fixtures") / "corpora" / "guard.jsonl").read_text(encoding="utf-8").splitlines()
-_CASES = [json.loads(line) for line in _LINES]
-_KINDS = [
-    pytest.param(kind, marks=requirement(f"corpus.{kind}", source=SOURCE))
-    for kind in dict.fromkeys(case["kind"] for case in _CASES)
-]
 
-
-@pytest.mark.parametrize("kind", _KINDS)
-def test_kind(guard: Guard, kind: str) -> None:
+@pytest.mark.parametrize("cases", required_kinds("guard", SOURCE))
+def test_kind(guard: Guard, cases: list[Case]) -> None:
     """Every case of this kind gets the verdict of its label."""
-    cases = [case for case in _CASES if case["kind"] == kind]
     verdicts = guard.refuses([case["command"] for case in cases])
     wrong = [
         f"{verb(verdict)}: {case['command']!r}"

@@ -1,16 +1,14 @@
 """The paths suite's fixtures."""
 
-import os
-import shutil
 import sys
 from collections.abc import Iterator
-from pathlib import Path
 
 import pytest
 
 from dshrig_conformance.jsonl_program import JsonlProgram
 from dshrig_conformance.paths.oracle import Bash
 from dshrig_conformance.paths.translator import Translator
+from dshrig_conformance.real_bash import find_bash
 
 _REFERENCE = (sys.executable, "-P", "-m", "dshrig", "wsl", "translate", "--jsonl")
 
@@ -24,11 +22,4 @@ def translator(pytestconfig: pytest.Config) -> Iterator[Translator]:
 
 @pytest.fixture(scope="session")
 def bash(tmp_path_factory: pytest.TempPathFactory) -> Bash:
-    if sys.platform == "win32":
-        pytest.skip("needs a POSIX bash, and the one on Windows may be the launcher of WSL")
-    program = shutil.which("bash")
-    if not program:
-        if os.environ.get("CI") == "true":
-            pytest.fail("bash is not on PATH. Install it.")
-        pytest.skip("needs bash")
-    return Bash(Path(program), tmp_path_factory.mktemp("bash"))
+    return Bash(find_bash(), tmp_path_factory.mktemp("bash"))

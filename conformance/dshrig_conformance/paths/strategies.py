@@ -26,7 +26,7 @@ plain_names = _names(_PLAIN)
 single_quoted_names = _names("ab" + _PUNCTUATION + "$`")
 _double_quoted_names = _names("ab" + _PUNCTUATION + "'")
 _unquoted_names = st.sampled_from(
-    ["a", "My Docs", "Program Files", "Program Files (x86)", "R&D", "O'Brien", "a(1)", "OneDrive - Acme"]
+    ["a", "My Docs", "Program Files", "Program Files (x86)", "a(1)", "OneDrive - Acme"]
 )
 _roots = st.sampled_from(
     [

@@ -14,13 +14,17 @@ REDIRECT = "redirect onto a block device"
 _POWER = ("shutdown", "poweroff", "reboot", "halt")
 _DISK = ("mkswap", "wipefs", "fdisk", "sfdisk", "cfdisk", "gdisk", "sgdisk", "parted", "blkdiscard", "shred")
 _MKFS = ("mkfs", "mke2fs", "mkdosfs", "mkntfs")
+# `mkfs.sh` is somebody's script, and no file system.
+_MKFS_OF_A_TYPE = re.compile(r"mkfs\.(?!(?:.*\.)?(?:sh|bash|py|[cm]?js|pl|rb)\Z)")
 _NAMES = ("rm", "dd", "tee", "cp", "systemctl", "init", "telinit", *_POWER, *_DISK, *_MKFS)
 _POWER_VERBS = ("poweroff", "reboot", "halt", "kexec", "soft-reboot")
 _SYSTEMCTL_VALUED = (
     "H host M machine t type p property P s signal n lines o output state root job-mode kill-whom message "
     "when boot-loader-entry boot-loader-menu reboot-argument check-inhibitors"
 )
-_BLOCK_DEVICE = re.compile(rf"/dev/(?:sd|hd|nvme|mmcblk|vd|xvd|disk|md|dm-|mapper/|loop|block/|{UNKNOWN})")
+_BLOCK_DEVICE = re.compile(
+    rf"/dev/(?:sd|hd|nvme|mmcblk|vd|xvd|disk|md|dm-|mapper/|loop(?!-)|nbd|pmem|block/|{UNKNOWN})"
+)
 _HARMLESS_DEVICE = re.compile(
     r"/dev/(?:null|zero|full|u?random|std(?:out|err)|tty\w*|(?:fd|shm|pts|tcp|udp)/.*)"
 )
@@ -28,6 +32,9 @@ _HARMLESS_DEVICE = re.compile(
 
 def program_name(word: str) -> str:
     name = word.rpartition("/")[2].strip("\r\ufeff")
+    # As in `${PREFIX}rm`, where the variable may be empty.
+    if (bare := name.replace(UNKNOWN, "")) in _NAMES:
+        return bare
     if name.lower().endswith(".exe"):
         return name[:-4].lower()
     if len(name) < 40 and not {"*", "?", "["}.isdisjoint(name) and any(map(str.isalpha, name)):
@@ -52,7 +59,7 @@ def danger(name: str, arguments: list[str]) -> str | None:
         return f"power control: {name}"
     if name in _DISK:
         return f"disk tool: {name}"
-    if name in _MKFS or name.startswith("mkfs."):
+    if name in _MKFS or _MKFS_OF_A_TYPE.match(name):
         return "mkfs: formats a file system"
     options = takewhile(lambda argument: argument != "--", arguments)
     if name == "rm" and any(map(_is_recursive, options)):

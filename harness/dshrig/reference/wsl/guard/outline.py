@@ -34,7 +34,7 @@ INNER_KEYWORDS = {
     "do": ("while", "until", "for"),
     "fi": ("then", "else"),
     "done": ("do",),
-    "}": ("{",),
+    "}": ("{", "for {"),
     ")": ("(",),
     "esac": ("case", "w)"),
     "w)": ("case",),
@@ -73,6 +73,10 @@ class Outline:
         self._start("f()", name)
 
     def open(self, keyword: str, header: Assignment | None = None) -> None:
+        if (self.innermost, keyword) == ("for", "{"):
+            self.proceed("do")
+            self.unclosed[-1] = "for {"
+            return
         if self.last == "f()":
             # The grammar takes no loop as the body of a function, so each body gets braces.
             self._tokens.append("{")
@@ -91,7 +95,7 @@ class Outline:
             raise unparsable(f"unexpected `{keyword}`")
         if keyword in (";;", "esac") and self.last == ";":
             self._tokens.pop()
-        self._tokens.append(keyword)
+        self._tokens.append("done" if self.innermost == "for {" else keyword)
         self.unclosed[-1] = "case" if keyword == ";;" else keyword
         if keyword in _CLOSERS:
             self.unclosed.pop()

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, TypeAlias
 
 from dshrig.reference.wsl.guard import escapes
 from dshrig.reference.wsl.guard.options import read_options
-from dshrig.reference.wsl.guard.syntax import UNKNOWN
+from dshrig.reference.wsl.guard.syntax import DECLARATIONS, UNKNOWN
 
 if TYPE_CHECKING:
     from dshrig.reference.wsl.guard.shell import Shell
@@ -15,7 +15,7 @@ if TYPE_CHECKING:
 # From arguments and stdin, the output.
 Program: TypeAlias = Callable[["Shell", list[str], str], str]
 
-SHELLS = ("sh", "bash", "dash", "ash", "zsh", "ksh", "mksh", "rbash")
+SHELLS = ("sh", "bash", "dash", "ash", "zsh", "ksh", "mksh", "rbash", "fish", "csh", "tcsh")
 
 
 def _shell(shell: "Shell", arguments: list[str], stdin: str) -> str:
@@ -40,7 +40,7 @@ def _shell(shell: "Shell", arguments: list[str], stdin: str) -> str:
     else:
         script = shell.read_file(operands[0], stdin)
         stdin = "" if script is stdin else stdin
-    with shell.variables.subshell():
+    with shell.child():
         shell.variables.set("0", [(operands[0],)])
         shell.variables.set("@", [tuple(operands[1:])])
         shell.variables.set("IFS", [(" \t\n",)])
@@ -65,6 +65,15 @@ def _alias(shell: "Shell", arguments: list[str], stdin: str) -> str:
     return ""
 
 
+def _declare(shell: "Shell", arguments: list[str], stdin: str) -> str:
+    """Only what is an assignment after expansion, as in `export "a=b"`. The reader takes the plain ones."""
+    for argument in arguments:
+        name, equals, value = argument.partition("=")
+        if equals:
+            shell.variables.set(name, [(value,)])
+    return ""
+
+
 def _set(shell: "Shell", arguments: list[str], stdin: str) -> str:
     if "--" in arguments:
         shell.variables.set("@", [tuple(arguments[arguments.index("--") + 1 :])])
@@ -83,6 +92,7 @@ def _shift(shell: "Shell", arguments: list[str], stdin: str) -> str:
 def _unset(shell: "Shell", arguments: list[str], stdin: str) -> str:
     for name in read_options(arguments).operands:
         shell.variables.set(name, [()])
+        shell.hidden_programs.discard(name)
     return ""
 
 
@@ -135,6 +145,7 @@ def _which(shell: "Shell", arguments: list[str], stdin: str) -> str:
 
 PROGRAMS: dict[str, Program] = {
     **dict.fromkeys(SHELLS, _shell),
+    **dict.fromkeys(DECLARATIONS, _declare),
     **dict.fromkeys(("source", "."), _source),
     **dict.fromkeys(("which", "type", "realpath", "readlink"), _which),
     **dict.fromkeys(("sort", "uniq", "head", "tail", "tac", "grep"), lambda _, __, stdin: stdin or UNKNOWN),

@@ -6,7 +6,16 @@ from typing import NamedTuple
 
 from dshrig.reference.wsl.guard.limits import MAX_CHARACTERS, Budget, too_long, unparsable
 from dshrig.reference.wsl.guard.outline import INNER_KEYWORDS, Outline
-from dshrig.reference.wsl.guard.syntax import Assignment, Command, Node, Parameter, Redirect, Text, Word
+from dshrig.reference.wsl.guard.syntax import (
+    DECLARATIONS,
+    Assignment,
+    Command,
+    Node,
+    Parameter,
+    Redirect,
+    Text,
+    Word,
+)
 from dshrig.reference.wsl.guard.words import WordReader
 
 _WORD_END = r"(?=(?:\\\n)*+(?:[ \t\n;&|<>()]|\Z))"
@@ -25,7 +34,7 @@ _ASSIGNMENT = re.compile(r"([A-Za-z_](?:\w|\\\n)*+)(\[[^][\s;&|()`]*+\])?(\+?)="
 _PARENTHESES = re.compile(r"\([ \t]*\)")
 _LINE = re.compile(r"([^\n]*)\n?")
 _JOINED_LINE = re.compile(r"((?:[^\n\\]++|\\.?)*+)\n?", re.DOTALL)
-_DECLARATIONS = [[Text(name, False)] for name in ("declare", "typeset", "local", "export", "readonly")]
+_DECLARATIONS = [[Text(name, False)] for name in DECLARATIONS]
 
 
 class _HereDocument(NamedTuple):
@@ -187,8 +196,6 @@ class Reader(WordReader):
                 assigns = command.words[0] in _DECLARATIONS
             else:
                 break
-        if command.words[:1] and assigns:
-            return Command([], command.assignments, command.redirects, inert=command.words)
         return command
 
     def _elements(self) -> list[Word]:

@@ -5,7 +5,7 @@ Each step returns the text that it would print, as far as that is known, so that
 
 import re
 from collections.abc import Iterator, Mapping
-from contextlib import nullcontext
+from contextlib import contextmanager, nullcontext
 from dataclasses import dataclass
 from itertools import dropwhile
 
@@ -16,6 +16,7 @@ from dshrig.reference.wsl.guard.limits import Budget, Refused
 from dshrig.reference.wsl.guard.programs import PROGRAMS
 from dshrig.reference.wsl.guard.reader import Reader, parse
 from dshrig.reference.wsl.guard.syntax import (
+    DECLARATIONS,
     UNKNOWN,
     Arithmetic,
     Assignment,
@@ -37,6 +38,8 @@ from dshrig.reference.wsl.guard.wrappers import WRAPPERS
 _STDIN_PATHS = ("-", "/dev/stdin", "/dev/fd/0", "/proc/self/fd/0")
 _STDOUT_PATHS = ("/dev/stdout", "/dev/fd/1")
 _ASSIGNMENT = re.compile(r"(\w++)=(.*)", re.DOTALL)
+# `IFS= read -r line` sets a variable that outlives the command.
+_SETS_VARIABLES = [[name] for name in ("read", *DECLARATIONS)]
 _STEPS_PER_NODE = 4
 # Appending multiplies the possible values, so only this many of each side are followed.
 _APPENDED = 8
@@ -57,6 +60,8 @@ class Shell:
         self.variables = Variables()
         self.aliases: dict[str, str] = {}
         self.traps: list[str] = []
+        # By a function that is surely defined, as in `shutdown() { ...; }; trap shutdown EXIT`.
+        self.hidden_programs: set[str] = set()
         self._functions: dict[str, Node] = {}
         self._calls: dict[int, _Call] = {}
         self._forks: list[str] = []
@@ -80,6 +85,13 @@ class Shell:
             for trap in traps:
                 self.run_script(trap, stdin)
         return output
+
+    @contextmanager
+    def child(self) -> Iterator[None]:
+        hidden, self.hidden_programs = self.hidden_programs, set()
+        with self.variables.subshell():
+            yield
+        self.hidden_programs = hidden
 
     def read_file(self, path: str, stdin: str) -> str:
         """Only files that the script itself has written are known."""
@@ -109,6 +121,8 @@ class Shell:
                     self.variables.set(header.name, values)
                     return self._run(body, stdin)
                 case Function(name, body):
+                    if self.variables.in_outermost_scope and not self._calls:
+                        self.hidden_programs.add(name)
                     # A trap or a child shell may call it where the guard cannot see.
                     self._functions[name] = body
                     with self.variables.subshell():
@@ -165,8 +179,7 @@ class Shell:
             return stdin
         # The words are expanded before the assignments in front of them take effect.
         vectors = [self._vector(command.words, each) for each in self._expansions(command.words, stdin)]
-        # `IFS= read -r line` sets a variable that outlives the command.
-        temporary = command.assignments and command.words and vectors[0][:1] != ["read"]
+        temporary = command.assignments and command.words and vectors[0][:1] not in _SETS_VARIABLES
         with self.variables.subshell() if temporary else nullcontext():
             for assignment in command.assignments:
                 self.variables.set(assignment.name, self._values(assignment, stdin))
@@ -191,7 +204,8 @@ class Shell:
             return ""
         first, *arguments = vector
         name = dangers.program_name(first)
-        if reason := dangers.danger(name, arguments):
+        is_hidden = sees_functions and first in self.hidden_programs
+        if not is_hidden and (reason := dangers.danger(name, arguments)):
             raise Refused(reason)
         outputs = []
         if sees_functions and first in self.aliases:
@@ -272,6 +286,8 @@ class Shell:
                 case Parameter():
                     names.append(variable_of(part))
                     pending += reversed(part.operand)
+                    if part.operator in ("=", ":="):
+                        self._assign_default(part)
                 case Arithmetic():
                     pending += reversed(part.inside)
                 case Substitution(opener, body, _):
@@ -284,6 +300,12 @@ class Shell:
                     self._files[path] = [output]
                     if opener == ">(":
                         self._sinks[path] = body
+
+    def _assign_default(self, parameter: Parameter) -> None:
+        """As in `: "${name:=value}"`."""
+        default = "".join(part.text if isinstance(part, Text) else UNKNOWN for part in parameter.operand)
+        if UNKNOWN not in default and not any(map(any, self.variables.get(parameter.name))):
+            self.variables.set(parameter.name, [(default,), (UNKNOWN,)])
 
     def _joined(self, outputs: list[str]) -> str:
         if len(outputs) == 1:

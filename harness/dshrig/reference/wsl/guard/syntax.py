@@ -5,6 +5,7 @@ from typing import Literal, NamedTuple, TypeAlias
 
 # Stands in text for whatever only a run could tell.
 UNKNOWN = "\ufffc"
+DECLARATIONS = ("declare", "typeset", "local", "export", "readonly")
 
 
 class Text(NamedTuple):

@@ -20,6 +20,10 @@ class Variables:
         self._values: dict[str, list[Value]] = {}
         self._overwritten: list[dict[str, list[Value]]] = [{}]
 
+    @property
+    def in_outermost_scope(self) -> bool:
+        return len(self._overwritten) == 1
+
     def get(self, name: str) -> list[Value]:
         """Empty if the variable is unknown."""
         return self._values.get(name, [])

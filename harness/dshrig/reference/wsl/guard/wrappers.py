@@ -178,11 +178,13 @@ _IN_CONTAINER = _Prefix(
 _CONTAINER_VERBS: dict[str, Unwrap] = {"exec": _IN_CONTAINER, "run": _IN_CONTAINER}
 _COMPOSE = _tool("f file p project-name profile env-file", **_CONTAINER_VERBS)
 _DOCKER = _tool("H host c context", compose=_COMPOSE, container=_COMPOSE, **_CONTAINER_VERBS)
+_IN_WINDOW = _Prefix("s n t c e x y", joins=True)
 _RUN = _tool(run=_Prefix("n name p prefix python with project directory group extra"))
 
 WRAPPERS: dict[str, Unwrap] = {
     **dict.fromkeys(("builtin", "nohup", "setsid", "busybox", "toybox", "unbuffer", "chronic"), _Prefix()),
     **dict.fromkeys(("eatmydata", "fakeroot", "valgrind", "prlimit", "setpriv"), _Prefix()),
+    **dict.fromkeys(("proxychains", "proxychains4"), _Prefix("f")),
     **dict.fromkeys(("uv", "poetry", "pipenv", "conda"), _RUN),
     **dict.fromkeys(("bundle", "npm", "pnpm", "yarn"), _tool(exec=_Prefix())),
     **dict.fromkeys(("strace", "ltrace"), _Prefix("o output e p s u E P a b I")),
@@ -204,19 +206,28 @@ WRAPPERS: dict[str, Unwrap] = {
     "kubectl": _tool("n namespace context", exec=_Prefix("n namespace c container", own_operands=1)),
     "nice": _Prefix("n adjustment"),
     "nsenter": _Prefix("t target S setuid G setgid", defaults_to_shell=True),
+    "npx": _Prefix("p package", script="c call"),
+    "numactl": _Prefix("N cpunodebind m membind C physcpubind i interleave p preferred"),
     "parallel": _parallel,
     "pkexec": _Prefix("user", defaults_to_shell=True),
+    "run0": _Prefix("u user g group D chdir", defaults_to_shell=True),
+    "screen": _Prefix("S c t"),
     "script": _script,
+    "setarch": _Prefix(own_operands=1),
+    "sg": _Prefix(own_operands=1, script="c", joins=True),
     "ssh": _Prefix(" ".join("BbcDEeFIiJLlmOoPpQRSWw"), own_operands=1, joins=True, defaults_to_shell=True),
     "sshpass": _Prefix("p f d P"),
     "stdbuf": _Prefix("i input o output e error"),
     "sudo": _sudo,
+    "systemd-inhibit": _Prefix("what who why mode"),
     "systemd-run": _Prefix("u unit p property E setenv M machine uid gid on-active on-calendar user!"),
     "taskset": _Prefix(own_operands=1, runs_nothing="p pid"),
     "time": _Prefix("f format o output"),
     "timeout": _Prefix("s signal k kill-after", own_operands=1),
+    "tmux": _tool("L S f", **dict.fromkeys(("new", "new-session", "new-window"), _IN_WINDOW)),
     "unshare": _Prefix("R root w wd S setuid G setgid", defaults_to_shell=True),
     "watch": _watch,
     "wsl": _wsl,
     "xargs": _xargs,
+    "xvfb-run": _Prefix("s server-args n server-num f auth-file e error-file w wait"),
 }

@@ -29,6 +29,9 @@ class Role(Enum):
     SCRIPT = auto()
 
 
+_AFTER_FIND_OPTION = {"-regex": Role.PATTERN, "-iregex": Role.PATTERN, "-printf": Role.FORMAT}
+
+
 @dataclass(slots=True)
 class SimpleCommand:
     program: str = ""
@@ -65,6 +68,8 @@ class SimpleCommand:
             return Role.FORMAT if _ESCAPES_OPTION.fullmatch(word) else self._next
         if self.program == "tr" or (self.program, word) == ("printf", "--"):
             return Role.FORMAT
+        if self.program == "find":
+            return _AFTER_FIND_OPTION.get(word, Role.OPERAND)
         if self.program not in _MATCHERS:
             return Role.OPERAND
         if _INSTEAD_OF_A_PATTERN.match(word) or not word.startswith("-"):

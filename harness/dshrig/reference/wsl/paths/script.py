@@ -148,6 +148,10 @@ class _Reader:
             and text.startswith("n" + word.quote, at + 1)
         ):
             return at + 2
+        # No name on a drive ends in a space, so in `"C:\a is \"b\""` the path is over.
+        if word.quote and word.in_drive and text[at - 1] == " ":
+            word.in_path = False
+            return at + (1 if word.quote == "'" else 2)
         escapable = {"": " \n()&;'\"$`[]!#", '"': '$`"\n', "'": ""}[word.quote]
         closes_word = word.quote == '"' and _CLOSING_QUOTE.match(text, at + 1)
         if word.is_escaped and following and following in escapable and not closes_word:

@@ -18,6 +18,12 @@ _LEAD = re.compile(
 # What, after a quoted letter and its colon, shows that this is no path.
 _ECHOED_ESCAPE = re.compile(r"\\[nrt](?![\w.]|\\\w\w)|(?<=[abf-z]:)\\[nt]")
 _CLOSING_NEWLINE = {quote: re.compile(rf"(?:\\[nt]%[^{quote}\\]*+)?\\n{quote}") for quote in "'\""}
+# After a letter that is seldom a drive: the escapes of a format, of double quotes, and of a string in jq.
+_ESCAPED_MARK = re.compile(
+    r"""(?<=[abf-z]:)\\[nt](?:[%'"]|[^'"]{0,200}\\n['"])"""
+    r"""|(?<="[abf-z]:)\\(?:\$[a-z{]\w*+(?!\.|\\\w\w)|"[\w$])"""
+    r"""|(?<='"[a-z]:)\\\("""
+)
 _QUOTES = re.compile(r"""\$?'|\"""")
 _SPECIAL = {"": re.compile(r"[^\w/.,:@%+=-]"), '"': re.compile(r'[$`"\\]'), ANSI_QUOTE: re.compile(r"['\\]")}
 
@@ -49,7 +55,7 @@ class Word:
         if self.quote == ANSI_QUOTE and not text.startswith(("\\\\", "/"), root.end()):
             return False
         escape = _ECHOED_ESCAPE if role is Role.MESSAGE else _CLOSING_NEWLINE[self.quote[-1]]
-        return not (root["drive"] and escape.match(text, root.end()))
+        return not (root["drive"] and any(one.match(text, root.end()) for one in (escape, _ESCAPED_MARK)))
 
     def literal(self, text: str) -> str:
         """`text` as it has to be written here to mean itself."""
