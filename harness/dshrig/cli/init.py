@@ -7,7 +7,6 @@ from typing import Annotated
 import typer
 
 from dshrig.cli import options
-from dshrig.cli.display import progress_display
 from dshrig.errors import InputError
 from dshrig.reports.inert import one_line
 
@@ -21,6 +20,7 @@ def init(
     allow_scripts: options.AllowScripts = None,
 ) -> None:
     """Write a first dshrig.toml for these plugins, or for the one in this folder."""
+    from dshrig.cli.display import progress_display
     from dshrig.config.model import FILE_NAME
     from dshrig.config.observe import observe
     from dshrig.config.request import file_in
