@@ -45,19 +45,27 @@ def errors(plugin):
     return [(found.rule, found.file, found.line) for found in plugin.findings if found.severity == "error"]
 
 
-def hosts_of(name):
-    return FAULTY[name].get("from", BASELINE), FAULTY[name].get("to", TARGET)
+def company_of(name):
+    """Samples are gated with those of the same file and hosts."""
+    group = next(group for group, samples in EXPECTED.items() if name in samples)
+    return group, FAULTY[name].get("from", BASELINE), FAULTY[name].get("to", TARGET)
+
+
+def home_of(near_miss):
+    """A browser half makes every boot that it is in several times slower."""
+    return "browser" if near_miss.startswith("client-") else "load", BASELINE, TARGET
 
 
 @functools.cache
-def gate_together(hosts):
-    near_misses = HEALTHY if hosts == (BASELINE, TARGET) else []
-    return gate(sorted([*(name for name in FAULTY if hosts_of(name) == hosts), *near_misses]), *hosts)[1]
+def gate_together(company):
+    faulty = [name for name in FAULTY if company_of(name) == company]
+    near_misses = [name for name in HEALTHY if home_of(name) == company]
+    return gate(sorted([*faulty, *near_misses]), *company[1:])[1]
 
 
 @pytest.fixture
 def together():
-    return gate_together((BASELINE, TARGET))
+    return gate_together(("load", BASELINE, TARGET))
 
 
 def test_every_rule_has_a_faulty_sample():
@@ -65,16 +73,17 @@ def test_every_rule_has_a_faulty_sample():
     assert tripped | {rule for rule, _ in WRECKERS.values()} == {rule.id for rule in RULES}
 
 
-@pytest.mark.parametrize("name", sorted(FAULTY))
+@pytest.mark.parametrize("name", sorted(FAULTY, key=company_of))
 def test_a_faulty_sample_gets_its_findings_whatever_its_neighbours_do(name):
-    plugin = gate_together(hosts_of(name))[name]
+    plugin = gate_together(company_of(name))[name]
     findings = [[found.severity, found.rule, found.file, found.line] for found in plugin.findings]
     assert (plugin.verdict, findings) == (FAULTY[name]["verdict"], FAULTY[name]["findings"])
 
 
 @pytest.mark.parametrize("name", HEALTHY)
-def test_a_near_miss_passes_among_faulty_neighbours(together, name):
-    assert (together[name].verdict, together[name].findings) == ("pass", [])
+def test_a_near_miss_passes_among_faulty_neighbours(name):
+    plugin = gate_together(home_of(name))[name]
+    assert (plugin.verdict, plugin.findings) == ("pass", [])
 
 
 def test_a_finding_says_where_a_symbol_moved(together):
