@@ -8,13 +8,15 @@ import pytest
 pytestmark = pytest.mark.skipif(sys.platform == "win32", reason="needs POSIX signals")
 
 TRIALS = """
-    import json, os, sys, threading
+    import json, os, signal, sys, threading
     from pathlib import Path
     from dshrig.process.jail import Jail
     from dshrig.process.tree import Interrupted, ProcessTree, ending_on_signal
     from dshrig.scratch import scratch
 
     argv, jailed, main_thread_waits_on = json.loads(sys.argv[1])
+    # Under nohup it would be inherited as ignored, which dshrig respects.
+    signal.signal(signal.SIGHUP, signal.SIG_DFL)
 
     def start(folder):
         jail = Jail((folder,), (Path(sys.base_prefix),)) if jailed else None
