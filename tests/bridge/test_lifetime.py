@@ -77,7 +77,8 @@ def test_a_crash_fails_what_waits_with_the_last_output(provider, write_plugin, r
         pid = provider.pid
         child = python(scope)
         process = psutil.Process(child.pid)
-        with pytest.raises(SeamError, match=r"(?s)ended with status 1.*boom"):
+        # Its connection closes a moment before it exits, so the provider's own kill may come first.
+        with pytest.raises(SeamError, match=r"(?s)ended with status (1|-9).*boom"):
             scope.load(write_plugin({"index.js": crash})).settled().result()
         with pytest.raises(SeamError, match="ended"):
             child.done.result(10)
@@ -118,7 +119,10 @@ def test_closing_removes_the_host_and_its_home(provider):
 
 
 @pytest.mark.usefixtures("small_host")
-def test_the_host_ends_when_python_is_killed():
+def test_the_host_ends_when_python_is_killed(tmp_path, monkeypatch):
+    # In the shared temp folder, another worker's sweep may be halfway through the same leftovers.
+    monkeypatch.setenv("TMPDIR", str(tmp_path))
+    monkeypatch.setattr("tempfile.tempdir", str(tmp_path))
     command = [sys.executable, "-c", HOLD_A_HOST]
     with subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE) as owner:
         host = psutil.Process(int(owner.stdout.readline()))

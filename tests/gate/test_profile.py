@@ -104,9 +104,14 @@ def test_a_profile_runs_with_its_settings_and_without_its_secrets(user, tmp_path
         ("dshrig-sample-apply-throws", "1.0.0", "pass"),
         ("profile web", "", "regressed"),
     ]
-    # The target no longer has the setting `persona`.
-    assert [(finding.file, finding.line) for finding in report.plugins[-1].findings] == [
-        ("profiles/web/cordis.patch.yml", PATCH.splitlines().index("    persona: Be brief.") + 1)
+    # The target no longer has the setting `persona`, and the local module prints.
+    assert [(found.rule, found.file, found.line) for found in report.plugins[-1].findings] == [
+        (
+            "invalid-config",
+            "profiles/web/cordis.patch.yml",
+            PATCH.splitlines().index("    persona: Be brief.") + 1,
+        ),
+        ("stdout-write", "local/apply.mjs", 1),
     ]
     assert len(outputs) >= 2
     assert CANARY not in "".join(outputs)

@@ -6,13 +6,14 @@ from dshrig.gate.bench import Bench
 from dshrig.gate.conversation import with_conversations
 from dshrig.gate.survey import Sighting
 from dshrig.gate.verdict import judge
+from dshrig.manifest import Manifest
 from dshrig.plugins.plugin import Plugin
 from dshrig.stages.turn.result import Act, Conversation, Turn
 from dshrig.trial.control import Control
 from dshrig.trial.observation import Frame, Observation
 from dshrig.trial.setup import Setup
 
-MANIFEST = SimpleNamespace(names=lambda *_: [])
+MANIFEST = Manifest({}, "{}", has_bom=False)
 PLUGINS = tuple(Plugin(name=name, manifest=MANIFEST) for name in ("a", "b", "quiet"))
 
 
