@@ -120,7 +120,7 @@ def test_closing_removes_the_host_and_its_home(provider):
 
 @pytest.mark.usefixtures("small_host")
 def test_the_host_ends_when_python_is_killed(tmp_path, monkeypatch):
-    # In the shared temp folder, another worker's sweep may be halfway through the same leftovers.
+    # A process sweeps each temp folder once, and this one has swept the usual folder already.
     monkeypatch.setenv("TMPDIR", str(tmp_path))
     monkeypatch.setattr("tempfile.tempdir", str(tmp_path))
     command = [sys.executable, "-c", HOLD_A_HOST]
