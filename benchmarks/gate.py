@@ -53,7 +53,7 @@ def main() -> None:
         )
         peak = gate(plugins)
     print(", ".join(f"{name} {value:.2f} s" for name, value in seconds.items()))
-    show("one plugin / both hosts bare", seconds["one plugin"] / seconds["both hosts bare"], "x", at_most=2.5)
+    show("one plugin / both hosts bare", seconds["one plugin"] / seconds["both hosts bare"], "x", at_most=2)
     ratio = seconds["one with a browser half"] / seconds["both hosts bare"]
     show("one with a browser half / both hosts bare", ratio, "x", at_most=5)
     show("twenty plugins / one", seconds["twenty plugins"] / seconds["one plugin"], "x", at_most=2)
