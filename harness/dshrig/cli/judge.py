@@ -2,13 +2,13 @@
 
 from pathlib import Path
 
-from dshrig.cli.display import OutputConsole, progress_display
+from dshrig.cli.delivery import deliver
+from dshrig.cli.display import progress_display
 from dshrig.config.model import Config
 from dshrig.config.request import find_config, with_config
 from dshrig.errors import InputError
 from dshrig.gate.request import Request
 from dshrig.reports.files import claim_paths
-from dshrig.reports.json_file import write_json
 from dshrig.reports.junit import write_junit
 from dshrig.reports.terminal import show_report
 
@@ -41,14 +41,7 @@ def judge(request: Request, config: Config | None, json_file: Path | None, junit
 
     with progress_display() as progress:
         report = run_gate(request, progress)
-    # A fault in one form of the report must not cost the user the other.
-    try:
-        if json_file:
-            write_json(report, json_file)
-        if junit_file:
-            write_junit(report, junit_file)
-    finally:
-        show_report(report, OutputConsole())
+    deliver(report, json_file, junit_file, write_junit, show_report)
     return report.exit_code
 
 

@@ -3,6 +3,7 @@
 from collections.abc import Callable, Sequence
 from pathlib import Path
 
+from dshrig.cli.delivery import deliver
 from dshrig.cli.display import OutputConsole, progress_display
 from dshrig.errors import InputError
 from dshrig.progress import Progress
@@ -43,14 +44,7 @@ def check_suite(
         suite = prepare(progress)
         progress(f"Checking {suite.subject}")
         report = run_suite(suite, _split(only), listed)
-    # A fault in one form of the report must not cost the user the other.
-    try:
-        if json_file:
-            write_json(report, json_file)
-        if junit_file:
-            write_suite_junit(report, junit_file)
-    finally:
-        show_suite_report(report, OutputConsole())
+    deliver(report, json_file, junit_file, write_suite_junit, show_suite_report)
     return report.exit_code
 
 

@@ -5,7 +5,7 @@ from dataclasses import replace
 from dshrig import rules
 from dshrig.gate.bench import Bench
 from dshrig.gate.parallel import parallel_map
-from dshrig.gate.survey import Sighting, Sightings, sight
+from dshrig.gate.survey import Sighting, Sightings, common_company, sight
 from dshrig.plugins.plugin import Plugin
 from dshrig.rules.case import Case
 from dshrig.rules.wording import listed
@@ -14,13 +14,11 @@ from dshrig.rules.wording import listed
 def with_changes(benches: tuple[Bench, Bench], before: Sightings, after: Sightings) -> Sightings:
     """The target's sightings, with what only a comparison shows."""
     result: Sightings = {}
-    # By the plugins that were present on both hosts, so that a neighbour's absence cannot pass for a loss.
     groups: dict[frozenset[Plugin], list[Plugin]] = {}
     for plugin, seen in after.items():
         changes = rules.compare(before[plugin].case, seen.case)
         if rules.faults(changes):
-            common = frozenset(before[plugin].case.trial.plugins).intersection(seen.case.trial.plugins)
-            groups.setdefault(common, []).append(plugin)
+            groups.setdefault(common_company(before[plugin], seen), []).append(plugin)
         else:
             result[plugin] = replace(seen, problems=seen.problems | changes)
 

@@ -56,6 +56,11 @@ def sight(bench: Bench, plugin: Plugin, trial: Trial, accused: bool = False) -> 
     return Sighting(case, rules.inspect(case))
 
 
+def common_company(before: Sighting, after: Sighting) -> frozenset[Plugin]:
+    """Those present on both hosts. Among them, a neighbour's absence cannot pass for a change."""
+    return frozenset(before.case.trial.plugins).intersection(after.case.trial.plugins)
+
+
 def _round(bench: Bench, pool: list[Plugin], doubts: dict[Plugin, str]) -> Sightings:
     trial = bench.trial(bench.with_needs(pool))
     if suspects := _suspects(bench, pool, trial):

@@ -5,7 +5,7 @@ from dataclasses import replace
 
 from dshrig.gate.bench import Bench
 from dshrig.gate.parallel import parallel_map
-from dshrig.gate.survey import Sighting, Sightings
+from dshrig.gate.survey import Sighting, Sightings, common_company
 from dshrig.plugins.plugin import Plugin
 from dshrig.rules import Key, scenario_changed
 from dshrig.rules.case import Case, Trial
@@ -21,12 +21,10 @@ Changes = list[tuple[Answer, list[Difference]]]
 
 
 def with_changed_answers(benches: Sequence[Bench], before: Sightings, after: Sightings) -> Sightings:
-    # By the plugins that were present on both hosts, so that a neighbour's absence cannot pass for a change.
     groups: dict[frozenset[Plugin], list[Plugin]] = {}
     for plugin, seen in after.items():
         if _changes([before[plugin].case], [seen.case]):
-            common = frozenset(before[plugin].case.trial.plugins).intersection(seen.case.trial.plugins)
-            groups.setdefault(common, []).append(plugin)
+            groups.setdefault(common_company(before[plugin], seen), []).append(plugin)
     result = dict(after)
     for common, suspects in groups.items():
         repeats: list[list[Trial]] = []
