@@ -4,10 +4,17 @@ from typing import Literal
 
 import msgspec
 
+from dshrig.diff.model import Change
+
 FORMAT = 1
 
 Severity = Literal["error", "note"]
 Verdict = Literal["pass", "regressed", "refused", "broken", "fixed", "flaky", "unknown"]
+
+
+class Excerpt(msgspec.Struct, frozen=True, kw_only=True):
+    first_line: int
+    lines: list[str]
 
 
 class Finding(msgspec.Struct, frozen=True, kw_only=True):
@@ -17,6 +24,8 @@ class Finding(msgspec.Struct, frozen=True, kw_only=True):
     # Relative to the plugin's folder, with forward slashes.
     file: str | None = None
     line: int | None = None
+    # The source around that line, so that a stored report shows it anywhere.
+    excerpt: Excerpt | None = None
     # What to do next.
     advice: str
     seen_on: Literal["target", "baseline", "both"] = "target"
@@ -33,6 +42,8 @@ class PluginResult(msgspec.Struct, frozen=True, kw_only=True):
     findings: list[Finding] = []
     # The names of what it adds to the target, by kind: tool, route, command, service and so on.
     contributions: dict[str, list[str]] = {}
+    # The picture that its findings name, as a PNG.
+    screenshot: bytes | None = None
 
 
 class HostSummary(msgspec.Struct, frozen=True, kw_only=True):
@@ -73,6 +84,8 @@ class Report(msgspec.Struct, frozen=True, kw_only=True):
     isolation: list[str]
     # What the run left out or changed in the user's setup, a sentence each.
     notes: list[str] = []
+    # What the target has removed or changed, where that was needed to explain a finding.
+    host_changes: list[Change] = []
     trials: int
     seconds: float
 

@@ -1,0 +1,61 @@
+"""A matrix of plugins by hosts: plain data, and field for field what `matrix --json` writes."""
+
+from typing import Literal
+
+import msgspec
+
+from dshrig.diff.model import Change
+from dshrig.reports.model import Check, Finding, HostSummary
+
+FORMAT = 1
+
+CellVerdict = Literal["pass", "broken", "refused", "flaky", "unknown"]
+
+
+class Cell(msgspec.Struct, frozen=True, kw_only=True):
+    plugin: str
+    host: str
+    verdict: CellVerdict
+    reason: str | None = None
+    findings: list[Finding] = []
+    # The older host that it was compared with, to see what it silently lost.
+    compared_with: str | None = None
+    # The picture that its findings name, as a PNG.
+    screenshot: bytes | None = None
+
+
+class Support(msgspec.Struct, frozen=True, kw_only=True):
+    """The hosts that a plugin claims, beside those that it works on."""
+
+    name: str
+    version: str
+    # The range that DSH's version gate reads from its manifest, and the field that it comes from.
+    declared: str | None = None
+    declared_in: str | None = None
+    # Both among the hosts of this matrix.
+    declared_on: list[str] = []
+    works_on: list[str] = []
+    # The `engines.dsh` to write. None where it works nowhere, or where cells are missing.
+    engines: str | None = None
+
+
+class HostChanges(msgspec.Struct, frozen=True, kw_only=True):
+    baseline: str = msgspec.field(name="from")
+    target: str = msgspec.field(name="to")
+    changes: list[Change]
+
+
+class Matrix(msgspec.Struct, frozen=True, kw_only=True):
+    format: int = FORMAT
+    command: Literal["matrix"] = "matrix"
+    # Oldest first. A cell names a host by its `version`, or as `requested` where it could not be had.
+    hosts: list[HostSummary]
+    plugins: list[Support]
+    cells: list[Cell]
+    # `I/N`, where this holds only a share of the cells.
+    shard: str | None = None
+    host_changes: list[HostChanges] = []
+    checks: list[Check] = []
+    isolation: list[str] = []
+    notes: list[str] = []
+    seconds: float
