@@ -20,14 +20,19 @@ def gate(
     config_file: options.ConfigFile = None,
     json_file: options.JsonFile = None,
     junit_file: options.JunitFile = None,
+    html_file: options.HtmlFile = None,
+    markdown_file: options.MarkdownFile = None,
+    annotations: options.Annotations = False,
     timeout: options.Timeout = DEFAULT_TIMEOUT_SECONDS,
     allow_scripts: options.AllowScripts = None,
     no_browser: options.NoBrowser = False,
 ) -> None:
     """Show what breaks when plugins move from one DSH to another."""
     from dshrig.cli.judge import first_given, judge, prepare
+    from dshrig.cli.outputs import Outputs
 
-    config = prepare(config_file, [json_file, junit_file])
+    outputs = Outputs(json_file, junit_file, html_file, markdown_file, annotations)
+    config = prepare(config_file, outputs)
     request = Request(
         plugins=tuple(plugins or ()),
         profile=profile,
@@ -37,4 +42,4 @@ def gate(
         browser=not no_browser,
         timeout=timeout,
     )
-    raise typer.Exit(judge(request, config, json_file, junit_file))
+    raise typer.Exit(judge(request, config, outputs))

@@ -25,6 +25,13 @@ ConfigFile = Annotated[
 ]
 JsonFile = Annotated[Path | None, typer.Option("--json", metavar="FILE", help="Also write a JSON report.")]
 JunitFile = Annotated[Path | None, typer.Option("--junit", metavar="FILE", help="Also write JUnit XML.")]
+HtmlFile = Annotated[
+    Path | None, typer.Option("--html", metavar="FILE", help="Also write one self-contained web page.")
+]
+MarkdownFile = Annotated[
+    Path | None, typer.Option("--markdown", metavar="FILE", help="Also write Markdown, as for a job summary.")
+]
+Annotations = Annotated[bool, typer.Option("--annotations", help="Also print GitHub annotations.")]
 Timeout = Annotated[
     float, typer.Option("--timeout", metavar="SECONDS", help="How long a boot may stand still.")
 ]

@@ -2,6 +2,7 @@
 
 import tempfile
 import uuid
+from itertools import combinations
 from pathlib import Path
 
 from dshrig.errors import InputError
@@ -34,8 +35,9 @@ def claim_paths(paths: list[Path]) -> None:
             refusals.append(refusal)
     if refusals:
         raise refusals[0]
-    if len({path.resolve() for path in paths}) < len(paths):
-        raise InputError(f"--json and --junit both name {paths[0]}. Give each a file of its own.")
+    for one, other in combinations(paths, 2):
+        if one.resolve() == other.resolve():
+            raise InputError(f"Two options both name {one}. Give each report a file of its own.")
 
 
 def write_atomically(path: Path, content: bytes) -> None:

@@ -6,10 +6,12 @@ from pathlib import Path
 import msgspec
 
 from dshrig.errors import InputError
+from dshrig.reports import matrix
 from dshrig.reports.files import write_atomically
 from dshrig.reports.model import FORMAT, Report
 
-_REMEDY = "Name a file that `dshrig gate --json` or `dshrig check --json` wrote."
+_REMEDY = "Name a file that `dshrig gate`, `check` or `matrix` wrote with --json."
+MAX_FILE_BYTES = 512 * 2**20
 
 
 def write_json(report: object, path: Path) -> None:
@@ -19,7 +21,17 @@ def write_json(report: object, path: Path) -> None:
 
 
 def read_report(path: Path) -> Report:
+    result = read_any(path)
+    if not isinstance(result, Report):
+        raise InputError(f"{path} holds a matrix. Name a file that `dshrig gate` or `check` wrote.")
+    return result
+
+
+def read_any(path: Path) -> Report | matrix.Matrix:
     try:
+        if path.stat().st_size > MAX_FILE_BYTES:
+            raise InputError(f"{path} is larger than the limit of {MAX_FILE_BYTES // 2**20} MB. {_REMEDY}")
+        # Given bytes, `loads` tells UTF-8 from UTF-16 and skips a BOM.
         document = json.loads(path.read_bytes())
     except OSError as error:
         raise InputError(f"Cannot read {path} ({error.strerror}). {_REMEDY}") from error
@@ -28,9 +40,11 @@ def read_report(path: Path) -> Report:
     version = document.get("format") if isinstance(document, dict) else None
     if not isinstance(version, int) or version < 1:
         raise InputError(f"{path} has no `format` number, so it is not a dshrig report. {_REMEDY}")
-    if version > FORMAT:
-        raise InputError(f"{path} has format {version} and this dshrig reads up to {FORMAT}. Upgrade dshrig.")
+    is_matrix = document.get("command") == "matrix"
+    newest = matrix.FORMAT if is_matrix else FORMAT
+    if version > newest:
+        raise InputError(f"{path} has format {version} and this dshrig reads up to {newest}. Upgrade dshrig.")
     try:
-        return msgspec.convert(document, Report)
+        return msgspec.convert(document, matrix.Matrix) if is_matrix else msgspec.convert(document, Report)
     except msgspec.ValidationError as error:
         raise InputError(f"{path} is not a whole report ({error}). {_REMEDY}") from error

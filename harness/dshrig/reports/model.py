@@ -44,6 +44,8 @@ class PluginResult(msgspec.Struct, frozen=True, kw_only=True):
     contributions: dict[str, list[str]] = {}
     # The picture that its findings name, as a PNG.
     screenshot: bytes | None = None
+    # Where it is a folder in the repository that the command ran in: its path from the root, for annotations.
+    folder: str | None = None
 
 
 class HostSummary(msgspec.Struct, frozen=True, kw_only=True):
