@@ -20,8 +20,19 @@ class Cell(msgspec.Struct, frozen=True, kw_only=True):
     findings: list[Finding] = []
     # The older host that it was compared with, to see what it silently lost.
     compared_with: str | None = None
+    # For a refused cell: whether it runs cleanly when let through. None where that could not be told.
+    works_if_admitted: bool | None = None
     # The picture that its findings name, as a PNG.
     screenshot: bytes | None = None
+
+    @property
+    def fails(self) -> bool:
+        return self.verdict in ("broken", "refused", "flaky")
+
+    @property
+    def works(self) -> bool:
+        """A refusal alone does not count against it, since `engines.dsh` would mend that."""
+        return self.verdict == "pass" or bool(self.works_if_admitted)
 
 
 class Support(msgspec.Struct, frozen=True, kw_only=True):
@@ -54,8 +65,20 @@ class Matrix(msgspec.Struct, frozen=True, kw_only=True):
     cells: list[Cell]
     # `I/N`, where this holds only a share of the cells.
     shard: str | None = None
+    # The same for all shards of one run.
+    run: str = ""
     host_changes: list[HostChanges] = []
     checks: list[Check] = []
     isolation: list[str] = []
     notes: list[str] = []
     seconds: float
+
+    @property
+    def host_names(self) -> list[str]:
+        return [host.version or host.requested for host in self.hosts]
+
+    @property
+    def exit_code(self) -> int:
+        if any(cell.fails for cell in self.cells):
+            return 1
+        return 3 if any(cell.verdict == "unknown" for cell in self.cells) else 0

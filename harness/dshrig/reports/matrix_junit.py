@@ -1,0 +1,39 @@
+"""A matrix for CI servers: one test case a cell."""
+
+from pathlib import Path
+from xml.etree.ElementTree import Element
+
+from dshrig.reports import wording
+from dshrig.reports.junit import add_element, write_tree
+from dshrig.reports.matrix import Cell, Matrix
+from dshrig.reports.matrix_terminal import conclusion
+
+
+def write_matrix_junit(matrix: Matrix, path: Path) -> None:
+    root = Element("testsuites", name="dshrig")
+    suite = add_element(root, "testsuite", name=f"dshrig matrix {matrix.shard or ''}".rstrip())
+    properties = add_element(suite, "properties")
+    values = {f"engines.{plugin.name}": plugin.engines for plugin in matrix.plugins if plugin.engines}
+    values |= {f"check.{one.rule}": f"not run: {one.reason}" for one in matrix.checks if not one.ran}
+    values |= {f"note.{number}": note for number, note in enumerate(matrix.notes, 1)}
+    for name, value in values.items():
+        add_element(properties, "property", name=name, value=value)
+    for cell in matrix.cells:
+        _add_cell(suite, cell)
+    add_element(suite, "system-out", conclusion(matrix))
+    write_tree(root, suite, matrix.seconds, path)
+
+
+def _add_cell(suite: Element, cell: Cell) -> None:
+    case = add_element(suite, "testcase", classname=cell.plugin, name=cell.host)
+    findings = wording.errors_first(cell.findings)
+    causes = [*filter(None, [cell.reason]), *(found.message for found in findings)]
+    summary = ": ".join([cell.verdict, *causes[:1]])
+    texts = [
+        f"{one.severity} {wording.finding_label(one)}\n{one.message}\nNext: {one.advice}" for one in findings
+    ]
+    details = "\n\n".join([cell.reason or cell.verdict, *texts])
+    if cell.verdict == "pass":
+        add_element(case, "system-out", details)
+    else:
+        add_element(case, "failure" if cell.fails else "error", details, type=cell.verdict, message=summary)

@@ -1,0 +1,72 @@
+"""A matrix for a person: a line for each stretch of hosts, so that any number of them fits."""
+
+from collections import Counter
+from itertools import groupby
+
+from rich.console import Console
+
+from dshrig.reports import wording
+from dshrig.reports.matrix import Cell, Matrix, Support
+from dshrig.reports.page import Page
+from dshrig.reports.terminal import _EXIT_STYLES, _VERDICT_STYLES, _label, _show_finding
+
+
+def show_matrix(matrix: Matrix, console: Console) -> None:
+    page = Page(console)
+    page.paragraph(_label("Hosts"), ", ".join(matrix.host_names), lead_style="bold")
+    for plugin in matrix.plugins:
+        if cells := [cell for cell in matrix.cells if cell.plugin == plugin.name]:
+            page.line()
+            page.line((plugin.name, "bold"), (f" {plugin.version}".rstrip(), ""))
+            for _, alike in groupby(cells, _likeness):
+                _show_cells(page, list(alike))
+            _show_support(page, plugin)
+    page.line()
+    for name, host in zip(matrix.host_names, matrix.hosts, strict=True):
+        for note in filter(None, (host.problem, wording.mixed_versions(host), *host.notes)):
+            page.paragraph(_label("Host"), f"{name}: {note}", lead_style="bold")
+    for note in matrix.notes:
+        page.paragraph(_label("Note"), note, lead_style="bold")
+    not_run = sorted((check.reason or "", check.rule) for check in matrix.checks if not check.ran)
+    for reason, checks in groupby(not_run, lambda check: check[0]):
+        rules = ", ".join(rule for _, rule in checks)
+        page.paragraph(_label("Not run"), f"{rules}: {reason}", lead_style="bold yellow")
+    if matrix.isolation:
+        page.paragraph(_label("Isolation"), "; ".join(matrix.isolation), lead_style="bold")
+    page.line()
+    page.paragraph("", conclusion(matrix), _EXIT_STYLES[matrix.exit_code])
+
+
+def conclusion(matrix: Matrix) -> str:
+    verdicts: Counter[str] = Counter(cell.verdict for cell in matrix.cells)
+    tally = ", ".join(f"{verdicts[one]} {one}" for one in wording.WORST_FIRST if verdicts[one])
+    cells = f"{tally} out of {wording.counted(len(matrix.cells), 'cell')}" if tally else "No cell"
+    share = f" in shard {matrix.shard}, which is not the whole matrix" if matrix.shard else ""
+    return f"{cells}{share} ({matrix.seconds:.1f} s)."
+
+
+def _likeness(cell: Cell) -> object:
+    """Messages name their host, so the same finding on two hosts differs in just that."""
+    return cell.verdict, cell.reason, [found.message.replace(cell.host, "") for found in cell.findings]
+
+
+def _show_cells(page: Page, cells: list[Cell]) -> None:
+    first = cells[0]
+    hosts = ", ".join(cell.host for cell in cells)
+    page.paragraph(f"  {_label(first.verdict.upper())}", hosts, lead_style=_VERDICT_STYLES[first.verdict])
+    if first.reason:
+        page.paragraph(" " * 8, first.reason)
+    for finding in wording.errors_first(first.findings):
+        _show_finding(page, finding)
+
+
+def _show_support(page: Page, plugin: Support) -> None:
+    declared = f"{plugin.declared} ({plugin.declared_in})" if plugin.declared_in else "no range, so any host"
+    overclaimed = [host for host in plugin.declared_on if host not in plugin.works_on]
+    lines = {"Declares": declared, "Works on": ", ".join(plugin.works_on) or "none of these"}
+    if plugin.engines and overclaimed:
+        lines["Declares"] += f", which also admits {', '.join(overclaimed)}"
+    for label, text in lines.items():
+        page.paragraph(f"  {_label(label)}", text, lead_style="bold")
+    if plugin.engines:
+        page.line((f"  {_label('Write')}", "bold"), (f'"engines": {{ "dsh": "{plugin.engines}" }}', ""))
