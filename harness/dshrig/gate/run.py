@@ -16,6 +16,7 @@ from dshrig.config.model import Config
 from dshrig.config.verdicts import verdicts
 from dshrig.diff.explain import explained, is_new_error
 from dshrig.diff.hosts import surface_diff
+from dshrig.diff.model import Change
 from dshrig.errors import InputError, Unavailable
 from dshrig.gate.bench import Bench
 from dshrig.gate.changes import with_changes
@@ -33,7 +34,9 @@ from dshrig.plugins.sources import Source, locate
 from dshrig.plugins.user_profile import dsh_home, find_profile, read_profile
 from dshrig.process.jail import isolation
 from dshrig.progress import Progress, silent
+from dshrig.reports.host_changes import kept_changes
 from dshrig.reports.model import PluginResult, Report
+from dshrig.reports.sources import with_sources
 from dshrig.scratch import scratch
 from dshrig.stages.planning import Omitted, Run
 from dshrig.trial.boot import run_trial
@@ -102,8 +105,10 @@ def run_gate(request: Request, progress: Progress = silent) -> Report:
             Bench(one.host, one.control, plugins, _setup(one, hidden, request), boot) for one in staged
         ]
         results = _judge_all(benches, omitted, request.config) if benches else {}
+        results = {plugin: with_sources(result, plugin) for plugin, result in results.items()}
+    changes: list[Change] = []
     if len(benches) > 1:
-        results = _with_explanations(results, benches[0].host, benches[1].host, progress)
+        results, changes = _with_explanations(results, benches[0].host, benches[1].host, progress)
     return Report(
         command="gate" if request.baseline is not None else "check",
         baseline=sides[0].version if request.baseline is not None else None,
@@ -122,6 +127,7 @@ def run_gate(request: Request, progress: Progress = silent) -> Report:
         checks=checks(benches, omitted),
         isolation=["throwaway home and environment", *isolation()],
         notes=[*notes, *config_notes, *idle_acceptances(results.values(), request.config)],
+        host_changes=changes,
         trials=len(boot.setups),
         seconds=round(time.monotonic() - started, 1),
     )
@@ -193,16 +199,17 @@ def _judge_all(
 
 def _with_explanations(
     results: dict[Plugin | Unprepared, PluginResult], baseline: Host, target: Host, progress: Progress
-) -> dict[Plugin | Unprepared, PluginResult]:
+) -> tuple[dict[Plugin | Unprepared, PluginResult], list[Change]]:
     if not any(is_new_error(finding) for result in results.values() for finding in result.findings):
-        return results
+        return results, []
     try:
         diff = surface_diff(baseline, target, progress)
     except Unavailable as error:
         # The verdicts stand without it.
         progress(f"The findings come without what the host removed: {error}")
-        return results
-    return {plugin: explained(result, diff) for plugin, result in results.items()}
+        return results, []
+    changes = kept_changes(diff.changes, ((result.name, result.findings) for result in results.values()))
+    return {plugin: explained(result, diff) for plugin, result in results.items()}, changes
 
 
 def _unknown(subject: Plugin | Unprepared) -> PluginResult:

@@ -13,6 +13,7 @@ from dshrig.reports.model import Finding, PluginResult
 from dshrig.stages.browser.result import NAME, Visit
 from dshrig.trial.observation import Observation
 
+MAX_EMBEDDED_BYTES = 2**20
 _KEPT_SECONDS = 30 * 24 * 3600
 
 
@@ -22,7 +23,8 @@ def with_screenshot(result: PluginResult, target: Observation) -> PluginResult:
         return result
     path = str(_keep(visit.screenshot))
     findings = [replace(one, screenshot=path) if _is_in_picture(one) else one for one in result.findings]
-    return replace(result, findings=findings)
+    picture = visit.screenshot if len(visit.screenshot) <= MAX_EMBEDDED_BYTES else None
+    return replace(result, findings=findings, screenshot=picture)
 
 
 def _is_in_picture(finding: Finding) -> bool:

@@ -1,0 +1,91 @@
+"""Keep credentials out of every form of a report, and the machine's folders out of its pages."""
+
+import re
+import tempfile
+from collections.abc import Callable
+from pathlib import Path, PureWindowsPath
+from typing import Any, TypeVar, cast
+
+import msgspec
+
+from dshrig.cache import cache_dir
+from dshrig.reports.matrix import Matrix
+from dshrig.reports.model import Report
+
+Data = TypeVar("Data")
+Result = TypeVar("Result", bound=Report | Matrix)
+
+MASK = "[redacted]"
+_NAME = r"(?:token|secret|passw(?:or)?d|passphrase|(?:api|access|private|secret|auth)[_-]?key|密码|密钥|令牌)"
+_VALUE = r"[\w.~+/=%-]"
+# What a word lacks: a digit, or length.
+_OPAQUE = rf"(?={_VALUE}{{0,64}}\d|[A-Za-z]{{20}}){_VALUE}{{8,}}"
+# Group 1 stays. Every look-ahead is bounded, so that a long line costs only its length.
+_CREDENTIALS = [
+    re.compile(pattern, re.ASCII)
+    for pattern in (
+        r"(://)(?!git@|\$\{)[^/\s\"'`?#]{1,1024}(?=@[\w\[])",
+        rf"(?i)([?&#](?:[\w-]{{0,32}}(?:{_NAME}|signature)|key|auth|sig)=)[\w.~+/=%!*:@-]+",
+        rf"(?i)(\bBearer +){_OPAQUE}",
+        rf"(?i)(\bAuthorization[\"']?[:=] *[\"'`]?(?:Basic|Bearer|Token) +){_VALUE}+",
+        r"((?<![A-Za-z0-9-])sk-)(?=[\w-]{0,64}?(?:[A-Za-z0-9]{16}|\d[A-Za-z0-9]{7}|[A-Za-z0-9]{7}\d))[\w-]+",
+        r"((?<![A-Za-z0-9])(?:gh[pousr]|npm|hf|[sr]k_live)_)[A-Za-z0-9]{20,}",
+        r"(\b(?:github_pat_|glpat-|xox[abprs]-|AIza|pypi-AgE))[\w-]{20,}",
+        r"(\b(?:AKIA|ASIA))[A-Z0-9]{16}\b",
+        r"((?<![\w-]))eyJ[\w-]{8,}\.eyJ[\w-]{8,}\.[\w-]*",
+        r"(PRIVATE KEY-----)(?:\\n|\s)*[A-Za-z0-9+/]{16}(?:\\n|[\sA-Za-z0-9+/=])*",
+        # One line of a key, as an excerpt cuts it out.
+        r"(?m)^(\s{0,64})(?=.{0,63}[G-Zg-z])[A-Za-z0-9+/]{64}$",
+        # After a name that says so: a literal, or a bare value that is neither a word nor code.
+        rf"(?i)({_NAME}[\"']? ?[:=] ?[\"'`])(?![A-Z]+(?:_[A-Z]+)+[\"'`])[!#%&(-_a-~]{{8,}}(?=[\"'`])",
+        rf"(?i)({_NAME}(?:=|: ?|： ?)|--[\w-]{{0,32}}{_NAME} )(?![A-Za-z_]{{1,32}}\d{{0,2}}[.(]){_OPAQUE}",
+    )
+]
+_ANY_HOME = re.compile(
+    r"(?:(?<=file://)|(?<![\w./:~>-]))(?:(?:/?[A-Za-z]:|/mnt/[a-z])[\\/]+Users[\\/]+[^\\/\n\"']{1,64}"
+    r"|/(?:home|Users)/[^/\s]{1,64}|/root)(?=[\\/])"
+)
+
+
+def redact(text: str) -> str:
+    for credential in _CREDENTIALS:
+        text = credential.sub(rf"\1{MASK}", text)
+    return text
+
+
+def redacted(data: Data) -> Data:
+    return _with_texts(data, redact)
+
+
+def without_local_paths(result: Result) -> Result:
+    """For a page, which is passed on to people who have no business with the machine's folders."""
+    # A Windows path takes either slash, so it reads a stored report from any system.
+    hosts = [(host.requested, PureWindowsPath(host.requested)) for host in result.hosts]
+    names = {
+        tempfile.gettempdir(): "<temp>",
+        str(Path.home()): "~",
+        str(cache_dir()): "<cache>",
+        str(Path.cwd()): ".",
+        **{requested: f".../{path.name}" for requested, path in hosts if path.root},
+    }
+    folders = sorted((folder for folder in names if PureWindowsPath(folder).name), key=len, reverse=True)
+    known = re.compile(rf"(?<![\w.~-])(?:{'|'.join(map(re.escape, folders))})(?![\w-])")
+    return _with_texts(result, lambda text: _ANY_HOME.sub("~", known.sub(lambda hit: names[hit[0]], text)))
+
+
+def _with_texts(data: Data, change: Callable[[str], str]) -> Data:
+    done: dict[str, str] = {}
+
+    def walk(value: Any) -> Any:
+        match value:
+            case str():
+                return done[value] if value in done else done.setdefault(value, change(value))
+            case list() | tuple():
+                return type(value)(map(walk, value))
+            case dict():
+                return {walk(key): walk(item) for key, item in value.items()}
+            case msgspec.Struct():
+                return msgspec.structs.replace(value, **walk(msgspec.structs.asdict(value)))
+        return value
+
+    return cast(Data, walk(data))

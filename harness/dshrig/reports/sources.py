@@ -1,0 +1,75 @@
+"""Note in a result where its plugin's source is, and the lines that its findings point at."""
+
+import os
+from fnmatch import fnmatchcase
+from functools import cache
+from pathlib import Path
+
+from msgspec.structs import replace
+
+from dshrig.plugins.plugin import Plugin, Unprepared
+from dshrig.plugins.secrets import SECRET_FILES
+from dshrig.reports.model import Excerpt, Finding, PluginResult
+from dshrig.reports.redaction import redact
+
+CONTEXT_LINES = 2
+MAX_LINE_CHARACTERS = 200
+MAX_FILE_BYTES = 32 * 2**20
+# Redacting looks past the cut, so that half a token is not left behind.
+_READ_CHARACTERS = MAX_LINE_CHARACTERS + 2000
+_NEVER_SHOWN = (*SECRET_FILES, "*.pem", "*.key", "id_*sa", "id_ed25519", "credentials.json", "secrets.json")
+
+
+def with_sources(result: PluginResult, plugin: Plugin | Unprepared) -> PluginResult:
+    """Call it while the plugin is still installed. A profile's own patch holds keys, and is never quoted."""
+    if not isinstance(plugin, Plugin) or plugin.manifest is None:
+        return result
+    package = plugin.packages[f"node_modules/{plugin.name}"].source
+    lines_of = cache(lambda file: _lines(package, file))
+    findings = [
+        replace(finding, excerpt=_excerpt(finding, lines_of(finding.file))) if finding.file else finding
+        for finding in result.findings
+    ]
+    return replace(result, findings=findings, folder=repository_folder(plugin.source or package))
+
+
+def repository_folder(folder: Path) -> str | None:
+    """Its path from the root of the repository that the command runs in, if it is inside."""
+    here, folder = Path.cwd().resolve(), folder.resolve()
+    roots = [place for place in (here, *here.parents) if (place / ".git").exists()]
+    # A workflow may check out into a folder below its workspace, or without git.
+    if workspace := os.environ.get("GITHUB_WORKSPACE"):
+        top = Path(workspace).resolve()
+        inside = [place for place in (folder, *folder.parents) if place.is_relative_to(top)]
+        roots += [*(place for place in inside if (place / ".git").exists()), top]
+    if not roots or not folder.is_relative_to(roots[0]):
+        return None
+    relative = folder.relative_to(roots[0])
+    return None if "node_modules" in relative.parts else relative.as_posix()
+
+
+def _lines(package: Path, file: str) -> list[bytes]:
+    try:
+        path = (package / file).resolve()
+        parts = (*Path(file).parts, *path.relative_to(package.resolve()).parts)
+        is_secret = any(fnmatchcase(part.lower(), pattern) for part in parts for pattern in _NEVER_SHOWN)
+        if is_secret or not path.is_file() or path.stat().st_size > MAX_FILE_BYTES:
+            return []
+        content = path.read_bytes()
+    # It leads out of the package, in a circle, or nowhere.
+    except (OSError, ValueError, RuntimeError):
+        return []
+    return [] if b"\0" in content[:1024] else content.splitlines()
+
+
+def _excerpt(finding: Finding, lines: list[bytes]) -> Excerpt | None:
+    if finding.line is None or not 0 < finding.line <= len(lines):
+        return None
+    first = max(1, finding.line - CONTEXT_LINES)
+    around = lines[first - 1 : finding.line + CONTEXT_LINES]
+    return Excerpt(first_line=first, lines=[_shown(line) for line in around])
+
+
+def _shown(line: bytes) -> str:
+    text = redact(line.decode("utf-8-sig", "replace")[:_READ_CHARACTERS]).rstrip()
+    return text if len(text) <= MAX_LINE_CHARACTERS else f"{text[:MAX_LINE_CHARACTERS]} ..."
