@@ -51,6 +51,8 @@ class Conduct:
     # Registered by a slow timer, and only beside the named plugin.
     late_tool: str | None = None
     tool_for: str | None = None
+    # It registers no tool beside all of these plugins.
+    silenced_by: tuple[str, ...] = ()
     imports: str | None = None
     installs: str | None = None
     refused: bool = False
@@ -118,6 +120,8 @@ class SimulatedHost:
             if fault == "throws":
                 continue
             tools = [] if self._boots_of[name] in conduct.tool_absent_in_boots else [*conduct.tools]
+            if conduct.silenced_by and set(conduct.silenced_by) <= set(loaded):
+                tools = []
             tools += [conduct.tool_for] if conduct.tool_for in loaded else []
             if conduct.late_tool and name in patient_with:
                 tools.append(conduct.late_tool)

@@ -17,9 +17,9 @@ def test_twenty_healthy_plugins_cost_one_boot_a_host(gate):
     assert (set(verdicts(results).values()), boots) == ({"pass"}, (1, 1))
 
 
-def test_losses_are_confirmed_in_one_shared_repeat(gate):
+def test_losses_share_one_repeat_and_are_each_tried_alone(gate):
     results, boots = gate({"a": TWO_TOOLS, "b": TWO_TOOLS, "ok": {}}, {"a": {}, "b": {}})
-    assert (verdicts(results), boots) == ({"a": "regressed", "b": "regressed", "ok": "pass"}, (2, 2))
+    assert (verdicts(results), boots) == ({"a": "regressed", "b": "regressed", "ok": "pass"}, (2, 4))
 
 
 @pytest.mark.parametrize("neighbour", [{}, {"fault": "throws"}])

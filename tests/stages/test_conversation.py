@@ -4,7 +4,7 @@ import msgspec
 
 from dshrig.gate.bench import Bench
 from dshrig.gate.conversation import with_conversations
-from dshrig.gate.survey import Sighting
+from dshrig.gate.sighting import Sighting
 from dshrig.gate.verdict import judge
 from dshrig.manifest import Manifest
 from dshrig.plugins.plugin import Plugin

@@ -4,7 +4,7 @@ from collections.abc import Iterable
 from dataclasses import replace
 
 from dshrig.config.model import Config
-from dshrig.gate.survey import Sighting
+from dshrig.gate.sighting import Sighting
 from dshrig.reports.model import PluginResult
 from dshrig.rules import Key, version_gate
 

@@ -5,7 +5,8 @@ from pathlib import Path
 from dshrig.errors import Unavailable
 from dshrig.gate.bench import Bench
 from dshrig.gate.request import DEFAULT_TIMEOUT_SECONDS
-from dshrig.gate.survey import Sightings, survey
+from dshrig.gate.sighting import Sightings
+from dshrig.gate.survey import survey
 from dshrig.hosts.obtain import obtain
 from dshrig.plugins.install import install
 from dshrig.plugins.plugin import Plugin, Unprepared

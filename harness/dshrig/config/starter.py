@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator
 from typing import Any
 
 from dshrig.config.model import FORMAT
-from dshrig.gate.survey import Sighting
+from dshrig.gate.sighting import Sighting
 from dshrig.trial.observation import Contribution
 
 _MAX_DEPTH = 4

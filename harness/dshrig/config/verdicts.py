@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from dshrig.config.accept import accepted
 from dshrig.config.model import Config
 from dshrig.gate.bench import Bench
-from dshrig.gate.survey import Sightings
+from dshrig.gate.sighting import Sightings
 from dshrig.gate.verdict import judge
 from dshrig.plugins.plugin import Plugin, Unprepared
 from dshrig.reports.model import PluginResult

@@ -4,8 +4,9 @@ from dataclasses import replace
 
 from dshrig import rules
 from dshrig.gate.bench import Bench
+from dshrig.gate.clash import with_partners_of_losses
 from dshrig.gate.parallel import parallel_map
-from dshrig.gate.survey import Sighting, Sightings, common_company, sight
+from dshrig.gate.sighting import Sighting, Sightings, common_company, sight
 from dshrig.plugins.plugin import Plugin
 from dshrig.rules.case import Case
 from dshrig.rules.wording import listed
@@ -14,6 +15,7 @@ from dshrig.rules.wording import listed
 def with_changes(benches: tuple[Bench, Bench], before: Sightings, after: Sightings) -> Sightings:
     """The target's sightings, with what only a comparison shows."""
     result: Sightings = {}
+    baselines: dict[Plugin, Case] = {}
     groups: dict[frozenset[Plugin], list[Plugin]] = {}
     for plugin, seen in after.items():
         changes = rules.compare(before[plugin].case, seen.case)
@@ -30,8 +32,13 @@ def with_changes(benches: tuple[Bench, Bench], before: Sightings, after: Sightin
             second = benches[0].case(plugin, old) if old.seen.settled else first
             again = sight(benches[1], plugin, new, after[plugin].case.accused)
             result[plugin] = _compared_twice(first, after[plugin], second, again)
+            baselines[plugin] = second
+
+    def trace(plugin: Plugin) -> None:
+        result[plugin] = with_partners_of_losses(benches[1], baselines[plugin], result[plugin])
 
     parallel_map(retry, list(groups))
+    parallel_map(trace, list(baselines))
     return {plugin: _minding_refusals(benches[1], result[plugin]) for plugin in after}
 
 

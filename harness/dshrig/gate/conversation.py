@@ -6,7 +6,7 @@ from pathlib import Path
 
 from dshrig.gate.bench import Bench
 from dshrig.gate.parallel import parallel_map
-from dshrig.gate.survey import Sighting, Sightings
+from dshrig.gate.sighting import Sighting, Sightings
 from dshrig.plugins.plugin import Plugin
 from dshrig.rules import Key
 from dshrig.rules import conversation as rule

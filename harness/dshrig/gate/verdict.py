@@ -1,7 +1,7 @@
 """From a plugin's sightings on the two hosts to its verdict. Nothing here runs anything."""
 
 from dshrig import rules
-from dshrig.gate.survey import Sighting
+from dshrig.gate.sighting import Sighting
 from dshrig.javascript.packages import split_specifier
 from dshrig.reports.model import Finding, PluginResult, Verdict
 from dshrig.rules import Key, Problems, packaging
@@ -126,6 +126,7 @@ def _finding(key: Key, problem: Problem, on_both: bool) -> Finding:
         line=problem.place[1],
         advice=problem.advice,
         seen_on="both" if on_both else "target",
+        together_with=[partner.name for partner in problem.partners],
     )
 
 

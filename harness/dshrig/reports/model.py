@@ -29,6 +29,8 @@ class Finding(msgspec.Struct, frozen=True, kw_only=True):
     # What to do next.
     advice: str
     seen_on: Literal["target", "baseline", "both"] = "target"
+    # The other plugins without which it does not show.
+    together_with: list[str] = []
     # The absolute path of a picture of the target's web UI, for a finding that was made there.
     screenshot: str | None = None
 

@@ -5,7 +5,7 @@ from dataclasses import replace
 
 from dshrig.config.model import Call, Config
 from dshrig.config.table import suggestion
-from dshrig.gate.survey import Sighting, Sightings
+from dshrig.gate.sighting import Sighting, Sightings
 from dshrig.plugins.plugin import Plugin
 from dshrig.stages.scenarios.result import all_answers, answers_of, is_own
 

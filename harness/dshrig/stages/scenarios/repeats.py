@@ -5,7 +5,7 @@ from dataclasses import replace
 
 from dshrig.gate.bench import Bench
 from dshrig.gate.parallel import parallel_map
-from dshrig.gate.survey import Sighting, Sightings, common_company
+from dshrig.gate.sighting import Sighting, Sightings, common_company
 from dshrig.plugins.plugin import Plugin
 from dshrig.rules import Key, scenario_changed
 from dshrig.rules.case import Case, Trial
