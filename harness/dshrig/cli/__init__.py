@@ -14,6 +14,7 @@ from dshrig.cli.gate import gate
 from dshrig.cli.init import init
 from dshrig.cli.options import HOST_FORMS
 from dshrig.cli.reclaim import reclaim
+from dshrig.cli.render import render
 from dshrig.cli.replay import replay
 
 app = typer.Typer(
@@ -29,6 +30,7 @@ app.command(epilog=HOST_FORMS)(check)
 app.command(epilog=HOST_FORMS)(init)
 app.command(epilog=HOST_FORMS)(replay)
 app.command(epilog=HOST_FORMS)(diff)
+app.command()(render)
 app.command()(conform)
 app.command()(reclaim)
 app.add_typer(hosts.app, name="hosts")
