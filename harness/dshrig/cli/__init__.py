@@ -6,6 +6,7 @@ from typing import Annotated
 import typer
 
 from dshrig.cli import hosts, wolfram, wsl
+from dshrig.cli.bisect import bisect
 from dshrig.cli.check import check
 from dshrig.cli.conform import conform
 from dshrig.cli.diff import diff
@@ -30,6 +31,7 @@ app.command(epilog=HOST_FORMS)(check)
 app.command(epilog=HOST_FORMS)(init)
 app.command(epilog=HOST_FORMS)(replay)
 app.command(epilog=HOST_FORMS)(diff)
+app.command(epilog=HOST_FORMS)(bisect)
 app.command()(render)
 app.command()(conform)
 app.command()(reclaim)

@@ -1,0 +1,105 @@
+"""`dshrig bisect`."""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from dshrig.cli import options
+from dshrig.errors import InputError
+from dshrig.gate.request import DEFAULT_TIMEOUT_SECONDS, Request
+
+
+def bisect(
+    good: Annotated[
+        str, typer.Option("--good", metavar="HOST", help="Where it works. With --repo, a commit.")
+    ],
+    bad: Annotated[str, typer.Option("--bad", metavar="HOST", help="Where it fails. With --repo, a commit.")],
+    plugin: Annotated[
+        str | None,
+        typer.Argument(
+            metavar="PLUGIN", help="A folder, a tarball, an npm spec or sample:NAME.", show_default=False
+        ),
+    ] = None,
+    requirement: Annotated[
+        str | None, typer.Option("--requirement", metavar="ID", help="Follow a requirement of replay.")
+    ] = None,
+    test: Annotated[
+        str | None, typer.Option("--test", metavar="PYTEST_NODE", help="Follow a test that uses dsh_host.")
+    ] = None,
+    finding: Annotated[
+        str | None,
+        typer.Option(
+            "--finding", metavar="NUMBER_OR_TEXT", help="Which failure to follow. Default: the first."
+        ),
+    ] = None,
+    repo: Annotated[
+        Path | None, typer.Option("--repo", metavar="DIR", help="Search the commits of this DSH checkout.")
+    ] = None,
+    build: Annotated[
+        str | None, typer.Option("--build", metavar="CMD", help="The shell command that builds a commit.")
+    ] = None,
+    first_parent: Annotated[
+        bool, typer.Option("--first-parent", help="Stop at a merge, without searching its branch.")
+    ] = False,
+    config_file: options.ConfigFile = None,
+    json_file: options.JsonFile = None,
+    timeout: options.Timeout = DEFAULT_TIMEOUT_SECONDS,
+    allow_scripts: options.AllowScripts = None,
+    no_browser: options.NoBrowser = False,
+) -> None:
+    """Find the first release or commit of DSH that breaks a plugin, a requirement or a test."""
+    from dshrig.cli.display import OutputConsole, progress_display
+    from dshrig.cli.judge import MAX_TIMEOUT_SECONDS
+    from dshrig.config.request import find_config, with_config
+    from dshrig.reports.files import claim_path
+    from dshrig.reports.json_file import write_json
+
+    if json_file:
+        if json_file.suffix.lower() in (".toml", ".py") or json_file == config_file:
+            raise InputError(
+                f"{json_file} is named like a settings file or a test. Name another for the report."
+            )
+        claim_path(json_file)
+    if sum(one is not None for one in (plugin, requirement, test)) != 1:
+        raise InputError("Name one thing to follow: a plugin, --requirement ID or --test PYTEST_NODE.")
+    if (repo is not None or build is not None or first_parent) and not (repo and build and build.strip()):
+        raise InputError("A search of commits takes both --repo DIR and --build CMD.")
+    if plugin is None and (config_file or allow_scripts or no_browser or timeout != DEFAULT_TIMEOUT_SECONDS):
+        raise InputError("--config, --timeout, --allow-scripts and --no-browser apply only to a plugin.")
+    if not 0 < timeout <= MAX_TIMEOUT_SECONDS:
+        raise InputError(f"--timeout takes seconds above 0 and up to {MAX_TIMEOUT_SECONDS}.")
+
+    from dshrig.hunt.bisect.check import Check
+    from dshrig.hunt.bisect.commits import Commits
+    from dshrig.hunt.bisect.plugin_check import PluginCheck
+    from dshrig.hunt.bisect.pytest_check import PytestCheck
+    from dshrig.hunt.bisect.releases import Releases
+    from dshrig.hunt.bisect.requirement_check import RequirementCheck
+    from dshrig.hunt.bisect.run import run_bisect
+    from dshrig.hunt.bisect.terminal import show_bisection
+
+    with progress_display() as progress:
+        check: Check
+        if plugin is not None:
+            request = Request(
+                plugins=(plugin,),
+                baseline=good,
+                target=bad,
+                allow_scripts=tuple(allow_scripts or ()),
+                browser=not no_browser,
+                timeout=timeout,
+            )
+            config = find_config(config_file)
+            check = PluginCheck(with_config(request, config) if config else request, progress)
+        else:
+            check = PytestCheck(test) if test is not None else RequirementCheck(requirement or "")
+        history = (
+            Commits(repo, build, good, bad, progress) if repo and build else Releases(good, bad, progress)
+        )
+        found = run_bisect(history, check, progress, finding=finding, first_parent=first_parent)
+    try:
+        if json_file:
+            write_json(found, json_file)
+    finally:
+        show_bisection(found, OutputConsole())

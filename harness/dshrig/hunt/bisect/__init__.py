@@ -1,0 +1,1 @@
+"""Find the release or commit of DSH at which something breaks."""
