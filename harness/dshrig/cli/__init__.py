@@ -13,6 +13,8 @@ from dshrig.cli.diff import diff
 from dshrig.cli.failures import GuardedGroup, explain
 from dshrig.cli.gate import gate
 from dshrig.cli.init import init
+from dshrig.cli.matrix import matrix
+from dshrig.cli.merge import merge
 from dshrig.cli.options import HOST_FORMS
 from dshrig.cli.reclaim import reclaim
 from dshrig.cli.render import render
@@ -28,6 +30,8 @@ app = typer.Typer(
 )
 app.command(epilog=HOST_FORMS)(gate)
 app.command(epilog=HOST_FORMS)(check)
+app.command(epilog=HOST_FORMS)(matrix)
+app.command()(merge)
 app.command(epilog=HOST_FORMS)(init)
 app.command(epilog=HOST_FORMS)(replay)
 app.command(epilog=HOST_FORMS)(diff)

@@ -1,0 +1,1 @@
+"""Every plugin on every host."""

@@ -1,0 +1,76 @@
+"""The hosts of a matrix."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from dshrig.errors import InputError, Unavailable
+from dshrig.gate.summary import host_summary
+from dshrig.hosts.host import Host
+from dshrig.hosts.obtain import obtain
+from dshrig.hosts.releases import Catalogue
+from dshrig.hosts.spec import REGISTRIES, parse_release
+from dshrig.hosts.versions import oldest_first
+from dshrig.hunt.matrix.ranges import version_of
+from dshrig.progress import Progress
+from dshrig.reports.model import HostSummary
+from dshrig.rules.wording import listed
+from dshrig.trial.control import control_of
+
+ALL = "all"
+
+
+@dataclass(frozen=True)
+class Column:
+    summary: HostSummary
+    host: Host | None
+
+    @property
+    def name(self) -> str:
+        return self.summary.version or self.summary.requested
+
+    @property
+    def version(self) -> str | None:
+        return self.summary.version or version_of(self.summary.requested)
+
+    @property
+    def spec(self) -> str:
+        """Names this very build, where `latest` or a bare version could be another on a worker."""
+        is_release = self.host and parse_release(self.summary.requested)
+        return f"{self.summary.source}:{self.name}" if is_release else self.summary.requested
+
+
+def columns_of(specs: Sequence[str], progress: Progress) -> tuple[list[Column], list[str]]:
+    """The hosts, oldest first, and notes on what was left out."""
+    named = [_column(spec, progress) for spec in dict.fromkeys(specs) if spec.lower() != ALL]
+    columns: dict[str, Column] = {}
+    for column in named:
+        twin = columns.setdefault(column.version or column.name, column)
+        if twin.host and column.host and twin.host.fingerprint != column.host.fingerprint:
+            raise InputError(
+                f"{twin.summary.requested} and {column.summary.requested} are two builds of DSH {column.name}. "
+                "A matrix has one host for each version: compare these two with `dshrig gate`."
+            )
+    notes = []
+    if any(spec.lower() == ALL for spec in specs):
+        catalogue = Catalogue(progress)
+        releases = [release.version for release in catalogue.releases() if release.version not in columns]
+        offered = {version: _column(version, progress) for version in releases}
+        unfit = [version for version, one in offered.items() if one.host and not one.host.runs_profiles]
+        columns |= {version: column for version, column in offered.items() if version not in unfit}
+        notes += [f"Left out, as they cannot run plugins: {listed(unfit)}."] if unfit else []
+        notes += [
+            f"Releases may be missing: {catalogue.failures[one]}"
+            for one in REGISTRIES
+            if one in catalogue.failures
+        ]
+    order = oldest_first(column.version for column in columns.values() if column.version)
+    return [columns[name] for name in dict.fromkeys([*order, *columns])], notes
+
+
+def _column(spec: str, progress: Progress) -> Column:
+    host = None
+    try:
+        host = obtain(spec, progress)
+        return Column(host_summary("target", spec, host, control_of(host, progress), None), host)
+    except Unavailable as error:
+        return Column(host_summary("target", spec, host, None, str(error)), host)
