@@ -6,6 +6,7 @@ from typing import TypeVar
 
 from dshrig.cli.display import OutputConsole
 from dshrig.reports.json_file import write_json
+from dshrig.reports.redaction import redacted
 
 AnyReport = TypeVar("AnyReport")
 
@@ -17,6 +18,7 @@ def deliver(
     write_junit: Callable[[AnyReport, Path], None],
     show: Callable[[AnyReport, OutputConsole], None],
 ) -> None:
+    report = redacted(report)
     # A fault in one form of the report must not cost the user the other.
     try:
         if json_file:

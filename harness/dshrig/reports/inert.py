@@ -15,12 +15,18 @@ _LEADING_COMMAND = re.compile(r"^(\s*)::")
 def visible(text: str) -> str:
     """Keep the line breaks, drop colour codes, and spell out every character that acts or hides."""
     text = _COLOUR.sub("", text).replace("\r\n", "\n").replace("\t", " ")
-    return "".join(_spelled(character) for character in text)
+    return text if text.isprintable() else "".join(_spelled(character) for character in text)
 
 
 def one_line(text: str) -> str:
     """Text that can be printed as a line, or as part of one."""
     return without_ci_commands(" ".join(visible(text).split()))
+
+
+def shortened(text: str, limit: int) -> str:
+    return (
+        text if len(text) <= limit else f"{text[:limit]} ... ({len(text) - limit} more characters in --json)"
+    )
 
 
 def without_ci_commands(line: str) -> str:

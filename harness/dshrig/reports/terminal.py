@@ -49,7 +49,7 @@ def _show_plugins(page: Page, plugins: list[PluginResult]) -> None:
             (_label(plugin.verdict.upper()), _VERDICT_STYLES[plugin.verdict]),
             (plugin.name, "bold"),
             (f" {plugin.version}".rstrip(), ""),
-            (f"  ({_contributions(plugin)})" if plugin.verdict == "pass" else "", "dim"),
+            (f"  ({wording.contributions(plugin)})" if plugin.verdict == "pass" else "", "dim"),
         )
         if plugin.reason:
             page.paragraph("  ", plugin.reason)
@@ -57,11 +57,6 @@ def _show_plugins(page: Page, plugins: list[PluginResult]) -> None:
             _show_finding(page, finding)
         for path in wording.screenshots(plugin):
             page.line(("  Screenshot: ", "bold"), (path, ""))
-
-
-def _contributions(plugin: PluginResult) -> str:
-    counts = [wording.counted(len(names), kind) for kind, names in plugin.contributions.items() if names]
-    return ", ".join(counts) or "no contribution seen"
 
 
 def _show_finding(page: Page, finding: Finding) -> None:
@@ -91,11 +86,7 @@ def _show_coverage(page: Page, report: Report) -> None:
     page.line()
     ran = ", ".join(check.rule for check in report.checks if check.ran)
     page.paragraph(_label("Checked"), ran or "Nothing.", lead_style="bold")
-    rules_by_reason: dict[str, list[str]] = {}
-    for check in report.checks:
-        if not check.ran:
-            rules_by_reason.setdefault(check.reason or "no reason was recorded", []).append(check.rule)
-    for reason, rules in rules_by_reason.items():
+    for reason, rules in wording.rules_not_run(report.checks).items():
         page.paragraph(_label("Not run"), f"{', '.join(rules)}: {reason}", lead_style="bold yellow")
     if report.isolation:
         page.paragraph(_label("Isolation"), "; ".join(report.isolation), lead_style="bold")

@@ -1,8 +1,9 @@
 """The phrases and orderings that every form of a report shares."""
 
 from collections import Counter
+from collections.abc import Iterable
 
-from dshrig.reports.model import Finding, HostSummary, PluginResult, Report, Verdict
+from dshrig.reports.model import Check, Finding, HostSummary, PluginResult, Report, Verdict
 
 WORST_FIRST: tuple[Verdict, ...] = ("regressed", "refused", "flaky", "unknown", "broken", "fixed", "pass")
 _SEEN_ON = {"target": "", "both": " (on both hosts)", "baseline": " (on the baseline only)"}
@@ -23,9 +24,44 @@ def errors_first(findings: list[Finding]) -> list[Finding]:
 
 def finding_label(finding: Finding) -> str:
     """The rule, the place, and the hosts it was seen on where that is not just the target."""
-    place = f"  {finding.file}" if finding.file else ""
-    line = f":{finding.line}" if finding.file and finding.line else ""
-    return f"{finding.rule}{place}{line}{_SEEN_ON[finding.seen_on]}"
+    where = f"  {place(finding)}" if finding.file else ""
+    return f"{finding.rule}{where}{_SEEN_ON[finding.seen_on]}"
+
+
+def place(finding: Finding) -> str:
+    return f"{finding.file}:{finding.line}" if finding.line else finding.file or ""
+
+
+def contributions(plugin: PluginResult) -> str:
+    counts = [counted(len(names), kind) for kind, names in plugin.contributions.items() if names]
+    return ", ".join(counts) or "no contribution seen"
+
+
+def rules_not_run(checks: list[Check]) -> dict[str, list[str]]:
+    """By reason."""
+    rules: dict[str, list[str]] = {}
+    for check in checks:
+        if not check.ran:
+            rules.setdefault(check.reason or "no reason was recorded", []).append(check.rule)
+    return rules
+
+
+def meanings(command: str) -> dict[Verdict, str]:
+    return {
+        "regressed": "it has an error, or has lost something, that it had not before",
+        "refused": "the host's version gate rejects it",
+        "flaky": "repeated trials disagree",
+        "unknown": "it could not be judged",
+        "broken": "the same errors on both hosts" if command == "gate" else "it has an error or a loss there",
+        "fixed": "errors on the baseline only",
+        "pass": "no check found an error",
+    }
+
+
+def tally(verdicts: Iterable[Verdict], noun: str) -> str:
+    counts = Counter(verdicts)
+    listed = ", ".join(f"{counts[verdict]} {verdict}" for verdict in WORST_FIRST if counts[verdict])
+    return f"{listed} out of {counted(counts.total(), noun)}" if listed else f"no {noun} was judged"
 
 
 def screenshots(plugin: PluginResult) -> list[str]:
@@ -57,15 +93,13 @@ def mixed_versions(host: HostSummary) -> str | None:
 
 def conclusion(report: Report) -> str:
     """One sentence that answers the question the command asks."""
-    verdicts = Counter(plugin.verdict for plugin in report.plugins)
-    tally = ", ".join(f"{verdicts[verdict]} {verdict}" for verdict in WORST_FIRST if verdicts[verdict])
-    plugins = f"{tally} out of {counted(len(report.plugins), 'plugin')}" if tally else "no plugin was judged"
+    plugins = tally((plugin.verdict for plugin in report.plugins), "plugin")
     not_run = sum(not check.ran for check in report.checks)
     gaps = f"; {counted(not_run, 'check')} did not run" if not_run else ""
-    return f"{_answer(report)}: {plugins}{gaps} ({counted(report.trials, 'trial')}, {report.seconds:.1f} s)."
+    return f"{answer(report)}: {plugins}{gaps} ({counted(report.trials, 'trial')}, {report.seconds:.1f} s)."
 
 
-def _answer(report: Report) -> str:
+def answer(report: Report) -> str:
     judged = bool(report.plugins) and report.exit_code == 0
     if report.command == "check":
         if report.exit_code == 1:

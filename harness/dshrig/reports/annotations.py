@@ -1,0 +1,73 @@
+"""The report as workflow commands, which GitHub shows beside the lines of a pull request."""
+
+from collections.abc import Iterator
+from pathlib import PurePosixPath, PureWindowsPath
+
+from rich.console import Console
+
+from dshrig.reports import wording
+from dshrig.reports.inert import shortened, visible, without_ci_commands
+from dshrig.reports.matrix import Matrix
+from dshrig.reports.model import Finding, Report
+from dshrig.reports.overview import Row, overview_of
+
+MAX_CHARACTERS = 2000
+
+
+def show_annotations(result: Report | Matrix, console: Console) -> None:
+    overview = overview_of(result)
+    lines = [_command("warning", caveat, title="dshrig") for caveat in overview.caveats]
+    lines += [line for row in overview.rows for line in _plugin_commands(row)]
+    lines += [
+        _command("warning", f"{', '.join(rules)}: {reason}", title="dshrig: checks that did not run")
+        for reason, rules in overview.not_run.items()
+    ]
+    for line in lines:
+        console.out(
+            line.encode(console.encoding, "backslashreplace").decode(console.encoding), highlight=False
+        )
+
+
+def _plugin_commands(row: Row) -> Iterator[str]:
+    level = "error" if row.tone == "bad" else "warning"
+    verdicts = {outcome.host: outcome.verdict for outcome in row.outcomes}
+    for one in row.sightings:
+        found = one.finding
+        if found.seen_on == "baseline":
+            continue
+        place = _place(row, found)
+        where = f" ({wording.place(found)})" if found.file and not place else ""
+        yield _command(
+            level if found.severity == "error" else "notice",
+            f"{found.message}{where}\nNext: {found.advice}",
+            **place,
+            title=f"{row.name} on DSH {', '.join(one.hosts)}: {found.rule}",
+        )
+    for reason, hosts in row.reasons.items():
+        verdict = verdicts[hosts[0]]
+        title = f"{row.name} on DSH {', '.join(hosts)}: {verdict}"
+        yield _command("error" if verdict == "flaky" else "warning", reason, title=title)
+
+
+def _place(row: Row, finding: Finding) -> dict[str, str]:
+    """Empty for a plugin from elsewhere, whose `package.json` is not the repository's."""
+    if row.folder is None or not finding.file:
+        return {}
+    file = str(PurePosixPath(row.folder, finding.file))
+    if PureWindowsPath(file).anchor or ".." in PureWindowsPath(file).parts:
+        return {}
+    return {"file": file, **({"line": str(finding.line)} if finding.line else {})}
+
+
+def _command(level: str, message: str, **properties: str) -> str:
+    listed = ",".join(
+        f"{name}={_escaped(value).replace(':', '%3A').replace(',', '%2C')}"
+        for name, value in properties.items()
+    )
+    return f"::{level} {listed}::{_escaped(message)}"
+
+
+def _escaped(text: str) -> str:
+    # The runner prints the message again, a line at a time.
+    lines = visible(shortened(text, MAX_CHARACTERS)).split("\n")
+    return "%0A".join(without_ci_commands(line).replace("%", "%25") for line in lines)

@@ -1,0 +1,133 @@
+"""The report as Markdown, for a job summary."""
+
+import os
+import re
+from collections.abc import Iterator
+from pathlib import Path
+
+from dshrig.reports import wording
+from dshrig.reports.files import write_atomically
+from dshrig.reports.inert import one_line, shortened, visible, without_ci_commands
+from dshrig.reports.matrix import Matrix
+from dshrig.reports.model import Excerpt, Report
+from dshrig.reports.overview import Outcome, Overview, Row, overview_of
+
+# GitHub drops the whole of a step's summary past 1 MiB. The rest is left for what the step adds later.
+MAX_BYTES = 1_000_000
+MAX_CHARACTERS = 800
+_MARKS = {"good": "✅", "bad": "❌", "doubt": "⚠️"}
+_CUT = b"\n\n**Cut short** to fit a job summary. The HTML and JSON reports hold all of it.\n"
+_WORD = re.compile(r"(?<!\S)`([^`]+)`([.,;:]?)(?!\S)|\S+")
+# Backslashes do not stop GitHub from linking a mention, an address or an issue. A code span does.
+_PLAIN = re.compile(
+    r"(?!.*(?:\.[^\W\d]|GH-\d|www\.|[0-9a-f]{7}))(?:[^\W_]|[-+.,;'\"()/%=?，。；：、（）])*", re.I
+)
+
+
+def is_job_summary(path: Path) -> bool:
+    summary = os.environ.get("GITHUB_STEP_SUMMARY")
+    return summary is not None and Path(summary).resolve() == path.resolve()
+
+
+def write_markdown(result: Report | Matrix, path: Path) -> None:
+    overview = overview_of(result)
+    if not is_job_summary(path):
+        write_atomically(path, _document(overview, MAX_BYTES))
+        return
+    with path.open("ab") as summary:
+        written = summary.tell()
+        summary.write((b"\n\n" if written else b"") + _document(overview, MAX_BYTES - written))
+
+
+def _document(overview: Overview, room: int) -> bytes:
+    document = bytearray()
+    for piece in map(str.encode, _pieces(overview)):
+        if document and len(document) + len(piece) + len(_CUT) > room:
+            return bytes(document + _CUT)
+        document += piece
+    return bytes(document)
+
+
+def _pieces(overview: Overview) -> Iterator[str]:
+    """The most important first. No line starts with outside text, which could open a block there."""
+    result = overview.result
+    yield f"## {_MARKS[overview.tone]} {_text(overview.answer)}\n\n{overview.tally}.\n\n"
+    yield from (f"**Caution:** {_text(caveat)}\n\n" for caveat in overview.caveats)
+    for reason, rules in overview.not_run.items():
+        yield f"**Not run:** {_text(', '.join(rules))}: {_text(reason)}\n\n"
+    columns = ["Verdict", "In short"]
+    if isinstance(result, Matrix):
+        columns = [*map(_text, result.host_names), "Declares", "Works on", "`engines.dsh` to write"]
+    yield _table_row(["Plugin", *columns]) + _table_row(["---"] * (len(columns) + 1))
+    yield from map(_plugin_line, overview.rows)
+    yield f"\n**Hosts:** {'; '.join(_text(wording.host_label(host)) for host in result.hosts)}\n\n"
+    yield f"**Isolation:** {_text('; '.join(result.isolation)) or 'none was in force'}\n\n"
+    yield from (f"**Note:** {_text(note)}\n\n" for note in result.notes)
+    for row in overview.rows:
+        if row.has_details:
+            yield from _details(row)
+
+
+def _table_row(cells: list[str]) -> str:
+    escaped = (cell.replace("|", r"\|") for cell in cells)
+    return f"| {' | '.join(escaped)} |\n"
+
+
+def _plugin_line(row: Row) -> str:
+    rest = [_text(row.gist)]
+    if row.support:
+        declared, engines = row.support.declared, row.support.engines
+        rest = [_code(declared or "") or "any host", _text(row.works_on) or "none", _code(engines or "")]
+    return _table_row([f"{_code(row.name)} {_text(row.version)}", *map(_outcome, row.outcomes), *rest])
+
+
+def _outcome(outcome: Outcome) -> str:
+    remark = f" ({outcome.remark})" if outcome.remark else ""
+    return f"{_MARKS[outcome.tone]} {outcome.verdict or 'not run'}{remark}"
+
+
+def _details(row: Row) -> Iterator[str]:
+    yield f"### {_code(row.name)} {_text(row.version)}\n\n"
+    for reason, hosts in row.reasons.items():
+        yield f"On {_text(', '.join(hosts))}: {_text(reason)}\n\n"
+    for one in row.sightings:
+        found = one.finding
+        place = f" at {_code(wording.place(found))}" if found.file else ""
+        yield (
+            f"**{found.severity.capitalize()}** {_code(found.rule)}{place} on {_text(', '.join(one.hosts))}: "
+            f"{_text(found.message)}\n\n"
+            f"{_source(found.excerpt, found.line) if found.excerpt else ''}"
+            f"**Next:** {_text(found.advice)}\n\n"
+        )
+
+
+def _source(excerpt: Excerpt, blamed: int | None) -> str:
+    lines = [
+        f"{'>' if number == blamed else ' '}{number:>5} | {visible(shortened(line, MAX_CHARACTERS))}"
+        for number, line in enumerate(excerpt.lines, excerpt.first_line)
+    ]
+    code = "\n".join(without_ci_commands(line.replace("\n", " ")) for line in lines)
+    fence = _fence(code, 3)
+    return f"{fence}text\n{code}\n{fence}\n\n"
+
+
+def _text(text: str) -> str:
+    return _WORD.sub(_word, one_line(shortened(text, MAX_CHARACTERS)))
+
+
+def _word(word: re.Match[str]) -> str:
+    if word[1]:
+        return _code(word[1]) + word[2]
+    core = word[0].rstrip(".,;:\"')")
+    tail, inner = word[0][len(core) :], core.lstrip("\"'(")
+    return word[0] if _PLAIN.fullmatch(inner) else f"{core.removesuffix(inner)}{_code(inner)}{tail}"
+
+
+def _code(text: str) -> str:
+    text = one_line(shortened(text, MAX_CHARACTERS))
+    fence, pad = _fence(text, 1), " " if "`" in text else ""
+    return f"{fence}{pad}{text}{pad}{fence}" if text else ""
+
+
+def _fence(text: str, shortest: int) -> str:
+    return "`" * max([shortest, *(len(run) + 1 for run in re.findall("`+", text))])

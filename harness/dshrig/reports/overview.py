@@ -1,0 +1,180 @@
+"""A gate, a check or a matrix in one shape, so that the page, Markdown and annotations say the same."""
+
+from collections import Counter, defaultdict
+from dataclasses import dataclass, field
+from itertools import groupby
+from typing import Literal
+
+from dshrig.reports import wording
+from dshrig.reports.matrix import Cell, Matrix, Support
+from dshrig.reports.model import Finding, PluginResult, Report, Verdict
+from dshrig.reports.redaction import without_local_paths
+
+Tone = Literal["bad", "doubt", "good"]
+
+_EXIT_TONES: dict[int, Tone] = {0: "good", 1: "bad", 3: "doubt"}
+
+
+@dataclass(frozen=True)
+class Outcome:
+    host: str
+    # None for a cell of another shard.
+    verdict: Verdict | None
+    tone: Tone
+    remark: str = ""
+
+
+@dataclass(frozen=True)
+class Sighting:
+    finding: Finding
+    hosts: list[str]
+
+
+@dataclass(frozen=True, kw_only=True)
+class Row:
+    name: str
+    version: str
+    folder: str | None
+    outcomes: list[Outcome]
+    # Each with the hosts that it holds for.
+    reasons: dict[str, list[str]]
+    pictures: dict[bytes, list[str]]
+    # Errors first.
+    sightings: list[Sighting]
+    contributions: str = ""
+    support: Support | None = None
+
+    @property
+    def tone(self) -> Tone:
+        tones = {outcome.tone for outcome in self.outcomes}
+        return "bad" if "bad" in tones else "doubt" if "doubt" in tones else "good"
+
+    @property
+    def has_details(self) -> bool:
+        return bool(self.reasons or self.sightings)
+
+    @property
+    def gist(self) -> str:
+        errors = [one.finding for one in self.sightings if one.finding.severity == "error"]
+        causes = [*self.reasons, *(error.message for error in errors if error.seen_on != "baseline")]
+        return " ".join(causes[: len(self.reasons) + 1]) or self.contributions
+
+    @property
+    def works_on(self) -> str:
+        """Neighbouring hosts are given as one stretch."""
+        working = self.support.works_on if self.support else []
+        hosts = [outcome.host for outcome in self.outcomes]
+        stretches = [list(run) for works, run in groupby(hosts, working.__contains__) if works]
+        return ", ".join(f"{run[0]} to {run[-1]}" if run[1:] else run[0] for run in stretches)
+
+
+@dataclass(frozen=True, kw_only=True)
+class Overview:
+    result: Report | Matrix
+    answer: str
+    tally: str
+    # Worst first.
+    rows: list[Row]
+    # What the reader must know before trusting the answer.
+    caveats: list[str] = field(default_factory=list)
+
+    @property
+    def tone(self) -> Tone:
+        return _EXIT_TONES[self.result.exit_code] if self.rows else "doubt"
+
+    @property
+    def not_run(self) -> dict[str, list[str]]:
+        return wording.rules_not_run(self.result.checks)
+
+
+def overview_of(result: Report | Matrix) -> Overview:
+    result = without_local_paths(result)
+    problems = [
+        f"Nothing could be judged on {host.version or host.requested}. {host.problem}"
+        for host in result.hosts
+        if host.problem
+    ]
+    if isinstance(result, Matrix):
+        return _matrix_overview(result, problems)
+    rows = [_plugin_row(result, plugin) for plugin in wording.worst_first(result.plugins)]
+    tally = wording.tally((plugin.verdict for plugin in result.plugins), "plugin")
+    return Overview(result=result, answer=wording.answer(result), tally=tally, rows=rows, caveats=problems)
+
+
+def _tone(verdict: Verdict, fails: bool) -> Tone:
+    return "bad" if fails else "good" if verdict in ("pass", "fixed") else "doubt"
+
+
+def _plugin_row(report: Report, plugin: PluginResult) -> Row:
+    baseline = [report.baseline] if report.baseline else []
+    hosts = {"target": [report.target], "baseline": baseline, "both": [*baseline, report.target]}
+    already = "already, so no regression" if plugin.verdict == "broken" and baseline else ""
+    return Row(
+        name=plugin.name,
+        version=plugin.version,
+        folder=plugin.folder,
+        outcomes=[
+            Outcome(report.target, plugin.verdict, _tone(plugin.verdict, report.fails(plugin)), already)
+        ],
+        reasons={plugin.reason: [report.target]} if plugin.reason else {},
+        pictures={plugin.screenshot: [report.target]} if plugin.screenshot else {},
+        sightings=[Sighting(found, hosts[found.seen_on]) for found in wording.errors_first(plugin.findings)],
+        contributions=wording.contributions(plugin) if plugin.verdict in ("pass", "fixed") else "",
+    )
+
+
+def _matrix_overview(matrix: Matrix, problems: list[str]) -> Overview:
+    cells: dict[str, dict[str, Cell]] = defaultdict(dict)
+    for cell in matrix.cells:
+        cells[cell.plugin][cell.host] = cell
+    rows = [_support_row(plugin, matrix.host_names, cells[plugin.name]) for plugin in matrix.plugins]
+    rows.sort(key=lambda row: (-sum(one.tone == "bad" for one in row.outcomes), row.tone == "good", row.name))
+    tones = Counter(row.tone for row in rows)
+    among = f"of {wording.counted(len(rows), 'plugin')}"
+    if tones["bad"]:
+        answer = f"{tones['bad']} {among} {'fails' if tones['bad'] == 1 else 'fail'} on at least one host"
+    elif tones["doubt"] or not rows:
+        answer = f"{tones['doubt']} {among} could not be judged on every host"
+    else:
+        answer = "Every plugin works on every host"
+    shard = [f"This is shard {matrix.shard}, and not the whole matrix."] if matrix.shard else []
+    tally = wording.tally((cell.verdict for cell in matrix.cells), "cell")
+    return Overview(result=matrix, answer=answer, tally=tally, rows=rows, caveats=[*shard, *problems])
+
+
+def _support_row(plugin: Support, hosts: list[str], cells: dict[str, Cell]) -> Row:
+    reasons: dict[str, list[str]] = defaultdict(list)
+    pictures: dict[bytes, list[str]] = defaultdict(list)
+    sightings: dict[object, Sighting] = {}
+    for cell in (cells[host] for host in hosts if host in cells):
+        if cell.reason:
+            reasons[cell.reason].append(cell.host)
+        if cell.screenshot:
+            pictures[cell.screenshot].append(cell.host)
+        for found in cell.findings:
+            # Messages name their host, so the same finding on two hosts differs in just that.
+            key = found.rule, found.severity, found.file, found.line, found.message.replace(cell.host, "")
+            sightings.setdefault(key, Sighting(found, [])).hosts.append(cell.host)
+    return Row(
+        name=plugin.name,
+        version=plugin.version,
+        folder=None,
+        outcomes=[_outcome(plugin, host, cells.get(host)) for host in hosts],
+        reasons=reasons,
+        pictures=pictures,
+        sightings=sorted(sightings.values(), key=lambda one: one.finding.severity != "error"),
+        support=plugin,
+    )
+
+
+def _outcome(plugin: Support, host: str, cell: Cell | None) -> Outcome:
+    if cell is None:
+        return Outcome(host, None, "doubt")
+    remark = ""
+    if cell.works_if_admitted:
+        remark = "works if admitted"
+    elif plugin.declared and cell.verdict == "pass" and host not in plugin.declared_on:
+        remark = "not declared"
+    elif plugin.declared and cell.fails and host in plugin.declared_on:
+        remark = "yet declared"
+    return Outcome(host, cell.verdict, _tone(cell.verdict, cell.fails), remark)
