@@ -44,13 +44,25 @@ def explain(message, **fields):
         ("store?.register is not a function", 'register from the service "settings"', "configure"),
         ("agent.session.events is not iterable", "Session.events from @x/session", "Session.ownEvents"),
         ('It waits for ever for the service "apiProxy".', "the service apiProxy", ""),
-        ("@x/llm has no export named CallId on DSH 2.", "the export CallId", "ToolCallId"),
-        ("DSH 2 has no @x/old/client.", "the package @x/old", "@x/new"),
+        ("Cannot find module @x/old/client", "the package @x/old", "@x/new"),
     ],
 )
 def test_a_finding_says_what_was_removed(message, gone, hint):
     finding = explain(message)
     assert finding.message == f"{message.rstrip('.')}. DSH removed {gone} between 1 and 2."
+    assert hint in finding.advice
+
+
+@pytest.mark.parametrize(
+    ("message", "hint"),
+    [
+        ("@x/llm has no export named CallId on DSH 2.", "ToolCallId"),
+        ("DSH 2 has no @x/old/client.", "@x/new"),
+    ],
+)
+def test_a_finding_that_names_the_loss_gets_only_the_hint(message, hint):
+    finding = explain(message)
+    assert finding.message == message
     assert hint in finding.advice
 
 
@@ -67,7 +79,8 @@ def test_a_finding_says_what_was_removed(message, gone, hint):
     ],
 )
 def test_a_near_miss_is_left_alone(message):
-    assert explain(message).message == message
+    finding = explain(message)
+    assert (finding.message, finding.advice) == (message, "Adapt.")
 
 
 def test_an_old_error_is_left_alone():

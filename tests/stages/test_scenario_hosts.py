@@ -34,6 +34,10 @@ export function apply(ctx, config) {
   route('/moved', (_, response) => response.writeHead(302, { location: '/throws' }).end())
   route('/events', (_, out) => out.writeHead(200, { 'content-type': 'text/event-stream' }).write(':'))
   route('/private', (request, response) => response.end(`${ctx.connection.requestRejection?.(request)}`))
+  tool('asks', () => 'ran')
+  tool('denied', () => 'ran')
+  const policy = { asks: { kind: 'ask' }, denied: { kind: 'deny', reason: 'forbidden' } }
+  ctx.on('tools/pre-execute', (call, next) => policy[call.name] ?? next())
 }
 """
 HEALTHY = """\
@@ -47,6 +51,9 @@ scenario = [
   { turn = "Go", calls = [{ tool = "needs_agent", expect = "object" }, { tool = "greet" }] },
   { turn = "Hello", plugin = "scripted" },
   { tool = "history", expect = "greet,needs_agent,needs_agent,greet,history" },
+  { tool = "asks", expect = "ran" },
+  { tool = "denied", fails = true, contains = "forbidden" },
+  { turn = "Ask", calls = [{ tool = "asks", expect = "ran" }, { tool = "denied", fails = true }] },
 ]
 [config.scripted]
 greeting = "Hej 世界"

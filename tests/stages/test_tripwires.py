@@ -44,6 +44,8 @@ def first_outcome(body, successors=()):
         "s.events ??= mine",
         "try { return s.events.slice() } catch { return s.log() }",
         "return (await s.events?.()) ?? DEFAULTS",
+        "let read = () => config; try { const all = s.events(); read = () => all } catch { note() }",
+        "let all; try { const old = s.events.slice(); all = old } catch { note(); all = mine() }",
     ],
 )
 def test_code_that_has_something_in_its_place_falls_back(body):
@@ -71,6 +73,10 @@ def test_code_that_has_something_in_its_place_falls_back(body):
         "return s.events?.at(-1)",
         "try { return s.events.slice() } catch { return [] }",
         "try { use(s.events.length) } catch {}",
+        "let all = []; try { const old = s.events.slice(); all = old } catch {}",
+        "let all = mine(); try { all = s.events; use(all) } catch {}",
+        "const all = s.events; console.log(all); return all.length",
+        "console.log(s.events.length)",
     ],
 )
 def test_code_that_goes_on_with_nothing_loses_the_data(body):
@@ -79,7 +85,13 @@ def test_code_that_goes_on_with_nothing_loses_the_data(body):
 
 @pytest.mark.parametrize(
     "body",
-    ["if (!s.events) return; use(s.events)", "s.events?.forEach(use)", "return s.events && s.events[0]"],
+    [
+        "if (!s.events) return; use(s.events)",
+        "s.events?.forEach(use)",
+        "return s.events && s.events[0]",
+        "ctx.logger.debug('has %o', s.events)",
+        "const all = s.events; console.log(`has ${all}`, { old: all })",
+    ],
 )
 def test_code_that_only_steps_around_it_skips_the_work(body):
     assert first_outcome(body) is Outcome.SKIPS

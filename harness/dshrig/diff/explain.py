@@ -13,6 +13,7 @@ _USED = re.compile(
     r"([\w$?.()]+) (?:is not (?:a function|a constructor|(?:async )?iterable)|or its return value)"
     r"|of '([\w$?.()]+)' as it is undefined"
 )
+_SAYS_GONE = re.compile(r"\b(has no|no longer has|does not have|is gone)\b")
 _MAX_LISTED = 6
 
 
@@ -32,11 +33,18 @@ def explained(result: PluginResult, diff: Diff) -> PluginResult:
 def _explained(finding: Finding, causes: list[Change], diff: Diff) -> Finding:
     if not causes:
         return finding
-    gone = listed(dict.fromkeys(map(_phrase, causes)))
-    stop = "" if finding.message.endswith(".") else "."
-    message = f"{finding.message}{stop} DSH removed {gone} between {diff.baseline} and {diff.target}."
+    message = finding.message
+    if not _is_told(message):
+        gone = listed(dict.fromkeys(map(_phrase, causes)))
+        stop = "" if message.endswith(".") else "."
+        message = f"{message}{stop} DSH removed {gone} between {diff.baseline} and {diff.target}."
     hints = dict.fromkeys(hint for cause in causes if (hint := _hint(cause, finding, diff)))
     return replace(finding, message=message, advice=" ".join([finding.advice, *hints]))
+
+
+def _is_told(message: str) -> bool:
+    """A rule's own words for a loss need no echo. An error that it quotes does not say what is gone."""
+    return not _USED.search(message) and bool(_SAYS_GONE.search(message))
 
 
 def _causes(message: str, removals: list[Change]) -> list[Change]:

@@ -17,7 +17,12 @@ const textOf = (content = []) => content.flatMap((block) => block.text ?? []).jo
 export async function callTool(root, call, signal) {
   const tools = root.get('tools')
   const execution = { name: call.target, arguments: call.arguments, callId: `call-${randomUUID()}`, signal }
-  const { result, thrown } = await catchingThrown(tools.get(call.target), 'execute', () => tools.execute(execution))
+  // The user named this call, which answers a policy that asks. One that denies still decides.
+  const stop = root.on('tools/pre-execute', async (/** @type {any} */ asked, /** @type {() => any} */ next) => {
+    const decision = await next()
+    return asked.callId === execution.callId && decision?.kind === 'ask' ? { kind: 'allow' } : decision
+  }, { global: true, prepend: true })
+  const { result, thrown } = await catchingThrown(tools.get(call.target), 'execute', () => tools.execute(execution)).finally(stop)
   if (!result) return { error: thrown }
   const answer = bounded(result.value, textOf(result.content))
   if (!result.isError) return answer

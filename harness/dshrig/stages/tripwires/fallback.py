@@ -1,5 +1,6 @@
 """What code does when a member that it reads is undefined. docs/aftermath.md states the rule."""
 
+import re
 from collections.abc import Iterable
 from enum import IntEnum
 
@@ -12,6 +13,7 @@ _ACCESSES = ("member_expression", "subscript_expression", "call_expression")
 _ASSIGNMENTS = ("assignment_expression", "augmented_assignment_expression")
 _NOTHING = ("undefined", "null", "void0")
 _EMPTY = ("[]", "{}", "''", '""', "``", "0", "false", "!1", "newMap()", "newSet()", "newMap", "newSet")
+_LOG_METHOD = re.compile(r"(console|log|logger)\??\.(trace|debug|log|info|warn|error)$", re.IGNORECASE)
 _MAX_VARIABLES = 4
 
 
@@ -29,7 +31,8 @@ def outcome(read: Node, successors: Iterable[str] = ()) -> Outcome:
     if any(token.type != "identifier" for token in tokens):
         return Outcome.FALLS_BACK
     found = _bound(read, 0) if read.type.endswith("pattern") else _undefined(read, 0)
-    return Outcome.FALLS_BACK if found is Outcome.LOSES and _is_rescued(read) else found
+    is_caught = found is Outcome.LOSES and (_is_rescued(read) or _keeps_a_default(read))
+    return Outcome.FALLS_BACK if is_caught else found
 
 
 def _undefined(node: Node, depth: int, in_chain: bool = False) -> Outcome:
@@ -73,6 +76,8 @@ def _undefined(node: Node, depth: int, in_chain: bool = False) -> Outcome:
             return _tested(node, False, depth)
         case "arguments" if parent.parent and _is_test(parent.parent):
             return _tested(parent.parent, False, depth)
+        case _ if _is_only_logged(node):
+            return Outcome.SKIPS
         case "variable_declarator":
             return _variable(field(parent, "name"), depth)
         case kind if kind in _ASSIGNMENTS and field(parent, "left") == node:
@@ -160,6 +165,7 @@ def _variable(name: Node | None, depth: int) -> Outcome:
         for token in tokens
         if (use := token.parent if is_field else token) and use.start_byte > name.end_byte
         if text(use) == text(name) and use.type not in ("property_identifier", "string_fragment")
+        if not _is_only_logged(use)
     ]
     return min((_undefined(use, depth + 1) for use in uses), default=Outcome.SKIPS)
 
@@ -174,6 +180,34 @@ def _is_rescued(read: Node) -> bool:
     is_narrow = len(_statements(field(statement, "body"))) == 1
     after = _statements(field(handler, "body")) or _following(statement)
     return is_narrow and any(_does_work(one, text(holder)) for one in after)
+
+
+def _keeps_a_default(read: Node) -> bool:
+    """Whether a `try` that starts with it would set a variable that has another value to go on with."""
+    statement = enclosing(read, "try_statement", *FUNCTIONS)
+    handler, body = field(statement, "handler"), _statements(field(statement, "body"))
+    if not handler or not body or read.start_byte >= body[0].end_byte or not statement.parent:
+        return False
+    # Only a call or an access throws. A bare read would overwrite the default.
+    if not read.parent or read.parent.type not in _ACCESSES:
+        return False
+    before = [one for one in _parts(statement.parent) if one.end_byte <= statement.start_byte]
+    others = _assigned([*before, *_statements(field(handler, "body"))])
+    return any(name in others and not _is_empty(others[name]) for name in _assigned(body))
+
+
+def _assigned(statements: list[Node]) -> dict[str, Node]:
+    sides = {"variable_declarator": ("name", "value"), "assignment_expression": ("left", "right")}
+    parts = (part for statement in statements for part in _parts(statement) if part.type in sides)
+    pairs = ([field(part, side) for side in sides[part.type]] for part in parts)
+    return {text(name): value for name, value in pairs if value}
+
+
+def _is_only_logged(value: Node) -> bool:
+    holders = ("template_substitution", "template_string", "pair", "object", "arguments")
+    user = next((above for above, _ in ancestors(value) if above.type not in holders), None)
+    callee = field(user, "function")
+    return callee != value and bool(_LOG_METHOD.search(text(callee)))
 
 
 def _does_work(statement: Node, holder: str) -> bool:

@@ -2,6 +2,7 @@
 import { randomUUID } from 'node:crypto'
 import { faultOf } from '../../trial/probe/origins.mjs'
 import { settings } from '../../trial/probe/settings.mjs'
+import { watchDeferred } from './deferred.mjs'
 import { actingFrames, newRecord, recordInto } from './listeners.mjs'
 import { scripts } from './model.mjs'
 import { textsIn } from './parts.mjs'
@@ -76,7 +77,7 @@ function watchQuestions(questions, onQuestion) {
 }
 
 /**
- * Each call is a step of its own. Nobody is there to approve one, so only the turn's own tools get approval.
+ * Each call is a step of its own. Nobody is there to approve one, so the given calls get approval, and no others.
  * @param {any} root
  * @param {{ prompt: string, toolCalls?: { name: string, arguments?: unknown }[], tools?: { name: string }[] }} turn
  *   `tools` are definitions for this agent alone.
@@ -115,7 +116,7 @@ export async function driveTurn(root, { prompt, toolCalls = [], tools = [] }) {
     'agent/request': async (payload, next) => (isOurs(payload) ? withFakedModel(await next()) : next()),
     async 'approval/request'(request, next) {
       if (!isOurs(request)) return next()
-      if (!tools.some(({ name }) => name === request.toolName)) return 'rejected'
+      if (!calls.some(({ name }) => name === request.toolName)) return 'rejected'
       refused.delete(request.callId)
       refusalsBefore = record.refusals.length
       return 'allowed-once'
@@ -154,6 +155,7 @@ export async function driveTurn(root, { prompt, toolCalls = [], tools = [] }) {
     return request.tools?.length ? calls.find(({ id }) => !logged('tool/call').some(({ callId }) => callId === id)) : undefined
   })
   recordInto(record)
+  const finishDeferred = watchDeferred()
   const stops = Object.entries(listeners).map(([name, listener]) => root.on(name, listener, FIRST))
   /** @type {Outcome} */
   const outcome = await new Promise((resolve) => {
@@ -177,5 +179,6 @@ export async function driveTurn(root, { prompt, toolCalls = [], tools = [] }) {
   recordInto(undefined)
   for (const stop of stops) stop()
   if (outcome !== 'finished') agent?.cancel({ kind: 'user' })
+  await finishDeferred()
   return { finished: outcome === 'finished', outcome, error, toolResults, agent, requests, log, record }
 }

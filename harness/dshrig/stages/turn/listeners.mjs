@@ -22,6 +22,10 @@ export function newRecord() {
   }
 }
 
+/** @type {Act[]} Each place where a plugin has added one. */
+export const listeners = []
+const places = new Set()
+
 /** @type {ReturnType<typeof newRecord> | undefined} */
 let record
 /** @type {Set<unknown>} An error passes through every listener outside the one that threw it. */
@@ -126,7 +130,11 @@ function watched(listener, origin) {
 function watchedIfPlugins(service, event, listener) {
   const frames = actingFrames(new Error().stack)
   if (frames.length === 0 || typeof listener !== 'function') return listener
-  return watched(listener, { event, frames, rows: rowsAbove(service.ctx.fiber.entry) })
+  const origin = { event, frames, rows: rowsAbove(service.ctx.fiber.entry) }
+  const place = JSON.stringify(origin)
+  if (!places.has(place)) listeners.push(origin)
+  places.add(place)
+  return watched(listener, origin)
 }
 
 /** @param {any} root */

@@ -47,6 +47,9 @@ class Turn(Struct, frozen=True, kw_only=True):
     refusals: tuple[Act, ...] = ()
     # What listeners of plugins threw, whether or not the host carried on.
     thrown: tuple[Thrown, ...] = ()
+    # The events that the host sent, by their first time, and where plugins listen to events of a turn.
+    events: tuple[str, ...] = ()
+    listeners: tuple[Act, ...] = ()
     # The events and messages that plugins gave the conversation.
     writings: tuple[Act, ...] = ()
     additions: tuple[Addition, ...] = ()

@@ -2,6 +2,7 @@
 import { describeRequests } from './additions.mjs'
 import { describeConversation, describeWritings } from './conversation.mjs'
 import { driveTurn } from './drive.mjs'
+import { actingFrames, listeners } from './listeners.mjs'
 import { partsOf } from './parts.mjs'
 
 export { watchListeners as prepare } from './listeners.mjs'
@@ -16,17 +17,41 @@ const ECHO = {
   execute: async (/** @type {{ text: string }} */ { text }) => text,
 }
 
+/**
+ * @param {any} root
+ * @param {import('./parts.mjs').Part[]} assembled Receives the parts of each prompt.
+ */
+function watchAssemblies(root, assembled) {
+  const keep = (/** @type {unknown} */ assembly) => (assembled.push(...partsOf(assembly)), assembly)
+  const stop = root.on('system-prompt/assemble', async (/** @type {any[]} */ ...args) => keep(await args.at(-1)()), { global: true, prepend: true })
+  // From 0.2.1 the host asks each context for its text again, and sends that one.
+  const prototype = Object.getPrototypeOf(root.get('systemPrompt') ?? {})
+  const { refreshContext } = prototype
+  if (!refreshContext) return stop
+  prototype.refreshContext = function (/** @type {unknown[]} */ ...args) {
+    return keep(refreshContext.apply(this, args))
+  }
+  return () => {
+    stop()
+    prototype.refreshContext = refreshContext
+  }
+}
+
 /** @param {any} root */
 export async function run(root) {
   /** @type {import('./parts.mjs').Part[]} */
   const assembled = []
-  const stop = root.on('system-prompt/assemble', async (/** @type {any[]} */ ...args) => {
-    const assembly = await args.at(-1)()
-    assembled.push(...partsOf(assembly))
-    return assembly
-  }, { global: true, prepend: true })
+  /** @type {Set<string>} */
+  const events = new Set()
+  const stops = [
+    watchAssemblies(root, assembled),
+    root.on('internal/dispatch', (/** @type {unknown} */ _mode, /** @type {string} */ name) => {
+      // One that a plugin brings about would make the order depend on its neighbours.
+      if (!events.has(name) && actingFrames(new Error().stack).length === 0) events.add(name)
+    }, { global: true }),
+  ]
   const turn = await driveTurn(root, { prompt: PROMPT, tools: [ECHO], toolCalls: [{ name: ECHO.name, arguments: { text: 'hello' } }] })
-  stop()
+  for (const stop of stops) stop()
   const { outcome, error, toolResults: [result], record: { thrown, refusals } } = turn
   const { sent, offered, additions } = describeRequests(turn, assembled)
   // A profile may hide tools from the model, and a call to a hidden one rightly fails.
@@ -39,6 +64,8 @@ export async function run(root) {
     tool_ran: result?.isError === false,
     refusals,
     thrown,
+    events: [...events],
+    listeners,
     writings: describeWritings(turn),
     additions,
     sent,
