@@ -1,10 +1,17 @@
+import base64
 from pathlib import Path
 
 import pytest
 from msgspec.structs import replace
 
+from dshrig.diff.model import Change
 from dshrig.reports.json_file import read_report
-from dshrig.reports.model import Check, Finding, HostSummary, PluginResult
+from dshrig.reports.matrix import Cell, HostChanges, Matrix, Support
+from dshrig.reports.model import Check, Excerpt, Finding, HostSummary, PluginResult
+
+PIXEL = base64.b64decode(
+    "iVBORw0KGgoAAAANSUhEUgAAAAEAAAABCAYAAAAfFcSJAAAADUlEQVR42mNk+M9QDwADhgGAWjR9awAAAABJRU5ErkJggg=="
+)
 
 
 @pytest.fixture(scope="session")
@@ -35,6 +42,53 @@ def saying(report):
             hosts=[HostSummary(role="target", requested=text, notes=[text], problem=text)],
             checks=[Check(rule="rule", description=text, ran=False, reason=text)],
             notes=[text],
+        )
+
+    return build
+
+
+@pytest.fixture(scope="session")
+def grid():
+    """Build a matrix in which every second plugin breaks on the last two of four hosts."""
+
+    def build(plugins, text="It fails"):
+        hosts = ["0.1.0", "0.2.0", "0.3.0", "0.4.0"]
+        names = [f"plugin-{number}" for number in range(plugins)]
+
+        def cell(name, host):
+            if name in names[1::2] or host in hosts[:2]:
+                return Cell(plugin=name, host=host, verdict="pass")
+            finding = Finding(
+                rule="pending-inject",
+                severity="error",
+                message=f'{text} on {host}: the service "jobs" is gone.',
+                file="index.js",
+                line=2,
+                excerpt=Excerpt(first_line=1, lines=["// 插件", text]),
+                advice=text,
+            )
+            return Cell(plugin=name, host=host, verdict="broken", findings=[finding], screenshot=PIXEL)
+
+        changes = [Change(subject="service", action="removed", name=name) for name in (text, "jobs")]
+        return Matrix(
+            hosts=[HostSummary(role="target", requested=host, version=host) for host in hosts],
+            plugins=[
+                Support(
+                    name=name,
+                    version="1.0.0",
+                    declared="^0.1.0 || >=0.2.0",
+                    declared_in="engines.dsh",
+                    declared_on=hosts,
+                    works_on=hosts if name in names[1::2] else hosts[:2],
+                    engines=">=0.1.0" if name in names[1::2] else ">=0.1.0 <0.3.0",
+                )
+                for name in names
+            ],
+            cells=[cell(name, host) for name in names for host in hosts],
+            host_changes=[HostChanges(baseline="0.2.0", target="0.3.0", changes=changes)],
+            checks=[Check(rule="browser-load", description="It loads", ran=False, reason="No browser.")],
+            isolation=["no network"],
+            seconds=1.0,
         )
 
     return build

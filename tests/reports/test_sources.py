@@ -1,0 +1,75 @@
+import pytest
+
+from dshrig.diff.model import Change
+from dshrig.plugins.plugin import PackageCopy, Plugin, read_plugin
+from dshrig.reports.host_changes import MAX_KEPT, kept_changes
+from dshrig.reports.model import Excerpt, Finding, PluginResult
+from dshrig.reports.sources import repository_folder, with_sources
+
+
+@pytest.fixture
+def package(tmp_path):
+    folder = tmp_path / "demo"
+    folder.mkdir()
+    (folder / "package.json").write_text('{"name": "demo", "version": "1.0.0"}')
+    return folder
+
+
+def excerpt(package, file, line, plugin=None):
+    plugin = plugin or read_plugin("demo", {"node_modules/demo": PackageCopy("demo", "1.0.0", package)})
+    finding = Finding(rule="rule", severity="error", message="", advice="", file=file, line=line)
+    result = PluginResult(name="demo", version="1.0.0", verdict="broken", findings=[finding])
+    return with_sources(result, plugin).findings[0].excerpt
+
+
+@pytest.mark.parametrize(("start", "end"), [("", "\n"), ("\ufeff", "\r\n")])
+def test_the_lines_around_a_finding_are_quoted(package, start, end):
+    (package / "a.js").write_bytes((start + end.join("一二三四五六七")).encode())
+    assert excerpt(package, "a.js", 1) == Excerpt(first_line=1, lines=[*"一二三"])
+    assert excerpt(package, "a.js", 4) == Excerpt(first_line=2, lines=[*"二三四五六"])
+    assert [excerpt(package, "a.js", line) for line in (None, 0, 8)] == [None] * 3
+
+
+def test_a_minified_line_is_cut_and_leaves_no_half_token(package):
+    (package / "a.js").write_text(";" * 185 + "ghp_" + "A1b2" * 9 + ";" * 3_000_000)
+    (line,) = excerpt(package, "a.js", 1).lines
+    assert len(line) < 210
+    assert "A1b2" not in line
+
+
+@pytest.mark.parametrize(
+    "file", ["../outside.js", "link.js", "alias.js", ".env", ".NPMRC", "a.pem", "loop", "."]
+)
+def test_nothing_outside_the_plugin_and_no_secret_file_is_quoted(package, file):
+    for name in ("../outside.js", ".env", ".NPMRC", "a.pem"):
+        (package / name).write_text("private")
+    for link, target in {"link.js": "../outside.js", "alias.js": ".env", "loop": "loop"}.items():
+        (package / link).symlink_to(target)
+    assert excerpt(package, file, 1) is None
+
+
+def test_a_profile_patch_is_not_quoted(package):
+    assert excerpt(package, "package.json", 1, Plugin(name="profile web")) is None
+
+
+def test_a_folder_is_given_from_the_root_of_the_repository(tmp_path, monkeypatch):
+    root = tmp_path / "checkout"
+    (root / ".git").mkdir(parents=True)
+    monkeypatch.delenv("GITHUB_WORKSPACE", raising=False)
+    (root / "docs").mkdir()
+    monkeypatch.chdir(root / "docs")
+    places = [root, root / "plugins/a", root / "node_modules/a", tmp_path / "other"]
+    assert [*map(repository_folder, places)] == [".", "plugins/a", None, None]
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.setenv("GITHUB_WORKSPACE", str(tmp_path))
+    assert repository_folder(root / "plugins/a") == "plugins/a"
+
+
+def test_a_report_keeps_the_changes_that_explain_findings_and_a_bounded_rest():
+    noise = [Change(subject="export", action="removed", name=f"n{number}") for number in range(MAX_KEPT)]
+    cause = Change(subject="member", action="removed", name="Session.events", member="events", private=True)
+    service = Change(subject="service", action="changed", name="jobs")
+    added = Change(subject="service", action="added", name="new")
+    finding = Finding(rule="rule", severity="error", message="It reads Session.events, gone.", advice="")
+    kept = kept_changes([added, *noise, service, cause], [("demo", [finding])])
+    assert kept == [cause, service, *noise[:-2]]
