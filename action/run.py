@@ -1,0 +1,79 @@
+"""The Action's main step: turn its inputs into a command, run that, and name the cache to keep."""
+
+import hashlib
+import itertools
+import os
+import shlex
+import subprocess
+import sys
+import tempfile
+from collections.abc import Mapping
+from pathlib import Path
+
+from dshrig.cache import cache_dir
+from dshrig.cli.failures import explain
+from dshrig.config.request import find_config
+from dshrig.errors import InputError
+from dshrig.hosts.inventory import cached_hosts, prune
+from dshrig.hosts.store import DERIVED
+from dshrig.reports.json_file import read_any
+
+
+def arguments(inputs: Mapping[str, str]) -> tuple[list[str], list[str]]:
+    """The command with its options, and the plugins."""
+    given = {name: inputs.get(f"INPUT_{name.upper()}", "").strip() for name in ("from", "to", "hosts")}
+    if given["hosts"] and (given["from"] or given["to"]):
+        raise InputError("`hosts` asks for a matrix, and `from` or `to` for a gate. Give one or the other.")
+    try:
+        extra = shlex.split(inputs.get("INPUT_ARGS", ""))
+    except ValueError as error:
+        raise InputError(f"`args` cannot be read: {error}.") from error
+    plugins = [line.strip() for line in inputs.get("INPUT_PLUGINS", "").splitlines() if line.strip()]
+    if not (plugins or _names_plugins(extra)):
+        plugins = ["."]
+    options = [f"--{name}={value}" for name, value in given.items() if value]
+    return ["matrix" if given["hosts"] else "gate", *options, *extra], plugins
+
+
+def _names_plugins(extra: list[str]) -> bool:
+    words = [part for word in extra for part in word.split("=", 1)]
+    named = next((Path(value) for flag, value in itertools.pairwise(words) if flag == "--config"), None)
+    config = find_config(named)
+    return "--profile" in words or bool(config and (config.plugins or config.profile))
+
+
+def cache_digest(report: Path) -> str:
+    """Drop the hosts that this run had no use for, or a nightly gate would pile up every release."""
+    used = {host.version for host in read_any(report).hosts}
+    if unused := [host.name for host in cached_hosts() if host.version not in used]:
+        prune(unused)
+    kept = [*(host.name for host in cached_hosts()), *sorted(map(str, (cache_dir() / DERIVED).glob("*/*")))]
+    return hashlib.sha256("\n".join(kept).encode()).hexdigest()[:16]
+
+
+def main() -> int:
+    command, plugins = arguments(os.environ)
+    folder = Path(tempfile.mkdtemp(prefix="dshrig-reports-", dir=os.environ["RUNNER_TEMP"]))
+    report = folder / "report.json"
+    command += [f"--json={report}", f"--junit={folder / 'report.xml'}", f"--html={folder / 'report.html'}"]
+    command += [f"--markdown={os.environ['GITHUB_STEP_SUMMARY']}", "--annotations"]
+    # -P keeps a folder of the plugin's repository from standing in for a module of dshrig.
+    status = subprocess.call([sys.executable, "-P", "-m", "dshrig", *command, "--", *plugins])
+    outputs: dict[str, object] = {"exit-code": status}
+    if report.exists():
+        outputs |= {"reports": folder, "cache-key": os.environ["CACHE_PREFIX"] + cache_digest(report)}
+    _publish(outputs)
+    return status
+
+
+def _publish(outputs: Mapping[str, object]) -> None:
+    with Path(os.environ["GITHUB_OUTPUT"]).open("a", encoding="utf-8") as file:
+        file.writelines(f"{name}={value}\n" for name, value in outputs.items())
+
+
+if __name__ == "__main__":
+    try:
+        sys.exit(main())
+    except InputError as error:
+        _publish({"exit-code": (status := explain(error))})
+        sys.exit(status)
