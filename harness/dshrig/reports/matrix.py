@@ -30,6 +30,10 @@ class Cell(msgspec.Struct, frozen=True, kw_only=True):
         return self.verdict in ("broken", "refused", "flaky")
 
     @property
+    def is_judged(self) -> bool:
+        return self.works_if_admitted is not None if self.verdict == "refused" else self.verdict != "unknown"
+
+    @property
     def works(self) -> bool:
         """A refusal alone does not count against it, since `engines.dsh` would mend that."""
         return self.verdict == "pass" or bool(self.works_if_admitted)

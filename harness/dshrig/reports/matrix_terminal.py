@@ -63,7 +63,7 @@ def _show_cells(page: Page, cells: list[Cell]) -> None:
 def _show_support(page: Page, plugin: Support) -> None:
     declared = f"{plugin.declared} ({plugin.declared_in})" if plugin.declared_in else "no range, so any host"
     overclaimed = [host for host in plugin.declared_on if host not in plugin.works_on]
-    lines = {"Declares": declared, "Works on": ", ".join(plugin.works_on) or "none of these"}
+    lines = {"Declares": declared, "Works on": ", ".join(plugin.works_on) or "none, as far as was seen"}
     if plugin.engines and overclaimed:
         lines["Declares"] += f", which also admits {', '.join(overclaimed)}"
     for label, text in lines.items():

@@ -47,8 +47,8 @@ def columns_of(specs: Sequence[str], progress: Progress) -> tuple[list[Column], 
         twin = columns.setdefault(column.version or column.name, column)
         if twin.host and column.host and twin.host.fingerprint != column.host.fingerprint:
             raise InputError(
-                f"{twin.summary.requested} and {column.summary.requested} are two builds of DSH {column.name}. "
-                "A matrix has one host for each version: compare these two with `dshrig gate`."
+                f"{twin.summary.requested} and {column.summary.requested} are two builds of one version. "
+                "A matrix has one host for each: compare these two with `dshrig gate`."
             )
     notes = []
     if any(spec.lower() == ALL for spec in specs):

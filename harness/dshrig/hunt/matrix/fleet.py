@@ -3,6 +3,7 @@
 import io
 import os
 import re
+import shlex
 from collections.abc import Callable, Mapping, Sequence
 from contextlib import redirect_stderr, redirect_stdout
 from pathlib import Path
@@ -12,7 +13,7 @@ from unittest import mock
 import execnet
 import pytest
 
-from dshrig.errors import InputError
+from dshrig.errors import InputError, Unavailable
 from dshrig.hunt.matrix.identity import code_digest
 from dshrig.hunt.matrix.job import Job, Orders, Outcome, decode, encode
 from dshrig.process.interrupts import raise_if_interrupted
@@ -20,22 +21,21 @@ from dshrig.process.interrupts import raise_if_interrupted
 LOCAL = "popen"
 MAX_WORKERS = 256
 
-# Nothing of the user's pytest setup applies, here or on a worker. No file has that name, so none is read.
-_ENVIRONMENT = {"PYTEST_ADDOPTS": "", "PYTEST_PLUGINS": "", "PYTEST_DISABLE_PLUGIN_AUTOLOAD": "1"}
-_ARGUMENTS = (
-    "--config-file=dshrig-has-no-pytest-config",
-    "--noconftest",
-    "--assert=plain",
-    "--tb=native",
-    "--capture=no",
-    *(f"-pno:{name}" for name in ("cacheprovider", "faulthandler", "tmpdir", "warnings")),
-    "-pxdist.plugin",
-    "-pdshrig.hunt.matrix.worker",
-    "--dist=load",
-    "--maxschedchunk=1",
-    # xdist would stop everything if it could not reconnect. The next round does without that worker.
-    "--max-worker-restart=0",
-)
+
+def pytest_environment() -> dict[str, str]:
+    """With it, nothing of the user's pytest setup applies."""
+    settings = shlex.join(["-c", str(Path(__file__).with_name("workers.ini"))])
+    return {"PYTEST_ADDOPTS": settings, "PYTEST_PLUGINS": "", "PYTEST_DISABLE_PLUGIN_AUTOLOAD": "1"}
+
+
+def _greet(channel: "execnet.Channel") -> None:
+    """Runs on the worker, before pytest does. execnet sends its source alone, so it imports for itself."""
+    from os import environ
+
+    from dshrig.hunt.matrix import fleet, identity
+
+    environ.update(fleet.pytest_environment())
+    channel.send(identity.code_digest())
 
 
 def worker_specs(workers: int, gateways: Sequence[str]) -> list[str]:
@@ -107,6 +107,7 @@ class _Session:
     ) -> None:
         self._specs, self._orders, self._tarballs, self._finish = specs, orders, tarballs, finish
         self._gateways: list[execnet.Gateway] = []
+        self._group: execnet.Group | None = None
         self._failure: BaseException | None = None
         self.finished = 0
         self.crashed: list[Job] = []
@@ -115,19 +116,17 @@ class _Session:
         self.error = ""
 
     def run(self) -> None:
-        settings = "".join(f"//env:{name}={value}" for name, value in _ENVIRONMENT.items())
-        arguments = [*_ARGUMENTS, *(f"--tx={spec}{settings}" for spec in self._specs)]
         with (
-            mock.patch.dict(os.environ, _ENVIRONMENT),
+            mock.patch.dict(os.environ, pytest_environment()),
             redirect_stdout(io.StringIO()),
             redirect_stderr(io.StringIO()) as complaints,
         ):
             try:
-                pytest.main(arguments, plugins=[self])
+                pytest.main([f"--tx={spec}" for spec in self._specs], plugins=[self])
             finally:
                 # Where one gateway fails to open, xdist leaves the others open.
-                for group in {gateway._group for gateway in self._gateways}:
-                    group.terminate(timeout=1)
+                if self._group is not None:
+                    self._group.terminate(timeout=1)
         raise_if_interrupted()
         if self._failure:
             raise self._failure
@@ -136,14 +135,17 @@ class _Session:
             self.lost = {len(self._gateways): self.error}
 
     def pytest_xdist_newgateway(self, gateway: execnet.Gateway) -> None:
+        self._group = gateway._group
+        greeting = gateway.remote_exec(_greet)
+        if greeting.receive() != code_digest():
+            raise Unavailable("It has another dshrig than this machine. Install the same on both.")
+        greeting.waitclose()
         self._gateways.append(gateway)
 
     def pytest_configure_node(self, node: Any) -> None:
         channel = node.gateway.newchannel()
         channel.setcallback(lambda plugin: channel.send(self._tarballs[plugin].read_bytes()))
-        node.workerinput.update(
-            dshrig_code=code_digest(), dshrig_orders=encode(self._orders), dshrig_channel=channel
-        )
+        node.workerinput.update(dshrig_orders=encode(self._orders), dshrig_channel=channel)
 
     def pytest_runtest_logreport(self, report: pytest.TestReport) -> None:
         if report.when != "call":
@@ -167,7 +169,7 @@ class _Session:
             self.lost[self._gateways.index(node.gateway)] = _last_line(str(error))
 
     def pytest_internalerror(self, excinfo: pytest.ExceptionInfo[BaseException]) -> None:
-        self.error = _last_line(excinfo.exconly())
+        self.error = _last_line(str(excinfo.value) or excinfo.typename)
 
 
 def _last_line(text: str) -> str:

@@ -46,12 +46,11 @@ def merge(files: Mapping[Path, Report | Matrix]) -> Matrix:
     rows = {
         plugin.name: list(_consistent([every[plugin.name, name] for name in names])) for plugin in plugins
     }
-    incomplete = {plugin for plugin, _ in absent}
     missing = [f"{number}/{count}" for number in range(1, count + 1) if number not in shards]
     notes = [f"These shards are missing: {', '.join(missing)}."] if missing else []
     return Matrix(
         hosts=hosts,
-        plugins=[with_results(one, names, rows[one.name], one.name not in incomplete) for one in plugins],
+        plugins=[with_results(one, hosts, rows[one.name]) for one in plugins],
         cells=[cell for row in rows.values() for cell in row],
         run=parts[0].run,
         host_changes=joint_changes((changes for part in parts for changes in part.host_changes), names),
@@ -73,8 +72,8 @@ def _shards(files: Mapping[Path, Report | Matrix]) -> tuple[dict[int, Matrix], i
         runs.add((part.run, shard.count, len(part.hosts), tuple(plugin.name for plugin in part.plugins)))
         if len(runs) > 1:
             raise InputError(
-                f"{path} and {next(iter(files))} are shards of different runs. All must have the same plugins, "
-                "hosts, settings, dshrig and number of shards."
+                f"{path} and {next(iter(files))} are shards of different runs. All must have the same "
+                "plugins, hosts, settings, dshrig and number of shards."
             )
         if shard.number in shards:
             raise InputError(f"{path} holds shard {shard}, as another of the files does. Keep one of them.")

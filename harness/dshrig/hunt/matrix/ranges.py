@@ -17,6 +17,7 @@ from dshrig.hosts.spec import LATEST, parse_release
 from dshrig.manifest import Manifest
 from dshrig.process import tree
 from dshrig.reports.matrix import Cell, Support
+from dshrig.reports.model import HostSummary
 from dshrig.scratch import scratch
 
 _ANY_HOST = ("workspace:^", "workspace:~", "workspace:*")
@@ -56,12 +57,17 @@ def admitted(versions: Sequence[str], demands: Sequence[Sequence[str]]) -> list[
     return msgspec.json.decode(result.stdout, type=list[list[str]])
 
 
-def with_results(support: Support, hosts: Sequence[str], cells: Collection[Cell], is_whole: bool) -> Support:
-    working = {cell.host for cell in cells if cell.plugin == support.name and cell.works}
+def with_results(support: Support, hosts: Sequence[HostSummary], cells: Collection[Cell]) -> Support:
+    """No range is offered while a cell is open: it would lock out a host on which the plugin may well work."""
+    own = [cell for cell in cells if cell.plugin == support.name]
+    working = {cell.host for cell in own if cell.works}
+    judged = {cell.host for cell in own if cell.is_judged}
+    names = [host.version or host.requested for host in hosts]
+    is_whole = all(host.problem or name in judged for name, host in zip(names, hosts, strict=True))
     return replace(
         support,
-        works_on=[host for host in hosts if host in working],
-        engines=engines_for(hosts, working) if is_whole else None,
+        works_on=[name for name in names if name in working],
+        engines=engines_for(names, working) if is_whole else None,
     )
 
 

@@ -62,11 +62,11 @@ def run_matrix(request: MatrixRequest, progress: Progress = silent) -> Matrix:
     )
     reused = sum(one.job in runner.recalled for one in ran)
     reuse = f"{reused} of the cells came from an earlier run with the same inputs. --rerun boots them again."
-    is_whole = len(share) == len(grid)
+    hosts = [column.summary for column in columns]
     return Matrix(
-        hosts=[column.summary for column in columns],
+        hosts=hosts,
         plugins=[
-            with_results(support, names, cells, is_whole)
+            with_results(support, hosts, cells)
             for support in claims(subjects, {one.version: one.name for one in columns if one.version})
         ],
         cells=cells,

@@ -11,17 +11,9 @@ from msgspec.structs import replace
 from dshrig.errors import DshrigError, Unavailable
 from dshrig.gate.request import Request
 from dshrig.gate.run import run_gate
-from dshrig.hunt.matrix.identity import code_digest
 from dshrig.hunt.matrix.job import Job, Orders, Outcome, decode, encode
 from dshrig.process.tree import ending_on_signal
 from dshrig.scratch import scratch
-
-
-@pytest.hookimpl(tryfirst=True)
-def pytest_cmdline_main(config: pytest.Config) -> None:
-    # Raised this early, it closes the channel. Any later, xdist would wait for this worker for ever.
-    if hasattr(config, "workerinput") and config.workerinput["dshrig_code"] != code_digest():
-        raise Unavailable("It has another dshrig than this machine. Install the same on both.")
 
 
 def pytest_collection(session: pytest.Session) -> bool:

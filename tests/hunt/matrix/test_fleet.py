@@ -1,0 +1,95 @@
+import pytest
+
+from dshrig.errors import InputError, Unavailable
+from dshrig.hunt.matrix.fleet import Fleet, worker_specs
+from dshrig.hunt.matrix.job import Job, Options, Orders
+
+OPTIONS = Options(allow_scripts=(), browser=False, timeout=1.0, config=None)
+
+
+def orders(names):
+    return Orders(jobs=[Job(plugins=(name,), target="0.1.0") for name in names], hosts={}, options=OPTIONS)
+
+
+def fleet_of(gateways, folder, contents):
+    for name, content in contents.items():
+        (folder / name).write_text(content)
+    return Fleet([one.spec for one in gateways], {name: folder / name for name in contents})
+
+
+def outcomes_of(fleet, names):
+    outcomes = {}
+    for _ in range(8):
+        if left := [name for name in names if name not in outcomes]:
+            fleet.run(orders(left), lambda job, outcome: outcomes.update({job.plugins[0]: outcome}))
+    return outcomes
+
+
+def test_jobs_of_lost_workers_run_on_those_that_are_left(gateway, tmp_path, monkeypatch):
+    monkeypatch.setenv("PYTEST_ADDOPTS", "--no-such-option")
+    gone, dying, stale, sound = map(gateway, ("echo", "dies", "other-code", "echo"))
+    gone.process.kill()
+    gone.process.wait()
+    contents = {f"plugin{index}": f"{index}" * 300_000 for index in range(7)}
+    fleet = fleet_of([sound, gone, dying, stale], tmp_path, contents)
+
+    outcomes = outcomes_of(fleet, contents)
+
+    assert {name: one.results[name].version for name, one in outcomes.items()} == contents
+    assert outcomes["plugin0"].results["plugin0"].reason == "lone \ud800"
+    assert fleet.specs == [sound.spec]
+    assert len(fleet.notes) == 3
+    assert any(stale.spec in note and "another dshrig" in note for note in fleet.notes)
+
+
+def test_a_job_that_kills_its_worker_is_given_up_before_it_kills_all(gateway, tmp_path):
+    contents = {"killer": "deadly", "bug": "faulty", "fine": "1"}
+    fleet = fleet_of([gateway("echo") for _ in range(3)], tmp_path, contents)
+
+    outcomes = outcomes_of(fleet, contents)
+
+    assert "died, twice" in outcomes["killer"].problem
+    assert "planted" in outcomes["bug"].problem
+    assert outcomes["fine"].results["fine"].verdict == "pass"
+
+
+def test_with_every_worker_lost_each_job_says_so(gateway, tmp_path):
+    contents = {"a": "1", "b": "2"}
+    outcomes = outcomes_of(fleet_of([gateway("dies")], tmp_path, contents), contents)
+    assert ["No worker was left" in outcomes[name].problem for name in contents] == [True, True]
+
+
+def test_a_failure_to_keep_a_result_is_not_swallowed(gateway, tmp_path):
+    def finish(job, outcome):
+        raise Unavailable("The disk is full.")
+
+    with pytest.raises(Unavailable, match="disk"):
+        fleet_of([gateway("echo")], tmp_path, {"a": "1"}).run(orders("a"), finish)
+
+
+def test_a_local_worker_runs_whatever_the_users_pytest_settings(tmp_path, monkeypatch):
+    (tmp_path / "pytest.ini").write_text("[pytest]\naddopts = --no-such-option\n")
+    (tmp_path / "conftest.py").write_text("raise SystemExit('read')\n")
+    (tmp_path / "a").write_text("no tarball")
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.setenv("PYTEST_PLUGINS", "no_such_plugin")
+    outcomes = []
+    sent = Orders(jobs=orders("a").jobs, hosts={"0.1.0": str(tmp_path / "no-host")}, options=OPTIONS)
+
+    Fleet(["popen"], {"a": tmp_path / "a"}).run(sent, lambda job, outcome: outcomes.append(outcome))
+
+    assert "not a whole gzipped tarball" in outcomes[0].problem
+    assert sorted(path.name for path in tmp_path.iterdir()) == ["a", "conftest.py", "pytest.ini"]
+
+
+def test_a_gateway_can_be_repeated():
+    assert worker_specs(1, ["2*popen//nice=5"]) == ["popen", "popen//nice=5", "popen//nice=5"]
+
+
+@pytest.mark.parametrize(
+    ("workers", "gateways"),
+    [(0, []), (10**9, []), (1, [""]), (1, ["socket"]), (1, ["nonsense"]), (0, ["2*socket=127.0.0.1:1"])],
+)
+def test_workers_that_cannot_be_are_refused(workers, gateways):
+    with pytest.raises(InputError):
+        worker_specs(workers, gateways)

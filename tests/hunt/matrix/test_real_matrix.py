@@ -1,0 +1,56 @@
+"""One matrix on real hosts, over two socket gateways of which one is killed."""
+
+import json
+import subprocess
+import sys
+
+import pytest
+
+pytestmark = pytest.mark.real_host
+
+OLD, NEW = "0.1.5-rc.1", "0.2.1-rc.2"
+SAMPLES = ("lost-tool", "narrow-peer", "needs-service", "provides-service")
+
+
+def command(*arguments):
+    return [sys.executable, "-m", "dshrig", *arguments]
+
+
+def test_a_matrix_is_true_despite_a_killed_gateway_and_is_then_reused_by_shards(gateway, tmp_path):
+    doomed, survivor = gateway("real"), gateway("real")
+    plugins = [f"sample:{name}" for name in SAMPLES]
+    matrix = command(
+        "matrix", *plugins, "--hosts", f"{NEW},{OLD}", "--tx", doomed.spec, "--tx", survivor.spec
+    )
+
+    with subprocess.Popen(
+        [*matrix, "--rerun", "--json", "whole.json"], cwd=tmp_path, stderr=subprocess.PIPE, text=True
+    ) as run:
+        for line in run.stderr:
+            # Each gateway was given two jobs, so at the first result both are still at work.
+            if line.startswith("Tried"):
+                doomed.process.kill()
+
+    whole = json.loads((tmp_path / "whole.json").read_text("utf-8"))
+    assert run.returncode == 1
+    assert [(cell["verdict"], cell["compared_with"]) for cell in whole["cells"]] == [
+        *(("pass", None), ("broken", OLD)),
+        *(("pass", None), ("refused", OLD)),
+        *(("pass", None), ("pass", OLD)) * 2,
+    ]
+    assert "lost-contribution" in {finding["rule"] for finding in whole["cells"][1]["findings"]}
+    assert [plugin["engines"] for plugin in whole["plugins"]] == [OLD, *[f">={OLD} <={NEW}"] * 3]
+    assert [plugin["declared_on"] for plugin in whole["plugins"][:2]] == [[OLD, NEW], [OLD]]
+    assert any(doomed.spec in note for note in whole["notes"])
+
+    # With no worker left, only what was kept can answer.
+    survivor.process.kill()
+    for number in (1, 2, 3):
+        subprocess.run([*matrix, "--shard", f"{number}/3", "--json", f"{number}.json"], cwd=tmp_path)
+    merging = subprocess.run(
+        command("merge", "3.json", "1.json", "2.json", "--json", "all.json"), cwd=tmp_path
+    )
+
+    merged = json.loads((tmp_path / "all.json").read_text("utf-8"))
+    assert merging.returncode == 1
+    assert (merged["cells"], merged["plugins"]) == (whole["cells"], whole["plugins"])
