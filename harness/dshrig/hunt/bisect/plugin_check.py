@@ -24,6 +24,7 @@ _NAMING = ("import-failed", "lost-contribution", "duplicate", "removed-member", 
 _STOPS_NOTHING = (*_SINGLE, "leftover", "unclean-exit")
 _READING_THE_PACKAGE = ("bom", "packaging", "import-failed")
 _FOUND_AFTER_THE_START = {"lost-contribution", *(rule.id for rule in RULES if rule.stage)}
+_IN_THE_PAGE = {rule.id for rule in RULES if rule.stage == "browser"}
 
 
 @dataclass(frozen=True)
@@ -54,7 +55,13 @@ class PluginCheck(Check):
         if followed.rule in _READING_THE_PACKAGE:
             # These show only once the plugin's modules have loaded.
             return other.rule not in {*_FOUND_AFTER_THE_START, "apply-failed", "pending-inject"}
-        return followed.rule in _FOUND_AFTER_THE_START or other.rule not in _FOUND_AFTER_THE_START
+        if followed.rule == "lost-contribution":
+            return other.rule not in {*_FOUND_AFTER_THE_START, "logged-error"}
+        if other.rule in _FOUND_AFTER_THE_START:
+            # What fails in the page stops nothing in the host.
+            is_in_reach = followed.rule in _IN_THE_PAGE or other.rule not in _IN_THE_PAGE
+            return followed.rule in _FOUND_AFTER_THE_START and is_in_reach
+        return True
 
     def doubt(self, reading: Reading, followed: Symptom) -> str | None:
         unchecked = dict(reading.unchecked) if isinstance(reading, GateReading) else {}

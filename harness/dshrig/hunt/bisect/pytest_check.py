@@ -3,6 +3,7 @@
 import os
 import subprocess
 import sys
+from collections.abc import Hashable
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -39,15 +40,15 @@ class PytestCheck(Check):
             raise Unavailable(f"pytest ran no test of {self._node}: {last_words}")
         if all(ending.result == "hostless" for ending in endings):
             raise InputError(f"No test of {self._node} uses dsh_host, so the host cannot change its result.")
-        failures = {
+        failures: dict[Hashable, Symptom] = {
             (ending.test, ending.line, ending.error): Symptom(
                 rule=ending.test, message=ending.message[:_MAX_MESSAGE], file=ending.file, line=ending.line
             )
             for ending in endings
             if ending.result == "failed"
         }
-        unjudged = next((ending for ending in endings if ending.result == "unjudged"), None)
-        return PytestReading({**failures}, unjudged and _no_result(unjudged), tuple(endings))
+        doubt = next((_no_result(ending) for ending in endings if ending.result == "unjudged"), None)
+        return PytestReading(failures, doubt, tuple(endings))
 
     def doubt(self, reading: Reading, followed: Symptom) -> str | None:
         """Only the followed test counts, and it has to be seen to pass."""

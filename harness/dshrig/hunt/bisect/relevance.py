@@ -18,7 +18,8 @@ _NEVER_RUN = re.compile(r"\.md$|(^|/)(docs|tests?)/|\.(spec|test)\.")
 
 def relevant_changes(changes: list[Change], symptom: Symptom) -> list[Change]:
     names = set(_NAME.findall(symptom.message))
-    words = {word.rstrip(".") for word in re.findall(r"[\w$@/.-]+", symptom.message)}
+    # Specifiers and dotted names, but no plain word of the sentence.
+    words = {word.rstrip(".") for word in re.findall(r"[\w$@]+[/.-][\w$/.-]+", symptom.message)}
     lost = [change for change in changes if change.action != "added"]
     named = [change for change in lost if change.name in words | names or change.member in names]
     in_named_module = [change for change in named if change.module in words]
