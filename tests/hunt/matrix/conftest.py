@@ -73,6 +73,8 @@ class World:
         givers = [other for other in job.plugins if service and self.gives.get(other) == service]
         if service and not any(self.result(other, job).contributions for other in givers):
             errors["pending-inject"] = f'It waits for ever for the service "{service}".'
+            # With a baseline, the gate itself knows who owes the service.
+            letter = "u" if givers and job.baseline else letter
         runs = not errors
         if letter == "l" and job.baseline:
             errors["lost-contribution"] = "A tool is gone."

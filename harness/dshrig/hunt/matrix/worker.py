@@ -45,6 +45,10 @@ class _JobItem(pytest.Item):
                 outcome = Outcome(problem=str(error))
         self.user_properties.append(("outcome", encode(outcome)))
 
+    def repr_failure(self, excinfo: pytest.ExceptionInfo[BaseException], style: object = None) -> str:
+        place = excinfo.traceback[-1]
+        return f"{excinfo.value!r} at {Path(place.path).name}:{place.lineno + 1}"
+
     def teardown(self) -> None:
         self.user_properties.clear()
 
