@@ -51,16 +51,11 @@ def bisect(
     """Find the first release or commit of DSH that breaks a plugin, a requirement or a test."""
     from dshrig.cli.display import OutputConsole, progress_display
     from dshrig.cli.judge import MAX_TIMEOUT_SECONDS
+    from dshrig.cli.outputs import Outputs
     from dshrig.config.request import find_config, with_config
-    from dshrig.reports.files import claim_path
     from dshrig.reports.json_file import write_json
 
-    if json_file:
-        if json_file.suffix.lower() in (".toml", ".py") or json_file == config_file:
-            raise InputError(
-                f"{json_file} is named like a settings file or a test. Name another for the report."
-            )
-        claim_path(json_file)
+    Outputs(json_file).claim([config_file, Path(test.partition("::")[0]) if test else None])
     if sum(one is not None for one in (plugin, requirement, test)) != 1:
         raise InputError("Name one thing to follow: a plugin, --requirement ID or --test PYTEST_NODE.")
     if (repo is not None or build is not None or first_parent) and not (repo and build and build.strip()):

@@ -27,6 +27,7 @@ source = "".join(path.read_text() for path in sorted(pathlib.Path().glob("*.src"
 assert "typo" not in source
 pathlib.Path("bin.js").write_text(source)
 """
+SECRET = "Bearer abcdef0123456789"
 BREAK = {"a.src": "export const renamedHelper = 1\n"}
 
 
@@ -34,7 +35,9 @@ class HasHelper(Check):
     def read(self, build):
         if "oldHelper" in build.host.entry.read_text():
             return Reading()
-        return Reading({"gone": Symptom(rule="import-failed", message="It has no export named oldHelper.")})
+        return Reading(
+            {"gone": Symptom(rule="import-failed", message=f"It has no export named oldHelper. {SECRET}")}
+        )
 
     def command(self, good, bad):
         return ["look", bad.spec]
@@ -78,6 +81,7 @@ def test_it_finds_a_planted_break_and_leaves_the_repository_as_it_was(repository
     assert found.titles[planted] == "Rename the helper"
     assert "-export const oldHelper = 1" in found.patch
     assert "noise" not in found.patch
+    assert SECRET not in repr(found)
     assert repository.contents() == contents
 
 
@@ -154,8 +158,9 @@ def test_both_ends_are_verified(repository, start, bisect):
         (start, start, InputError, "not an ancestor"),
         ("--all", later, InputError, "is no commit"),
     ]:
-        with pytest.raises(error, match=cause):
+        with pytest.raises(error, match=cause) as raised:
             bisect(good, bad)
+        assert SECRET not in str(raised.value)
 
 
 @pytest.mark.skipif(sys.platform == "win32", reason="A test cannot send Ctrl-C to one process there")

@@ -10,6 +10,7 @@ from dshrig.hunt.bisect.model import Bisection, Step, Symptom
 from dshrig.hunt.bisect.quoting import typed
 from dshrig.hunt.bisect.search import Mark, search
 from dshrig.progress import Progress, silent
+from dshrig.reports.redaction import redact, redacted
 
 
 def run_bisect(
@@ -20,8 +21,12 @@ def run_bisect(
     finding: str | None = None,
     first_parent: bool = False,
 ) -> Bisection:
-    trail, findings = _verify_ends(history, check, finding, progress)
-    progress(f"Following {trail.symptom}")
+    try:
+        trail, findings = _verify_ends(history, check, finding, progress)
+    except (InputError, Unavailable) as error:
+        # It may quote what a plugin or a test threw.
+        raise type(error)(redact(str(error))) from error
+    progress(redact(f"Following {trail.symptom}"))
     first, last = history.line[0], history.line[-1]
     steps = {first: Step(first, "good"), last: Step(last, "bad")}
 
@@ -52,7 +57,7 @@ def run_bisect(
         good, *suspects = _narrowed(branch, judge)
     bad = suspects[-1]
     difference = history.difference(good, bad, trail.symptom)
-    return Bisection(
+    found = Bisection(
         over=history.over,
         last_good=good,
         first_bad=bad,
@@ -68,6 +73,7 @@ def run_bisect(
         reproduce=typed(check.command(history.build(good), history.build(bad))),
         notes=[*history.notes, *notes],
     )
+    return redacted(found)
 
 
 def _narrowed(line: list[str], judge: Callable[[str], Mark]) -> list[str]:
