@@ -58,7 +58,7 @@ def admitted(versions: Sequence[str], demands: Sequence[Sequence[str]]) -> list[
 
 
 def with_results(support: Support, hosts: Sequence[HostSummary], cells: Collection[Cell]) -> Support:
-    """No range is offered while a cell is open: it would lock out a host on which the plugin may well work."""
+    """No range is offered while a cell is open: it would lock out a host on which the plugin may work."""
     own = [cell for cell in cells if cell.plugin == support.name]
     working = {cell.host for cell in own if cell.works}
     judged = {cell.host for cell in own if cell.is_judged}

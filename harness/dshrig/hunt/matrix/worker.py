@@ -13,6 +13,7 @@ from dshrig.gate.request import Request
 from dshrig.gate.run import run_gate
 from dshrig.hunt.matrix.job import Job, Orders, Outcome, decode, encode
 from dshrig.process.tree import ending_on_signal
+from dshrig.reports.redaction import redacted
 from dshrig.scratch import scratch
 
 
@@ -80,7 +81,8 @@ def run_job(job: Job, orders: Orders, tarballs: list[Path]) -> Outcome:
                 host.problem or f"On the worker, {host.requested} is DSH {host.version}, not {name}."
             )
     return Outcome(
-        results={result.name: result for result in report.plugins},
+        # Redacted here already, because an outcome is kept on disk.
+        results={one.name: replace(redacted(one), name=one.name) for one in report.plugins},
         checks=report.checks,
         isolation=report.isolation,
         changes=report.host_changes,
