@@ -1,3 +1,5 @@
+import sys
+
 import pytest
 
 from dshrig.errors import InputError, Unavailable
@@ -57,6 +59,12 @@ def test_with_every_worker_lost_each_job_says_so(gateway, tmp_path):
     contents = {"a": "1", "b": "2"}
     outcomes = outcomes_of(fleet_of([gateway("dies")], tmp_path, contents), contents)
     assert ["No worker was left" in outcomes[name].problem for name in contents] == [True, True]
+
+
+def test_progress_reaches_the_user_and_pytests_own_output_does_not(gateway, tmp_path, capsys):
+    fleet = fleet_of([gateway("echo")], tmp_path, {"a": "1"})
+    fleet.run(orders("a"), lambda job, outcome: print(job.label, file=sys.stderr))
+    assert tuple(capsys.readouterr()) == ("", "a on 0.1.0\n")
 
 
 def test_a_failure_to_keep_a_result_is_not_swallowed(gateway, tmp_path):

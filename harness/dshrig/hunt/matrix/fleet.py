@@ -5,7 +5,7 @@ import os
 import re
 import shlex
 from collections.abc import Callable, Mapping, Sequence
-from contextlib import redirect_stderr, redirect_stdout
+from contextlib import redirect_stdout
 from pathlib import Path
 from typing import Any
 from unittest import mock
@@ -113,14 +113,10 @@ class _Session:
         self.crashed: list[Job] = []
         # By position, why a worker is gone.
         self.lost: dict[int, str] = {}
-        self.error = ""
+        self.error = "pytest did not start."
 
     def run(self) -> None:
-        with (
-            mock.patch.dict(os.environ, pytest_environment()),
-            redirect_stdout(io.StringIO()),
-            redirect_stderr(io.StringIO()) as complaints,
-        ):
+        with mock.patch.dict(os.environ, pytest_environment()), redirect_stdout(io.StringIO()):
             try:
                 pytest.main([f"--tx={spec}" for spec in self._specs], plugins=[self])
             finally:
@@ -130,7 +126,6 @@ class _Session:
         raise_if_interrupted()
         if self._failure:
             raise self._failure
-        self.error = self.error or _last_line(complaints.getvalue())
         if len(self._gateways) < len(self._specs):
             self.lost = {len(self._gateways): self.error}
 
