@@ -59,7 +59,7 @@ def test_a_matrix_reads_without_javascript(visit, grid):
     page = visit(grid(2), java_script_enabled=False)
     assert page.inner_text("h1") == "1 of 2 plugins fails on at least one host"
     assert " ".join(page.locator("tbody tr").first.inner_text().split()) == (
-        "plugin-0 1.0.0 ✓ pass ✓ pass ✕ broken yet declared ✕ broken yet declared "
+        "plugin-0 1.0.0 ✓ pass ✓ pass ✕ broken though declared ✕ broken though declared "
         "Declares ^0.1.0 || >=0.2.0 in engines.dsh Works on 0.1.0 to 0.2.0 Write >=0.1.0 <0.3.0"
     )
     assert page.locator(".finding .chip").all_inner_texts() == ["0.3.0", "0.4.0"]

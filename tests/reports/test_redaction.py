@@ -21,6 +21,7 @@ SECRET = "Zq8x" + "T4vB" * 8
         "bad key sk-{}.",
         "密钥sk-ant-api03-{}无效",
         "ghp_{}",
+        "http://localhost/?token=\x1b[1m{}\x1b[0m",
         "github_pat_11AB_{}",
         "npm_{}",
         "//registry.example.test/:_authToken={}",

@@ -19,7 +19,7 @@ def show_annotations(result: Report | Matrix, console: Console) -> None:
     lines = [_command("warning", caveat, title="dshrig") for caveat in overview.caveats]
     lines += [line for row in overview.rows for line in _plugin_commands(row)]
     lines += [
-        _command("warning", f"{', '.join(rules)}: {reason}", title="dshrig: checks that did not run")
+        _command("notice", f"{', '.join(rules)}: {reason}", title="dshrig: checks that did not run")
         for reason, rules in overview.not_run.items()
     ]
     for line in lines:

@@ -54,7 +54,7 @@ def write_html(result: Report | Matrix, path: Path) -> None:
         trim_blocks=True,
         lstrip_blocks=True,
     )
-    templates.globals |= {"wording": wording, "by_place": _by_place}
+    templates.globals |= {"wording": wording, "by_place": _by_place, "advice_of": _advice_of}
     page = templates.get_template("page.html").render(
         overview=overview,
         result=overview.result,
@@ -79,6 +79,12 @@ def _by_place(sightings: list[Sighting]) -> list[list[Sighting]]:
     for one in sightings:
         groups.setdefault((one.finding.rule, one.finding.file, one.finding.line), []).append(one)
     return list(groups.values())
+
+
+def _advice_of(group: list[Sighting]) -> list[str]:
+    """Of advice that differs only in the host that it names, the last."""
+    advice = {one.finding.advice.replace("".join(one.hosts[:1]), ""): one.finding.advice for one in group}
+    return list(filter(None, advice.values()))
 
 
 def _pictures(rows: list[Row]) -> dict[bytes, _Picture]:

@@ -14,8 +14,12 @@ _LEADING_COMMAND = re.compile(r"^(\s*)::")
 
 def visible(text: str) -> str:
     """Keep the line breaks, drop colour codes, and spell out every character that acts or hides."""
-    text = _COLOUR.sub("", text).replace("\r\n", "\n").replace("\t", " ")
+    text = without_colour(text).replace("\r\n", "\n").replace("\t", " ")
     return text if text.isprintable() else "".join(_spelled(character) for character in text)
+
+
+def without_colour(text: str) -> str:
+    return _COLOUR.sub("", text)
 
 
 def one_line(text: str) -> str:

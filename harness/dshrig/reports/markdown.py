@@ -26,7 +26,7 @@ _PLAIN = re.compile(
 
 def is_job_summary(path: Path) -> bool:
     summary = os.environ.get("GITHUB_STEP_SUMMARY")
-    return summary is not None and Path(summary).resolve() == path.resolve()
+    return Path(summary).resolve() == path.resolve() if summary else False
 
 
 def write_markdown(result: Report | Matrix, path: Path) -> None:

@@ -176,5 +176,5 @@ def _outcome(plugin: Support, host: str, cell: Cell | None) -> Outcome:
     elif plugin.declared and cell.verdict == "pass" and host not in plugin.declared_on:
         remark = "not declared"
     elif plugin.declared and cell.fails and host in plugin.declared_on:
-        remark = "yet declared"
+        remark = "though declared"
     return Outcome(host, cell.verdict, _tone(cell.verdict, cell.fails), remark)

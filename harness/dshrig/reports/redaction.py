@@ -9,6 +9,7 @@ from typing import Any, TypeVar, cast
 import msgspec
 
 from dshrig.cache import cache_dir
+from dshrig.reports.inert import without_colour
 from dshrig.reports.matrix import Matrix
 from dshrig.reports.model import Report
 
@@ -35,7 +36,7 @@ _CREDENTIALS = [
         r"((?<![\w-]))eyJ[\w-]{8,}\.eyJ[\w-]{8,}\.[\w-]*",
         r"(PRIVATE KEY-----)(?:\\n|\s)*[A-Za-z0-9+/]{16}(?:\\n|[\sA-Za-z0-9+/=])*",
         # One line of a key, as an excerpt cuts it out.
-        r"(?m)^(\s{0,64})(?=.{0,63}[G-Zg-z])[A-Za-z0-9+/]{64}$",
+        r"(?m)^([ \t]{0,64})(?=.{0,63}[G-Zg-z])[A-Za-z0-9+/]{64}$",
         # After a name that says so: a literal, or a bare value that is neither a word nor code.
         rf"(?i)({_NAME}[\"']? ?[:=] ?[\"'`])(?![A-Z]+(?:_[A-Z]+)+[\"'`])[!#%&(-_a-~]{{8,}}(?=[\"'`])",
         rf"(?i)({_NAME}(?:=|: ?|： ?)|--[\w-]{{0,32}}{_NAME} )(?![A-Za-z_]{{1,32}}\d{{0,2}}[.(]){_OPAQUE}",
@@ -48,9 +49,11 @@ _ANY_HOME = re.compile(
 
 
 def redact(text: str) -> str:
+    # A colour code may stand between a name and its value, and is dropped before the text is shown.
+    masked = plain = without_colour(text)
     for credential in _CREDENTIALS:
-        text = credential.sub(rf"\1{MASK}", text)
-    return text
+        masked = credential.sub(rf"\1{MASK}", masked)
+    return text if masked == plain else masked
 
 
 def redacted(data: Data) -> Data:
