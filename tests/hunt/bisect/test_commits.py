@@ -35,9 +35,8 @@ class HasHelper(Check):
     def read(self, build):
         if "oldHelper" in build.host.entry.read_text():
             return Reading()
-        return Reading(
-            {"gone": Symptom(rule="import-failed", message=f"It has no export named oldHelper. {SECRET}")}
-        )
+        message = f"{build.host.revision} has no export named oldHelper. {SECRET}"
+        return Reading({"gone": Symptom(rule="import-failed", message=message)})
 
     def command(self, good, bad):
         return ["look", bad.spec]
@@ -81,6 +80,8 @@ def test_it_finds_a_planted_break_and_leaves_the_repository_as_it_was(repository
     assert found.titles[planted] == "Rename the helper"
     assert "-export const oldHelper = 1" in found.patch
     assert "noise" not in found.patch
+    assert found.finding.message.startswith(planted)
+    assert found.findings == [found.finding]
     assert SECRET not in repr(found)
     assert repository.contents() == contents
 

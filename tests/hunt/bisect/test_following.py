@@ -65,6 +65,7 @@ REFUSED = found("version-gate", "DSH 0.3.0 starts without it: p asks for a 1 and
         ([LOST], [found("logged-error", "Only a remark.", severity="note")], "good"),
         ([REFUSED], [found("version-gate", "DSH 0.2.0 starts without it: p asks for b 2.")], "bad"),
         ([REFUSED], [missing("a")], "good"),
+        ([REFUSED, missing("a")], [missing("a")], "bad"),
     ],
 )
 def test_only_the_same_finding_is_bad_and_one_that_may_hide_it_is_skipped(bad_end, between, expected):

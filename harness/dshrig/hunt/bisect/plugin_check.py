@@ -113,7 +113,8 @@ def _failures(findings: list[Finding]) -> dict[Hashable, Symptom]:
         (found.rule, found.file, found.line, _subject(found)): Symptom(
             rule=found.rule, message=_EXPLANATION.sub("", found.message), file=found.file, line=found.line
         )
-        for found in findings
+        # The first is followed by default, and a refusal says less than a fault of the code.
+        for found in sorted(findings, key=lambda found: found.rule == "version-gate")
     }
 
 

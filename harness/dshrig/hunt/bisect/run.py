@@ -29,12 +29,14 @@ def run_bisect(
     progress(redact(f"Following {trail.symptom}"))
     first, last = history.line[0], history.line[-1]
     steps = {first: Step(first, "good"), last: Step(last, "bad")}
+    readings = {last: trail.bad_end}
 
     def judge(name: str) -> Mark:
         if name not in steps:
             progress(f"Trying {name}")
             try:
-                steps[name] = trail.step(name, check.read(history.build(name)))
+                readings[name] = check.read(history.build(name))
+                steps[name] = trail.step(name, readings[name])
             except Unavailable as error:
                 steps[name] = Step(name, "skip", str(error))
             progress(f"{name}: {steps[name].result}")
@@ -56,7 +58,9 @@ def run_bisect(
         notes.append(f"The break came in with the merge {merge}.")
         good, *suspects = _narrowed(branch, judge)
     bad = suspects[-1]
-    difference = history.difference(good, bad, trail.symptom)
+    # In the words of the first bad host, since a message may name the host that it is about.
+    symptom = readings[bad].failures[trail.key]
+    difference = history.difference(good, bad, symptom)
     found = Bisection(
         over=history.over,
         last_good=good,
@@ -65,8 +69,8 @@ def run_bisect(
         titles=history.titles([good, *suspects]),
         skipped=[step for step in steps.values() if step.result == "skip"],
         steps=list(steps.values()),
-        finding=trail.symptom,
-        findings=findings,
+        finding=symptom,
+        findings=[symptom if one == trail.symptom else one for one in findings],
         changes=difference.changes,
         patch=difference.patch,
         diff_command=typed(difference.command),
