@@ -35,7 +35,8 @@ class HasHelper(Check):
     def read(self, build):
         if "oldHelper" in build.host.entry.read_text():
             return Reading()
-        message = f"{build.host.revision} has no export named oldHelper. {SECRET}"
+        commit = (build.host.root / ".git/HEAD").read_text().strip()
+        message = f"{commit} has no export named oldHelper. {SECRET}"
         return Reading({"gone": Symptom(rule="import-failed", message=message)})
 
     def command(self, good, bad):

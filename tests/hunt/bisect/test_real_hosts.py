@@ -60,3 +60,10 @@ def test_a_test_finds_the_break_planted_in_a_small_repository(tmp_path, reposito
     )
     assert (found["last_good"], found["first_bad"]) == (start, planted)
     assert "-export const plantedHelper" in shown
+
+
+def test_a_requirement_is_followed_to_the_release_that_drops_it(tmp_path):
+    found, _ = bisect(tmp_path, "--requirement", "subprocess.pid", "--good", "0.1.2rc1", "--bad", "0.1.5rc1")
+    assert [step["result"] for step in found["steps"][:2]] == ["good", "bad"]
+    assert "A handle's `pid`" in found["finding"]["message"]
+    assert found["reproduce"].endswith("--only subprocess.pid")

@@ -18,7 +18,8 @@ class RequirementCheck(Check):
         report = run_suite(suite_on(build.host, build.spec), [self._id])
         (checked,) = report.requirements
         if checked.result == "fail":
-            return Reading({self._id: Symptom(rule=self._id, message=checked.message)})
+            message = f"This does not hold: {checked.statement} ({checked.message})"
+            return Reading({self._id: Symptom(rule=self._id, message=message)})
         if checked.result == "skip":
             is_own_skip = report.problem is None or report.problem.startswith("Nothing was checked")
             raise Unavailable(f"{self._id} was skipped: {checked.message}" if is_own_skip else report.problem)
