@@ -24,6 +24,8 @@ from dshrig.progress import Progress, silent
 from dshrig.reports.matrix import HostChanges, Matrix
 from dshrig.scratch import scratch
 
+_REUSED = "Cells that an earlier run had finished with the same inputs were reused. --rerun boots them again."
+
 
 @dataclass(frozen=True, kw_only=True)
 class MatrixRequest:
@@ -60,8 +62,7 @@ def run_matrix(request: MatrixRequest, progress: Progress = silent) -> Matrix:
         for one in ran
         if one.cell.compared_with
     )
-    reused = sum(one.job in runner.recalled for one in ran)
-    reuse = f"{reused} of the cells came from an earlier run with the same inputs. --rerun boots them again."
+    reused = any(one.job in runner.recalled for one in ran)
     hosts = [column.summary for column in columns]
     return Matrix(
         hosts=hosts,
@@ -80,7 +81,7 @@ def run_matrix(request: MatrixRequest, progress: Progress = silent) -> Matrix:
         host_changes=joint_changes(changes, names),
         checks=joint_checks(check for one in ran for check in one.outcome.checks),
         isolation=joint_isolation([one.outcome.isolation for one in ran]),
-        notes=[*config_notes, *host_notes, *runner.fleet.notes, *([reuse] if reused else [])],
+        notes=[*config_notes, *host_notes, *runner.fleet.notes, *([_REUSED] if reused else [])],
         seconds=round(time.monotonic() - started, 1),
     )
 
