@@ -1,0 +1,1 @@
+"""Carry DSH plugins over to MCP clients."""
