@@ -1,3 +1,7 @@
+import os
+import subprocess
+import sys
+
 import pytest
 
 from dshrig.trial.observation import Row
@@ -41,6 +45,49 @@ def test_the_verdict_table(simulator, aborts, neighbours, before, after, verdict
 )
 def test_the_verdicts_of_check(simulator, aborts, conduct, verdict):
     assert simulator.check({"a": conduct}, aborts=aborts)["a"].verdict == verdict
+
+
+def test_a_fault_keeps_its_id_on_any_host_and_another_fault_has_another(simulator, aborts):
+    def ids(results):
+        return {found.line: found.id for found in results["a"].findings}
+
+    gated = ids(simulator.gate({"a": THROWS}, {"a": THROWS | {"line": 9}}, aborts=aborts)[0])
+    assert gated[1] != gated[9]
+    assert ids(simulator.check({"a": THROWS}, aborts=not aborts, version="7")) == {1: gated[1]}
+
+
+def test_an_id_is_the_same_in_any_process():
+    code = (
+        "from dshrig.gate.verdict import Key, finding_id; from dshrig.trial.observation import Frame;"
+        "print(finding_id(Key('r', (frozenset('abcdefgh'), Frame('\\ud800', 1), None))))"
+    )
+    first, second = (
+        subprocess.check_output([sys.executable, "-c", code], env=os.environ | {"PYTHONHASHSEED": seed})
+        for seed in "12"
+    )
+    assert first == second
+
+
+@pytest.mark.parametrize(
+    ("conduct", "works"),
+    [({}, True), (THROWS, False), (ONCE, None), ({"imports": "@deepseek-ai/kit"}, None)],
+)
+def test_only_a_sure_trial_says_whether_a_refused_plugin_works(simulator, conduct, works):
+    host = {"aborts": False, "unshipped": ["@deepseek-ai/kit"]}
+    gated, _ = simulator.gate({"a": {}}, {"a": REFUSED | conduct}, **host)
+    for result in (gated["a"], simulator.check({"a": REFUSED | conduct}, **host)["a"]):
+        assert (result.works_if_admitted, result.doubt is None) == (works, works is not None)
+
+
+def test_a_refused_plugin_is_not_said_to_work_when_the_baseline_was_unsteady(simulator):
+    results, _ = simulator.gate({"a": ONCE}, {"a": REFUSED}, aborts=False)
+    assert (results["a"].verdict, results["a"].works_if_admitted) == ("refused", None)
+
+
+def test_a_regression_keeps_its_doubt_and_marks_what_did_not_repeat(simulator):
+    results, _ = simulator.gate({"a": {}}, {"a": ONCE | {"nested_part_throws": True}}, aborts=False)
+    assert (results["a"].verdict, bool(results["a"].doubt)) == ("regressed", True)
+    assert {found.line: found.flaky for found in results["a"].findings} == {1: True, 99: False}
 
 
 def test_findings_say_on_which_host_they_show(simulator, aborts):

@@ -50,7 +50,7 @@ def bisect(
 ) -> None:
     """Find the first release or commit of DSH that breaks a plugin, a requirement or a test."""
     from dshrig.cli.display import OutputConsole, progress_display
-    from dshrig.cli.judge import MAX_TIMEOUT_SECONDS
+    from dshrig.cli.judge import validate
     from dshrig.cli.outputs import Outputs
     from dshrig.config.request import find_config, with_config
     from dshrig.reports.json_file import write_json
@@ -62,8 +62,6 @@ def bisect(
         raise InputError("A search of commits takes both --repo DIR and --build CMD.")
     if plugin is None and (config_file or allow_scripts or no_browser or timeout != DEFAULT_TIMEOUT_SECONDS):
         raise InputError("--config, --timeout, --allow-scripts and --no-browser apply only to a plugin.")
-    if not 0 < timeout <= MAX_TIMEOUT_SECONDS:
-        raise InputError(f"--timeout takes seconds above 0 and up to {MAX_TIMEOUT_SECONDS}.")
 
     from dshrig.hunt.bisect.check import Check
     from dshrig.hunt.bisect.commits import Commits
@@ -85,6 +83,7 @@ def bisect(
                 browser=not no_browser,
                 timeout=timeout,
             )
+            validate(request)
             config = find_config(config_file)
             check = PluginCheck(with_config(request, config) if config else request, progress)
         else:

@@ -28,6 +28,8 @@ class GuardedGroup(TyperGroup):
 
 def explain(error: BaseException) -> int:
     """Say what went wrong, and return the exit code."""
+    from dshrig.reports.redaction import redact
+
     code = Unavailable.exit_code
     match error:
         case KeyboardInterrupt():
@@ -44,7 +46,7 @@ def explain(error: BaseException) -> int:
             sentence = f"Internal error{_origin(error)}: {error!r}. Please report it, with the command."
     # The full disk that stopped the run may be the one that stderr is written to.
     with contextlib.suppress(OSError):
-        print(f"dshrig: {one_line(sentence)}", file=sys.stderr)
+        print(f"dshrig: {one_line(redact(sentence))}", file=sys.stderr)
     return code
 
 

@@ -10,7 +10,7 @@ from dshrig.errors import InputError
 from dshrig.gate.request import Request
 
 # Far longer waits overflow the system's timers.
-MAX_TIMEOUT_SECONDS = 86_400
+_MAX_TIMEOUT_SECONDS = 86_400
 
 
 def prepare(config_file: Path | None, outputs: Outputs) -> Config | None:
@@ -27,7 +27,7 @@ def first_given(option: str | None, setting: str | None, default: str) -> str:
 def judge(request: Request, config: Config | None, outputs: Outputs) -> int:
     """Return the exit code."""
     request = with_config(request, config) if config else request
-    _validate(request)
+    validate(request)
 
     from dshrig.gate.run import run_gate
 
@@ -37,13 +37,13 @@ def judge(request: Request, config: Config | None, outputs: Outputs) -> int:
     return report.exit_code
 
 
-def _validate(request: Request) -> None:
+def validate(request: Request) -> None:
     if not request.plugins and request.profile is None:
         raise InputError(
             "There is nothing to judge. Name a plugin (a folder, a tarball, an npm spec or sample:NAME) "
             "or a profile (--profile web), here or in dshrig.toml."
         )
-    if not 0 < request.timeout <= MAX_TIMEOUT_SECONDS:
+    if not 0 < request.timeout <= _MAX_TIMEOUT_SECONDS:
         raise InputError(
-            f"--timeout cannot be {request.timeout:g}. Give seconds above 0 and up to {MAX_TIMEOUT_SECONDS}."
+            f"--timeout cannot be {request.timeout:g}. Give seconds above 0 and up to {_MAX_TIMEOUT_SECONDS}."
         )

@@ -52,7 +52,7 @@ def matrix(
 ) -> None:
     """Show which plugins work on which DSH, and the engines.dsh to write."""
     from dshrig.cli.display import progress_display
-    from dshrig.cli.judge import _validate, prepare
+    from dshrig.cli.judge import prepare, validate
     from dshrig.cli.outputs import Outputs
     from dshrig.config.request import with_config
 
@@ -72,7 +72,7 @@ def matrix(
             "A matrix takes plugins, and no profile. Name each (a folder, a tarball, an npm spec or "
             "sample:NAME), here or in dshrig.toml."
         )
-    _validate(gate)
+    validate(gate)
     specs = _host_specs(hosts, config)
 
     from dshrig.hunt.matrix.fleet import worker_specs

@@ -24,7 +24,7 @@ def is_new_error(finding: Finding) -> bool:
 def explained(result: PluginResult, diff: Diff) -> PluginResult:
     removals = [change for change in diff.changes if change.action == "removed"]
     findings = [
-        _explained(finding, _causes(finding.message, removals), diff) if is_new_error(finding) else finding
+        _explained(finding, causes_of(finding.message, removals), diff) if is_new_error(finding) else finding
         for finding in result.findings
     ]
     return replace(result, findings=findings)
@@ -47,7 +47,7 @@ def _is_told(message: str) -> bool:
     return not _USED.search(message) and bool(_SAYS_GONE.search(message))
 
 
-def _causes(message: str, removals: list[Change]) -> list[Change]:
+def causes_of(message: str, removals: list[Change]) -> list[Change]:
     words = {word.rstrip(".") for word in re.findall(r"[\w$@/.-]+", message)}
     named = [change for change in removals if _is_named(change, message, words)]
     chains = [(used or taken).replace("?.", ".") for used, taken in _USED.findall(message)]

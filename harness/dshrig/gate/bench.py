@@ -5,6 +5,7 @@ from collections.abc import Callable, Collection, Iterable
 from dataclasses import dataclass, field, replace
 from threading import Lock
 
+from dshrig.gate.needs import declared_needs
 from dshrig.hosts.host import Host
 from dshrig.plugins.plugin import Plugin
 from dshrig.rules.case import Case, Trial
@@ -85,12 +86,7 @@ class Bench:
         return frozenset(company)
 
     def _needs(self, plugin: Plugin, optional: bool) -> set[Plugin]:
-        changed = {row.id for row in plugin.rows if not row.inserted}
-        peers = plugin.manifest.names("peerDependencies") if plugin.manifest else []
-        for key in ("inject", "external"):
-            named = plugin.manifest.get("dsh", "client", key) if plugin.manifest else None
-            peers += [str(name).removesuffix("/client") for name in named] if isinstance(named, list) else []
-        declared = {other for other in self.plugins if other.name in peers or other.inserted_ids & changed}
+        declared = declared_needs(plugin, self.plugins, optional_peers=True)
         with self._lock:
             services = self._required[plugin] | (self._optional[plugin] if optional else set())
             return declared | {self._providers[name] for name in services & self._providers.keys()}

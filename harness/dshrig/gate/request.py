@@ -1,6 +1,7 @@
 """What the user asked to have judged."""
 
 from dataclasses import dataclass
+from pathlib import Path
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
@@ -24,5 +25,7 @@ class Request:
     browser: bool = True
     # How long a boot may stand still before it counts as hung.
     timeout: float = DEFAULT_TIMEOUT_SECONDS
+    # Folders to keep from the plugins, besides those that they and the profile are read from.
+    hidden: tuple[Path, ...] = ()
     # Row config, accepted findings and scenarios.
     config: "Config | None" = None

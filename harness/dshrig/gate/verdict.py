@@ -1,5 +1,10 @@
 """From a plugin's sightings on the two hosts to its verdict. Nothing here runs anything."""
 
+import hashlib
+import json
+
+import msgspec
+
 from dshrig import rules
 from dshrig.gate.sighting import Sighting
 from dshrig.javascript.packages import split_specifier
@@ -21,10 +26,14 @@ def judge(baseline: Sighting | None, target: Sighting) -> PluginResult:
         verdict, reason = "unknown", old_doubt
     elif doubt and (verdict in ("pass", "fixed") or (baseline and verdict == "broken")):
         verdict, reason = "unknown", doubt
-    elif target.case.refusal and not reason:
-        failure = "Let through the version gate, it fails as well." if rules.faults(after) else None
-        reason = failure or doubt or "Let through the version gate, it loads with no error."
-    findings = [_finding(key, problem, key in before) for key, problem in after.items()]
+    doubt = old_doubt or doubt or _unsteadiness(target, after) or _unsteadiness(baseline, before)
+    works_if_admitted = None
+    if target.case.refusal and not reason:
+        fails = bool(rules.faults(after).keys() - target.unsteady)
+        works_if_admitted, reason = _when_admitted(fails, doubt)
+    findings = [
+        _finding(key, problem, before.get(key), key in target.unsteady) for key, problem in after.items()
+    ]
     findings += [_fixed(key, problem) for key, problem in _errors(before).items() if key not in after]
     contributions: dict[str, list[str]] = {}
     for kind, name in sorted({(added.kind, added.name) for added in target.case.contributions}):
@@ -34,6 +43,8 @@ def judge(baseline: Sighting | None, target: Sighting) -> PluginResult:
         version=target.case.plugin.version,
         verdict=verdict,
         reason=reason,
+        doubt=doubt,
+        works_if_admitted=works_if_admitted,
         findings=sorted(
             findings, key=lambda found: (found.severity != "error", found.file or "", found.line or 0)
         ),
@@ -49,10 +60,21 @@ def _verdict(
         return "refused", None
     if new.keys() - old.keys() - target.unsteady:
         return "regressed" if baseline else "broken", None
-    for seen, errors in ((target, new), (baseline, old)):
-        if seen and seen.unsteady & errors.keys():
-            return "flaky", f"Repeated trials on {seen.case.host_name} did not all show the same."
+    if reason := _unsteadiness(target, after) or _unsteadiness(baseline, before):
+        return "flaky", reason
     return "broken" if new else "fixed" if old else "pass", None
+
+
+def _unsteadiness(seen: Sighting | None, problems: Problems) -> str | None:
+    if seen and seen.unsteady & _errors(problems).keys():
+        return f"Repeated trials on {seen.case.host_name} did not all show the same."
+    return None
+
+
+def _when_admitted(fails: bool, doubt: str | None) -> tuple[bool | None, str]:
+    if fails:
+        return False, "Let through the version gate, it fails as well."
+    return (None, doubt) if doubt else (True, "Let through the version gate, it loads with no error.")
 
 
 def _errors(problems: Problems) -> Problems:
@@ -117,8 +139,17 @@ def _never_ran(case: Case) -> str | None:
     return None
 
 
-def _finding(key: Key, problem: Problem, on_both: bool) -> Finding:
+def finding_id(key: Key) -> str:
+    """From the subject's data alone: a hash, a repr or a set's order would differ in another process."""
+    data = json.dumps(msgspec.to_builtins((key.rule, key.subject), order="deterministic"))
+    return hashlib.sha256(data.encode()).hexdigest()[:12]
+
+
+def _finding(key: Key, problem: Problem, earlier: Problem | None, flaky: bool) -> Finding:
+    # What was only a note on the baseline is new as an error.
+    on_both = earlier is not None and earlier.severity in ("error", problem.severity)
     return Finding(
+        id=finding_id(key),
         rule=key.rule,
         severity=problem.severity,
         message=problem.message,
@@ -126,12 +157,14 @@ def _finding(key: Key, problem: Problem, on_both: bool) -> Finding:
         line=problem.place[1],
         advice=problem.advice,
         seen_on="both" if on_both else "target",
+        flaky=flaky,
         together_with=[partner.name for partner in problem.partners],
     )
 
 
 def _fixed(key: Key, problem: Problem) -> Finding:
     return Finding(
+        id=finding_id(key),
         rule=key.rule,
         severity="note",
         message=problem.message,

@@ -2,7 +2,6 @@
 
 import os
 import pickle
-import shlex
 import subprocess
 import sys
 import time
@@ -20,6 +19,7 @@ from dshrig.cache import cache_file
 from dshrig.errors import InputError, Unavailable
 from dshrig.hosts.host import Host
 from dshrig.process.tree import run
+from dshrig.quoting import typed
 from dshrig.replay.baseline import bad_entries
 from dshrig.replay.events import Collected, Event, Finished, Stopped
 from dshrig.replay.model import Checked, Requirement, SuiteReport
@@ -65,7 +65,8 @@ def run_suite(
         if planned := collected.selected.count(requirement.id):
             one = _merge(requirement, [test for test in finished if test.id == requirement.id], planned)
             tolerated = one.result == "fail" and one.id.lower() in listed
-            results.append(replace(one, tolerated=tolerated, repeat=_repeat(suite, one.id)))
+            repeat = typed([*suite.command, "--only", one.id])
+            results.append(replace(one, tolerated=tolerated, repeat=repeat))
     if not problem and all(one.result == "skip" for one in results):
         problem = "Nothing was checked, as every requirement was skipped."
     return SuiteReport(
@@ -155,8 +156,3 @@ def _merge(requirement: Requirement, tests: list[Checked], planned: int) -> Chec
     if planned > 1 and any(test.observed for test in tests):
         observed = {"cases": [test.observed for test in tests]}
     return replace(worst, observed=observed, seconds=round(sum(test.seconds for test in tests), 3))
-
-
-def _repeat(suite: Suite, requirement_id: str) -> str:
-    join = subprocess.list2cmdline if sys.platform == "win32" else shlex.join
-    return join([*suite.command, "--only", requirement_id])

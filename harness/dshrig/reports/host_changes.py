@@ -4,7 +4,7 @@ from collections import defaultdict
 from collections.abc import Iterable
 from typing import get_args
 
-from dshrig.diff.explain import _causes, is_new_error
+from dshrig.diff.explain import causes_of, is_new_error
 from dshrig.diff.model import Change, Subject
 from dshrig.reports.model import Finding
 
@@ -33,6 +33,6 @@ def plugins_by_cause(changes: list[Change], findings: Named) -> dict[Change, lis
         words = {word.strip('".,:()') for word in message.split()}
         # A tripwire names a member outright, with no error of V8's to read it from.
         members = {change.name: change for change in removals if change.member and change.name in words}
-        for cause in (*_causes(message, removals), *members.values()):
+        for cause in (*causes_of(message, removals), *members.values()):
             plugins[cause].update(names)
     return {cause: sorted(names) for cause, names in plugins.items()}

@@ -44,6 +44,8 @@ class Support(msgspec.Struct, frozen=True, kw_only=True):
 
     name: str
     version: str
+    # Where it is a folder in the repository that the command ran in: its path from the root, for annotations.
+    folder: str | None = None
     # The range that DSH's version gate reads from its manifest, and the field that it comes from.
     declared: str | None = None
     declared_in: str | None = None

@@ -8,12 +8,12 @@ from rich.console import Console
 from dshrig.reports import wording
 from dshrig.reports.matrix import Cell, Matrix, Support
 from dshrig.reports.page import Page
-from dshrig.reports.terminal import _EXIT_STYLES, _VERDICT_STYLES, _label, _show_finding
+from dshrig.reports.terminal import EXIT_STYLES, VERDICT_STYLES, padded, show_finding
 
 
 def show_matrix(matrix: Matrix, console: Console) -> None:
     page = Page(console)
-    page.paragraph(_label("Hosts"), ", ".join(matrix.host_names), lead_style="bold")
+    page.paragraph(padded("Hosts"), ", ".join(matrix.host_names), lead_style="bold")
     for plugin in matrix.plugins:
         if cells := [cell for cell in matrix.cells if cell.plugin == plugin.name]:
             page.line()
@@ -24,17 +24,17 @@ def show_matrix(matrix: Matrix, console: Console) -> None:
     page.line()
     for name, host in zip(matrix.host_names, matrix.hosts, strict=True):
         for note in filter(None, (host.problem, wording.mixed_versions(host), *host.notes)):
-            page.paragraph(_label("Host"), f"{name}: {note}", lead_style="bold")
+            page.paragraph(padded("Host"), f"{name}: {note}", lead_style="bold")
     for note in matrix.notes:
-        page.paragraph(_label("Note"), note, lead_style="bold")
+        page.paragraph(padded("Note"), note, lead_style="bold")
     not_run = sorted((check.reason or "", check.rule) for check in matrix.checks if not check.ran)
     for reason, checks in groupby(not_run, lambda check: check[0]):
         rules = ", ".join(rule for _, rule in checks)
-        page.paragraph(_label("Not run"), f"{rules}: {reason}", lead_style="bold yellow")
+        page.paragraph(padded("Not run"), f"{rules}: {reason}", lead_style="bold yellow")
     if matrix.isolation:
-        page.paragraph(_label("Isolation"), "; ".join(matrix.isolation), lead_style="bold")
+        page.paragraph(padded("Isolation"), "; ".join(matrix.isolation), lead_style="bold")
     page.line()
-    page.paragraph("", conclusion(matrix), _EXIT_STYLES[matrix.exit_code])
+    page.paragraph("", conclusion(matrix), EXIT_STYLES[matrix.exit_code])
 
 
 def conclusion(matrix: Matrix) -> str:
@@ -53,11 +53,11 @@ def _likeness(cell: Cell) -> object:
 def _show_cells(page: Page, cells: list[Cell]) -> None:
     first = cells[0]
     hosts = ", ".join(cell.host for cell in cells)
-    page.paragraph(f"  {_label(first.verdict.upper())}", hosts, lead_style=_VERDICT_STYLES[first.verdict])
+    page.paragraph(f"  {padded(first.verdict.upper())}", hosts, lead_style=VERDICT_STYLES[first.verdict])
     if first.reason:
         page.paragraph(" " * 8, first.reason)
     for finding in wording.errors_first(first.findings):
-        _show_finding(page, finding)
+        show_finding(page, finding)
 
 
 def _show_support(page: Page, plugin: Support) -> None:
@@ -67,6 +67,6 @@ def _show_support(page: Page, plugin: Support) -> None:
     if plugin.engines and overclaimed:
         lines["Declares"] += f", which also admits {', '.join(overclaimed)}"
     for label, text in lines.items():
-        page.paragraph(f"  {_label(label)}", text, lead_style="bold")
+        page.paragraph(f"  {padded(label)}", text, lead_style="bold")
     if plugin.engines:
-        page.line((f"  {_label('Write')}", "bold"), (f'"engines": {{ "dsh": "{plugin.engines}" }}', ""))
+        page.line((f"  {padded('Write')}", "bold"), (f'"engines": {{ "dsh": "{plugin.engines}" }}', ""))

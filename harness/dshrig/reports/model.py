@@ -18,6 +18,8 @@ class Excerpt(msgspec.Struct, frozen=True, kw_only=True):
 
 
 class Finding(msgspec.Struct, frozen=True, kw_only=True):
+    # The same for the same fault of a plugin on any host and in any run, however it is worded there.
+    id: str = ""
     rule: str
     severity: Severity
     message: str
@@ -29,6 +31,8 @@ class Finding(msgspec.Struct, frozen=True, kw_only=True):
     # What to do next.
     advice: str
     seen_on: Literal["target", "baseline", "both"] = "target"
+    # True where a repeat of the trial did not show it.
+    flaky: bool = False
     # The other plugins without which it does not show.
     together_with: list[str] = []
     # The absolute path of a picture of the target's web UI, for a finding that was made there.
@@ -41,6 +45,10 @@ class PluginResult(msgspec.Struct, frozen=True, kw_only=True):
     verdict: Verdict
     # Why it is `unknown` or `flaky`, or what a `refused` plugin does when it is let through.
     reason: str | None = None
+    # Why its findings may not be all, whatever the verdict.
+    doubt: str | None = None
+    # Where the target refuses it: whether it runs cleanly when let through. None if that could not be told.
+    works_if_admitted: bool | None = None
     findings: list[Finding] = []
     # The names of what it adds to the target, by kind: tool, route, command, service and so on.
     contributions: dict[str, list[str]] = {}

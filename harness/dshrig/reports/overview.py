@@ -158,7 +158,7 @@ def _support_row(plugin: Support, hosts: list[str], cells: dict[str, Cell]) -> R
     return Row(
         name=plugin.name,
         version=plugin.version,
-        folder=None,
+        folder=plugin.folder,
         outcomes=[_outcome(plugin, host, cells.get(host)) for host in hosts],
         reasons=reasons,
         pictures=pictures,

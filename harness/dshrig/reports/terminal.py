@@ -6,7 +6,7 @@ from dshrig.reports import wording
 from dshrig.reports.model import Finding, HostSummary, PluginResult, Report, Verdict
 from dshrig.reports.page import Page
 
-_VERDICT_STYLES: dict[Verdict, str] = {
+VERDICT_STYLES: dict[Verdict, str] = {
     "regressed": "bold red",
     "refused": "bold red",
     "flaky": "bold magenta",
@@ -15,22 +15,22 @@ _VERDICT_STYLES: dict[Verdict, str] = {
     "fixed": "green",
     "pass": "green",
 }
-_EXIT_STYLES = {0: "bold green", 1: "bold red", 3: "bold yellow"}
+EXIT_STYLES = {0: "bold green", 1: "bold red", 3: "bold yellow"}
 _LABEL_WIDTH = 11
 
 
 def show_report(report: Report, console: Console) -> None:
     page = Page(console)
     for host in report.hosts:
-        page.paragraph(_label(_role(report, host)), wording.host_label(host), lead_style="bold")
+        page.paragraph(padded(_role(report, host)), wording.host_label(host), lead_style="bold")
     _show_plugins(page, report.plugins)
     _show_caveats(page, report)
     _show_coverage(page, report)
     page.line()
-    page.paragraph("", wording.conclusion(report), _EXIT_STYLES[report.exit_code])
+    page.paragraph("", wording.conclusion(report), EXIT_STYLES[report.exit_code])
 
 
-def _label(word: str) -> str:
+def padded(word: str) -> str:
     return word.ljust(_LABEL_WIDTH)
 
 
@@ -46,7 +46,7 @@ def _show_plugins(page: Page, plugins: list[PluginResult]) -> None:
             page.line()
         after_details = has_details
         page.line(
-            (_label(plugin.verdict.upper()), _VERDICT_STYLES[plugin.verdict]),
+            (padded(plugin.verdict.upper()), VERDICT_STYLES[plugin.verdict]),
             (plugin.name, "bold"),
             (f" {plugin.version}".rstrip(), ""),
             (f"  ({wording.contributions(plugin)})" if plugin.verdict == "pass" else "", "dim"),
@@ -54,12 +54,12 @@ def _show_plugins(page: Page, plugins: list[PluginResult]) -> None:
         if plugin.reason:
             page.paragraph("  ", plugin.reason)
         for finding in wording.errors_first(plugin.findings):
-            _show_finding(page, finding)
+            show_finding(page, finding)
         for path in wording.screenshots(plugin):
             page.line(("  Screenshot: ", "bold"), (path, ""))
 
 
-def _show_finding(page: Page, finding: Finding) -> None:
+def show_finding(page: Page, finding: Finding) -> None:
     page.line(
         (f"  {finding.severity:<6}", "red" if finding.severity == "error" else "yellow"),
         (wording.finding_label(finding), "cyan"),
@@ -79,16 +79,16 @@ def _show_caveats(page: Page, report: Report) -> None:
     if caveats:
         page.line()
     for label, text, style in caveats:
-        page.paragraph(_label(label), text, style, lead_style="bold")
+        page.paragraph(padded(label), text, style, lead_style="bold")
 
 
 def _show_coverage(page: Page, report: Report) -> None:
     page.line()
     ran = ", ".join(check.rule for check in report.checks if check.ran)
-    page.paragraph(_label("Checked"), ran or "Nothing.", lead_style="bold")
+    page.paragraph(padded("Checked"), ran or "Nothing.", lead_style="bold")
     for reason, rules in wording.rules_not_run(report.checks).items():
-        page.paragraph(_label("Not run"), f"{', '.join(rules)}: {reason}", lead_style="bold yellow")
+        page.paragraph(padded("Not run"), f"{', '.join(rules)}: {reason}", lead_style="bold yellow")
     if report.isolation:
-        page.paragraph(_label("Isolation"), "; ".join(report.isolation), lead_style="bold")
+        page.paragraph(padded("Isolation"), "; ".join(report.isolation), lead_style="bold")
     else:
-        page.paragraph(_label("Isolation"), "None was in force.", "yellow", lead_style="bold")
+        page.paragraph(padded("Isolation"), "None was in force.", "yellow", lead_style="bold")

@@ -10,6 +10,7 @@ import psutil
 import pytest
 from rich.console import Console
 
+from dshrig.cli.failures import explain
 from dshrig.errors import InputError, Unavailable
 from dshrig.hunt.bisect.check import Check, Reading
 from dshrig.hunt.bisect.commits import Commits
@@ -149,7 +150,7 @@ def test_the_good_end_may_lie_on_a_merged_branch(repository, bisect):
     assert (found.last_good, found.first_bad) == (merge, planted)
 
 
-def test_both_ends_are_verified(repository, start, bisect):
+def test_both_ends_are_verified(repository, start, bisect, capsys):
     fine, broken = repository.commit("Fine"), repository.commit("Break", BREAK)
     later, unbuildable = repository.commit("Later"), repository.commit("Slip", {"b.src": "typo"})
     for good, bad, error, cause in [
@@ -162,7 +163,8 @@ def test_both_ends_are_verified(repository, start, bisect):
     ]:
         with pytest.raises(error, match=cause) as raised:
             bisect(good, bad)
-        assert SECRET not in str(raised.value)
+        explain(raised.value)
+        assert SECRET not in capsys.readouterr().err
 
 
 @pytest.mark.skipif(sys.platform == "win32", reason="A test cannot send Ctrl-C to one process there")

@@ -2,33 +2,33 @@
 
 import pytest
 
-from dshrig.diff.explain import explained
-from dshrig.diff.model import Change, Diff
 from dshrig.errors import InputError, Unavailable
 from dshrig.gate.request import Request
+from dshrig.gate.verdict import finding_id
 from dshrig.hunt.bisect import plugin_check
 from dshrig.hunt.bisect.check import Build
 from dshrig.hunt.bisect.follow import Trail, choose
 from dshrig.hunt.bisect.plugin_check import PluginCheck, baseline_reading, target_reading
 from dshrig.progress import silent
 from dshrig.reports.model import Check, Finding, HostSummary, PluginResult, Report
-from dshrig.rules import RULES
+from dshrig.rules import RULES, Key
 
 CHECK = PluginCheck(Request(plugins=("sample:healthy",), baseline="0.1.0", target="0.3.0"), silent)
 
 
-def found(rule, message, line=1, severity="error", **more):
-    return Finding(
-        rule=rule, severity=severity, message=message, file="index.js", line=line, advice="", **more
-    )
+def found(rule, message, line=1, severity="error", subject=None, **more):
+    place = {"file": "index.js", "line": line}
+    identity = finding_id(Key(rule, subject or line))
+    return Finding(id=identity, rule=rule, severity=severity, message=message, advice="", **place, **more)
 
 
 def missing(name, version="0.3.0"):
-    return found("import-failed", f"@deepseek-ai/dsh-x has no export named {name} on DSH {version}.")
+    message = f"@deepseek-ai/dsh-x has no export named {name} on DSH {version}."
+    return found("import-failed", message, subject=name)
 
 
-def report(*findings, verdict="regressed", reason=None, checks=(), hosts=()):
-    plugin = PluginResult(name="p", version="1", verdict=verdict, reason=reason, findings=list(findings))
+def report(*findings, verdict="regressed", checks=(), hosts=(), **more):
+    plugin = PluginResult(name="p", version="1", verdict=verdict, findings=list(findings), **more)
     lists = {"plugins": [plugin], "hosts": list(hosts), "checks": list(checks), "isolation": []}
     return Report(command="gate", baseline="0.1.0", target="0.3.0", trials=2, seconds=1, **lists)
 
@@ -59,7 +59,9 @@ REFUSED = found("version-gate", "DSH 0.3.0 starts without it: p asks for a 1 and
         ([THROWS], [LOST], "good"),
         ([LOST], [THROWS], "skip"),
         ([LOST], [REFUSED], "good"),
-        ([LOST], [found("lost-contribution", 'The tool "b" is gone.', 9)], "good"),
+        ([LOST], [found("lost-contribution", 'The tool "b" is gone.', 12)], "good"),
+        ([found("lost-contribution", "It has lost a parameter.", 9, subject="p")], [LOST], "skip"),
+        ([THROWS], [found("apply-failed", "It fails to start, in other words", 5)], "bad"),
         ([found("turn-failed", "It throws.")], [found("browser-load", "It fails.")], "good"),
         ([found("browser-slot", "It is gone.")], [found("browser-load", "It fails.")], "skip"),
         ([LOST], [found("logged-error", "Only a remark.", severity="note")], "good"),
@@ -72,21 +74,6 @@ def test_only_the_same_finding_is_bad_and_one_that_may_hide_it_is_skipped(bad_en
     assert mark(bad_end, report(*between)) == expected
 
 
-def test_what_the_gate_adds_about_the_pair_of_hosts_is_no_part_of_a_finding():
-    throws = found("apply-failed", "It fails to start: TypeError: ctx.settings.register is not a function")
-    gone = Change(
-        subject="service-member",
-        action="removed",
-        name="settings.register",
-        owner="settings",
-        member="register",
-    )
-    diff = Diff(baseline="0.1.0-rc.8", target="0.3.0", changes=[gone], not_compared=[])
-    (told,) = explained(report(throws).plugins[0], diff).findings
-    assert told.message != throws.message
-    assert mark([told], report(throws)) == "bad"
-
-
 def test_a_host_where_the_followed_rule_did_not_run_is_skipped():
     blank = found("browser-load", "Its browser half fails.")
     unrun = [Check(rule="browser-load", description="", ran=False, reason="no web UI")]
@@ -94,11 +81,15 @@ def test_a_host_where_the_followed_rule_did_not_run_is_skipped():
     assert mark([THROWS], report(verdict="pass", checks=unrun)) == "good"
 
 
-def test_a_refused_plugin_that_could_not_be_judged_when_let_through_is_skipped():
-    assert (
-        mark([LOST], report(REFUSED, verdict="refused", reason="It needs x, which this build lacks."))
-        == "skip"
-    )
+@pytest.mark.parametrize(("verdict", "shown"), [("refused", REFUSED), ("regressed", missing("a"))])
+def test_a_host_that_fails_otherwise_and_was_not_wholly_judged_is_skipped(verdict, shown):
+    assert mark([LOST, shown], report(shown, verdict=verdict, reason="Any words.")) == "good"
+    assert mark([LOST, shown], report(shown, verdict=verdict, doubt="It needs x.")) == "skip"
+
+
+def test_a_finding_that_comes_and_goes_is_not_followed():
+    reading = target_reading(report(found("crash", "Now and then.", flaky=True), THROWS))
+    assert list(reading.failures) == [THROWS.id]
 
 
 @pytest.mark.parametrize("verdict", ["unknown", "flaky"])
@@ -140,5 +131,5 @@ def test_the_command_that_reproduces_keeps_the_options_and_the_good_end():
 
 
 def test_the_rules_named_in_the_tables_exist():
-    named = {*plugin_check._NAMING, *plugin_check._STOPS_NOTHING, *plugin_check._READING_THE_PACKAGE}
+    named = {*plugin_check._STOPS_NOTHING, *plugin_check._READING_THE_PACKAGE}
     assert named <= {rule.id for rule in RULES}

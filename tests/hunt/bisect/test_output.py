@@ -9,8 +9,8 @@ from dshrig.cli import app
 from dshrig.diff.model import Change
 from dshrig.errors import InputError
 from dshrig.hunt.bisect.model import Symptom
-from dshrig.hunt.bisect.quoting import typed
 from dshrig.hunt.bisect.relevance import relevant_changes, relevant_hunks
+from dshrig.quoting import typed
 
 GONE = Symptom(rule="import-failed", message="@scope/a has no export named oldHelper on DSH 1.0.0.")
 ENDS = ["--good", "0.1.0", "--bad", "0.2.0"]

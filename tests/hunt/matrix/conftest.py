@@ -84,7 +84,7 @@ class World:
             name=name,
             version="1.0.0",
             verdict="unknown" if letter == "u" else "broken" if errors else "pass",
-            reason="Let through the version gate, it loads with no error." if letter == "r" else None,
+            works_if_admitted=len(errors) == 1 if letter in "rx" else None,
             findings=[
                 Finding(rule=rule, severity="error", message=text, advice="") for rule, text in errors.items()
             ],

@@ -3,16 +3,20 @@
 import shutil
 from dataclasses import replace
 
+import msgspec
 import pytest
+from rich.console import Console
 
 from dshrig.config.model import Acceptance, Call, Config
 from dshrig.errors import InputError
 from dshrig.gate.request import Request
 from dshrig.hosts.host import Host
-from dshrig.hunt.matrix import run
+from dshrig.hunt.matrix import run, worker
 from dshrig.hunt.matrix.columns import Column
-from dshrig.hunt.matrix.job import Outcome
-from dshrig.reports.model import HostSummary, PluginResult
+from dshrig.hunt.matrix.job import Orders, Outcome, decode, encode
+from dshrig.reports.annotations import show_annotations
+from dshrig.reports.matrix import Cell
+from dshrig.reports.model import Finding, HostSummary, PluginResult
 from dshrig_fixtures.samples import sample
 
 
@@ -38,6 +42,7 @@ class Rig:
         return Column(HostSummary(role="target", requested=version, version=version), host)
 
     def _run(self, orders, finish):
+        self.orders = orders
         for job in orders.jobs:
             if self.verdicts[job.target] is None:
                 raise KeyboardInterrupt
@@ -82,6 +87,29 @@ def test_what_is_kept_goes_by_content(rig, monkeypatch, tmp_path):
     for file in (tmp_path / "cache").rglob("*.json"):
         file.write_text("{")
     assert len(rig.booted()) == 3
+
+
+def test_a_worker_hides_the_folder_that_a_plugin_was_packed_from(rig, monkeypatch):
+    def refuse(request):
+        raise InputError(request.hidden)
+
+    rig.booted()
+    monkeypatch.setattr(worker, "run_gate", refuse)
+    orders = decode(encode(rig.orders), Orders)
+    with pytest.raises(InputError) as stopped:
+        worker.run_job(orders.jobs[0], orders, [])
+    assert stopped.value.args == ((rig.plugin,),)
+
+
+def test_an_annotation_names_the_file_of_a_plugin_in_the_repository(rig, monkeypatch, tmp_path):
+    (tmp_path / ".git").mkdir()
+    monkeypatch.chdir(tmp_path)
+    rig.booted()
+    error = Finding(rule="crash", severity="error", message="", advice="", file="index.js", line=3)
+    cell = Cell(plugin=rig.matrix.plugins[0].name, host="0.1.0", verdict="broken", findings=[error])
+    console = Console(record=True)
+    show_annotations(msgspec.structs.replace(rig.matrix, cells=[cell]), console)
+    assert console.export_text().startswith("::error file=plugin/index.js,line=3,")
 
 
 def test_a_scenario_must_say_whose_it_is_among_several_plugins(rig):

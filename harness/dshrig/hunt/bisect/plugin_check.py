@@ -1,6 +1,5 @@
 """A plugin as the check: the gate, from the good end to each host, so that silent breaks show too."""
 
-import re
 from collections.abc import Hashable
 from dataclasses import dataclass, replace
 
@@ -13,15 +12,8 @@ from dshrig.plugins.sources import locate
 from dshrig.progress import Progress
 from dshrig.reports.model import Finding, Report
 from dshrig.rules import RULES
-from dshrig.rules.wording import steady
 
-_EXPLANATION = re.compile(r" DSH removed .* between \S+ and \S+$")
-_HOST_NAME = re.compile(r"DSH \d[\w.+-]*\w")
-# A plugin has one such fault at most, whatever it is said to consist of.
-_SINGLE = ("version-gate", "stdout-write", "stray-write")
-# Their messages are made of names, in which every digit counts.
-_NAMING = ("import-failed", "lost-contribution", "duplicate", "removed-member", "removed-event")
-_STOPS_NOTHING = (*_SINGLE, "leftover", "unclean-exit")
+_STOPS_NOTHING = ("version-gate", "stdout-write", "stray-write", "leftover", "unclean-exit")
 _READING_THE_PACKAGE = ("bom", "packaging", "import-failed")
 _FOUND_AFTER_THE_START = {"lost-contribution", *(rule.id for rule in RULES if rule.stage)}
 _IN_THE_PAGE = {rule.id for rule in RULES if rule.stage == "browser"}
@@ -56,6 +48,9 @@ class PluginCheck(Check):
             # These show only once the plugin's modules have loaded.
             return other.rule not in {*_FOUND_AFTER_THE_START, "apply-failed", "pending-inject"}
         if followed.rule == "lost-contribution":
+            # A tool that is gone altogether cannot be seen to lack a parameter.
+            if (other.rule, other.file, other.line) == (followed.rule, followed.file, followed.line):
+                return True
             return other.rule not in {*_FOUND_AFTER_THE_START, "logged-error"}
         if other.rule in _FOUND_AFTER_THE_START:
             # What fails in the page stops nothing in the host.
@@ -90,10 +85,9 @@ def target_reading(report: Report) -> Reading:
     problem = next((host.problem for host in report.hosts if host.problem), None)
     if problem or plugin.verdict in ("unknown", "flaky"):
         raise Unavailable(problem or plugin.reason)
-    is_doubt = plugin.reason and not plugin.reason.startswith("Let through the version gate")
     return GateReading(
-        _failures([found for found in plugin.findings if found.severity == "error"]),
-        plugin.reason if is_doubt else None,
+        _failures([found for found in plugin.findings if found.severity == "error" and not found.flaky]),
+        plugin.doubt,
         tuple((check.rule, check.reason) for check in report.checks if not check.ran),
     )
 
@@ -110,17 +104,7 @@ def baseline_reading(report: Report) -> Reading:
 
 def _failures(findings: list[Finding]) -> dict[Hashable, Symptom]:
     return {
-        (found.rule, found.file, found.line, _subject(found)): Symptom(
-            rule=found.rule, message=_EXPLANATION.sub("", found.message), file=found.file, line=found.line
-        )
+        found.id: Symptom(rule=found.rule, message=found.message, file=found.file, line=found.line)
         # The first is followed by default, and a refusal says less than a fault of the code.
         for found in sorted(findings, key=lambda found: found.rule == "version-gate")
     }
-
-
-def _subject(finding: Finding) -> str:
-    """What the finding is about, without the words that depend on the pair of hosts."""
-    if finding.rule in _SINGLE:
-        return ""
-    message = _HOST_NAME.sub("DSH", _EXPLANATION.sub("", finding.message)).rstrip(".")
-    return message if finding.rule in _NAMING else steady(message)

@@ -7,9 +7,9 @@ from dshrig.hunt.bisect.check import Check, Reading
 from dshrig.hunt.bisect.follow import Trail, choose
 from dshrig.hunt.bisect.history import History
 from dshrig.hunt.bisect.model import Bisection, Step, Symptom
-from dshrig.hunt.bisect.quoting import typed
 from dshrig.hunt.bisect.search import Mark, search
 from dshrig.progress import Progress, silent
+from dshrig.quoting import typed
 from dshrig.reports.redaction import redact, redacted
 
 
@@ -21,11 +21,7 @@ def run_bisect(
     finding: str | None = None,
     first_parent: bool = False,
 ) -> Bisection:
-    try:
-        trail, findings = _verify_ends(history, check, finding, progress)
-    except (InputError, Unavailable) as error:
-        # It may quote what a plugin or a test threw.
-        raise type(error)(redact(str(error))) from error
+    trail, findings = _verify_ends(history, check, finding, progress)
     progress(redact(f"Following {trail.symptom}"))
     first, last = history.line[0], history.line[-1]
     steps = {first: Step(first, "good"), last: Step(last, "bad")}

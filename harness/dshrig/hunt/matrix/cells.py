@@ -6,8 +6,6 @@ from dshrig.reports.matrix import Cell, CellVerdict
 from dshrig.reports.model import PluginResult
 from dshrig.rules import version_gate
 
-_RUNS_CLEANLY = "Let through the version gate, it loads with no error."
-
 
 def unknown_cell(plugin: str, host: str, reason: str) -> Cell:
     return Cell(plugin=plugin, host=host, verdict="unknown", reason=reason)
@@ -24,7 +22,7 @@ def cell_of(result: PluginResult, host: str, baseline: str | None) -> Cell:
         # A picture's path means nothing on another machine. The cell holds the picture itself.
         findings=[replace(one, screenshot=None) for one in result.findings if one.seen_on != "baseline"],
         compared_with=baseline,
-        works_if_admitted=_works_if_admitted(result) if verdict == "refused" else None,
+        works_if_admitted=result.works_if_admitted,
         screenshot=result.screenshot,
     )
 
@@ -32,17 +30,8 @@ def cell_of(result: PluginResult, host: str, baseline: str | None) -> Cell:
 def is_final(result: PluginResult) -> bool:
     """Whether another run could be expected to say the same."""
     if version_gate.RULE.id in _error_rules(result):
-        return _works_if_admitted(result) is not None
+        return result.works_if_admitted is not None
     return result.verdict not in ("flaky", "unknown")
-
-
-def _works_if_admitted(result: PluginResult) -> bool | None:
-    if result.verdict in ("flaky", "unknown"):
-        return None
-    if _error_rules(result) != {version_gate.RULE.id}:
-        return False
-    # Any other reason is a doubt about the trial in which it was let through.
-    return True if result.reason == _RUNS_CLEANLY else None
 
 
 def _error_rules(result: PluginResult) -> set[str]:

@@ -49,6 +49,8 @@ class Orders(Struct, frozen=True, kw_only=True):
     # How a worker obtains each host.
     hosts: dict[str, str]
     options: Options
+    # The folders that the plugins were packed from. They decide no result, so they are no option.
+    hidden: tuple[str, ...] = ()
 
 
 def encode(message: object) -> str:

@@ -98,6 +98,7 @@ class _Runner:
         self.recalled: set[Job] = set()
         self._subjects = {one.name: one for one in subjects if not one.problem}
         self._columns = {one.name: one for one in columns if not one.summary.problem}
+        self._hidden = tuple(str(path) for path in (*gate.hidden, *(one.source for one in subjects)) if path)
         self._rerun, self._progress = request.rerun, progress
         self._outcomes: dict[Job, Outcome] = {}
         # What other machines found is kept apart: they may run another system.
@@ -120,7 +121,8 @@ class _Runner:
                 return {(one.cell.plugin, one.cell.host): one for one in decided}
             total = sum(len(hosts & self._columns.keys()) for hosts in wanted.values())
             self._progress(f"{len(decided)} of {total} cells are decided. Trying {len(plan.missing)} more")
-            self.fleet.run(Orders(jobs=list(plan.missing), hosts=specs, options=self.options), self._finish)
+            orders = Orders(jobs=list(plan.missing), hosts=specs, options=self.options, hidden=self._hidden)
+            self.fleet.run(orders, self._finish)
 
     def _outcome_of(self, job: Job) -> Outcome | None:
         if job not in self._outcomes and not self._rerun and (outcome := kept.recall(self._key(job))):

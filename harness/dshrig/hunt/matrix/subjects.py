@@ -8,6 +8,7 @@ from pathlib import Path
 from dshrig.config.apply import configured
 from dshrig.config.model import Config
 from dshrig.errors import InputError
+from dshrig.gate.needs import declared_needs
 from dshrig.gate.request import Request
 from dshrig.hunt.matrix.ranges import admitted, requirements
 from dshrig.plugins.install import install
@@ -16,12 +17,15 @@ from dshrig.plugins.plugin import Plugin, Unprepared
 from dshrig.plugins.sources import Source
 from dshrig.progress import Progress, silent
 from dshrig.reports.matrix import Support
+from dshrig.reports.sources import repository_folder
 
 
 @dataclass(frozen=True, kw_only=True)
 class Subject:
     name: str
     version: str
+    # The folder that it was packed from.
+    source: Path | None = None
     tarball: Path | None = None
     # Of the tarball.
     digest: str = ""
@@ -50,7 +54,8 @@ def subjects_of(
         _require_owners(request.config)
     plugins = [one for one in found if isinstance(one, Plugin)]
     return [
-        _subject(one, tarballs.get(source), plugins) for source, one in zip(packed, found, strict=True)
+        _subject(one, source, tarballs.get(source), plugins)
+        for source, one in zip(packed, found, strict=True)
     ], notes
 
 
@@ -61,6 +66,7 @@ def claims(subjects: Sequence[Subject], hosts: dict[str, str]) -> list[Support]:
         Support(
             name=subject.name,
             version=subject.version,
+            folder=repository_folder(subject.source) if subject.source else None,
             declared=" and ".join(subject.ranges) if subject.declared_in else None,
             declared_in=subject.declared_in,
             declared_on=[] if subject.problem else [hosts[version] for version in own],
@@ -78,32 +84,22 @@ def _require_owners(config: Config) -> None:
             )
 
 
-def _subject(plugin: Plugin | Unprepared, tarball: Path | None, plugins: list[Plugin]) -> Subject:
+def _subject(
+    plugin: Plugin | Unprepared, source: Source, tarball: Path | None, plugins: list[Plugin]
+) -> Subject:
     digest = ""
     if tarball:
         with tarball.open("rb") as file:
             digest = hashlib.file_digest(file, "sha256").hexdigest()
-    subject = Subject(name=plugin.name, version=plugin.version, tarball=tarball, digest=digest)
+    folder = Path(source.location) if source.kind == "directory" else None
+    subject = Subject(name=plugin.name, version=plugin.version, source=folder, tarball=tarball, digest=digest)
     if isinstance(plugin, Unprepared):
         return replace(subject, problem=plugin.reason)
     declared_in, ranges = requirements(plugin.manifest) if plugin.manifest else (None, [])
     return replace(
         subject,
         packages=tuple(sorted({(copy.name, copy.version) for copy in plugin.packages.values()})),
-        needs=_needs(plugin, plugins),
+        needs=frozenset(other.name for other in declared_needs(plugin, plugins, optional_peers=False)),
         declared_in=declared_in,
         ranges=tuple(ranges),
     )
-
-
-def _needs(plugin: Plugin, plugins: list[Plugin]) -> frozenset[str]:
-    names: set[str] = set()
-    if manifest := plugin.manifest:
-        peers = manifest.names("peerDependencies")
-        names = {name for name in peers if not manifest.get("peerDependenciesMeta", name, "optional")}
-        for halves in (manifest.get("dsh", "client", key) for key in ("inject", "external")):
-            names |= (
-                {str(name).removesuffix("/client") for name in halves} if isinstance(halves, list) else set()
-            )
-    patched = {row.id for row in plugin.rows if not row.inserted} - plugin.inserted_ids
-    return frozenset(other.name for other in plugins if other.name in names or other.inserted_ids & patched)

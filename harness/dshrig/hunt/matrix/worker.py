@@ -72,6 +72,7 @@ def run_job(job: Job, orders: Orders, tarballs: list[Path]) -> Outcome:
             allow_scripts=options.allow_scripts,
             browser=options.browser and not job.is_census,
             timeout=options.timeout,
+            hidden=tuple(map(Path, orders.hidden)),
             config=config,
         )
     )

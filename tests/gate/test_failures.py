@@ -1,0 +1,7 @@
+from dshrig.cli.failures import explain
+from dshrig.errors import Unavailable
+
+
+def test_a_run_that_stops_prints_no_token(capsys):
+    assert explain(Unavailable("It threw: https://a.invalid/?token=abcd1234efgh was refused")) == 3
+    assert capsys.readouterr().err == "dshrig: It threw: https://a.invalid/?token=[redacted] was refused\n"
