@@ -19,6 +19,7 @@ from dshrig.cli.options import HOST_FORMS
 from dshrig.cli.reclaim import reclaim
 from dshrig.cli.render import render
 from dshrig.cli.replay import replay
+from dshrig.cli.serve import serve
 
 app = typer.Typer(
     cls=GuardedGroup,
@@ -36,6 +37,7 @@ app.command(epilog=HOST_FORMS)(init)
 app.command(epilog=HOST_FORMS)(replay)
 app.command(epilog=HOST_FORMS)(diff)
 app.command(epilog=HOST_FORMS)(bisect)
+app.command(epilog=HOST_FORMS)(serve)
 app.command()(render)
 app.command()(conform)
 app.command()(reclaim)

@@ -1,0 +1,47 @@
+"""`dshrig serve`: a DSH plugin as an MCP server."""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from dshrig.reports.inert import one_line
+
+
+def serve(
+    plugin: Annotated[
+        str, typer.Argument(metavar="PLUGIN", help="A folder, a tarball, an npm spec or sample:NAME.")
+    ],
+    host: Annotated[
+        str, typer.Option("--host", metavar="HOST", help="The DSH whose packages the plugin runs on.")
+    ] = "latest",
+    plugin_config: Annotated[
+        Path | None, typer.Option(metavar="FILE", help="The plugin's config, as a JSON object.")
+    ] = None,
+    hints: Annotated[
+        Path | None, typer.Option(metavar="FILE", help="A JSON object that gives tools their KIND.")
+    ] = None,
+    hint: Annotated[
+        list[str] | None,
+        typer.Option(metavar="TOOL=KIND", help="read-only, network, write or destructive. Repeatable."),
+    ] = None,
+    env: Annotated[
+        list[str] | None, typer.Option(metavar="NAME", help="Pass this variable to the plugin. Repeatable.")
+    ] = None,
+    project: Annotated[
+        Path | None, typer.Option(metavar="DIR", help="The folder that ctx.fs and ctx.shell work in.")
+    ] = None,
+    sandbox: Annotated[
+        bool, typer.Option("--sandbox", help="No network, a throwaway home, and writes only to the project.")
+    ] = False,
+) -> None:
+    """Serve an unmodified plugin to an MCP client, on stdin and stdout."""
+    from dshrig.portability.kit import cached_kit
+    from dshrig.portability.settings import read_settings
+    from dshrig.reference.adapter import run
+    from dshrig.scratch import scratch
+
+    settings = read_settings(plugin_config, hints, hint or [], env or [])
+    folder, kit = cached_kit(plugin, host, settings, lambda step: typer.echo(one_line(step), err=True))
+    with scratch("serve") as temp:
+        run.serve(folder, kit, temp, project=project, sandbox=sandbox)

@@ -1,0 +1,1 @@
+"""An unmodified DSH plugin as an MCP server on stdio."""

@@ -1,0 +1,65 @@
+// A plugin's rule about what may run is enforced, or the plugin is refused.
+import { confirm } from './questions.mjs'
+import { failure, note } from './failures.mjs'
+import { client } from './link.mjs'
+
+const NEVER_ASKED = new Set(['approval/request', 'fs/write-intent', 'fs/edit-intent'])
+const POLICY_SERVICES = ['approval', 'permissionPresets', 'sandboxPolicy']
+const NEVER_FIRED = /^(agent|agent-loop|session|subagent|settings|credentials|approval|permission|sandbox|goal)\//
+
+/** @param {string} reason */
+const refusal = (reason) => failure('PERMISSION_UNSUPPORTED', `${reason}, so it would load and enforce nothing`)
+
+/**
+ * Call before the plugin loads, and its result afterwards.
+ * @param {any} root
+ * @param {any} registry The class of ctx.tools.
+ */
+export function watchPermissions(root, registry) {
+  root.on('tools/pre-execute', decide)
+  /** @type {string | undefined} */
+  let gate
+  /** @type {Error | undefined} */
+  let refused
+  root.on('internal/listener', (/** @type {string | symbol} */ event) => {
+    const name = String(event)
+    if (NEVER_ASKED.has(name)) throw (refused = refusal(`it listens to ${name}, which nothing here sends`))
+    if (name === 'tools/pre-execute') gate = `a ${name} listener`
+    if (NEVER_FIRED.test(name)) note(`The plugin listens to ${name}, which this host never sends.`)
+  })
+  const { guard } = registry.prototype
+  registry.prototype.guard = function (/** @type {unknown[]} */ ...args) {
+    gate = 'a tools.guard()'
+    return guard.apply(this, args)
+  }
+
+  return () => {
+    // Also when the plugin has caught it.
+    if (refused) throw refused
+    const service = POLICY_SERVICES.find((name) => root.get(name))
+    if (service) throw refusal(`it provides the service ${service}, which the MCP client never consults`)
+    if (!gate) return
+    if (root.get('tools').schemas().length === 0) {
+      throw refusal(`it has ${gate} and no tool of its own, and the client's other tools never pass through here`)
+    }
+    note(`The plugin has ${gate}. It is enforced on this server's tools, and cannot see the client's others.`)
+  }
+}
+
+/**
+ * Runs outside the plugin's listeners. DSH itself would let a denial without a reason through.
+ * @param {any} exec
+ * @param {() => Promise<any>} next
+ */
+async function decide(exec, next) {
+  const decision = await next()
+  const kind = decision?.kind ?? decision
+  if (kind === 'deny') return { kind, reason: decision.reason ?? `the plugin denied the tool "${exec.name}"` }
+  if (kind !== 'ask') return decision
+  const why = decision.reason ? ` (${decision.reason})` : ''
+  if (!client.elicitation) {
+    return { kind: 'deny', reason: `the tool "${exec.name}" needs approval${why}, and this client cannot ask for it` }
+  }
+  const isAllowed = await confirm(`Run the tool "${exec.name}"${why} with ${JSON.stringify(exec.arguments)}?`, exec.signal)
+  return isAllowed ? { kind: 'allow' } : { kind: 'deny', reason: `the user rejected the tool "${exec.name}"${why}` }
+}
