@@ -25,6 +25,8 @@ from dshrig.trial.output import OutputReader, skips_in
 from dshrig.trial.setup import PROFILE_NAME, Setup, TrialHome, write_profile
 
 PROBE = Path(__file__).resolve().parent / "probe"
+# Stages import from each other, and dshrig is often installed under the home folder, which the jail hides.
+_OWN_CODE = PROBE.parents[1]
 # The probe ends a boot that stands still. This ends one that keeps moving and never arrives.
 _STALLS_PER_BOOT = 12
 _MIN_BOOT_SECONDS = 120
@@ -102,7 +104,7 @@ def _boot(setup: Setup, home: TrialHome, events: Path) -> tuple[str, bool]:
         stderr=subprocess.STDOUT,
         jail=Jail(
             writable=(home.root,),
-            readable=(setup.host.root, node.parent, PROBE, *needed),
+            readable=(setup.host.root, node.parent, _OWN_CODE, *needed),
             hidden=setup.hidden,
         ),
     ) as tree:

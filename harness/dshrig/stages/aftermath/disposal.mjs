@@ -1,6 +1,6 @@
 // Disposes of the plugins' rows, and follows each disposer.
 import { callers, faultOf, rowsAbove } from '../../trial/probe/origins.mjs'
-import { until } from './spy.mjs'
+import { until } from '../../trial/probe/spy.mjs'
 
 /** @typedef {{ ids: string[], modules: string[] }} Rows The rows that plugins insert. */
 

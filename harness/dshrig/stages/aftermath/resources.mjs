@@ -6,7 +6,7 @@ import net from 'node:net'
 import { basename } from 'node:path'
 import { causingTimer } from '../../trial/probe/late-work.mjs'
 import { directCallers } from '../../trial/probe/origins.mjs'
-import { spy, until } from './spy.mjs'
+import { spy, until } from '../../trial/probe/spy.mjs'
 
 /**
  * @typedef {object} Resource

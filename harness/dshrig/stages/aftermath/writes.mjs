@@ -6,7 +6,7 @@ import { join, resolve, sep } from 'node:path'
 import { fileURLToPath } from 'node:url'
 import { causingTimer } from '../../trial/probe/late-work.mjs'
 import { directCallers } from '../../trial/probe/origins.mjs'
-import { spy } from './spy.mjs'
+import { spy } from '../../trial/probe/spy.mjs'
 
 /** @typedef {import('../../trial/probe/origins.mjs').Frame} Frame */
 /** @typedef {Map<string, { text: string, frames: Frame[], timer?: object }>} Writes The first at each place. */

@@ -2,7 +2,7 @@
 import { createHook } from 'node:async_hooks'
 import { causingTimer } from '../../trial/probe/late-work.mjs'
 import { directCallers } from '../../trial/probe/origins.mjs'
-import { until } from '../aftermath/spy.mjs'
+import { until } from '../../trial/probe/spy.mjs'
 
 const LONGEST_MS = 2000
 
