@@ -18,6 +18,7 @@ _SUITES = {
     "supervisor": _Entry(workers=3, options=("--command", "--reclaim-command")),
     "guard": _Entry(),
     "paths": _Entry(),
+    "kernel": _Entry(),
 }
 _NAMES = ", ".join(_SUITES)
 
@@ -29,7 +30,8 @@ def conform(
         typer.Option(
             metavar="TEMPLATE",
             help="What to check, in place of the reference. No shell runs it. A supervisor's may use "
-            "{grace_ms} and {state_dir}, and gets the child's arguments appended.",
+            "{grace_ms} and {state_dir}, and gets the child's arguments appended. An adapter's, for the "
+            "kernel suite, may use {plugin}, {config}, {hints} and {project}.",
         ),
     ] = None,
     reclaim_command: Annotated[

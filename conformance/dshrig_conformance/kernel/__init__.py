@@ -1,0 +1,1 @@
+"""The requirements for an adapter that serves a DSH plugin over MCP."""
