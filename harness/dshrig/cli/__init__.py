@@ -19,6 +19,7 @@ from dshrig.cli.options import HOST_FORMS
 from dshrig.cli.reclaim import reclaim
 from dshrig.cli.render import render
 from dshrig.cli.replay import replay
+from dshrig.cli.scan import scan
 from dshrig.cli.serve import serve
 
 app = typer.Typer(
@@ -38,6 +39,7 @@ app.command(epilog=HOST_FORMS)(replay)
 app.command(epilog=HOST_FORMS)(diff)
 app.command(epilog=HOST_FORMS)(bisect)
 app.command(epilog=HOST_FORMS)(serve)
+app.command()(scan)
 app.command()(render)
 app.command()(conform)
 app.command()(reclaim)

@@ -30,7 +30,8 @@ class PackageScan(msgspec.Struct, frozen=True):
     # Relative to the folder that was scanned, with forward slashes.
     directory: str
     status: Status
-    # Sorted. A name appears once for each file that uses it, at its first line there.
+    # Sorted. A name appears once for each file that uses it, at its first line there;
+    # what is unproven appears at every line.
     seams: tuple[Seam, ...]
 
     @property
@@ -50,13 +51,23 @@ class Scan(msgspec.Struct, frozen=True):
 
 
 def judged(name: str, directory: str, seams: Iterable[Seam], *, is_plugin: bool) -> PackageScan:
-    first: dict[tuple[str, Support, str], Seam] = {}
+    first: dict[tuple[str, str, int], Seam] = {}
     for seam in sorted(seams):
-        first.setdefault((seam.name, seam.support, seam.file), seam)
+        place = seam.line if seam.name.startswith("unproven:") else 0
+        shown = Seam(_text(seam.name), seam.support, _text(seam.file), seam.line, _text(seam.reason))
+        first.setdefault((seam.name, seam.file, place), shown)
     supports = {seam.support for seam in first.values()}
     status: Status = "portable" if is_plugin or supports else "not-plugin"
     if "unsupported" in supports:
         status = "partial" if len(supports) > 1 else "unsupported"
     elif "host-bridged" in supports:
         status = "host-bridged"
-    return PackageScan(name, directory, status, tuple(first.values()))
+    return PackageScan(_text(name), _text(directory), status, tuple(first.values()))
+
+
+def _text(name: str) -> str:
+    """The same text on every locale: Python keeps a file name's undecoded bytes as lone surrogates."""
+    try:
+        return name.encode(errors="surrogateescape").decode(errors="replace")
+    except UnicodeEncodeError:
+        return name.encode(errors="replace").decode()

@@ -1,0 +1,195 @@
+"""What a plugin's use of its context, services and tool calls means, as seams."""
+
+from collections.abc import Iterator
+
+from dshrig.portability.scan import support
+from dshrig.portability.scan.flow import CONTEXT, ELEMENT, Flow, Held
+from dshrig.portability.scan.model import Seam, Support
+from dshrig.portability.scan.program import Program
+from dshrig.portability.scan.source import CLASSES, FUNCTIONS, At, arguments, key_node, parts
+from dshrig.portability.scan.support import support_of, unproven
+from dshrig.portability.scan.values import Foreign, Instance, Items, Text, Value
+
+# No service can have these names, so they begin the paths of what is not reached through a context.
+_EXEC, _AGENT, _SESSION = "<exec>", "<agent>", "<session>"
+_SUBJECTS = {"": "The context", _EXEC: "A tool's `exec`", _AGENT: "An agent", _SESSION: "A session"}
+_LOOKUPS = {
+    ("agents", "get"): Held((_AGENT,)),
+    ("agents", "list"): Held((_AGENT,), (ELEMENT,)),
+    ("agents", "roots"): Held((_AGENT,), (ELEMENT,)),
+    ("sessions", "get"): Held((_SESSION,)),
+    ("sessions", "list"): Held((_SESSION,), (ELEMENT,)),
+}
+_DERIVES_CONTEXT = ("extend", "isolate", "intercept")
+_SENDS = ("emit", "parallel", "serial", "bail", "waterfall")
+# The context's methods whose arguments matter.
+_METHODS = ("get", "set", "provide", "inject", "plugin", "on", "once", *_SENDS, *_DERIVES_CONTEXT)
+_OPTIONAL = "Optional: it is absent when served, and what needs it does not run."
+
+
+class HostUse(Flow):
+    def __init__(self, program: Program) -> None:
+        super().__init__(program)
+        self._seams: list[Seam] = []
+        self._provided: set[str] = set()
+        self._sent: set[str] = set()
+
+    def seams(self) -> Iterator[Seam]:
+        """A service that the plugin provides, and an event that only it sends, need nothing of a host."""
+        own = self._provided | {
+            f"event:{name}" for name in self._sent if name.partition("/")[0] not in support.HOST_EVENT_GROUPS
+        }
+        for seam in self._seams:
+            yield Seam(seam.name, "portable", seam.file, seam.line) if seam.name in own else seam
+
+    def mount(self, plugins: list[Value], at: At) -> None:
+        """Treat each as Cordis treats a plugin: a function, a class, or something with `apply`."""
+        for plugin in plugins or [None]:
+            if not self.is_new("mounted", plugin, at):
+                continue
+            bodies = self.bodies(plugin)
+            self.give(bodies, 0, CONTEXT, at)
+            if plugin is not None and not isinstance(plugin, Foreign):
+                self._inject(self.values.members([plugin], "inject"), at)
+
+    def bodies(self, plugin: Value) -> list[Value]:
+        is_callable = isinstance(plugin, At) and (
+            plugin.node.type in FUNCTIONS or plugin.node.type in CLASSES
+        )
+        return (
+            [plugin] if is_callable or isinstance(plugin, Foreign) else self.values.members([plugin], "apply")
+        )
+
+    def find_tools(self) -> None:
+        """Tools reach `register` through lists and wrappers, so each is known by its shape."""
+        for source in self.program.sources:
+            for word in source.words("execute"):
+                holder = next((n for n in source.ancestors(word)[:2] if n.type == "object"), None)
+                if holder and self.values.members([At(source, holder)], "parameters"):
+                    self._tool(At(source, holder), At(source, word))
+
+    def read(self, path: tuple[str, ...], key: str, at: At) -> list[Held]:
+        match path:
+            case ():
+                return self._service(key, at)
+            case ("<exec>",):
+                if key in support.IGNORED_BY_SERVE:
+                    self._note(f"exec.{key}", "unsupported", at, "It does nothing when served.")
+                elif key == "agent":
+                    self._note("exec.agent", "host-bridged", at)
+                    return [Held((_AGENT,))]
+            case ("<agent>" | "<session>" as mirror,):
+                return self._mirrored(mirror.strip("<>"), key, at)
+            case (service,) if support.is_served(service):
+                self._note(f"{service}.{key}", support_of(service, key), at)
+                if service == "reflect":
+                    return [Held((key,))] if key in _METHODS else []
+                if (service, key) in (*_LOOKUPS, ("tools", "register")):
+                    return [Held((service, key))]
+            case _ if key in ("call", "apply", "bind") and path != ("tools", "register"):
+                self.lost("escape", Held(path), at, "is called indirectly")
+        return []
+
+    def called(self, path: tuple[str, ...], call: At) -> list[Held]:
+        given = [call.to(argument) for argument in arguments(call.node)]
+        first = self.values.of(given[0]) if given else []
+        match path:
+            case ("get",):
+                return [
+                    held for name in self._names(first, call) for held in self._service(name, call, _OPTIONAL)
+                ]
+            case ("set",):
+                for name in self._names(first, call):
+                    self._service(name, call)
+            case ("provide",):
+                self.provided(first, call)
+            case ("inject",):
+                self._inject(first, call, _OPTIONAL)
+                self.give(
+                    [value for callback in given[1:2] for value in self.values.of(callback)], 0, CONTEXT, call
+                )
+            case ("plugin",):
+                self.mount(first, call)
+            case ("on" | "once",):
+                for name in self._names(first, call):
+                    served = name in support.SERVED_EVENTS
+                    reason = "" if served else "Nothing sends it when served."
+                    self._note(f"event:{name}", "portable" if served else "unsupported", call, reason)
+            case (method,) if method in _SENDS:
+                self._sent.update(value.value for value in first if isinstance(value, Text))
+            case (method,) if method in _DERIVES_CONTEXT:
+                return [CONTEXT]
+            case ("tools", "register"):
+                for tool in first:
+                    self._tool(tool, call)
+            case (service, member) if (service, member) in _LOOKUPS:
+                return [_LOOKUPS[service, member]]
+        return []
+
+    def provided(self, names: list[Value], at: At) -> None:
+        self._note("provide", "portable", at)
+        for name in (value.value for value in names if isinstance(value, Text)):
+            if support.is_served(name):
+                self._note(f"provide:{name}", "unsupported", at, "The server provides this service itself.")
+            else:
+                self._provided.add(name)
+
+    def lost(self, what: str, held: Held, at: At, how: str) -> None:
+        # Whoever holds it can only register tools, and those are found by their shape.
+        if held.path != ("tools", "register"):
+            name = ".".join(held.path)
+            self._seams.append(unproven(what, at, f"{_SUBJECTS.get(name, f'`ctx.{name}`')} {how}."))
+
+    def _note(self, name: str, level: Support, at: At, reason: str = "") -> None:
+        # In a chain over several lines, the member's own line is the one to show.
+        place = at.field("property") or at
+        self._seams.append(Seam(name, level, at.source.file, place.line, reason))
+
+    def _service(self, name: str, at: At, if_absent: str = "") -> list[Held]:
+        level = support_of(name)
+        self._note(name, level, at, if_absent if level == "unsupported" else "")
+        if name == "root":
+            return [CONTEXT]
+        return [Held((name,))] if support.is_served(name) or name in _METHODS else []
+
+    def _mirrored(self, mirror: str, key: str, at: At) -> list[Held]:
+        if key in support.MIRRORED_MEMBERS[mirror]:
+            self._note(f"{mirror}.{key}", "host-bridged", at)
+        else:
+            self._note(
+                f"{mirror}.{key}", "unsupported", at, f"When served, the {mirror} is a read-only mirror."
+            )
+        return {"session": [Held((_SESSION,))], "ctx": [CONTEXT]}.get(key, [])
+
+    def _names(self, values: list[Value], at: At) -> list[str]:
+        if not values or not all(isinstance(value, Text) for value in values):
+            self._seams.append(unproven("computed", at, "The name of a service or an event is computed."))
+        return [value.value for value in values if isinstance(value, Text)]
+
+    def _inject(self, declared: list[Value], at: At, if_absent: str = "") -> None:
+        for each in declared:
+            for name in self._injected(each):
+                if isinstance(name, Text):
+                    self._service(name.value.partition(".")[0], name.at, if_absent)
+                else:
+                    self._seams.append(unproven("inject", at, "The list of injected services is computed."))
+
+    def _injected(self, declared: Value) -> Iterator[Value]:
+        if isinstance(declared, Items):
+            yield from declared.values
+        elif isinstance(declared, At) and declared.node.type == "object":
+            for member in map(declared.to, parts(declared.node)):
+                for key in self.values.keys(member) if key_node(member.node) else [None]:
+                    if key in ("required", "optional"):
+                        for listed in self.values.of(member.field("value")):
+                            yield from self._injected(listed)
+                    else:
+                        yield None if key is None else Text(key, member)
+        else:
+            yield None
+
+    def _tool(self, tool: Value, at: At) -> None:
+        if isinstance(tool, Foreign) or (isinstance(tool, Instance) and isinstance(tool.of, Foreign)):
+            self._seams.append(unproven("tool", at, "The tool is defined by another package."))
+        elif tool is not None and (executes := self.values.members([tool], "execute")):
+            self.give(executes, 1, Held((_EXEC,)), at)

@@ -1,0 +1,193 @@
+"""One source file as a syntax tree, in which a word is found without walking the tree."""
+
+import codecs
+import re
+import string
+from collections.abc import Iterator
+from functools import cached_property
+from pathlib import Path
+from typing import NamedTuple
+
+import tree_sitter_typescript
+from tree_sitter import Language, Node, Parser
+
+from dshrig.javascript.modules import JAVASCRIPT
+
+# A syntax tree takes some forty times the memory of its source.
+MAX_SOURCE_BYTES = 8 * 2**20
+
+_TYPESCRIPT = Language(tree_sitter_typescript.language_typescript())
+LANGUAGES = {
+    ".ts": _TYPESCRIPT,
+    ".tsx": Language(tree_sitter_typescript.language_tsx()),
+    ".mts": _TYPESCRIPT,
+    ".cts": _TYPESCRIPT,
+    ".js": JAVASCRIPT,
+    ".mjs": JAVASCRIPT,
+    ".cjs": JAVASCRIPT,
+    ".jsx": JAVASCRIPT,
+}
+FUNCTION_VALUES = ("arrow_function", "function_expression", "generator_function")
+FUNCTION_DECLARATIONS = ("function_declaration", "generator_function_declaration")
+FUNCTIONS = frozenset({*FUNCTION_VALUES, *FUNCTION_DECLARATIONS, "method_definition"})
+CLASSES = frozenset({"class", "class_declaration", "abstract_class_declaration"})
+FIELDS = ("field_definition", "public_field_definition")
+TYPED_PARAMETERS = ("required_parameter", "optional_parameter")
+# Each has the value of the one expression in it.
+WRAPPERS = frozenset(
+    {
+        "parenthesized_expression",
+        "as_expression",
+        "satisfies_expression",
+        "non_null_expression",
+        "type_assertion",
+        "await_expression",
+        "instantiation_expression",
+    }
+)
+_TYPES = ("interface_declaration", "type_alias_declaration", "type_annotation", "type_parameters")
+_WORD_BYTES = frozenset(f"{string.ascii_letters}{string.digits}_$".encode())
+# Valid TypeScript that the grammar lacks: `export type *`, and type arguments on `import('x').Name`.
+_UNKNOWN_TO_GRAMMAR = re.compile(rb"(?<=export )type(?= \*)|import\((['\"])[^'\"\n]*\1\)\.(?=[A-Z]\w*<)")
+
+
+class Source:
+    def __init__(self, package: Path, path: Path) -> None:
+        self.path = path
+        self.file = path.relative_to(package).as_posix()
+        # Why the file was not read, if it was not.
+        self.refusal = ""
+        self.data = b""
+        try:
+            with path.open("rb") as file:
+                # Twice the limit, so that line endings do not decide.
+                content = file.read(2 * MAX_SOURCE_BYTES + 8)
+        except OSError:
+            self.refusal = "The file cannot be read."
+            return
+        content = content.removeprefix(codecs.BOM_UTF8).replace(b"\r\n", b"\n")
+        if len(content) > MAX_SOURCE_BYTES:
+            self.refusal = f"The file is larger than the limit of {MAX_SOURCE_BYTES // 2**20} MB."
+        else:
+            self.data = content
+
+    @cached_property
+    def root(self) -> Node:
+        parser = Parser(LANGUAGES.get(self.path.suffix, _TYPESCRIPT))
+        root = parser.parse(self.data).root_node
+        if root.has_error:
+            return parser.parse(_UNKNOWN_TO_GRAMMAR.sub(lambda m: b" " * len(m[0]), self.data)).root_node
+        return root
+
+    def words(self, word: str, within: Node | None = None) -> Iterator[Node]:
+        """The tokens that are exactly `word`: names, keywords, and the whole text of strings."""
+        needle, data = word.encode(), self.data
+        position, limit = (within.start_byte, within.end_byte) if within else (0, len(data))
+        while needle and (start := data.find(needle, position, limit)) >= 0:
+            position = start + len(needle)
+            if position < len(data) and data[position] in _WORD_BYTES:
+                continue
+            if start and data[start - 1] in _WORD_BYTES:
+                continue
+            node = (within or self.root).descendant_for_byte_range(start, position)
+            if node and node.start_byte == start and node.end_byte == position:
+                yield node
+
+    def ancestors(self, node: Node) -> list[Node]:
+        """Innermost first. `Node.parent` would search from the root at every step."""
+        chain = []
+        step: Node | None = self.root
+        while step is not None and step != node:
+            chain.append(step)
+            step = step.child_with_descendant(node)
+        return chain[::-1]
+
+    def syntax_error(self) -> Node | None:
+        """The first one outside a type, since types do not run."""
+        pending = [self.root] if self.root.has_error else []
+        while pending:
+            node = pending.pop()
+            faulty = [child for child in node.children if child.has_error]
+            if node.is_error or not faulty:
+                return node
+            pending += [child for child in reversed(faulty) if child.type not in _TYPES]
+        return None
+
+
+class At(NamedTuple):
+    source: Source
+    node: Node
+
+    def to(self, node: Node) -> "At":
+        return At(self.source, node)
+
+    def field(self, name: str) -> "At | None":
+        node = self.node.child_by_field_name(name)
+        return At(self.source, node) if node else None
+
+    @property
+    def line(self) -> int:
+        return self.node.start_point[0] + 1
+
+
+def text(node: Node | None) -> str:
+    return (node.text or b"").decode(errors="replace") if node else ""
+
+
+def field_text(node: Node, name: str) -> str:
+    return text(node.child_by_field_name(name))
+
+
+def parts(node: Node | None) -> list[Node]:
+    return [child for child in node.named_children if child.type != "comment"] if node else []
+
+
+def has_token(node: Node, token: str) -> bool:
+    return any(child.type == token for child in node.children)
+
+
+def literal(node: Node | None) -> str | None:
+    """The text of a string that is written out."""
+    if node is None or node.type not in ("string", "template_string"):
+        return None
+    return None if has_token(node, "template_substitution") else text(node)[1:-1]
+
+
+def key_node(member: Node) -> Node | None:
+    """What names a member of an object, a class or a pattern."""
+    if member.type.startswith("shorthand_property"):
+        return member
+    return next(filter(None, map(member.child_by_field_name, ("key", "name", "property"))), None)
+
+
+def plain_name(node: Node | None) -> str:
+    return literal(node) or text(node)
+
+
+def parameters(function: Node) -> list[Node]:
+    lone = function.child_by_field_name("parameter")
+    return [lone] if lone else parts(function.child_by_field_name("parameters"))
+
+
+def runtime_parameters(function: Node) -> list[Node]:
+    """Less TypeScript's `this`, which takes no argument."""
+    return [each for each in parameters(function) if field_text(each, "pattern") != "this"]
+
+
+def arguments(call: Node) -> list[Node]:
+    return parts(call.child_by_field_name("arguments"))
+
+
+def unwrapped(node: Node) -> Node:
+    while node.type in WRAPPERS and (inner := parts(node)):
+        node = inner[-1 if node.type == "type_assertion" else 0]
+    return node
+
+
+def base_of(class_node: Node) -> Node | None:
+    """The expression after `extends`."""
+    for heritage in class_node.named_children:
+        if heritage.type == "class_heritage":
+            first = parts(heritage)[0]
+            return None if first.type == "implements_clause" else first.child_by_field_name("value") or first
+    return None

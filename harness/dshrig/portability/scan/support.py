@@ -1,0 +1,69 @@
+"""What `dshrig serve` gives a plugin, and so the class of each seam."""
+
+from dshrig.portability.scan.model import Seam, Support
+from dshrig.portability.scan.source import At
+
+
+def _names(listed: str) -> frozenset[str]:
+    return frozenset(listed.split())
+
+
+BRIDGED_MEMBERS = {
+    "agents": _names("get list roots"),
+    "clat": _names("callTool context"),
+    "fs": _names(
+        """contains editText fileUrl listDir lstat processPath readBytes readText resolve sandboxMode
+        stat streamText writeText"""
+    ),
+    "sessions": _names("get list"),
+    "shell": _names("resolve run sandboxMode"),
+}
+PORTABLE_MEMBERS = {
+    "llm": _names("stream"),
+    "reflect": _names("get provide set"),
+    "systemPrompt": _names("assemble context section tools variable"),
+    "tools": _names("register"),
+    "userQuestions": _names("ask"),
+    "web": _names("fetch registerFetchProvider registerSearchProvider search"),
+}
+CONTEXT_API = _names(
+    "bail effect emit get inject logger on once parallel plugin provide serial set waterfall"
+)
+SERVED_EVENTS = _names("system-prompt/assemble system-prompt/change")
+# What a tool may read of the agent that calls it, and of that agent's session.
+MIRRORED_MEMBERS = {"agent": _names("id session"), "session": _names("events header id")}
+IGNORED_BY_SERVE = _names("concludeTurn deferContext")
+# An event in one of these groups is the host's, even if the plugin sends it too.
+HOST_EVENT_GROUPS = _names(
+    """agent agent-loop agent-preset approval authorization command commands connection cordis credentials
+    domain fs goal hmr inbox internal llm loader session session-telemetry settings skills subagent
+    system-prompt tools webserver workflow"""
+)
+# Reading one of these shows that a parameter is a context, where nothing else does.
+HOST_SERVICES = _names(
+    """agentLoop agentPresets apiProxy approval attachments authorization clientModules codeRuntime commands
+    compaction credentials goals invariants jobs loader lsp permissionPresets planMode sandbox sandboxPolicy
+    sessionPersistence sessionProjections sessionQuery sessionTitle settings shellEnv skills storage
+    storageDomain subagents subprocess terminals tokenMeter typert webServer workspaceRegistry"""
+)
+_HOST_MODULES = ("@deepseek-ai/cordis", "@deepseek-ai/dsh", "deepseek-harness", "clat-dsh-adapter")
+
+
+def is_host_module(specifier: str) -> bool:
+    return specifier == "cordis" or any(part in specifier for part in _HOST_MODULES)
+
+
+def is_served(service: str) -> bool:
+    return service in PORTABLE_MEMBERS or service in BRIDGED_MEMBERS
+
+
+def support_of(service: str, member: str = "") -> Support:
+    if service in BRIDGED_MEMBERS and (not member or member in BRIDGED_MEMBERS[service]):
+        return "host-bridged"
+    if service in PORTABLE_MEMBERS and (not member or member in PORTABLE_MEMBERS[service]):
+        return "portable"
+    return "portable" if service in CONTEXT_API else "unsupported"
+
+
+def unproven(what: str, at: At, reason: str) -> Seam:
+    return Seam(f"unproven:{what}", "unsupported", at.source.file, at.line, reason)
