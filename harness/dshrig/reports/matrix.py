@@ -87,4 +87,5 @@ class Matrix(msgspec.Struct, frozen=True, kw_only=True):
     def exit_code(self) -> int:
         if any(cell.fails for cell in self.cells):
             return 1
-        return 3 if any(cell.verdict == "unknown" for cell in self.cells) else 0
+        lacks_cells = not self.shard and len(self.cells) < len(self.plugins) * len(self.hosts)
+        return 3 if lacks_cells or any(cell.verdict == "unknown" for cell in self.cells) else 0

@@ -112,6 +112,13 @@ def test_an_annotation_names_the_file_of_a_plugin_in_the_repository(rig, monkeyp
     assert console.export_text().startswith("::error file=plugin/index.js,line=3,")
 
 
+def test_a_whole_matrix_that_lacks_a_cell_does_not_pass(rig):
+    rig.booted()
+    cut = msgspec.structs.replace(rig.matrix, cells=rig.matrix.cells[1:])
+    shard = msgspec.structs.replace(cut, shard="2/2")
+    assert (rig.matrix.exit_code, cut.exit_code, shard.exit_code) == (0, 3, 0)
+
+
 def test_a_scenario_must_say_whose_it_is_among_several_plugins(rig):
     config = Config(scenarios=(Call(id="1", kind="tool", target="sample_upper", label="scenario"),))
     rig.gate = replace(rig.gate, plugins=(*rig.gate.plugins, "sample:narrow-peer"), config=config)
