@@ -41,4 +41,6 @@ def scan(
     if json_file:
         write_atomically(json_file, msgspec.json.format(msgspec.json.encode(found)) + b"\n")
     lines = (without_ci_commands(visible(line).replace("\n", " ")) for line in scan_lines(found))
-    OutputConsole().out("\n".join(lines), highlight=False)
+    console = OutputConsole()
+    shown = "\n".join(lines).encode(console.encoding, "backslashreplace").decode(console.encoding)
+    console.out(shown, highlight=False)

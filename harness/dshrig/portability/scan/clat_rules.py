@@ -21,6 +21,7 @@ from dshrig.portability.scan.source import (
     base_of,
     field_text,
     has_token,
+    is_in_type_query,
     key_node,
     literal,
     parameters,
@@ -198,12 +199,7 @@ def _own_contexts(source: Source, service: Node) -> Iterator[Node]:
 
 def _accessed(context: Node) -> Iterator[tuple[str, Node]]:
     first = _dotted(context)
-    if first is None:
-        return
-    above = first.parent
-    while above and above.type == "member_expression":
-        above = above.parent
-    if above and above.type == "type_query":
+    if first is None or is_in_type_query(first):
         return
     service = field_text(first, "property")
     yield service, first

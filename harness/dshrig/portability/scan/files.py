@@ -24,7 +24,9 @@ def package_folders(root: Path) -> Iterator[Path]:
 def file_inside(package: Path, folder: Path, names: Iterable[str]) -> Path | None:
     """The first of `names` that is a file and, with links followed, belongs to the package."""
     for name in names:
-        if is_file(folder / name) and (real := (folder / name).resolve()).is_relative_to(package):
+        # Source code names files in UTF-8, whatever the locale is.
+        path = folder / os.fsdecode(name.encode(errors="surrogateescape"))
+        if is_file(path) and (real := path.resolve()).is_relative_to(package):
             return real
     return None
 

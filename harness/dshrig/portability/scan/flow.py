@@ -20,6 +20,7 @@ from dshrig.portability.scan.source import (
     arguments,
     field_text,
     has_token,
+    is_in_type_query,
     parts,
     plain_name,
     runtime_parameters,
@@ -60,7 +61,7 @@ _INERT = frozenset(
     }
 )
 _ACCESSES = ("member_expression", "subscript_expression")
-_WEAK_COLLECTIONS = (Instance(Foreign("", "WeakMap")), Instance(Foreign("", "WeakSet")))
+_WEAK_COLLECTIONS = {Instance(Foreign("", "WeakMap")), Instance(Foreign("", "WeakSet"))}
 
 
 class Held(NamedTuple):
@@ -90,6 +91,9 @@ class Flow(ABC):
         self.values = Values(program)
         self._pending: deque[tuple[At, Held]] = deque()
         self._seen: set[object] = set()
+        self._host_members: set[Node] = set()
+        # First arguments of `call`, `bind` and `apply`, each with its callee.
+        self._receivers: list[tuple[At, Held, At]] = []
 
     @abstractmethod
     def read(self, path: tuple[str, ...], key: str, at: At) -> list[Held]:
@@ -108,7 +112,10 @@ class Flow(ABC):
         """Note that it cannot be followed from here."""
 
     def run(self) -> None:
-        while self._pending:
+        while self._pending or self._receivers:
+            if not self._pending:
+                self._settle_receiver(*self._receivers.pop())
+                continue
             at, held = self._pending.popleft()
             if len(held.way) > _MAX_NESTING or len(self._seen) > _MAX_STEPS:
                 self.lost("escape", held, at, "is passed on further than the scan follows")
@@ -122,6 +129,8 @@ class Flow(ABC):
         """The expression may have this value."""
         if self.is_new(at.node, held):
             self._pending.append((at, held))
+            if held.path and not held.way:
+                self._host_members.add(at.node)
 
     def is_new(self, *fact: object) -> bool:
         known = len(self._seen)
@@ -135,6 +144,9 @@ class Flow(ABC):
                 self._enter(receiver, index, held)
             elif isinstance(receiver, At) and receiver.node.type in CLASSES:
                 self._construct(receiver, index, held)
+            elif isinstance(receiver, Source):
+                defaults = self.values.members([receiver], "default")
+                self.give([None if isinstance(each, Source) else each for each in defaults], index, held, at)
             elif isinstance(receiver, Foreign):
                 origin = f" of {receiver.module}" if receiver.module else ""
                 self.lost("escape", held, at, f"is passed to {receiver.name}{origin}")
@@ -174,7 +186,7 @@ class Flow(ABC):
         if kind in WRAPPERS:
             self.follow(parent, held)
         elif kind in _ACCESSES and parent.field("object") == at:
-            for inner in self._member(parent, held):
+            for inner in () if is_in_type_query(parent.node) else self._member(parent, held):
                 self.follow(parent, inner)
         elif kind == "arguments":
             self._argument(at, parent.to(parent.node.parent or node), held)
@@ -216,14 +228,14 @@ class Flow(ABC):
                 yield from self._array_member(access, key, held)
             elif key is None:
                 self.lost("computed", held, access, "is read by a name that is computed")
+            elif key in ("then", "catch", "finally") and key != step:
+                self.lost("escape", held, access, "is passed on through a promise")
             elif step is None:
                 yield from self.read(held.path, key, access)
             elif key == step:
                 yield held.opened
             elif step == RESULT and key in ("call", "apply", "bind"):
                 yield held.inside(RESULT) if key == "bind" else held
-            elif key == "then":
-                self.lost("escape", held, access, "is passed on through a promise")
 
     def _array_member(self, access: At, key: str | None, held: Held) -> Iterator[Held]:
         call = access.node.parent
@@ -383,18 +395,19 @@ class Flow(ABC):
                 self._inherit(owner.of, index, held, call)
         elif method in ("call", "bind") and index:
             self.give(self.values.of(callee.field("object")), index - 1, held, at)
-        elif not (index == 0 and self._is_only_receiver_or_key(callee, method, held)):
+        elif method in ("call", "bind", "apply") and index == 0:
+            self._receivers.append((at, held, callee))
+        elif not (index == 0 and self._only_compares(callee)):
             self.give(self.values.of(callee), index, held, at)
 
-    def _is_only_receiver_or_key(self, callee: At, method: str, held: Held) -> bool:
-        subject = callee.field("object")
-        if subject is None:
-            return text(callee.node) == "Boolean"
-        owners = self.values.of(subject)
-        if method in ("call", "bind", "apply"):
-            # As in `register.call(ctx.tools, tool)`: a method that was taken from the host goes back to it.
-            return not held.way and not any(isinstance(owner, At | Foreign) for owner in owners)
-        return bool(owners) and all(owner in _WEAK_COLLECTIONS for owner in owners)
+    def _settle_receiver(self, at: At, held: Held, callee: At) -> None:
+        """In `register.call(ctx.tools, tool)`, a method that was taken from the host only goes back to it."""
+        if callee.node.child_by_field_name("object") not in self._host_members:
+            self.give(self.values.of(callee), 0, held, at)
+
+    def _only_compares(self, callee: At) -> bool:
+        owners = self.values.of(callee.field("object"))
+        return text(callee.node) == "Boolean" or (bool(owners) and set(owners) <= _WEAK_COLLECTIONS)
 
     def _enter(self, function: At, index: int, held: Held) -> None:
         if not self.is_new(function, index, held):

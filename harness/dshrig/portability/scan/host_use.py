@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 
 from dshrig.portability.scan import support
-from dshrig.portability.scan.flow import CONTEXT, ELEMENT, Flow, Held
+from dshrig.portability.scan.flow import CONTEXT, ELEMENT, RESULT, Flow, Held
 from dshrig.portability.scan.model import Seam, Support
 from dshrig.portability.scan.program import Program
 from dshrig.portability.scan.source import CLASSES, FUNCTIONS, At, arguments, key_node, parts
@@ -11,8 +11,14 @@ from dshrig.portability.scan.support import support_of, unproven
 from dshrig.portability.scan.values import Foreign, Instance, Items, Text, Value
 
 # No service can have these names, so they begin the paths of what is not reached through a context.
-_EXEC, _AGENT, _SESSION = "<exec>", "<agent>", "<session>"
-_SUBJECTS = {"": "The context", _EXEC: "A tool's `exec`", _AGENT: "An agent", _SESSION: "A session"}
+_EXEC, _PROMPT, _AGENT, _SESSION = "<exec>", "<prompt>", "<agent>", "<session>"
+_SUBJECTS = {
+    "": "The context",
+    _EXEC: "A tool's `exec`",
+    _PROMPT: "A prompt's context",
+    _AGENT: "An agent",
+    _SESSION: "A session",
+}
 _LOOKUPS = {
     ("agents", "get"): Held((_AGENT,)),
     ("agents", "list"): Held((_AGENT,), (ELEMENT,)),
@@ -72,27 +78,27 @@ class HostUse(Flow):
         match path:
             case ():
                 return self._service(key, at)
-            case ("<exec>",):
-                if key in support.IGNORED_BY_SERVE:
-                    self._note(f"exec.{key}", "unsupported", at, "It does nothing when served.")
-                elif key == "agent":
-                    self._note("exec.agent", "host-bridged", at)
+            case ("<exec>" | "<prompt>" as request,):
+                name = f"{request.strip('<>')}.{key}"
+                if key == "agent":
+                    self._note(name, "unsupported", at, "It is undefined when served.")
                     return [Held((_AGENT,))]
+                if key in support.IGNORED_BY_SERVE:
+                    self._note(name, "unsupported", at, "It does nothing when served.")
             case ("<agent>" | "<session>" as mirror,):
                 return self._mirrored(mirror.strip("<>"), key, at)
             case (service,) if support.is_served(service):
                 self._note(f"{service}.{key}", support_of(service, key), at)
-                if service == "reflect":
-                    return [Held((key,))] if key in _METHODS else []
-                if (service, key) in (*_LOOKUPS, ("tools", "register")):
-                    return [Held((service, key))]
-            case _ if key in ("call", "apply", "bind") and path != ("tools", "register"):
+                return [Held((key,) if service == "reflect" else (service, key))]
+            case _ if key == "bind":
+                return [Held(path, (RESULT,))]
+            case _ if key in ("call", "apply"):
                 self.lost("escape", Held(path), at, "is called indirectly")
         return []
 
     def called(self, path: tuple[str, ...], call: At) -> list[Held]:
-        given = [call.to(argument) for argument in arguments(call.node)]
-        first = self.values.of(given[0]) if given else []
+        given = [self.values.of(call.to(argument)) for argument in arguments(call.node)[:2]]
+        first, second = [*given, [], []][:2]
         match path:
             case ("get",):
                 return [
@@ -105,16 +111,18 @@ class HostUse(Flow):
                 self.provided(first, call)
             case ("inject",):
                 self._inject(first, call, _OPTIONAL)
-                self.give(
-                    [value for callback in given[1:2] for value in self.values.of(callback)], 0, CONTEXT, call
-                )
+                self.give(second, 0, CONTEXT, call)
             case ("plugin",):
                 self.mount(first, call)
             case ("on" | "once",):
                 for name in self._names(first, call):
-                    served = name in support.SERVED_EVENTS
-                    reason = "" if served else "Nothing sends it when served."
-                    self._note(f"event:{name}", "portable" if served else "unsupported", call, reason)
+                    if name in support.SERVED_EVENTS:
+                        self._note(f"event:{name}", "portable", call)
+                        self._prompted(second, 1, call)
+                    else:
+                        self._note(f"event:{name}", "unsupported", call, "Nothing sends it when served.")
+            case ("systemPrompt", _):
+                self._prompted([*first, *second, *self.values.members(first, "text")], 0, call)
             case (method,) if method in _SENDS:
                 self._sent.update(value.value for value in first if isinstance(value, Text))
             case (method,) if method in _DERIVES_CONTEXT:
@@ -131,18 +139,22 @@ class HostUse(Flow):
         for name in (value.value for value in names if isinstance(value, Text)):
             if support.is_served(name):
                 self._note(f"provide:{name}", "unsupported", at, "The server provides this service itself.")
+            elif name in support.POLICY_SERVICES:
+                self._note(f"provide:{name}", "unsupported", at, "No MCP client would consult this policy.")
             else:
                 self._provided.add(name)
 
     def lost(self, what: str, held: Held, at: At, how: str) -> None:
-        # Whoever holds it can only register tools, and those are found by their shape.
-        if held.path != ("tools", "register"):
-            name = ".".join(held.path)
+        name = ".".join(held.path)
+        # Any other member is already a seam, and leads to nothing further.
+        if name in _SUBJECTS or name in _METHODS or support.is_served(name) or held.path in _LOOKUPS:
             self._seams.append(unproven(what, at, f"{_SUBJECTS.get(name, f'`ctx.{name}`')} {how}."))
 
     def _note(self, name: str, level: Support, at: At, reason: str = "") -> None:
         # In a chain over several lines, the member's own line is the one to show.
         place = at.field("property") or at
+        if level == "unsupported" and support.covers_own_work_only(name):
+            reason = support.OWN_ONLY
         self._seams.append(Seam(name, level, at.source.file, place.line, reason))
 
     def _service(self, name: str, at: At, if_absent: str = "") -> list[Held]:
@@ -150,7 +162,7 @@ class HostUse(Flow):
         self._note(name, level, at, if_absent if level == "unsupported" else "")
         if name == "root":
             return [CONTEXT]
-        return [Held((name,))] if support.is_served(name) or name in _METHODS else []
+        return [Held((name,))] if level != "unsupported" or name in _METHODS else []
 
     def _mirrored(self, mirror: str, key: str, at: At) -> list[Held]:
         if key in support.MIRRORED_MEMBERS[mirror]:
@@ -187,6 +199,11 @@ class HostUse(Flow):
                         yield None if key is None else Text(key, member)
         else:
             yield None
+
+    def _prompted(self, callbacks: list[Value], index: int, at: At) -> None:
+        for callback in callbacks:
+            if isinstance(callback, At) and callback.node.type in FUNCTIONS:
+                self.give([callback], index, Held((_PROMPT,)), at)
 
     def _tool(self, tool: Value, at: At) -> None:
         if isinstance(tool, Foreign) or (isinstance(tool, Instance) and isinstance(tool.of, Foreign)):

@@ -52,10 +52,8 @@ class Scan(msgspec.Struct, frozen=True):
 
 def judged(name: str, directory: str, seams: Iterable[Seam], *, is_plugin: bool) -> PackageScan:
     first: dict[tuple[str, str, int], Seam] = {}
-    for seam in sorted(seams):
-        place = seam.line if seam.name.startswith("unproven:") else 0
-        shown = Seam(_text(seam.name), seam.support, _text(seam.file), seam.line, _text(seam.reason))
-        first.setdefault((seam.name, seam.file, place), shown)
+    for seam in sorted(Seam(_text(s.name), s.support, _text(s.file), s.line, _text(s.reason)) for s in seams):
+        first.setdefault((seam.name, seam.file, seam.line if seam.name.startswith("unproven:") else 0), seam)
     supports = {seam.support for seam in first.values()}
     status: Status = "portable" if is_plugin or supports else "not-plugin"
     if "unsupported" in supports:

@@ -69,7 +69,7 @@ class Scopes:
 
     @cached_property
     def _hoisted(self) -> dict[Node, list[Node]]:
-        hoisted = defaultdict(list)
+        hoisted: dict[Node, list[Node]] = defaultdict(list)
         for keyword in self._source.words("var"):
             if keyword.type == "var":
                 statement, *above = self._source.ancestors(keyword)

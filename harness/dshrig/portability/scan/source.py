@@ -184,6 +184,14 @@ def unwrapped(node: Node) -> Node:
     return node
 
 
+def is_in_type_query(access: Node) -> bool:
+    """As in `let kind: typeof ctx.tools`, which does not run."""
+    above = access.parent
+    while above and above.type == "member_expression":
+        above = above.parent
+    return above is not None and above.type == "type_query"
+
+
 def base_of(class_node: Node) -> Node | None:
     """The expression after `extends`."""
     for heritage in class_node.named_children:

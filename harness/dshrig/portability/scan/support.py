@@ -21,18 +21,25 @@ BRIDGED_MEMBERS = {
 PORTABLE_MEMBERS = {
     "llm": _names("stream"),
     "reflect": _names("get provide set"),
-    "systemPrompt": _names("assemble context section tools variable"),
+    "systemPrompt": _names("assemble context section suppressRuntimeContext tools variable"),
+    "timer": _names("debounce interval setInterval setTimeout throttle timeout"),
     "tools": _names("register"),
     "userQuestions": _names("ask"),
     "web": _names("fetch registerFetchProvider registerSearchProvider search"),
 }
-CONTEXT_API = _names(
-    "bail effect emit get inject logger on once parallel plugin provide serial set waterfall"
+CONTEXT_API = PORTABLE_MEMBERS["timer"] | _names(
+    """bail dshHomePath effect emit extend get inject logger on once parallel plugin provide root serial set
+    waterfall"""
 )
 SERVED_EVENTS = _names("system-prompt/assemble system-prompt/change")
-# What a tool may read of the agent that calls it, and of that agent's session.
-MIRRORED_MEMBERS = {"agent": _names("id session"), "session": _names("events header id")}
+# What may be read of an agent, and of a session.
+MIRRORED_MEMBERS = {"agent": _names("ctx id session"), "session": _names("events header id messages")}
 IGNORED_BY_SERVE = _names("concludeTurn deferContext")
+# A plugin that provides one of these is refused, since no MCP client would consult it.
+POLICY_SERVICES = _names("approval permissionPresets sandboxPolicy")
+# The one row of DSH that a patch can still change.
+SERVED_ROW = "web"
+OWN_ONLY = "When served, it covers only the plugin's own work, and none of the client's."
 # An event in one of these groups is the host's, even if the plugin sends it too.
 HOST_EVENT_GROUPS = _names(
     """agent agent-loop agent-preset approval authorization command commands connection cordis credentials
@@ -63,6 +70,11 @@ def support_of(service: str, member: str = "") -> Support:
     if service in PORTABLE_MEMBERS and (not member or member in PORTABLE_MEMBERS[service]):
         return "portable"
     return "portable" if service in CONTEXT_API else "unsupported"
+
+
+def covers_own_work_only(seam: str) -> bool:
+    """It exists when served, but a plugin that uses it means all of the host's tools or model calls."""
+    return seam.startswith(("tools.", "event:tools/", "event:llm/stream"))
 
 
 def unproven(what: str, at: At, reason: str) -> Seam:

@@ -13,6 +13,7 @@ from dshrig.portability.scan.source import (
     FIELDS,
     FUNCTIONS,
     TYPED_PARAMETERS,
+    WRAPPERS,
     At,
     Source,
     arguments,
@@ -31,8 +32,9 @@ from dshrig.portability.scan.support import is_host_module
 _MAX_TEXTS = 256
 EITHER_SIDE = ("??", "||", "&&")
 VISITORS = ("map", "flatMap", "forEach", "filter", "find", "findLast", "some", "every")
-# These return what they are given. The names with underscores are compilers' helpers.
+# These return their first argument. The names with underscores are compilers' helpers.
 _IDENTITIES = (
+    "Object.assign",
     "Object.freeze",
     "Promise.all",
     "Promise.resolve",
@@ -185,8 +187,11 @@ class Values:
         for use in scopes.uses(binding):
             parent = use.parent or use
             if parent.type.endswith("assignment_expression") and parent.child_by_field_name("left") == use:
-                yield from self.of(At(source, parent).field("right"))
-            elif use.type.endswith("_pattern") or parent.type in ("array_pattern", "pair_pattern"):
+                is_added_to = field_text(parent, "operator") == "+="
+                yield from [None] if is_added_to else self.of(At(source, parent).field("right"))
+            elif use.type.endswith("_pattern") or parent.type.endswith("_pattern"):
+                yield None
+            elif parent.type == "for_in_statement" and parent.child_by_field_name("left") == use:
                 yield None
             elif field_text(parent, "property") in ("push", "unshift", "splice"):
                 added = arguments(parent.parent or parent)
@@ -226,6 +231,9 @@ class Values:
             if callee and field_text(callee.node, "property") in VISITORS:
                 yield from _elements(self.of(callee.field("object")))
                 return
+            if callee and field_text(callee.node, "property") == "then":
+                yield from self.of(callee.field("object"))
+                return
         uses = self._uses_of(function)
         if not uses or any(node.type == "export_statement" for node in above[:3]):
             yield None
@@ -239,7 +247,9 @@ class Values:
 
     def _uses_of(self, definition: At) -> list[Node]:
         """Where the name that a function, a class or an object was given is used."""
-        holder = next(n for n in definition.source.ancestors(definition.node) if unwrapped(n) == n)
+        holder = _outermost(definition.node).parent or definition.node
+        if field_text(holder, "left") == "module.exports":
+            return _export_holders(definition.source)
         named = holder if holder.type == "variable_declarator" else definition.node
         name = named.child_by_field_name("name")
         scopes = self._program.scopes[definition.source]
@@ -256,8 +266,6 @@ class Values:
                 yield self._module(value.value, call.source) if isinstance(value, Text) else None
         elif name in _IDENTITIES and given:
             yield from self.of(given[0])
-        elif name == "Object.assign":
-            yield from (value for argument in given for value in self.of(argument))
         elif method == "map" and given:
             yield Items(tuple(self._returned(self.of(given[0]))))
         elif method == "bind" and len(given) <= 1:
@@ -300,9 +308,11 @@ class Values:
                 yield Foreign(module, key if name in (WHOLE, "default") else f"{name}.{key}")
             case Instance(At() as class_at):
                 yield from self._instance_member(class_at, key)
+            case At() if key in ("call", "apply") and owner.node.type in FUNCTIONS:
+                yield None
             case At():
                 yield from self._written(owner, key, static=owner.node.type in CLASSES)
-                yield from self._assigned(owner.source, self._uses_of(owner), key)
+                yield from self._assigned(owner.source, [*self._uses_of(owner), _outermost(owner.node)], key)
                 if owner.node.type in CLASSES:
                     yield from self.members((b for b in self.bases(owner) if isinstance(b, At)), key)
             case _:
@@ -336,6 +346,8 @@ class Values:
             node = member.node
             if node.type == "spread_element":
                 yield from self.members(self.of(owner.to(parts(node)[0])), key)
+            elif owner.node.type == "object" and None in self.keys(member):
+                yield None
             elif key_node(node) and key in self.keys(member) and has_token(node, "static") == static:
                 if node.type == "method_definition":
                     yield from self._returned([member]) if has_token(node, "get") else [member]
@@ -350,7 +362,7 @@ class Values:
             parent = At(source, use.parent or use)
             outer = parent.to(parent.node.parent or use)
             if outer.node.type == "assignment_expression" and outer.field("left") == parent:
-                if parent.node.child_by_field_name("object") == use and key in self.keys(parent):
+                if parent.node.child_by_field_name("object") == use and {key, None} & {*self.keys(parent)}:
                     yield from self.of(outer.field("right"))
             elif parent.node.type == "arguments" and parts(parent.node)[0] == use:
                 yield from self._defined(outer, key)
@@ -403,10 +415,7 @@ class Values:
                     yield from self.of(statement.to(each.children[0]))
 
     def _common_js(self, source: Source, key: str) -> Iterator[Value]:
-        holders = [
-            word.parent if word.parent and text(word.parent) == "module.exports" else word
-            for word in source.words("exports")
-        ]
+        holders = _export_holders(source)
         yield from self._assigned(source, holders, key)
         for holder in holders:
             assignment = At(source, holder.parent or holder)
@@ -414,6 +423,18 @@ class Values:
                 for value in self.of(assignment.field("right")):
                     inner = self.members([value], key)
                     yield from [value] if key == "default" and not inner else inner
+
+
+def _export_holders(source: Source) -> list[Node]:
+    """Each `exports` and `module.exports`."""
+    words = source.words("exports")
+    return [word.parent if word.parent and text(word.parent) == "module.exports" else word for word in words]
+
+
+def _outermost(node: Node) -> Node:
+    while node.parent and node.parent.type in WRAPPERS:
+        node = node.parent
+    return node
 
 
 def _elements(arrays: Iterable[Value]) -> Iterator[Value]:
