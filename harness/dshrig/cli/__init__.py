@@ -5,7 +5,7 @@ from typing import Annotated
 
 import typer
 
-from dshrig.cli import hosts, wolfram, wsl
+from dshrig.cli import hosts, port, wolfram, wsl
 from dshrig.cli.bisect import bisect
 from dshrig.cli.check import check
 from dshrig.cli.conform import conform
@@ -44,6 +44,7 @@ app.command()(render)
 app.command()(conform)
 app.command()(reclaim)
 app.add_typer(hosts.app, name="hosts")
+app.add_typer(port.app, name="port")
 app.add_typer(wolfram.app, name="wolfram")
 app.add_typer(wsl.app, name="wsl")
 

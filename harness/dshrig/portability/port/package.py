@@ -1,0 +1,91 @@
+"""`port package`: check a port, build its wheel, try that out, and only then hand it over."""
+
+import stat
+import subprocess
+import sys
+from dataclasses import dataclass
+from pathlib import Path
+
+import msgspec
+
+from dshrig.errors import InputError
+from dshrig.plugins.sources import locate
+from dshrig.portability.kit import build_kit
+from dshrig.portability.port.leaks import config_leaks, file_leaks
+from dshrig.portability.port.plan import read_plan
+from dshrig.portability.port.seams import described, plugin_folder, scan_kit
+from dshrig.portability.port.signing import Signer, signature_of
+from dshrig.portability.port.smoke import Offer, PortFailed, server_options, smoke
+from dshrig.portability.port.wheel_file import module_name, write_wheel
+from dshrig.portability.scan import Seam
+from dshrig.progress import Progress
+from dshrig.reference.adapter.kit_file import read_kit
+from dshrig.reports.files import write_atomically
+
+
+@dataclass(frozen=True)
+class Package:
+    wheel: Path
+    offer: Offer
+    lost: tuple[Seam, ...]
+
+
+def build_package(
+    port: Path, temp: Path, signer: Signer | None, progress: Progress, *, allow_partial: bool, sandbox: bool
+) -> Package:
+    """The wheel lies in `temp`, an empty folder."""
+    plan, options = read_plan(port), server_options(sandbox=sandbox)
+    source = locate(plan.plugin)
+    _refuse_leaks(list(config_leaks(plan.config)))
+    folder = temp / "kit"
+    # Not from the cache: the kit.json of this one holds the settings.
+    build_kit(plan.plugin, plan.host, folder, plan.settings(), progress)
+    kit = read_kit(folder)
+    seams = scan_kit(folder, kit)
+    lost = seams.packages[0].unsupported
+    if lost and not allow_partial:
+        raise PortFailed(
+            f"{kit.name} has seams that are unsupported or unproven. "
+            "Remove them, or review them and pass --allow-partial.",
+            map(described, lost),
+        )
+    paths = {path.relative_to(folder).as_posix(): path for path in folder.rglob("*") if path.is_file()}
+    files = {name: path.read_bytes() for name, path in sorted(paths.items())}
+    own = plugin_folder(Path(), kit).as_posix() + "/"
+    _refuse_leaks(list(file_leaks(files, own, (Path(source.location), port.resolve(), Path.home()))))
+    programs = {name for name, path in paths.items() if path.stat().st_mode & stat.S_IXUSR}
+    about = {"seams.json": msgspec.json.format(msgspec.json.encode(seams.packages[0]))}
+    progress("Writing the wheel")
+    wheel = write_wheel(temp, plan.name, kit, files, programs, about | (signer.about() if signer else {}))
+    progress("Trying out the wheel")
+    _install(wheel, temp / "site")
+    offer = smoke(["-m", module_name(plan.name), *options], import_from=temp / "site")
+    return Package(wheel, offer, lost)
+
+
+def _refuse_leaks(leaks: list[str]) -> None:
+    if leaks:
+        raise PortFailed("The package would give away something of this machine.", leaks)
+
+
+def _install(wheel: Path, target: Path) -> None:
+    pip = [sys.executable, "-m", "pip", "--isolated", "install", "--no-index", "--no-deps", "--no-compile"]
+    result = subprocess.run(
+        [*pip, "--target", target, wheel], stdin=subprocess.DEVNULL, capture_output=True, check=False
+    )
+    if result.returncode:
+        raise PortFailed("pip cannot install the wheel.", result.stderr.decode(errors="replace").splitlines())
+
+
+def deliver(wheel: Path, out: Path, signer: Signer | None) -> list[Path]:
+    if signer:
+        signer.sign(wheel)
+    files = [wheel, signature_of(wheel)] if signer else [wheel]
+    try:
+        # The signature of an earlier build would fail on this one.
+        signature_of(out / wheel.name).unlink(missing_ok=True)
+        for file in files:
+            write_atomically(out / file.name, file.read_bytes())
+    except OSError as error:
+        raise InputError(f"Cannot write to {out} ({error.strerror}). Give --out another folder.") from error
+    return [out / file.name for file in files]
