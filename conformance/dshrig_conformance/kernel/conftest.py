@@ -6,6 +6,7 @@ from contextlib import closing
 
 import pytest
 
+from dshrig.hosts.obtain import obtain
 from dshrig_conformance.kernel.session import Session
 from dshrig_conformance.kernel.stage import PLACEHOLDERS, Stage
 from dshrig_conformance.template import Template, parse_template
@@ -28,4 +29,5 @@ def probe(stage: Stage) -> Session:
 
 
 def _reference() -> Template:
-    return Template("--command", (*_SERVE, *_OPTIONS))
+    """The host is fetched first, so that a failed download is not taken for the adapter's fault."""
+    return Template("--command", (*_SERVE, "--host", obtain("latest").version, *_OPTIONS))

@@ -78,7 +78,13 @@ class Session(Client):
 
     def attempt(self, case: str, **given: object) -> Message:
         """Has the probe sample run one of its cases: {"value": ...} or {"thrown": {"code", "message"}}."""
-        outcome: Message = json.loads(self.text("probe", case=case, input=given))
+        text = self.text("probe", case=case, input=given)
+        try:
+            outcome: Message = json.loads(text)
+        except ValueError:
+            raise AssertionError(
+                f"The tool probe gave no report of the sample's, but {text[:300]!r}"
+            ) from None
         return outcome
 
     def value(self, case: str, **given: object) -> Any:

@@ -3,7 +3,7 @@
 import itertools
 import json
 from collections.abc import Callable
-from contextlib import ExitStack
+from contextlib import ExitStack, suppress
 from pathlib import Path
 from typing import NamedTuple, TypeVar, cast
 
@@ -67,7 +67,9 @@ class Stage:
         """Hangs up on the session of `serving`, which starts a new one if it is called again."""
         session = self.serving(sample)
         del self._outcomes[f"{sample} None"]
-        session.hang_up()
+        # Not exiting is another requirement's failure.
+        with suppress(AssertionError):
+            session.hang_up()
         return session
 
     def plain(self) -> Session:

@@ -7,7 +7,7 @@ from dshrig_conformance.kernel.session import SOURCE, Session, text_of
 from dshrig_conformance.kernel.stage import HINTS, Stage
 from dshrig_conformance.requirement import requirement
 
-_TEXT = 'one "1"\n第二\u2028行 🙂'
+_TEXT = 'one "1"\n第二行 🙂'
 
 
 @requirement("tools.only-own", source=SOURCE)
@@ -76,6 +76,13 @@ def test_turn_control(probe: Session, method: str) -> None:
     """`exec.deferContext` and `exec.concludeTurn` do nothing but warn on stderr, by name."""
     assert probe.value("turn", method=method) == "went on"
     probe.wait_for_stderr(method)
+
+
+@requirement("stdio.lines", source=SOURCE)
+def test_lines(probe: Session) -> None:
+    """Only a line feed ends a message: a megabyte of text with U+2028 in it reaches a tool and comes back."""
+    label = "世界\u2028" * 120_000
+    assert (probe.value("echo", label=label) == {"label": label}) is True
 
 
 @requirement("hints.classes", source=SOURCE)

@@ -63,6 +63,7 @@ async function dispatch(ctx, { mode, returns }) {
 /** @type {Cases} */
 export const cordisCases = {
   dispatch,
+  echo: (_ctx, input) => input,
   config: (_ctx, _input, { config }) => config,
 
   async provide(ctx, { reflect }) {

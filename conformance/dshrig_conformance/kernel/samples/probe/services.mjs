@@ -49,7 +49,9 @@ export const serviceCases = {
 
   async sample(ctx, { turns, ...options }) {
     const messages = turns.map((/** @type {[string, object]} */ [role, block]) => message(role, block))
-    const chunks = await Array.fromAsync(ctx.llm.stream({ provider: 'sample', model: 'sample', messages, ...options }))
+    const stream = ctx.llm.stream({ provider: 'sample', model: 'sample', messages, ...options })
+    const chunks = []
+    for await (const chunk of stream) chunks.push(chunk)
     // DSH's own service ends a failed stream with such a chunk, where an adapter may throw.
     const { reason } = chunks.at(-1) ?? {}
     if (reason?.kind === 'error' || reason?.kind === 'aborted') throw reason.failure
