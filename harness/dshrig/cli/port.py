@@ -67,8 +67,8 @@ def init(
     _show(_offer_lines(made.outcome))
 
 
-@app.command()
-def test(port: Port, no_sandbox: NoSandbox = False) -> None:
+@app.command("test")
+def try_out(port: Port, no_sandbox: NoSandbox = False) -> None:
     """Start the wrapper, and list its tools and prompts. Exit 1 if there are none."""
     from dshrig.cli.display import progress_display
     from dshrig.portability.port.smoke import server_options, smoke
@@ -120,6 +120,7 @@ def package(
         # After the spinner, which would paint over the question for the key's password.
         files = deliver(built.wheel, out, signer)
     _show(f"Packaged despite {described(seam)}" for seam in built.lost)
+    _show(f"There is no licence text for {title}." for title in built.without_licence)
     _show([*_offer_lines(built.offer), *(f"Wrote {file}" for file in files)])
 
 

@@ -9,9 +9,11 @@ from pathlib import Path
 import msgspec
 
 from dshrig.errors import InputError
+from dshrig.hosts.obtain import obtain
 from dshrig.plugins.sources import locate
 from dshrig.portability.kit import build_kit
 from dshrig.portability.port.leaks import config_leaks, file_leaks
+from dshrig.portability.port.licences import gather_licences
 from dshrig.portability.port.plan import read_plan
 from dshrig.portability.port.seams import described, plugin_folder, scan_kit
 from dshrig.portability.port.signing import Signer, signature_of
@@ -28,6 +30,7 @@ class Package:
     wheel: Path
     offer: Offer
     lost: tuple[Seam, ...]
+    without_licence: tuple[str, ...]
 
 
 def build_package(
@@ -54,13 +57,17 @@ def build_package(
     own = plugin_folder(Path(), kit).as_posix() + "/"
     _refuse_leaks(list(file_leaks(files, own, (Path(source.location), port.resolve(), Path.home()))))
     programs = {name for name, path in paths.items() if path.stat().st_mode & stat.S_IXUSR}
-    about = {"seams.json": msgspec.json.format(msgspec.json.encode(seams.packages[0]))}
+    licences = gather_licences(files, own, obtain(plan.host).fingerprint, progress)
+    about = {
+        "licenses/bundled.txt": licences.text,
+        "seams.json": msgspec.json.format(msgspec.json.encode(seams)),
+    }
     progress("Writing the wheel")
     wheel = write_wheel(temp, plan.name, kit, files, programs, about | (signer.about() if signer else {}))
     progress("Trying out the wheel")
     _install(wheel, temp / "site")
     offer = smoke(["-m", module_name(plan.name), *options], import_from=temp / "site")
-    return Package(wheel, offer, lost)
+    return Package(wheel, offer, lost, licences.lacking)
 
 
 def _refuse_leaks(leaks: list[str]) -> None:

@@ -2,6 +2,8 @@
 
 from pathlib import Path
 
+import msgspec
+
 from dshrig.errors import InputError, Unavailable
 from dshrig.plugins.pack import pack
 from dshrig.plugins.sources import locate, user_path
@@ -35,7 +37,8 @@ def scan_kit(kit_folder: Path, kit: Kit) -> Scan:
     found = scan(plugin_folder(kit_folder, kit), one_package=True)
     if found.packages[0].status == "not-plugin":
         raise InputError(f"{kit.name} exports no DSH plugin, so there is nothing to port. Check its entry.")
-    return found
+    # A repository around the temp folder or the cache is not the plugin's.
+    return msgspec.structs.replace(found, revision=None)
 
 
 def described(seam: Seam) -> str:

@@ -13,7 +13,7 @@ from wheel.wheelfile import WheelFile
 
 from dshrig.errors import InputError
 from dshrig.portability.port.adapter_copy import adapter_files, adapter_licence, requirements
-from dshrig.portability.port.bundled import licences, platform_tag
+from dshrig.portability.port.bundled import platform_tag
 from dshrig.portability.port.launch import KIT_FOLDER
 from dshrig.reference.adapter.kit_file import Kit
 from dshrig.reports.inert import one_line
@@ -28,7 +28,8 @@ class _FixedWheel(WheelFile):
 
     programs: Collection[str] = ()
 
-    def writestr(self, name: Any, data: Any, *_: Any, **__: Any) -> None:
+    def writestr(self, *given: Any, **_: Any) -> None:
+        name, data = given[:2]
         entry = ZipInfo(name)
         entry.create_system = _UNIX
         entry.external_attr = (stat.S_IFREG | (0o755 if name in self.programs else 0o644)) << 16
@@ -55,7 +56,8 @@ def write_wheel(
 ) -> Path:
     """`files` and the executable `programs` are paths in the kit. `about` goes beside the metadata."""
     module, version, platform = module_name(name), python_version(kit.version), platform_tag(files)
-    licensed = {"dshrig.txt": adapter_licence(), "bundled.txt": licences(files)}
+    about = {"licenses/dshrig.txt": adapter_licence(), **about}
+    licensed = [path.removeprefix("licenses/") for path in about if path.startswith("licenses/")]
     info = {
         "METADATA": _lines(
             "Metadata-Version: 2.4",
@@ -73,7 +75,6 @@ def write_wheel(
             f"Tag: py3-none-{platform}",
         ),
         "entry_points.txt": _lines("[console_scripts]", f"{name} = {module}.__main__:main"),
-        **{f"licenses/{file}": text for file, text in licensed.items()},
         **about,
     }
     code = adapter_files(module) | {f"{KIT_FOLDER}/{path}": content for path, content in files.items()}

@@ -9,7 +9,7 @@ from dshrig.progress import Progress
 from dshrig.reference.adapter.kit_file import Kit
 
 WRAPPER_FILE = "serve.py"
-WRAPPER = '''"""Serve the plugin that port.json names. A package is built from port.json, without this file."""
+WRAPPER = '''"""Serve the plugin that port.json names. A package is built without this file."""
 
 from pathlib import Path
 

@@ -1,0 +1,108 @@
+"""The licences of the packages in a kit, as one text."""
+
+import hashlib
+import re
+from collections.abc import Iterable
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import dataclass
+from pathlib import Path
+
+from dshrig.cache import cache_entry
+from dshrig.errors import InputError, Unavailable
+from dshrig.hosts.store import DERIVED
+from dshrig.manifest import Manifest, read_manifest
+from dshrig.plugins.pack import pack
+from dshrig.plugins.sources import Source
+from dshrig.plugins.tarball import unpack
+from dshrig.portability.port.bundled import packages
+from dshrig.progress import Progress
+from dshrig.reports.inert import one_line
+from dshrig.scratch import scratch
+
+_LICENCE_FILE = re.compile(
+    r"(?i)((un)?licen[cs]e|copying|notice|third[-_]party)[^/]*(?<!js)(?<!\.ts)|licen[cs]es/.+"
+)
+# DSH's own packages share one licence, so one of them stands for all.
+_DSH_PREFIX, _DSH_MEMBER = "@deepseek-ai/dsh-", "@deepseek-ai/dsh-tools"
+_DOWNLOADS_AT_ONCE = 4
+
+
+@dataclass(frozen=True)
+class Licences:
+    text: bytes
+    # The packages for which there is no text.
+    lacking: tuple[str, ...]
+
+
+@dataclass(frozen=True)
+class _Release:
+    name: str
+    version: str
+    licence: str
+
+    @classmethod
+    def of(cls, manifest: Manifest) -> "_Release":
+        declared = manifest.string("license") or manifest.get("license", "type") or "no licence declared"
+        return cls(manifest.name, manifest.version, str(declared))
+
+
+def gather_licences(files: dict[str, bytes], own: str, host_fingerprint: str, progress: Progress) -> Licences:
+    """A host from PyPI has lost its packages' licence files, so those come from npm."""
+    texts: dict[_Release, str] = {}
+    sources: dict[_Release, _Release] = {}
+    for folder, manifest in packages(files):
+        release = _Release.of(manifest)
+        inside = (path.removeprefix(folder) for path in files if path.startswith(folder))
+        texts[release] = texts.get(release) or _joined(
+            files[folder + name] for name in _licence_files(inside)
+        )
+        if not (texts[release] or folder.startswith(own)):
+            name = _DSH_MEMBER if release.name.startswith(_DSH_PREFIX) else release.name
+            sources[release] = _Release(name, release.version, release.licence)
+    if wanted := list(set(sources.values())):
+        progress("Fetching the licences that the host leaves out")
+        with ThreadPoolExecutor(_DOWNLOADS_AT_ONCE) as pool:
+            found = pool.map(lambda release: _published(release, host_fingerprint), wanted)
+            published = dict(zip(wanted, found, strict=True))
+        texts |= {release: published[source] for release, source in sources.items() if not texts[release]}
+    titled = sorted(
+        (one_line(f"{each.name} {each.version} ({each.licence})"), text) for each, text in texts.items()
+    )
+    sections = (f"== {title}\n\n{text or 'The package has no licence text.'}\n" for title, text in titled)
+    return Licences("\n".join(sections).encode(), tuple(title for title, text in titled if not text))
+
+
+def _licence_files(names: Iterable[str]) -> list[str]:
+    return sorted(filter(_LICENCE_FILE.fullmatch, names))
+
+
+def _joined(contents: Iterable[bytes]) -> str:
+    return "\n\n".join(content.decode("utf-8-sig", errors="replace").strip() for content in contents)
+
+
+def _published(release: _Release, host_fingerprint: str) -> str:
+    key = hashlib.sha256(repr(release).encode()).hexdigest()[:16]
+    entry = cache_entry(
+        f"{DERIVED}/{host_fingerprint}/licence-{key}",
+        lambda folder: (folder / "text").write_bytes(_download(release).encode()),
+        intact=lambda folder: (folder / "text").is_file(),
+    )
+    return (entry / "text").read_bytes().decode()
+
+
+def _download(release: _Release) -> str:
+    """Where npm lacks the version, its latest will do, if that declares the same licence."""
+    for spec in (f"{release.name}@{release.version}", release.name):
+        source = Source("npm", spec, spec)
+        with scratch("licence") as temp:
+            try:
+                tarball = pack([source], temp, ())[source]
+            except InputError:
+                continue
+            if not isinstance(tarball, Path):
+                raise Unavailable(f"The licence of {spec} is needed. {tarball.reason}")
+            unpack(tarball, folder := temp / "content", spec)
+            if _Release.of(read_manifest(folder)).licence == release.licence:
+                names = (path.relative_to(folder).as_posix() for path in folder.rglob("*") if path.is_file())
+                return _joined((folder / name).read_bytes() for name in _licence_files(names))
+    return ""
