@@ -12,8 +12,8 @@ from pathlib import Path
 
 from dshrig.cache import cache_dir
 from dshrig.cli.failures import explain
-from dshrig.config.request import find_config
 from dshrig.errors import InputError
+from dshrig.gate.configured_request import find_config
 from dshrig.hosts.inventory import cached_hosts, prune
 from dshrig.hosts.store import DERIVED
 from dshrig.reports.json_file import read_any

@@ -8,7 +8,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from dshrig.config.read import read_config
-from dshrig.config.starter import example, starter
+from dshrig.gate.starter import example, starter
 from dshrig.trial.observation import Contribution, Row
 
 

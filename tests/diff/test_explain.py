@@ -1,7 +1,7 @@
 import pytest
 
-from dshrig.diff.explain import explained
 from dshrig.diff.model import Change, Diff
+from dshrig.reports.explain import explained
 from dshrig.reports.model import Finding, PluginResult
 
 

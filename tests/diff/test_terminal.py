@@ -3,7 +3,7 @@ import io
 from rich.console import Console
 
 from dshrig.diff.model import Change, Diff, Gap
-from dshrig.diff.terminal import show_diff
+from dshrig.reports.diff_terminal import show_diff
 
 
 def shown(changes, match=None, gaps=()):

@@ -8,7 +8,7 @@ from threading import Lock
 import pytest
 
 from dshrig.gate.bench import Bench
-from dshrig.gate.run import _judge_all
+from dshrig.gate.judgement import judge_all
 from dshrig.hosts.host import Host
 from dshrig.manifest import Manifest
 from dshrig.plugins.patch import PatchRow
@@ -210,7 +210,7 @@ class Simulator:
         return self._results([replace(bench, control=Control(bench.control.seen, disabled_rows))])
 
     def _results(self, benches):
-        return {plugin.name: result for plugin, result in _judge_all(benches).items()}
+        return {plugin.name: result for plugin, result in judge_all(benches).items()}
 
 
 @pytest.fixture(scope="session")

@@ -1,16 +1,16 @@
 import pytest
 
 from dshrig.errors import InputError
-from dshrig.gate import run
+from dshrig.gate import booter, run
+from dshrig.gate.privacy import private_folders
 from dshrig.gate.request import Request
-from dshrig.gate.run import _private_folders
 from dshrig.plugins.sources import Source
 
 
 def test_the_home_of_a_profile_named_by_its_folder_is_hidden(tmp_path, monkeypatch):
     monkeypatch.setenv("DSH_HOME", str(tmp_path / "own"))
     source = Source("directory", "plugin", str(tmp_path / "plugin"))
-    hidden = _private_folders(tmp_path / "other" / "profiles" / "web", [source], ())
+    hidden = private_folders(tmp_path / "other" / "profiles" / "web", [source], ())
     assert set(hidden) == {tmp_path / "own", tmp_path / "other", tmp_path / "plugin"}
 
 
@@ -19,7 +19,7 @@ def test_the_folders_that_a_request_names_are_hidden_from_its_trials(tmp_path, m
     def refuse(setup):
         raise InputError(setup.hidden)
 
-    monkeypatch.setattr(run, "run_trial", refuse)
+    monkeypatch.setattr(booter, "run_trial", refuse)
     request = Request(plugins=("sample:healthy",), baseline=None, target="0.1.5-rc.1", hidden=(tmp_path,))
     with pytest.raises(InputError) as stopped:
         run.run_gate(request)

@@ -3,7 +3,6 @@ import sys
 import pytest
 
 from dshrig.errors import InputError
-from dshrig.gate.request import Request
 from dshrig.manifest import parse_manifest
 from dshrig.plugins.plugin import Plugin
 from dshrig.progress import silent
@@ -28,8 +27,10 @@ def _no_browser_installed(monkeypatch, tmp_path):
 
 
 def planned(*plugins, browser=True):
-    request = Request(baseline=None, target="", browser=browser)
-    return plan(Run(request=request, plugins=plugins, baseline=None, target=None, progress=silent), None)
+    return plan(
+        Run(browser=browser, config=None, plugins=plugins, baseline=None, target=None, progress=silent),
+        None,
+    )
 
 
 def test_no_browser_half_plans_nothing():

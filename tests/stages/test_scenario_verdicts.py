@@ -6,12 +6,12 @@ from pathlib import Path
 import msgspec
 import pytest
 
-from dshrig.config.accept import idle_acceptances
 from dshrig.config.apply import configured
 from dshrig.config.read import read_config
 from dshrig.errors import InputError
+from dshrig.gate.acceptance import idle_acceptances
 from dshrig.gate.bench import Bench
-from dshrig.gate.run import _judge_all
+from dshrig.gate.judgement import judge_all
 from dshrig.hosts.host import Host
 from dshrig.manifest import Manifest
 from dshrig.plugins.patch import PatchRow
@@ -63,7 +63,7 @@ def judged(read):
     def run(text, *sides):
         config = read(text)
         benches = [bench(str(index), config, answers) for index, answers in enumerate(sides)]
-        return _judge_all(benches, (), config)[PLUGIN]
+        return judge_all(benches, (), config)[PLUGIN]
 
     return run
 

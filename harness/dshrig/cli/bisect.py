@@ -52,7 +52,7 @@ def bisect(
     from dshrig.cli.display import OutputConsole, progress_display
     from dshrig.cli.judge import validate
     from dshrig.cli.outputs import Outputs
-    from dshrig.config.request import find_config, with_config
+    from dshrig.gate.configured_request import find_config, with_config
     from dshrig.reports.json_file import write_json
 
     Outputs(json_file).claim([config_file, Path(test.partition("::")[0]) if test else None])

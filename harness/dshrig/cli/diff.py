@@ -26,7 +26,7 @@ def diff(
 
     from dshrig.cli.display import OutputConsole, progress_display
     from dshrig.diff.run import run_diff
-    from dshrig.diff.terminal import show_diff
+    from dshrig.reports.diff_terminal import show_diff
 
     with progress_display() as progress:
         found = run_diff(baseline, target, progress, replay=not no_replay)

@@ -22,9 +22,9 @@ def init(
     """Write a first dshrig.toml for these plugins, or for the one in this folder."""
     from dshrig.cli.display import progress_display
     from dshrig.config.model import FILE_NAME
-    from dshrig.config.observe import observe
-    from dshrig.config.request import file_in
-    from dshrig.config.starter import starter
+    from dshrig.gate.configured_request import file_in
+    from dshrig.gate.observe import observe
+    from dshrig.gate.starter import starter
     from dshrig.plugins.sources import locate
 
     path = config_file or file_in(Path()) or Path(FILE_NAME)

@@ -5,8 +5,8 @@ from pathlib import Path
 from dshrig.cli.display import progress_display
 from dshrig.cli.outputs import Outputs
 from dshrig.config.model import Config
-from dshrig.config.request import find_config, with_config
 from dshrig.errors import InputError
+from dshrig.gate.configured_request import find_config, with_config
 from dshrig.gate.request import Request
 
 # Far longer waits overflow the system's timers.

@@ -54,7 +54,7 @@ def matrix(
     from dshrig.cli.display import progress_display
     from dshrig.cli.judge import prepare, validate
     from dshrig.cli.outputs import Outputs
-    from dshrig.config.request import with_config
+    from dshrig.gate.configured_request import with_config
 
     outputs = Outputs(json_file, junit_file, html_file, markdown_file, annotations)
     config = prepare(config_file, outputs)

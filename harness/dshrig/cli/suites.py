@@ -8,12 +8,12 @@ from dshrig.cli.display import OutputConsole, progress_display
 from dshrig.errors import InputError
 from dshrig.progress import Progress
 from dshrig.replay.baseline import read_baseline
-from dshrig.replay.junit import write_suite_junit
 from dshrig.replay.model import FORMAT
 from dshrig.replay.suite import Suite, list_requirements, run_suite
-from dshrig.replay.terminal import show_requirements, show_suite_report
 from dshrig.reports.files import claim_paths
 from dshrig.reports.json_file import write_json
+from dshrig.reports.suite_junit import write_suite_junit
+from dshrig.reports.suite_terminal import show_requirements, show_suite_report
 
 
 def list_suite(folder: Path, only: Sequence[str], json_file: Path | None, junit_file: Path | None) -> int:

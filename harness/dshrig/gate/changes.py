@@ -5,8 +5,8 @@ from dataclasses import replace
 from dshrig import rules
 from dshrig.gate.bench import Bench
 from dshrig.gate.clash import with_partners_of_losses
-from dshrig.gate.parallel import parallel_map
 from dshrig.gate.sighting import Sighting, Sightings, common_company, sight
+from dshrig.parallel import parallel_map
 from dshrig.plugins.plugin import Plugin
 from dshrig.rules.case import Case
 from dshrig.rules.wording import listed

@@ -5,8 +5,8 @@ from dataclasses import replace
 from pathlib import Path
 
 from dshrig.gate.bench import Bench
-from dshrig.gate.parallel import parallel_map
 from dshrig.gate.sighting import Sighting, Sightings
+from dshrig.parallel import parallel_map
 from dshrig.plugins.plugin import Plugin
 from dshrig.rules import Key
 from dshrig.rules import conversation as rule

@@ -2,8 +2,8 @@
 
 from dataclasses import dataclass
 
-from dshrig.gate.parallel import parallel_map
 from dshrig.hosts.host import Host
+from dshrig.parallel import parallel_map
 from dshrig.plugins.plugin import Plugin
 from dshrig.stages.planning import Omitted, Run, plan_stages
 from dshrig.trial.control import Control, StageFailed, staged_control

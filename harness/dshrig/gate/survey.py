@@ -8,9 +8,9 @@ from dataclasses import replace
 
 from dshrig.gate.bench import Bench
 from dshrig.gate.clash import find_clash
-from dshrig.gate.parallel import parallel_map
 from dshrig.gate.sighting import Sighting, Sightings, agreed, names, repeat, sight
 from dshrig.gate.wreckers import find_wreckers, if_host_fails_empty, stranded
+from dshrig.parallel import parallel_map
 from dshrig.plugins.plugin import Plugin
 from dshrig.rules import Key, host_broken, pending_inject
 from dshrig.rules.case import Trial

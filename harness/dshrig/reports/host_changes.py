@@ -4,8 +4,8 @@ from collections import defaultdict
 from collections.abc import Iterable
 from typing import get_args
 
-from dshrig.diff.explain import causes_of, is_new_error
 from dshrig.diff.model import Change, Subject
+from dshrig.reports.explain import causes_of, is_new_error
 from dshrig.reports.model import Finding
 
 MAX_KEPT = 1000

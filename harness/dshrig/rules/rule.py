@@ -2,9 +2,9 @@
 
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
+from typing import Literal
 
 from dshrig.plugins.plugin import Plugin
-from dshrig.reports.model import Severity
 from dshrig.rules.case import Case, Place
 
 
@@ -15,7 +15,7 @@ class Problem:
     message: str
     advice: str
     place: Place = (None, None)
-    severity: Severity = "error"
+    severity: Literal["error", "note"] = "error"
     # The other plugins without which it does not show.
     partners: tuple[Plugin, ...] = ()
     # Services or packages whose absence is the cause. It is no fault of the plugin if others owed them.

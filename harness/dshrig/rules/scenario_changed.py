@@ -1,5 +1,6 @@
 """It takes several trials on each host, so `stages/scenarios/repeats.py` asks for its problems."""
 
+from dshrig.rules.answers import place_of
 from dshrig.rules.case import Case
 from dshrig.rules.rule import Problem, Rule
 from dshrig.rules.wording import listed
@@ -27,7 +28,7 @@ def problem(case: Case, answer: Answer, found: list[Difference]) -> Problem:
         subject=answer.call.id,
         message=f"The {answer.call.label} answers differently: {told}{more}.",
         advice=f'Adapt the plugin to {case.host_name}. If the new answer is right, put it in "expect".',
-        place=answer.place(case),
+        place=place_of(case, answer),
     )
 
 

@@ -2,11 +2,12 @@ from collections.abc import Iterator
 from typing import Any
 
 from dshrig.config.model import Expectation
+from dshrig.rules.answers import answers_of, place_of
 from dshrig.rules.case import Case
 from dshrig.rules.rule import Problem, Rule
 from dshrig.rules.wording import described
 from dshrig.stages.scenarios.differences import same
-from dshrig.stages.scenarios.result import INVALID_OUTPUT, NAME, Answer, answers_of, shown
+from dshrig.stages.scenarios.result import INVALID_OUTPUT, NAME, Answer, shown
 
 
 def _inspect(case: Case) -> Iterator[Problem]:
@@ -22,7 +23,7 @@ def _inspect(case: Case) -> Iterator[Problem]:
                 subject=(answer.call.id, miss[0]),
                 message=f"The {answer.call.label} {miss[1]}",
                 advice=f"Adapt the plugin to {case.host_name}, or correct the scenario.{hint}",
-                place=answer.place(case),
+                place=place_of(case, answer),
             )
 
 

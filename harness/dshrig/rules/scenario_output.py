@@ -1,9 +1,10 @@
 from collections.abc import Iterator
 
+from dshrig.rules.answers import answers_of
 from dshrig.rules.case import Case
 from dshrig.rules.rule import Problem, Rule
 from dshrig.rules.wording import described
-from dshrig.stages.scenarios.result import INVALID_OUTPUT, NAME, answers_of
+from dshrig.stages.scenarios.result import INVALID_OUTPUT, NAME
 
 
 def _inspect(case: Case) -> Iterator[Problem]:

@@ -5,7 +5,7 @@ import pkgutil
 from dataclasses import dataclass
 
 from dshrig import stages
-from dshrig.gate.request import Request
+from dshrig.config.model import Config
 from dshrig.hosts.host import Host
 from dshrig.plugins.plugin import Plugin
 from dshrig.progress import Progress
@@ -14,7 +14,8 @@ from dshrig.trial.stage import Stage
 
 @dataclass(frozen=True, kw_only=True)
 class Run:
-    request: Request
+    browser: bool
+    config: Config | None
     plugins: tuple[Plugin, ...]
     baseline: Host | None
     target: Host

@@ -40,7 +40,9 @@ class StageFailed(Exception):
 
 def control_of(host: Host, progress: Progress) -> Control:
     if not host.runs_profiles:
-        raise Unavailable(f"This build of DSH {host.version} cannot run profiles. Use npm:{host.version}.")
+        raise Unavailable(
+            f"This build of DSH {host.version} cannot run profiles. Try npm:{host.version}, if npm offers it."
+        )
 
     return _cached(host, (), lambda: _boot_empty(host), progress)
 

@@ -11,10 +11,10 @@ from filelock import FileLock
 
 from dshrig.cache import cache_entry, cache_errors
 from dshrig.errors import InputError, Unavailable
+from dshrig.git import git, outside_any_repository
 from dshrig.hosts.obtain import obtain
 from dshrig.hosts.store import DERIVED
 from dshrig.hunt.bisect.check import Build
-from dshrig.hunt.bisect.git import git, outside_any_repository
 from dshrig.process import tree
 from dshrig.progress import Progress
 

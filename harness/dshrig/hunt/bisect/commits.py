@@ -4,9 +4,9 @@ from pathlib import Path
 from typing import Literal
 
 from dshrig.errors import InputError
+from dshrig.git import GitError, git
 from dshrig.hunt.bisect.builds import built
 from dshrig.hunt.bisect.check import Build
-from dshrig.hunt.bisect.git import GitError, git
 from dshrig.hunt.bisect.history import Difference
 from dshrig.hunt.bisect.model import Symptom
 from dshrig.hunt.bisect.relevance import relevant_hunks

@@ -15,7 +15,7 @@ def plan(run: Run, host: Host) -> Stage | Omitted | None:
     halves = [plugin for plugin in run.plugins if plugin.manifest and plugin.manifest.get("dsh", "client")]
     if not halves:
         return None
-    if not run.request.browser:
+    if not run.browser:
         return Omitted(NAME, "--no-browser was given")
     if not (browser := find_browser()):
         reason = (

@@ -11,7 +11,7 @@ _HERE = Path(__file__).resolve().parent
 
 
 def plan(run: Run, host: Host) -> Stage | None:
-    if not (run.request.config and run.request.config.scenarios):
+    if not (run.config and run.config.scenarios):
         return None
     plugins = [
         {"name": plugin.name, "folder": plugin.folder, "rows": sorted(plugin.inserted_ids)}
@@ -21,6 +21,6 @@ def plan(run: Run, host: Host) -> Stage | None:
         name=NAME,
         order=30,
         module=_HERE / "scenarios.mjs",
-        settings={"plugins": plugins, "calls": msgspec.to_builtins(run.request.config.scenarios)},
+        settings={"plugins": plugins, "calls": msgspec.to_builtins(run.config.scenarios)},
         readable=(_HERE.with_name("turn"),),
     )

@@ -4,7 +4,6 @@ import json
 from typing import Any
 
 from dshrig.config.model import Call
-from dshrig.rules.case import Case, Place
 from dshrig.trial.observation import Fault, Observation, Origin
 
 NAME = "scenarios"
@@ -32,23 +31,9 @@ class Answer(Origin, frozen=True, kw_only=True):
     def failed(self) -> bool:
         return self.error is not None or (self.status or 0) >= 500
 
-    def place(self, case: Case) -> Place:
-        thrown = case.place(self.error)
-        return thrown if thrown[0] else case.place(self)
-
 
 def all_answers(seen: Observation) -> list[Answer]:
     return seen.stage(NAME, list[Answer]) or []
-
-
-def is_own(case: Case, answer: Answer) -> bool:
-    call = answer.call
-    return call.plugin == case.plugin.name if call.plugin else case.owns(answer)
-
-
-def answers_of(case: Case) -> dict[str, Answer]:
-    """By the id of the call."""
-    return {one.call.id: one for one in all_answers(case.seen) if is_own(case, one) and not one.skipped}
 
 
 def shown(value: Any) -> str:

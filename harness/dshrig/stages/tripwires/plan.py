@@ -8,12 +8,12 @@ from dshrig.cache import cache_entry
 from dshrig.diff.hosts import removed_members
 from dshrig.diff.observe import surface_of
 from dshrig.errors import Unavailable
-from dshrig.gate.parallel import parallel_map
 from dshrig.hosts.host import Host
 from dshrig.hosts.store import DERIVED
 from dshrig.javascript.packages import split_specifier
 from dshrig.javascript.resolve import package_file
 from dshrig.manifest import read_manifest
+from dshrig.parallel import parallel_map
 from dshrig.progress import Progress
 from dshrig.stages.planning import Omitted, Run
 from dshrig.stages.tripwires.result import NAME, Removed

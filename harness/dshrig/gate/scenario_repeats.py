@@ -4,13 +4,14 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from dshrig.gate.bench import Bench
-from dshrig.gate.parallel import parallel_map
 from dshrig.gate.sighting import Sighting, Sightings, common_company
+from dshrig.parallel import parallel_map
 from dshrig.plugins.plugin import Plugin
 from dshrig.rules import Key, scenario_changed
+from dshrig.rules.answers import answers_of
 from dshrig.rules.case import Case, Trial
 from dshrig.stages.scenarios.differences import Difference, differences
-from dshrig.stages.scenarios.result import Answer, answers_of
+from dshrig.stages.scenarios.result import Answer
 
 # An answer that is a coin toss looks like a steady change in one of 128 runs with this many trials a host.
 _ENOUGH = 4
