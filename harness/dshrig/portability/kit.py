@@ -64,6 +64,8 @@ def _patches(plugin: Plugin) -> tuple[str, ...]:
     for fault in plugin.patch_problems:
         place = f"{fault.file}:{fault.line}" if fault.line else fault.file
         raise InputError(f"The patch {place} of {plugin.name} {fault.problem or 'is not in its package'}.")
+    if not plugin.rows:
+        raise InputError(f"The patch of {plugin.name} has no row, so there is nothing to serve.")
     return tuple(dict.fromkeys(row.file for row in plugin.rows)) if plugin.bundles else ()
 
 

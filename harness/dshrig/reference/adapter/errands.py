@@ -15,7 +15,7 @@ from mcp.server.session import ServerSession
 from mcp.shared.exceptions import MCPError
 from pydantic import RootModel, ValidationError
 
-from dshrig.reference.adapter.link import Json, Link
+from dshrig.reference.adapter.link import Json, Link, Refusal
 
 # A client that never comes back sends no cancellation either.
 _SUSPENDED_SECONDS = 3600
@@ -77,8 +77,15 @@ class Errands:
     def _start(self, order: Json) -> _Call:
         number, answer = self._link.request("tools/call", order)
         self._calls[number] = _Call(order["name"], answer)
-        answer.add_done_callback(lambda _: self._calls.pop(number).changed.set())
+        answer.add_done_callback(lambda _: self._finish(number))
         return self._calls[number]
+
+    def _finish(self, number: int) -> None:
+        call = self._calls.pop(number)
+        for key in call.errands:
+            self._fail(int(key), "NO_ACTIVE_CALL", "the tool call ended before the client had answered")
+        call.errands.clear()
+        call.changed.set()
 
     def _resume(self, params: types.CallToolRequestParams) -> _Call:
         state = params.request_state or ""
@@ -99,12 +106,11 @@ class Errands:
         untyped: Any = types.Request[Json, str](**request)
         try:
             result = await session.send_request(untyped, RootModel[Any])
+            self._link.send({"id": number, "result": result.root})
         except MCPError as error:
             self._fail(number, "CLIENT_ERROR", error.message)
-        except ValidationError:
+        except (ValidationError, Refusal):
             self._fail(number, "BAD_RESPONSE", f"the client's answer to {request['method']} is malformed")
-        else:
-            self._link.send({"id": number, "result": result.root})
 
     def _fail(self, number: int, code: str, message: str) -> None:
         self._link.send({"id": number, "error": {"code": code, "message": message}})

@@ -38,18 +38,22 @@ class Link:
             if answer.cancelled():
                 self.send({"method": "cancel", "params": {"id": number}})
 
+        self.send({"id": number, "method": method, "params": params})
         self._waiting[number] = answer
         answer.add_done_callback(forget)
-        self.send({"id": number, "method": method, "params": params})
         return number, answer
 
     async def ask(self, method: str, params: Json) -> Json:
         return await self.request(method, params)[1]
 
     def send(self, message: Json) -> None:
+        try:
+            line = json.dumps(message, allow_nan=False)
+        except ValueError as error:
+            raise Refusal("INVALID_ARGS", "a number is out of the range of JSON") from error
         # The supervisor reads ahead, so this does not block. A host that has gone is noticed by `listen`.
         with suppress(OSError, ValueError):
-            self._to_host.write(json.dumps(message).encode() + b"\n")
+            self._to_host.write(line.encode() + b"\n")
             self._to_host.flush()
 
     async def listen(self, on_message: Callable[[Json], None]) -> None:

@@ -32,9 +32,10 @@ def serve(folder: Path, kit: Kit, temp: Path, *, project: Path | None = None, sa
     folder, temp, project = folder.resolve(), temp.resolve(), project and project.resolve()
     home = temp / "home"
     home.mkdir()
+    working_folder = project or (home if sandbox else Path.cwd())
     supervise = ["-m", supervisor.__name__, f"--grace-ms={_GRACE_MS}", f"--state-dir={temp / 'state'}"]
     with ProcessTree(
-        [sys.executable, *supervise, "--", confinement.NODE, _LAUNCHER, project or home],
+        [sys.executable, *supervise, "--", confinement.NODE, _LAUNCHER, working_folder],
         # From here, Python finds this very copy of the supervisor.
         cwd=confinement.PACKAGE.parent,
         env=confinement.environment(kit, home if sandbox else None),
@@ -69,13 +70,14 @@ async def _until_stopped(kit: Kit, link: Link, orders: Json) -> None:
 async def _serve(kit: Kit, link: Link, orders: Json) -> None:
     server = PluginServer(kit, link)
     host = asyncio.create_task(link.listen(server.on_host_message))
+    verdict = f"{kit.name} cannot be served on DSH {kit.host}"
     try:
         await asyncio.wait_for(link.ask("start", orders), _START_SECONDS)
     except Refusal as refusal:
-        raise Unavailable(f"{kit.name} cannot be served: {refusal} [{refusal.code}]") from refusal
+        raise Unavailable(f"{verdict}: {refusal} [{refusal.code}]") from refusal
     except TimeoutError as error:
         raise Unavailable(
-            f"{kit.name} cannot be served: it has blocked its host for {_START_SECONDS} s [START_TIMEOUT]"
+            f"{verdict}: it has blocked its host for {_START_SECONDS} s [START_TIMEOUT]"
         ) from error
     client = asyncio.create_task(server.run())
     await asyncio.wait([host, client], return_when=asyncio.FIRST_COMPLETED)

@@ -1,6 +1,7 @@
 // ctx.fs, over the bridge.
 import { hash } from 'node:crypto'
 import { basename, dirname, join, resolve } from 'node:path'
+import { Readable } from 'node:stream'
 import { pathToFileURL } from 'node:url'
 import { codeOf, failure } from './failures.mjs'
 import { contains, fenced } from './fence.mjs'
@@ -77,7 +78,7 @@ export function fsService(bridge) {
     },
 
     /** @type {(target: Target, signal?: AbortSignal) => Promise<AsyncIterable<string>>} */
-    streamText: async (target, signal) => ReadableStream.from([await readText(target, signal)]),
+    streamText: async (target, signal) => Readable.from([await readText(target, signal)]),
 
     /** @type {(target: Target, signal: AbortSignal | undefined, maxBytes: number) => Promise<Uint8Array>} */
     async readBytes({ targetKey }, signal, maxBytes) {

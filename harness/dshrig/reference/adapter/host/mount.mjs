@@ -18,6 +18,7 @@ export const fibersOf = (root) => [...root.registry.values()].flatMap((runtime) 
  * @param {any[]} mounted Gets each row's fiber as soon as there is something to dispose.
  */
 export async function mountRows({ cordis, loader }, root, rows, mounted) {
+  /** @type {unknown[]} */
   const plugins = []
   for (const row of rows) {
     const module = await blaming(row, 'IMPORT_FAILED', () => import(resolveIn(row.name, row.folder)))
@@ -34,7 +35,6 @@ export async function mountRows({ cordis, loader }, root, rows, mounted) {
   await settle(root)
   for (const [index, row] of rows.entries()) await blaming(row, 'APPLY_FAILED', () => mounted[index].await())
 
-  const missingFor = (/** @type {any} */ fiber) => Object.keys(fiber.inject).filter((name) => !fiber.ctx.get(name))
   const lacks = rows.flatMap((row, index) =>
     mounted[index].state === PENDING ? [`${label(row)} requires ${missingFor(mounted[index]).join(', ')}`] : [],
   )
@@ -43,6 +43,9 @@ export async function mountRows({ cordis, loader }, root, rows, mounted) {
     if (fiber.state === PENDING) note(`A part of the plugin is skipped for as long as there is no ${missingFor(fiber).join(', ')}.`)
   }
 }
+
+/** @param {any} fiber */
+const missingFor = (fiber) => Object.keys(fiber.inject).filter((name) => !fiber.ctx.get(name))
 
 /** @param {import('./rows.mjs').Row} row */
 const label = (row) => `the row ${row.id ?? row.name}`

@@ -3,6 +3,7 @@ import { confirm } from './questions.mjs'
 import { failure, note } from './failures.mjs'
 import { client } from './link.mjs'
 
+const GATES = new Set(['tools/pre-execute', 'tools/execute', 'tools/post-execute'])
 const NEVER_ASKED = new Set(['approval/request', 'fs/write-intent', 'fs/edit-intent'])
 const POLICY_SERVICES = ['approval', 'permissionPresets', 'sandboxPolicy']
 const NEVER_FIRED = /^(agent|agent-loop|session|subagent|settings|credentials|approval|permission|sandbox|goal)\//
@@ -21,28 +22,38 @@ export function watchPermissions(root, registry) {
   let gate
   /** @type {Error | undefined} */
   let refused
-  root.on('internal/listener', (/** @type {string | symbol} */ event) => {
-    const name = String(event)
-    if (NEVER_ASKED.has(name)) throw (refused = refusal(`it listens to ${name}, which nothing here sends`))
-    if (name === 'tools/pre-execute') gate = `a ${name} listener`
-    if (NEVER_FIRED.test(name)) note(`The plugin listens to ${name}, which this host never sends.`)
-  })
-  const { guard } = registry.prototype
-  registry.prototype.guard = function (/** @type {unknown[]} */ ...args) {
-    gate = 'a tools.guard()'
-    return guard.apply(this, args)
-  }
+  let hasLoaded = false
 
-  return () => {
-    // Also when the plugin has caught it.
-    if (refused) throw refused
-    const service = POLICY_SERVICES.find((name) => root.get(name))
-    if (service) throw refusal(`it provides the service ${service}, which the MCP client never consults`)
-    if (!gate) return
+  function checkGate() {
+    if (!gate || !hasLoaded) return
     if (root.get('tools').schemas().length === 0) {
       throw refusal(`it has ${gate} and no tool of its own, and the client's other tools never pass through here`)
     }
     note(`The plugin has ${gate}. It is enforced on this server's tools, and cannot see the client's others.`)
+  }
+
+  root.on('internal/listener', (/** @type {string | symbol} */ event) => {
+    const name = String(event)
+    if (NEVER_ASKED.has(name)) throw (refused = refusal(`it listens to ${name}, which nothing here sends`))
+    if (NEVER_FIRED.test(name)) note(`The plugin listens to ${name}, which this host never sends.`)
+    if (!GATES.has(name)) return
+    gate = `a ${name} listener`
+    checkGate()
+  })
+  const { guard } = registry.prototype
+  registry.prototype.guard = function (/** @type {unknown[]} */ ...args) {
+    gate = 'a tools.guard()'
+    checkGate()
+    return guard.apply(this, args)
+  }
+
+  return () => {
+    hasLoaded = true
+    // Also when the plugin has caught it.
+    if (refused) throw refused
+    const service = POLICY_SERVICES.find((name) => root.get(name))
+    if (service) throw refusal(`it provides the service ${service}, which the MCP client never consults`)
+    checkGate()
   }
 }
 

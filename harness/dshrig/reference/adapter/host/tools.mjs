@@ -2,6 +2,8 @@
 import { isDeepStrictEqual } from 'node:util'
 import { failure, note } from './failures.mjs'
 
+// The SDK cannot carry a message that is nested twice as deep.
+const MAX_DEPTH = 100
 /** @type {Record<string, object>} */
 const ANNOTATIONS = {
   'read-only': { readOnlyHint: true, openWorldHint: false },
@@ -12,6 +14,14 @@ const ANNOTATIONS = {
 
 /** @param {any} value */
 const isObject = (value) => typeof value === 'object' && value !== null && !Array.isArray(value)
+
+/**
+ * @param {any} value
+ * @param {number} levels
+ * @returns {boolean}
+ */
+const isDeeperThan = (value, levels) =>
+  typeof value === 'object' && value !== null && (levels === 0 || Object.values(value).some((item) => isDeeperThan(item, levels - 1)))
 
 /** @param {any} block */
 function toMcp(block) {
@@ -70,6 +80,9 @@ export function serveTools(root, hints, isWebTool) {
         const code = result.error?.info?.code
         if (code && content.at(-1)?.type === 'text') content.at(-1).text += ` [${code}]`
         return { content, isError: true }
+      }
+      if (isDeeperThan(result.value, MAX_DEPTH)) {
+        throw failure('RESULT_NOT_SERIALIZABLE', `the result of ${name} is nested deeper than the limit of ${MAX_DEPTH}`)
       }
       if (mayRewrite(tool) && !isDeepStrictEqual(result.content, tool.output.render(args, result.value))) return { content }
       return { content, structuredContent: isObject(result.value) ? result.value : { result: result.value } }

@@ -1,0 +1,1 @@
+import '@deepseek-ai/dsh-tool-web'

@@ -1,0 +1,9 @@
+import { Service } from '@deepseek-ai/cordis'
+
+export default class Counter extends Service {
+  count = 0
+
+  constructor(ctx) {
+    super(ctx, 'counter')
+  }
+}

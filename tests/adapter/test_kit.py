@@ -1,0 +1,70 @@
+import json
+import shutil
+import sys
+
+import pytest
+
+from dshrig.errors import InputError
+from dshrig.portability.kit import ServeSettings, build_kit, cached_kit
+from dshrig.portability.settings import read_settings
+from dshrig.progress import silent
+from dshrig.reference.adapter.kit_file import read_kit
+
+
+@pytest.mark.real_host
+@pytest.mark.parametrize("host", ["0.1.2-rc.1", "0.1.5-rc.1"])
+def test_a_kit_runs_wherever_it_is_moved(tmp_path, sampler, connect, host):
+    build_kit(str(sampler), host, tmp_path / "built", ServeSettings(config={"a": 1}, hints={"run": "write"}))
+    kit = (tmp_path / "built").rename(tmp_path / "moved 插件 #1")
+    assert not any(path.is_symlink() for path in kit.rglob("*"))
+    # Only the browser half imports it.
+    assert not (kit / "node_modules/@deepseek-ai/dsh-tool-web").exists()
+    with connect([sys.executable, "-m", "dshrig.reference.adapter", str(kit)]) as served:
+        assert served.value("return config") == {"a": 1}
+        assert served.tools()["run"].annotations.destructive_hint is False
+
+
+@pytest.mark.real_host
+def test_the_cache_follows_content_and_holds_no_config(tmp_path, sampler):
+    copy = shutil.copytree(sampler, tmp_path / "copy")
+    settings = ServeSettings(config={"token": "hunter2"})
+    first, kit = cached_kit(str(sampler), "0.2.1-rc.2", settings, silent)
+    assert (kit.settings, read_kit(first).settings) == (settings, ServeSettings())
+    assert cached_kit(str(copy), "0.2.1-rc.2", settings, silent)[0] == first
+    (copy / "client.js").write_text("// changed")
+    second, _ = cached_kit(str(copy), "0.2.1-rc.2", settings, silent)
+    assert (second / "node_modules/sampler/client.js").read_text() == "// changed"
+
+
+def test_a_kit_of_another_format_is_refused(tmp_path):
+    (tmp_path / "kit.json").write_text('{"format": 2}')
+    with pytest.raises(InputError, match="format 2"):
+        read_kit(tmp_path)
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16"])
+def test_settings_are_read_however_they_were_saved(tmp_path, encoding):
+    file = tmp_path / "hints.json"
+    file.write_text(json.dumps({"a": "Read-Only", "b": "write"}, indent=1), encoding, newline="\r\n")
+    assert read_settings(None, file, ["b=network"], []).hints == {"a": "read-only", "b": "network"}
+
+
+@pytest.mark.parametrize(
+    ("hints", "env", "words"),
+    [
+        (["a"], [], "TOOL=KIND"),
+        (["a=safe"], [], "Choose one of"),
+        ([], ["KEY=hunter2"], "such as KEY. "),
+        ([], ["dsh_home"], "never gets"),
+    ],
+)
+def test_bad_settings_are_refused(hints, env, words):
+    with pytest.raises(InputError, match=words):
+        read_settings(None, None, hints, env)
+
+
+@pytest.mark.parametrize("text", ["[]", "{", '{"a": NaN}'])
+def test_a_config_must_be_an_object(tmp_path, text):
+    (tmp_path / "config.json").write_text(text)
+    with pytest.raises(InputError, match="one JSON object"):
+        read_settings(tmp_path / "config.json", None, [], [])

@@ -1,0 +1,68 @@
+"""How a start is refused, and what is left after each kind of end."""
+
+import json
+import signal
+import subprocess
+import sys
+
+import psutil
+import pytest
+
+pytestmark = pytest.mark.real_host
+
+INITIALIZE = {
+    "jsonrpc": "2.0",
+    "id": 1,
+    "method": "initialize",
+    "params": {
+        "protocolVersion": "2024-11-05",
+        "capabilities": {},
+        "clientInfo": {"name": "t", "version": "1"},
+    },
+}
+NOISY = """
+const [fs, children] = [require('fs'), require('child_process')]
+fs.writeSync(1, 'noise\\n')
+const idle = ['-e', 'console.log("noise"); setInterval(() => {}, 1e6)']
+children.spawn(process.execPath, idle, { detached: true, stdio: 'inherit', env: {} })
+ctx.effect(() => () => fs.writeFileSync('disposed', ''))
+"""
+
+
+@pytest.mark.parametrize(
+    ("config", "words"),
+    [
+        ({"atStart": "try { ctx.on('approval/request', () => {}) } catch {}"}, "PERMISSION_UNSUPPORTED"),
+        ({"atStart": "ctx.tools.guard(() => 'no')", "withoutTool": True}, "PERMISSION_UNSUPPORTED"),
+        ({"atStart": "process.exit(0)"}, "PLUGIN_EXITED"),
+        ({"main": {"atStart": "throw new Error('boom')"}}, "the row main failed: boom [APPLY_FAILED]"),
+    ],
+)
+def test_a_refused_start_says_why(serve_command, start_only, config, words):
+    result = start_only(serve_command(config=config))
+    assert (result.returncode, result.stdout) == (3, "")
+    assert words in result.stderr.splitlines()[-1]
+
+
+def test_what_is_left_out_is_said(serve_command, start_only):
+    result = start_only(serve_command("--hint", "rum=write"))
+    assert (result.returncode, result.stdout) == (0, "")
+    assert all(words in result.stderr for words in ("browser half", "entry theme", "hint for rum"))
+
+
+@pytest.mark.skipif(sys.platform == "win32", reason="signals")
+@pytest.mark.parametrize("end", ["EOF", "SIGTERM", "SIGKILL"])
+def test_nothing_outlives_the_server(serve_command, tmp_path, end):
+    command = serve_command("--project", tmp_path, config={"atStart": NOISY})
+    with subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, text=True) as server:
+        print(json.dumps(INITIALIZE), file=server.stdin, flush=True)
+        assert json.loads(server.stdout.readline())["result"]["serverInfo"]["name"] == "sampler"
+        tree = psutil.Process(server.pid).children(recursive=True)
+        assert any("-e" in process.cmdline() for process in tree)
+        server.stdin.close() if end == "EOF" else server.send_signal(signal.Signals[end])
+        assert server.stdout.read() == ""
+        server.wait(30)
+    _, left = psutil.wait_procs(tree, timeout=10)
+    assert [process for process in left if process.status() != psutil.STATUS_ZOMBIE] == []
+    if end != "SIGKILL":
+        assert (server.returncode, (tmp_path / "disposed").exists()) == (0, True)
