@@ -32,9 +32,17 @@ def test_a_secret_or_a_local_path_is_named_but_not_repeated(config):
 
 def test_near_misses_are_no_leaks():
     config = {
-        "apiKey": {"$env": "KEY"}, "token": "", "maxTokens": 4096, "tokenizer": "cl100k_base",
-        "apiKeyEnv": "NOTES_API_KEY", "sortKey": "name", "auth": "none", "useToken": True,
-        "route": "/v1/search", "url": "https://example.com/home/page", "folder": "data/notes",
+        "apiKey": {"$env": "KEY"},
+        "token": "",
+        "maxTokens": 4096,
+        "tokenizer": "cl100k_base",
+        "apiKeyEnv": "NOTES_API_KEY",
+        "sortKey": "name",
+        "auth": "none",
+        "useToken": True,
+        "route": "/v1/search",
+        "url": "https://example.com/home/page",
+        "folder": "data/notes",
     }
     assert list(config_leaks(config)) == []
 

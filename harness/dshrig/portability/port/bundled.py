@@ -8,8 +8,8 @@ from packaging import tags
 from dshrig.manifest import Manifest, parse_manifest
 
 _MANIFEST = re.compile(r"((?:.*/)?node_modules/(?:@[^/]+/)?[^/@]+/)package\.json")
-# ELF, and Mach-O of either width or for several processors.
-_NATIVE = (b"\x7fELF", b"\xcf\xfa\xed\xfe", b"\xce\xfa\xed\xfe", b"\xca\xfe\xba\xbe\0\0\0")
+# ELF, and Mach-O: of either width, or for several processors, where a Java class has a greater number.
+_NATIVE = re.compile(rb"\x7fELF|[\xce\xcf]\xfa\xed\xfe|\xca\xfe\xba\xbe\0\0\0[\x01-\x1f]")
 
 
 def packages(files: dict[str, bytes]) -> Iterator[tuple[str, Manifest]]:
@@ -29,6 +29,5 @@ def platform_tag(files: dict[str, bytes]) -> str:
 
 def _is_native(content: bytes) -> bool:
     windows_header = int.from_bytes(content[60:64], "little")
-    return content.startswith(_NATIVE) or (
-        content[:2] == b"MZ" and content.startswith(b"PE\0\0", windows_header)
-    )
+    is_for_windows = content[:2] == b"MZ" and content.startswith(b"PE\0\0", windows_header)
+    return is_for_windows or _NATIVE.match(content) is not None
