@@ -1,4 +1,4 @@
-"""Each form is tried with a service that is served and with one that is not, so that neither passes by luck."""
+"""Each form is tried with a service that is served and with one that is not."""
 
 import pytest
 
@@ -77,12 +77,14 @@ FORMS = {
     "class's inject": "class A { static inject = ['NAME'] }; export default class extends A {}",
     "indirect service": CORDIS
     + "class A extends Service {}; export default class extends A { f() { this.ctx.NAME } }",
-    "service of a namespace": "import * as c from 'cordis'; export default class extends c.Service { f() { const { ctx } = this; ctx.NAME } }",
+    "service of a namespace": "import * as c from 'cordis'; export default class extends c.Service {"
+    "f() { const { ctx } = this; ctx.NAME } }",
     "common js": {"lib/index.js": "exports.apply = function (c) { c.NAME }"},
     "common js object": {"lib/index.js": "const inject = ['NAME']; module.exports = { inject, apply() {} }"},
     "common js function": {"lib/index.js": "module.exports = (ctx) => {}; module.exports.inject = ['NAME']"},
     "common js bundle": {
-        "lib/index.js": "var o = {}; __export(o, { apply: () => a }); module.exports = __toCommonJS(o); function a(c) { c.NAME }"
+        "lib/index.js": "var o = {}; __export(o, { apply: () => a });"
+        "module.exports = __toCommonJS(o); function a(c) { c.NAME }"
     },
     "helper in a source file": {
         "src/index.ts": plugin("use(ctx)", "import { use } from './all.js'"),
@@ -108,7 +110,8 @@ FORMS = {
     },
     "imports from a list": {
         "lib/index.js": plugin(
-            "for (const p of await Promise.all(['a'].map((n) => import(`./${n}.js`)))) p.apply(ctx)"
+            "for (const p of await Promise.all(loads)) p.apply(ctx)",
+            "const loads = ['a'].map((n) => import(`./${n}.js`))",
         ),
         "lib/a.js": plugin("ctx.NAME"),
     },
@@ -309,7 +312,15 @@ def test_a_bundle_is_what_its_rows_load(package):
     ]
 
 
-@pytest.mark.parametrize("files", [{}, {"patch.yml": "- ["}, {"patch.yml": "- &a { insert: [*a] }"}])
-def test_a_patch_that_cannot_be_read_is_unproven(package, files):
+@pytest.mark.parametrize(
+    "files",
+    [
+        {},
+        {"patch.yml": "- ["},
+        {"patch.yml": "- insert: [{ name: plugin, config: { a: !!js ctx.jobs } }]"},
+        {"patch.yml": "- &a { insert: [*a] }"},
+    ],
+)
+def test_a_patch_that_cannot_be_followed_is_unproven(package, files):
     folder = package({"src/index.ts": plugin(""), **files}, dsh={"bundle": {"patch": "patch.yml"}})
     assert unsupported(scan_package(folder)) == {"unproven:patch"}

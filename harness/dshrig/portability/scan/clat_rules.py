@@ -28,7 +28,7 @@ from dshrig.portability.scan.source import (
     parts,
     text,
 )
-from dshrig.portability.scan.support import BRIDGED_MEMBERS, is_host_module
+from dshrig.portability.scan.support import CLAT_BRIDGED_MEMBERS, is_host_module
 
 _EXTENSIONS = (".ts", ".tsx", ".mts", ".cts", ".js", ".mjs", ".cjs")
 _INDEXES = ("/index.ts", "/index.tsx", "/index.js", "/index.mjs", "/index.cjs")
@@ -110,7 +110,7 @@ def _judge(sources: Iterable[Source], name: str, directory: str) -> PackageScan:
 
 def _support(seam: str) -> Support:
     service, _, member = seam.partition(".")
-    if service in BRIDGED_MEMBERS and (not member or member in BRIDGED_MEMBERS[service]):
+    if service in CLAT_BRIDGED_MEMBERS and (not member or member in CLAT_BRIDGED_MEMBERS[service]):
         return "host-bridged"
     return "portable" if seam in _PORTABLE else "unsupported"
 
@@ -203,7 +203,7 @@ def _accessed(context: Node) -> Iterator[tuple[str, Node]]:
         return
     service = field_text(first, "property")
     yield service, first
-    if service in BRIDGED_MEMBERS and (second := _dotted(first)):
+    if service in CLAT_BRIDGED_MEMBERS and (second := _dotted(first)):
         yield f"{service}.{field_text(second, 'property')}", second
 
 

@@ -24,10 +24,12 @@ def package_folders(root: Path) -> Iterator[Path]:
 def file_inside(package: Path, folder: Path, names: Iterable[str]) -> Path | None:
     """The first of `names` that is a file and, with links followed, belongs to the package."""
     for name in names:
-        # Source code names files in UTF-8, whatever the locale is.
-        path = folder / os.fsdecode(name.encode(errors="surrogateescape"))
-        if is_file(path) and (real := path.resolve()).is_relative_to(package):
-            return real
+        # Source code names files in UTF-8, whatever the locale is. Path objects would cost a tenth of a scan.
+        path = f"{folder}{os.sep}{os.fsdecode(name.encode(errors='surrogateescape'))}"
+        if os.path.isfile(path):  # noqa: PTH113
+            real = os.path.realpath(path)
+            if real.startswith(f"{package}{os.sep}"):
+                return Path(real)
     return None
 
 

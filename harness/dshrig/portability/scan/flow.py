@@ -349,7 +349,7 @@ class Flow(ABC):
                 self._read_field(owner, key, held)
 
     def _read_field(self, owner: At, key: str, held: Held) -> None:
-        """Instances are not followed one by one: a read of this name on anything may be a read of the field."""
+        """Instances are not followed: a read of this name on anything may be a read of the field."""
         is_private = key.startswith("#") or any(
             word.parent and text(word.parent).startswith("private ")
             for word in owner.source.words(key, owner.node)

@@ -3,14 +3,14 @@
 import shutil
 from pathlib import Path
 
-from dshrig.hunt.bisect.git import outside_any_repository
+from dshrig.git import outside_any_repository
 from dshrig.process import tree
 
 _MAX_SECONDS = 60
 
 
 def revision_of(folder: Path) -> str | None:
-    """None unless the folder is part of that commit: a copy may lie in a repository that knows nothing of it."""
+    """None unless the folder is part of that commit: a copy may lie in an unrelated repository."""
     git = shutil.which("git")
     if git is None:
         return None

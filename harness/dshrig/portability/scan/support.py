@@ -8,7 +8,7 @@ def _names(listed: str) -> frozenset[str]:
     return frozenset(listed.split())
 
 
-BRIDGED_MEMBERS = {
+CLAT_BRIDGED_MEMBERS = {
     "agents": _names("get list roots"),
     "clat": _names("callTool context"),
     "fs": _names(
@@ -18,6 +18,7 @@ BRIDGED_MEMBERS = {
     "sessions": _names("get list"),
     "shell": _names("resolve run sandboxMode"),
 }
+BRIDGED_MEMBERS = CLAT_BRIDGED_MEMBERS | {"shell": CLAT_BRIDGED_MEMBERS["shell"] | {"execute"}}
 PORTABLE_MEMBERS = {
     "llm": _names("stream"),
     "reflect": _names("get provide set"),

@@ -189,9 +189,11 @@ class Values:
             if parent.type.endswith("assignment_expression") and parent.child_by_field_name("left") == use:
                 is_added_to = field_text(parent, "operator") == "+="
                 yield from [None] if is_added_to else self.of(At(source, parent).field("right"))
-            elif use.type.endswith("_pattern") or parent.type.endswith("_pattern"):
-                yield None
-            elif parent.type == "for_in_statement" and parent.child_by_field_name("left") == use:
+            elif (
+                use.type.endswith("_pattern")
+                or parent.type.endswith("_pattern")
+                or (parent.type == "for_in_statement" and parent.child_by_field_name("left") == use)
+            ):
                 yield None
             elif field_text(parent, "property") in ("push", "unshift", "splice"):
                 added = arguments(parent.parent or parent)
