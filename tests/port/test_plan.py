@@ -6,6 +6,9 @@ from dshrig.errors import InputError
 from dshrig.plugins.sources import Source
 from dshrig.portability.port.launch import with_variables
 from dshrig.portability.port.plan import new_plan, read_plan, relative_to
+from dshrig.portability.port.smoke import Offer
+from dshrig.portability.port.todo import todo_list
+from dshrig.portability.scan import scan_package
 from dshrig.reference.adapter.kit_file import Kit, ServeSettings
 
 PLAN = {"format": 1, "name": "notes-mcp", "plugin": "../plugin", "host": "npm:0.1.0-rc.8"}
@@ -75,3 +78,21 @@ def test_nothing_is_written_into_the_plugin(dshrig, make_plugin, tmp_path):
         code, output = dshrig("port", *command, "--out", plugin / "out", "--no-sandbox")
         assert (code, "inside the plugin" in output) == (2, True)
     assert not (plugin / "out").exists()
+
+
+def test_a_secret_in_the_config_stops_packaging(dshrig, make_plugin, tmp_path):
+    plan_in(tmp_path, plugin=str(make_plugin()), config={"apiKey": "hunter2"})
+    code, output = dshrig("port", "package", tmp_path, "--out", tmp_path / "dist", "--no-sandbox")
+    assert (code, "config.apiKey" in output, "hunter2" in output) == (1, True, False)
+    assert not (tmp_path / "dist").exists()
+
+
+def test_the_to_do_list_names_seams_hints_and_variables_as_text(make_plugin, tmp_path):
+    package = scan_package(make_plugin("export function apply(ctx) { ctx.tools; ctx.subprocess.spawn() }"))
+    hints = {"`\n# loud": "destructive", "settled": "read-only"}
+    plan = plan_in(tmp_path, toolHints=hints, config={"keys": [{"$env": "NOTES_KEY"}]})
+    todo = todo_list(plan, package, Offer(tuple(hints), ()))
+    assert "`subprocess at index.js:1" in todo
+    assert "`' # loud`" in todo
+    assert "`NOTES_KEY`" in todo
+    assert "settled" not in todo

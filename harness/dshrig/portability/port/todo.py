@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 
+from dshrig.portability.port.launch import variable_named
 from dshrig.portability.port.leaks import config_leaks
 from dshrig.portability.port.plan import Plan
 from dshrig.portability.port.seams import described
@@ -28,10 +29,18 @@ def _items(plan: Plan, package: PackageScan, outcome: Offer | PortFailed) -> Ite
             yield f"In port.json, mark {_code(tool)} as read-only, network or write, if that is all it does."
     for leak in config_leaks(plan.config):
         yield f"Keep this out of the package: {_code(leak)}"
-    for name in plan.env:
+    for name in sorted({*plan.env, *_variables_in(plan.config)}):
         yield f"Set {_code(name)} in the client, under the server's `env`."
     yield "Run `dshrig port test`, and call each tool from a client: a listing proves no behaviour."
     yield "Check that the licences of the plugin and its dependencies let you pass them on."
+
+
+def _variables_in(config: object) -> Iterator[str]:
+    if name := variable_named(config):
+        yield name
+    elif isinstance(config, dict | list):
+        for item in config.values() if isinstance(config, dict) else config:
+            yield from _variables_in(item)
 
 
 def _code(text: str) -> str:
