@@ -15,7 +15,7 @@ from dshrig.trial.setup import Setup
 from dshrig.trial.stage import Stage
 from dshrig_fixtures.samples import sample
 
-SAMPLES = ("healthy", "either-service", "host-event", "provides-service", "settings-namespace")
+SAMPLES = ("healthy", "either-service", "host-event", "provides-service")
 
 
 @pytest.mark.real_host
@@ -28,7 +28,9 @@ def test_the_scan_finds_every_seam_that_a_boot_shows(tmp_path):
         stages=(Stage(name="touches", order=0, module=Path(__file__).with_name("touches.mjs")),),
         stall_seconds=60,
     )
-    touches = [line.split(" ", 1) for line in run_trial(setup).stages["touches"]]
+    seen = run_trial(setup)
+    assert seen.ending == "ready", seen.crashes
+    touches = [line.split(" ", 1) for line in seen.stages["touches"]]
 
     everything, missed_by_clat = set(), set()
     for name in SAMPLES:

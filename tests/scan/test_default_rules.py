@@ -96,7 +96,7 @@ FORMS = {
         "src/same.ts": "export function same(c) { return c }",
     },
     "base class in another file": {
-        "src/index.ts": "import Base from './base.js'; export default class extends Base { f() { this.ctx.NAME } }",
+        "src/index.ts": "import B from './base.js'; export default class extends B { f() { this.ctx.NAME } }",
         "src/base.ts": CORDIS + "export default class extends Service { constructor(c) { super(c, 'own') } }",
     },
     "re-exported entry": {"lib/index.js": "export * from './a.js'", "lib/a.js": plugin("ctx.NAME")},
