@@ -97,6 +97,7 @@ FAULTS = {
     "drops-yielded-cleanup": "shutdown.yielded",
     "drops-init-cleanup": "shutdown.class",
     "leaves-a-child": "shutdown.nothing-left",
+    "leaves-a-late-child": "shutdown.nothing-left",
 }
 # One run of the whole suite takes many faults. Neighbours go to different runs, where each must pass
 # the other's requirements.

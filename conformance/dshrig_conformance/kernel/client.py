@@ -14,6 +14,7 @@ from typing import IO, Any
 
 import psutil
 
+from dshrig.process.marker import new_marker
 from dshrig.process.tree import ProcessTree
 
 Message = dict[str, Any]
@@ -23,6 +24,8 @@ Handler = Callable[[Message], Message | None]
 # CLAT's handshake timeout. Only idle seconds count, so that a loaded machine fails no sound adapter.
 IDLE_SECONDS = 10
 BUSY_SECONDS = 60
+# Seconds of processor time: more than an idle program uses in IDLE_SECONDS.
+_SIGN_OF_WORK = 0.15
 _MAX_LINE = 8 * 1024 * 1024
 _MAX_STDERR = 1024 * 1024
 _MAX_STRAY_LINES = 1000
@@ -47,7 +50,9 @@ class Client:
         self._incoming: queue.Queue[tuple[str, bytes]] = queue.Queue(64)
         self._outgoing: queue.SimpleQueue[bytes] = queue.SimpleQueue()
         pipe = subprocess.PIPE
-        self._tree = ProcessTree(argv, cwd=Path.cwd(), env=os.environ, stdin=pipe, stdout=pipe, stderr=pipe)
+        self._marker = new_marker()
+        env = {**os.environ, self._marker: "1"}
+        self._tree = ProcessTree(argv, cwd=Path.cwd(), env=env, stdin=pipe, stdout=pipe, stderr=pipe)
         self._process = self._tree.process
         threading.Thread(target=self._write, daemon=True).start()
         for stream in (("stdout", self._process.stdout), ("stderr", self._process.stderr)):
@@ -94,16 +99,16 @@ class Client:
     def wait(self, what: str, has_happened: Callable[[], object]) -> None:
         """Answers the adapter's requests meanwhile. `what` completes "The adapter did not"."""
         started = checked = active = time.monotonic()
-        work = None
+        work = 0.0
         while not has_happened():
             if self._has_ended() and not has_happened():
                 raise AssertionError(f"The adapter did not {what}: {self.ending()}")
             with suppress(queue.Empty):
                 self._take(*self._incoming.get(timeout=0.05))
             if (now := time.monotonic()) > checked + 1:
-                checked, before, work = now, work, self._processor_seconds()
-                if before is not None and abs(work - before) > 0.03:
-                    active = now
+                checked = now
+                if abs((used := self._processor_seconds()) - work) > _SIGN_OF_WORK:
+                    active, work = now, used
                 if now > min(active + IDLE_SECONDS, started + BUSY_SECONDS) and not has_happened():
                     self.has_stalled = True
                     raise AssertionError(f"The adapter did not {what} in {now - started:.0f} s.")
@@ -118,6 +123,11 @@ class Client:
             root = psutil.Process(self._process.pid)
             return [] if self.has_exited else [root, *root.children(recursive=True)]
         return []
+
+    def marked_processes(self) -> set[psutil.Process]:
+        """Those that inherited the adapter's environment, even if they are no longer its descendants."""
+        found = psutil.process_iter(["environ"], ad_value={})
+        return {process for process in found if self._marker in process.info["environ"]}
 
     @property
     def status(self) -> int | None:

@@ -133,11 +133,12 @@ class Stage:
         del self._outcomes["probe"]
         session.begin("wait", label="shutdown")
         session.wait_for_stderr("<<shutdown waiting>>")
-        processes = session.processes()[1:]
+        processes = set(session.processes())
         try:
             session.hang_up()
         except AssertionError:
             return Shutdown(session, False, [])
+        processes |= session.marked_processes()
         within(4, lambda: not any(map(is_alive, processes)))
         return Shutdown(session, True, [_name(process) for process in processes if is_alive(process)])
 

@@ -57,7 +57,13 @@ async function load() {
   owned.push(...(await started))
 }
 
+function leaveProcess() {
+  const idler = path.join(import.meta.dirname, 'idler.mjs')
+  spawn(process.execPath, [idler], { stdio: 'ignore', detached: true }).unref()
+}
+
 async function shutDown() {
+  if (has('leaves-a-late-child')) leaveProcess()
   if (!has('no-abort-at-shutdown')) for (const controller of running.values()) controller.abort()
   await tick()
   await undo(owned, !has('shuts-down-forwards'))
@@ -65,9 +71,7 @@ async function shutDown() {
 }
 
 await load()
-if (has('leaves-a-child')) {
-  spawn(process.execPath, ['-e', 'setTimeout(() => {}, 120_000)'], { stdio: 'ignore', detached: true }).unref()
-}
+if (has('leaves-a-child')) leaveProcess()
 listen(
   {
     initialize({ protocolVersion, capabilities }) {

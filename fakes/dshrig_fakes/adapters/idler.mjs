@@ -1,0 +1,2 @@
+// What a faulty adapter leaves behind.
+setTimeout(() => {}, 120_000)
