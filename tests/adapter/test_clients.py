@@ -77,7 +77,8 @@ def test_permission_decisions_are_enforced(served):
     served.value("""
         const decisions = { welcome: { kind: 'ask' }, unwelcome: { kind: 'ask' }, curt: { kind: 'deny' } }
         ctx.counter.ran = []
-        for (const name of [...Object.keys(decisions), 'guarded']) tool(name, () => ctx.counter.ran.push(name))
+        for (const name of ['welcome', 'unwelcome', 'curt', 'guarded'])
+          tool(name, () => ctx.counter.ran.push(name))
         ctx.on('tools/pre-execute', (call, next) => decisions[call.name] ?? next())
         ctx.tools.guard((call) => (call.name === 'guarded' ? 'never' : undefined))
     """)
