@@ -69,7 +69,7 @@ async function settle(root) {
   const busy = () => fibersOf(root).filter((fiber) => fiber.inertia)
   const late = Promise.withResolvers()
   const timer = setTimeout(() => {
-    const names = busy().map((fiber) => fiber.name)
+    const names = busy().map((fiber) => fiber.runtime?.name ?? 'the plugin')
     late.reject(failure('START_TIMEOUT', `apply() of ${names.join(', ')} has not settled in ${START_MS / 1000} s`))
   }, START_MS)
   try {
