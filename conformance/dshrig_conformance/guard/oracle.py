@@ -11,6 +11,8 @@ _RECORDER = """printf '%s\\0' "${0##*/}" "$@" $'\\1' >> "$RECORD"\n"""
 
 class StubbedBash:
     def __init__(self, program: Path, folder: Path) -> None:
+        # A link on PATH may lie in a folder that the jail hides.
+        program = program.resolve()
         self._program, self._folder = program, folder
         self._stubs, self._record = folder / "stubs", folder / "record"
         self._stubs.mkdir()
@@ -27,6 +29,6 @@ class StubbedBash:
             cwd=self._folder,
             env={"PATH": str(self._stubs), "RECORD": str(self._record), "HOME": folder, "TMPDIR": folder},
             timeout=60,
-            jail=Jail(writable=(self._folder,), readable=(self._program.resolve().parent.parent,)),
+            jail=Jail(writable=(self._folder,), readable=(self._program.parent.parent,)),
         )
         return [call.split("\0") for call in self._record.read_text(encoding="utf-8").split("\0\1\0")[:-1]]
