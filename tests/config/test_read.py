@@ -111,7 +111,6 @@ def test_the_way_it_was_saved_makes_no_difference(read, saved):
             for route in ("http://other.invalid/", "//other.invalid/", "/\\other.invalid", "@other.invalid")
         ),
         ('\nto = "é"'.encode("cp1252"), 2, "UTF-8"),
-        ('to = "a"'.encode("utf-16"), 1, "UTF-8"),
     ],
 )
 def test_a_mistake_gets_its_line_and_a_remedy(read, content, line, words):
@@ -123,7 +122,7 @@ def test_a_mistake_gets_its_line_and_a_remedy(read, content, line, words):
 
 @pytest.mark.parametrize(
     "content",
-    ["#" * (MAX_BYTES + 1), "a = " + "[" * 9999, "a" + ".a" * 99_999 + " = 1", "a" + ".a" * 40 + " = 1"],
+    ["#" * (MAX_BYTES + 1), "a = " + "[" * 9999, "a" + ".a" * 99_999 + " = 1", "a" + ".a" * 70 + " = 1"],
     ids=["size", "brackets", "endless key", "tables"],
 )
 def test_input_past_a_limit_is_refused(read, content):

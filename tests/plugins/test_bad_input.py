@@ -4,9 +4,9 @@ import tarfile
 import pytest
 
 from dshrig.errors import InputError
-from dshrig.manifest import MAX_FILE_BYTES
 from dshrig.plugins import tarball
 from dshrig.plugins.plugin import Plugin
+from dshrig.user_files import MAX_FILE_BYTES
 
 IDENTITY = {"name": "demo", "version": "1.0.0"}
 MANIFEST = {"package/package.json": json.dumps(IDENTITY)}

@@ -47,7 +47,8 @@ def test_a_patch_as_people_save_it_reads_the_same(text):
         ("- id: [", "not valid YAML"),
         ("id: a", "must be a list"),
         ("[" * 5000, "nested too deeply|nesting depth"),
-        ("- &a {group: true, insert: [*a], config: [*a]}", "limit of 10000 rows"),
+        ("- &a {group: true, insert: [*a], config: [*a]}", "alias inside"),
+        ("- {}\n" * 10_001, "limit of 10000 rows"),
     ],
     ids=lambda value: value[:20],
 )

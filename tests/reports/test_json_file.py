@@ -43,12 +43,12 @@ def test_a_bom_and_crlf_change_nothing(stored, report, tmp_path):
 @pytest.mark.parametrize(
     ("content", "cause"),
     [
-        (None, "Cannot read"),
+        (None, "cannot be read"),
         (b'{"format": 2}', "Upgrade dshrig"),
         (b'{"plugins": []}', "no `format`"),
         (b"[]", "no `format`"),
         (b'{"format": 1, "plu', "not valid JSON"),
-        (b"\x1f\x8b\x08\xff\xff", "not valid JSON"),
+        (b"\x1f\x8b\x08\xff\xff", "not UTF-8"),
         (b'{"format": 1}', "not a whole report"),
     ],
 )

@@ -1,14 +1,16 @@
 """`dshrig wsl`: the guard and the path translator, on commands that are never run."""
 
+import io
 import json
 import sys
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from typing import Annotated
 
 import typer
 
 from dshrig.errors import InputError
 from dshrig.reports.inert import one_line
+from dshrig.user_files import encoding_of
 
 app = typer.Typer(help="Judge or translate a bash command for WSL, without running it.", no_args_is_help=True)
 
@@ -18,7 +20,7 @@ Jsonl = Annotated[
 ]
 Answer = dict[str, object]
 
-_MAX_LINE_BYTES = 32 * 1024 * 1024
+_MAX_LINE_CHARACTERS = 32 * 2**20
 _FORM = 'Write each line as {"command": "..."} in UTF-8, with every backslash doubled.'
 
 
@@ -69,7 +71,7 @@ def _require_one_source(command: str | None, jsonl: bool) -> None:
 
 def _answer_lines(answer: Callable[[str], Answer], refusal: Callable[[str], Answer]) -> None:
     number = refused = 0
-    while line := sys.stdin.buffer.readline(_MAX_LINE_BYTES + 1):
+    for line in _lines():
         number += 1
         try:
             if (command := _command_in(line)) is not None:
@@ -81,14 +83,28 @@ def _answer_lines(answer: Callable[[str], Answer], refusal: Callable[[str], Answ
         raise InputError(f'{refused} of {number} lines could not be answered. See "error" in the output.')
 
 
-def _command_in(line: bytes) -> str | None:
-    """None for a blank line."""
-    if len(line) > _MAX_LINE_BYTES:
-        while line and not line.endswith(b"\n"):
-            line = sys.stdin.buffer.readline(_MAX_LINE_BYTES)
-        raise InputError(f"It is longer than {_MAX_LINE_BYTES:,} bytes. Put the command's data in a file.")
+def _lines() -> Iterator[str]:
+    """Of a line past the limit, only enough to tell that."""
+    stdin = io.BufferedReader(io.FileIO(sys.stdin.fileno(), closefd=False))
+    text = io.TextIOWrapper(stdin, encoding_of(stdin.peek(4)), "surrogateescape", newline="\n")
     try:
-        text = line.decode("utf-8-sig", "surrogatepass")
+        while line := text.readline(_MAX_LINE_CHARACTERS + 1):
+            yield line
+            while line and not line.endswith("\n"):
+                line = text.readline(_MAX_LINE_CHARACTERS)
+    except UnicodeError as error:
+        raise InputError(f"The input is cut short or is not text ({error}). {_FORM}") from None
+
+
+def _command_in(line: str) -> str | None:
+    """None for a blank line."""
+    if len(line) > _MAX_LINE_CHARACTERS:
+        raise InputError(
+            f"It is longer than {_MAX_LINE_CHARACTERS:,} characters. Put the command's data in a file."
+        )
+    try:
+        # Fails on the bytes that were no text, and drops the BOM of each of several joined files.
+        text = line.encode(errors="surrogateescape").decode("utf-8-sig")
         if not text.strip():
             return None
         request = json.loads(text)

@@ -9,10 +9,12 @@ from typing import Any
 from dshrig.config.lines import KeyPath, key_lines
 from dshrig.config.model import FORMAT, Acceptance, Config, RowConfig
 from dshrig.config.scenarios import read_scenarios
-from dshrig.config.table import MAX_DEPTH, Document, NamedTables, Table, Tables, suggestion
+from dshrig.config.table import Document, NamedTables, Table, Tables, suggestion
 from dshrig.errors import InputError
+from dshrig.plugins.patch import MAX_LOCATED_PATH
 from dshrig.plugins.sources import user_path
 from dshrig.rules import RULES
+from dshrig.user_files import MAX_DEPTH, read_text
 
 MAX_BYTES = 2**20
 # The parser's work grows with the square of a key's length.
@@ -33,7 +35,7 @@ _POSITION = re.compile(r" \(at (?:line (\d+), column \d+|end of document)\)")
 
 
 def read_config(path: Path) -> Config:
-    text = _text(path)
+    text = read_text(path, MAX_BYTES)
     data = _parse(text, path)
     document = Document(path, key_lines(text))
     _check_format(document, data)
@@ -53,20 +55,6 @@ def read_config(path: Path) -> Config:
         accepted=tuple(map(_acceptance, top.tables("accept", _ACCEPT_KEYS))),
         scenarios=read_scenarios(top),
     )
-
-
-def _text(path: Path) -> str:
-    try:
-        with path.open("rb") as file:
-            content = file.read(MAX_BYTES + 1)
-        if len(content) > MAX_BYTES:
-            raise InputError(f"{path} is larger than the limit of {MAX_BYTES // 2**20} MB. Shorten it.")
-        return content.decode("utf-8-sig").replace("\r\n", "\n")
-    except OSError as error:
-        raise InputError(f"{path} cannot be read: {error.strerror}. Check the path.") from error
-    except UnicodeDecodeError as error:
-        line = content.count(b"\n", 0, error.start) + 1
-        raise InputError(f"{path}:{line}: This is not UTF-8 text. Save the file as UTF-8.") from error
 
 
 def _parse(text: str, path: Path) -> dict[str, Any]:
@@ -120,8 +108,9 @@ def _row(document: Document, at: KeyPath, values: Any) -> RowConfig:
     queue: list[tuple[tuple[str, ...], dict[str, Any]]] = [((), values)]
     for outer, table in queue:
         for key, value in table.items():
-            lines[".".join((*outer, key))] = document.line((*at, *outer, key))
-            if isinstance(value, dict):
+            dotted = ".".join((*outer, key))
+            lines[dotted] = document.line((*at, *outer, key))
+            if isinstance(value, dict) and len(dotted) < MAX_LOCATED_PATH:
                 queue.append(((*outer, key), value))
     return RowConfig(row=row, values=values, line=document.line(at), key_lines=lines)
 

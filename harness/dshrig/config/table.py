@@ -12,8 +12,8 @@ import msgspec
 
 from dshrig.config.lines import KeyPath
 from dshrig.errors import InputError
+from dshrig.user_files import MAX_DEPTH
 
-MAX_DEPTH = 32
 Tables = list[dict[str, Any]]
 NamedTables = Mapping[str, Any]
 _WANTED: dict[object, str] = {

@@ -57,21 +57,23 @@ class ModuleGraph:
             return None
         return _existing(file) if file else Unresolved("file")
 
-    def exports(self, path: Path, visiting: frozenset[Path] = frozenset()) -> frozenset[str] | None:
+    def exports(self, path: Path) -> frozenset[str] | None:
         """Every name that the module exports, or None where that cannot be known for sure."""
-        module = self.module(path)
-        if module.exports is None:
-            return None
-        names = module.exports
-        for specifier in module.reexports:
-            source = self.resolve(specifier, path.parent)
-            if source in visiting:
-                continue
-            inherited = self.exports(source, visiting | {path}) if isinstance(source, Path) else None
-            if inherited is None:
+        names: set[str] = set()
+        files, seen = [path], {path}
+        for file in files:
+            module = self.module(file)
+            if module.exports is None:
                 return None
-            names |= inherited - {"default"}
-        return names
+            names |= module.exports if file == path else module.exports - {"default"}
+            for specifier in module.reexports:
+                source = self.resolve(specifier, file.parent)
+                if not isinstance(source, Path):
+                    return None
+                if source not in seen:
+                    seen.add(source)
+                    files.append(source)
+        return frozenset(names)
 
     def walk(self, entry: Path) -> Iterator[tuple[Path, Import, Path | Unresolved | None]]:
         """Each static import that loading `entry` makes from code under `home`, with what it resolves to."""

@@ -102,10 +102,10 @@ def _exported(statement: Node) -> Iterator[str]:
 
 
 def _bound(pattern: Node) -> Iterator[str]:
-    if pattern.type.endswith(("identifier", "identifier_pattern")):
-        yield _name(pattern)
-    elif target := pattern.child_by_field_name("value") or pattern.child_by_field_name("left"):
-        yield from _bound(target)
-    else:
-        for child in pattern.named_children:
-            yield from _bound(child)
+    nodes = [pattern]
+    for node in nodes:
+        if node.type.endswith(("identifier", "identifier_pattern")):
+            yield _name(node)
+        else:
+            target = node.child_by_field_name("value") or node.child_by_field_name("left")
+            nodes += [target] if target else node.named_children

@@ -8,15 +8,23 @@ from yaml.composer import Composer
 from yaml.cyaml import CParser  # type: ignore[attr-defined]
 from yaml.resolver import Resolver
 
-_MAX_CONFIG_DEPTH = 4
-# Aliases let a small file describe an endless tree.
+from dshrig.user_files import MAX_DEPTH, MAX_FILE_BYTES, host_text
+
 MAX_ROWS = 10_000
+MAX_VALUES = 100_000
+# Each key under a dotted path repeats it, so those under a longer one are not given lines.
+MAX_LOCATED_PATH = 200
+_MAX_CONFIG_DEPTH = 4
 
 
 class PatchError(Exception):
     def __init__(self, problem: str, line: int | None = None) -> None:
         super().__init__(problem)
         self.line = line
+
+
+class PatchPastLimit(PatchError):
+    """DSH may well load it, so it proves no fault."""
 
 
 @dataclass(frozen=True)
@@ -33,6 +41,15 @@ class PatchRow:
     only_disables: bool
 
 
+@dataclass
+class _Extent:
+    """What a node comes to with its aliases written out, as whoever walks it will find it."""
+
+    values: int = 1
+    characters: int = 0
+    levels: int = 0
+
+
 class _Reader(Composer, CParser, Resolver):
     """Accepts what DSH does and PyYAML's own parser does not: tabs between tokens, and a reused anchor."""
 
@@ -40,23 +57,60 @@ class _Reader(Composer, CParser, Resolver):
         CParser.__init__(self, text)
         Composer.__init__(self)
         Resolver.__init__(self)
+        self._open: list[_Extent] = []
+        self._anchored: dict[yaml.Node, _Extent] = {}
 
     def compose_node(self, parent: yaml.Node | None, index: yaml.Node | int | None) -> yaml.Node:
         event = self.peek_event()
-        if isinstance(event, yaml.ScalarEvent | yaml.CollectionStartEvent) and event.anchor:
-            self.anchors.pop(event.anchor, None)
-        return super().compose_node(parent, index)
+        line = event.start_mark.line + 1
+        if isinstance(event, yaml.AliasEvent):
+            node = super().compose_node(parent, index)
+            if node not in self._anchored:
+                raise PatchPastLimit("has an alias inside the value that it names", line)
+            self._count(self._anchored[node], line)
+            return node
+        self.anchors.pop(event.anchor, None)
+        extent = (
+            _Extent(characters=len(event.value)) if isinstance(event, yaml.ScalarEvent) else _Extent(levels=1)
+        )
+        self._check_depth(extent, line)
+        self._open.append(extent)
+        node = super().compose_node(parent, index)
+        self._open.pop()
+        if event.anchor:
+            self._anchored[node] = extent
+        self._count(extent, line)
+        return node
+
+    def _check_depth(self, extent: _Extent, line: int) -> None:
+        if len(self._open) + extent.levels > MAX_DEPTH:
+            raise PatchPastLimit(f"is nested too deeply: the limit is {MAX_DEPTH} levels", line)
+
+    def _count(self, extent: _Extent, line: int) -> None:
+        self._check_depth(extent, line)
+        for outer in self._open[-1:]:
+            outer.values += extent.values
+            outer.characters += extent.characters
+            outer.levels = max(outer.levels, extent.levels + 1)
+            if outer.values > MAX_VALUES or outer.characters > MAX_FILE_BYTES:
+                limits = f"{MAX_VALUES} values or {MAX_FILE_BYTES // 2**20} MB"
+                raise PatchPastLimit(
+                    f"has more than the limit of {limits}, counting each use of an alias", line
+                )
 
 
 def parse_patch(content: bytes) -> list[yaml.MappingNode]:
     """The entries of a patch file."""
+    if (text := host_text(content)) is None:
+        raise PatchError("is saved as UTF-16, and DSH reads only UTF-8", 1)
     try:
-        document = _Reader(content.decode("utf-8-sig", errors="replace")).get_single_node()
+        document = _Reader(text).get_single_node()
     except yaml.MarkedYAMLError as error:
         line = error.problem_mark.line + 1 if error.problem_mark else None
         raise PatchError(f"is not valid YAML: {error.problem}", line) from error
-    except (yaml.YAMLError, RecursionError) as error:
-        raise PatchError("is not UTF-8 text, or is nested too deeply") from error
+    except yaml.reader.ReaderError as error:
+        line = text.encode().count(b"\n", 0, error.position) + 1
+        raise PatchError(f"is not valid YAML: {error.reason}", line) from error
     if document is None:
         return []
     if not isinstance(document, yaml.SequenceNode):
@@ -69,7 +123,7 @@ def patch_rows(entries: list[yaml.MappingNode], file: str) -> list[PatchRow]:
     queue = [(entry, False) for entry in entries]
     for node, inserted in queue:
         if len(queue) > MAX_ROWS:
-            raise PatchError(f"has more than the limit of {MAX_ROWS} rows")
+            raise PatchPastLimit(f"has more than the limit of {MAX_ROWS} rows")
         keys = fields(node)
         children = keys.get("config") if inserted and "group" in keys else keys.get("insert")
         queue += [(child, True) for child in _mappings(children)]
@@ -135,7 +189,7 @@ def _config_lines(config: yaml.Node | None) -> Iterator[tuple[str, int]]:
         if (
             isinstance(node, yaml.MappingNode)
             and prefix.count(".") < _MAX_CONFIG_DEPTH
-            and len(queue) < MAX_ROWS
+            and len(prefix) < MAX_LOCATED_PATH
         ):
             for key, value in node.value:
                 if isinstance(key, yaml.ScalarNode):

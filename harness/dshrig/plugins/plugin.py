@@ -5,8 +5,9 @@ from pathlib import Path
 
 from dshrig.errors import InputError
 from dshrig.javascript.packages import is_file
-from dshrig.manifest import Manifest, read_bytes, read_manifest
-from dshrig.plugins.patch import PatchError, PatchRow, parse_patch, patch_rows
+from dshrig.manifest import Manifest, read_manifest
+from dshrig.plugins.patch import PatchError, PatchPastLimit, PatchRow, parse_patch, patch_rows
+from dshrig.user_files import read_bytes
 
 
 @dataclass(frozen=True)
@@ -98,6 +99,8 @@ def read_plugin(name: str, packages: dict[str, PackageCopy], source: Path | None
             continue
         try:
             rows += patch_rows(parse_patch(read_bytes(path)), file)
+        except PatchPastLimit as error:
+            raise InputError(f"{name}: {file} {error}. Simplify it.") from error
         except PatchError as error:
             problems.append(PatchProblem(file, str(error), error.line))
         except InputError as error:

@@ -10,7 +10,7 @@ import yaml
 from dshrig.errors import InputError
 from dshrig.javascript.graph import ModuleGraph
 from dshrig.javascript.packages import PACKAGE_NAME, is_file, split_specifier
-from dshrig.manifest import read_bytes, read_manifest
+from dshrig.manifest import read_manifest
 from dshrig.plugins.closure import closure, keep_versions_apart
 from dshrig.plugins.patch import (
     PatchError,
@@ -24,6 +24,7 @@ from dshrig.plugins.patch import (
 from dshrig.plugins.plugin import Plugin, Unprepared, read_plugin
 from dshrig.plugins.secrets import SECRET_FILES, redact
 from dshrig.plugins.sources import user_path
+from dshrig.user_files import read_bytes
 
 PATCH_FILE = "cordis.patch.yml"
 _HOST_SCOPE = "@deepseek-ai/"

@@ -1,21 +1,18 @@
 """The settings of a served plugin, from the command line and the files that it names."""
 
-import json
 from pathlib import Path
-from typing import Any, get_args
-
-import msgspec
+from typing import get_args
 
 from dshrig.errors import InputError
-from dshrig.manifest import read_bytes
 from dshrig.reference.adapter.confinement import check_variable_names
 from dshrig.reference.adapter.kit_file import Hint, ServeSettings
+from dshrig.user_files import read_object
 
 
 def read_settings(
     config_file: Path | None, hints_file: Path | None, hints: list[str], env: list[str]
 ) -> ServeSettings:
-    kinds = _read_object(hints_file) if hints_file else {}
+    kinds = read_object(hints_file) if hints_file else {}
     for hint in hints:
         tool, _, kind = hint.rpartition("=")
         if not tool:
@@ -23,7 +20,7 @@ def read_settings(
         kinds[tool] = kind
     check_variable_names(tuple(env))
     return ServeSettings(
-        config=_read_object(config_file) if config_file else None,
+        config=read_object(config_file) if config_file else None,
         hints={tool: _hint(tool, kind) for tool, kind in kinds.items()},
         env=tuple(env),
     )
@@ -35,12 +32,3 @@ def _hint(tool: str, kind: object) -> Hint:
         if str(kind).strip().lower() == hint:
             return hint
     raise InputError(f"The hint for {tool} is {kind!r}. Choose one of: {', '.join(known)}.")
-
-
-def _read_object(path: Path) -> dict[str, Any]:
-    content = read_bytes(path)
-    try:
-        # Windows PowerShell saves as UTF-16.
-        return msgspec.json.decode(content.decode(json.detect_encoding(content)), type=dict[str, Any])
-    except (msgspec.DecodeError, UnicodeError, RecursionError) as error:
-        raise InputError(f"{path} must hold one JSON object: {error}. Repair the file.") from error

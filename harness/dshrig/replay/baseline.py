@@ -1,13 +1,12 @@
 """The expected-failures file: the ids of requirements that are known to fail."""
 
-import json
 import re
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 
 from dshrig.errors import InputError
-from dshrig.manifest import read_bytes
 from dshrig.replay.model import BadEntry, Checked, Requirement
+from dshrig.user_files import read_text
 
 FORMAT = 1
 _FORMAT_LINE = re.compile(r"format\s*[:=]?\s*(\d{1,9})")
@@ -17,9 +16,9 @@ _ENTRY = re.compile(r"(?:(?:fail|known)\s+)?([\w.-]+)")
 
 def read_baseline(path: Path) -> dict[str, int]:
     """The line of each id, in lower case."""
-    content = read_bytes(path)
     entries: dict[str, int] = {}
-    for number, line in enumerate(content.decode(json.detect_encoding(content), "replace").splitlines(), 1):
+    # Ids are ASCII, so a comment may be in any code page.
+    for number, line in enumerate(read_text(path, errors="replace").splitlines(), 1):
         text = line.partition("#")[0].strip().lower()
         if version := _FORMAT_LINE.fullmatch(text):
             if int(version[1]) != FORMAT:

@@ -9,6 +9,7 @@ from dshrig.errors import InputError
 from dshrig.reports import matrix
 from dshrig.reports.files import write_atomically
 from dshrig.reports.model import FORMAT, Report
+from dshrig.user_files import parse_json, read_text
 
 _REMEDY = "Name a file that `dshrig gate`, `check` or `matrix` wrote with --json."
 MAX_FILE_BYTES = 512 * 2**20
@@ -28,15 +29,7 @@ def read_report(path: Path) -> Report:
 
 
 def read_any(path: Path) -> Report | matrix.Matrix:
-    try:
-        if path.stat().st_size > MAX_FILE_BYTES:
-            raise InputError(f"{path} is larger than the limit of {MAX_FILE_BYTES // 2**20} MB. {_REMEDY}")
-        # Given bytes, `loads` tells UTF-8 from UTF-16 and skips a BOM.
-        document = json.loads(path.read_bytes())
-    except OSError as error:
-        raise InputError(f"Cannot read {path} ({error.strerror}). {_REMEDY}") from error
-    except (ValueError, RecursionError) as error:
-        raise InputError(f"{path} is not valid JSON ({error}). {_REMEDY}") from error
+    document = parse_json(read_text(path, MAX_FILE_BYTES), path)
     version = document.get("format") if isinstance(document, dict) else None
     if not isinstance(version, int) or version < 1:
         raise InputError(f"{path} has no `format` number, so it is not a dshrig report. {_REMEDY}")

@@ -1,6 +1,5 @@
 """port.json: which plugin a port serves, on which host, and with which settings."""
 
-import json
 import os
 import re
 from pathlib import Path
@@ -11,11 +10,11 @@ import msgspec
 from dshrig.errors import InputError
 from dshrig.hosts.obtain import obtain
 from dshrig.hosts.spec import LATEST, parse_release
-from dshrig.manifest import read_bytes
 from dshrig.plugins.sources import Source, user_path
 from dshrig.portability.settings import read_settings
 from dshrig.progress import Progress
 from dshrig.reference.adapter.kit_file import Kit, ServeSettings
+from dshrig.user_files import read_object
 
 PLAN_FILE = "port.json"
 FORMAT = 1
@@ -45,13 +44,12 @@ def read_plan(folder: Path) -> Plan:
     path = folder / PLAN_FILE
     if not path.is_file():
         raise InputError(f"{folder} has no {PLAN_FILE}. Name the folder that `dshrig port init` wrote.")
-    content = read_bytes(path)
+    document = read_object(path)
+    if (found := document.get("format")) != FORMAT:
+        raise InputError(f"{path} has format {found}, and this dshrig reads {FORMAT}.")
     try:
-        text = content.decode(json.detect_encoding(content))
-        if (found := msgspec.json.decode(text, type=dict[str, Any]).get("format")) != FORMAT:
-            raise InputError(f"{path} has format {found}, and this dshrig reads {FORMAT}.")
-        plan = msgspec.json.decode(text, type=Plan)
-    except (msgspec.DecodeError, UnicodeError, RecursionError) as error:
+        plan = msgspec.convert(document, Plan)
+    except msgspec.ValidationError as error:
         raise InputError(f"{path} cannot be read: {error}. Repair the file.") from error
     if not _NAME.fullmatch(plan.name):
         raise InputError(f'The "name" in {path} must be lower-case words joined by dashes, ending in -mcp.')

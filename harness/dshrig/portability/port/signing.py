@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from dshrig.errors import InputError, Unavailable
-from dshrig.manifest import read_bytes
+from dshrig.user_files import read_text
 
 _FORMAT = 1
 _PUBLISHER = re.compile(r"[a-z0-9][a-z0-9._-]{0,127}")
@@ -67,8 +67,7 @@ def read_signer(secret_key: Path | None, publisher: str | None, public_key: Path
 
 
 def _read_public_key(path: Path) -> str:
-    content = read_bytes(path)
-    words = content.decode(json.detect_encoding(content), errors="replace").split()
+    words = read_text(path, errors="replace").split()
     if key := next(filter(_PUBLIC_KEY.fullmatch, words), None):
         return key
     raise InputError(f"{path} holds no minisign public key. Name the .pub file of the pair.")
