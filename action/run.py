@@ -58,7 +58,8 @@ def main() -> int:
     command += [f"--json={report}", f"--junit={folder / 'report.xml'}", f"--html={folder / 'report.html'}"]
     command += [f"--markdown={os.environ['GITHUB_STEP_SUMMARY']}", "--annotations"]
     # -P keeps a folder of the plugin's repository from standing in for a module of dshrig.
-    status = subprocess.call([sys.executable, "-P", "-m", "dshrig", *command, "--", *plugins])
+    # The runner reads UTF-8, which on Windows is not what Python writes to a pipe.
+    status = subprocess.call([sys.executable, "-P", "-X", "utf8", "-m", "dshrig", *command, "--", *plugins])
     outputs: dict[str, object] = {"exit-code": status}
     if report.exists():
         outputs |= {"reports": folder, "cache-key": os.environ["CACHE_PREFIX"] + cache_digest(report)}

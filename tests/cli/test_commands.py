@@ -158,3 +158,13 @@ def test_steps_from_many_threads_are_whole_inert_lines(capsys):
     with progress_display() as progress, ThreadPoolExecutor(8) as pool:
         list(pool.map(progress, [f"::step [b]{number}" for number in range(100)]))
     assert sorted(capsys.readouterr().err.splitlines()) == sorted(f"\\::step [b]{n}" for n in range(100))
+
+
+def test_text_that_the_output_cannot_encode_is_escaped(tmp_path):
+    ended = subprocess.run(
+        [sys.executable, "-m", "dshrig", "reclaim", "--state-dir", tmp_path / "状态"],
+        env=os.environ | {"PYTHONIOENCODING": "cp1252"},
+        capture_output=True,
+    )
+    assert (ended.returncode, ended.stderr) == (0, b"")
+    assert rb"\u72b6\u6001" in ended.stdout

@@ -1,5 +1,6 @@
 """The `dshrig` command. A command's module imports what it runs only once it is called."""
 
+import io
 import sys
 from typing import Annotated
 
@@ -70,6 +71,9 @@ def _root(
 
 
 def main() -> None:
+    # On Windows a pipe or file is written in the system's code page, which lacks most of Unicode.
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="backslashreplace")
     try:
         app(prog_name="dshrig")
     except Exception as error:
