@@ -1,6 +1,7 @@
 """The kernels and descendants that are hardest to end."""
 
 import os
+import sys
 import time
 
 import pytest
@@ -55,8 +56,6 @@ def test_busy(rig: Rig) -> None:
 @requirement("tree.stops-reading", source=SOURCE)
 def test_stops_reading(rig: Rig) -> None:
     """The end of stdin is noticed even behind input that the child has stopped reading."""
-    if not hasattr(os, "set_blocking"):
-        pytest.skip("On Windows, filling a pipe without blocking needs Python 3.12.")
     rig.install("stops-reading")
     client = rig.supervise()
     _flood(client)
@@ -80,6 +79,8 @@ def test_restart(rig: Rig) -> None:
 
 def _flood(client: Client) -> None:
     """Write until the supervisor takes no more. A blocked write would keep the pipe from being closed."""
+    if sys.platform == "win32" and sys.version_info < (3, 12):
+        pytest.skip("On Windows, filling a pipe without blocking needs Python 3.12.")
     assert client.process.stdin
     pipe = client.process.stdin.fileno()
     os.set_blocking(pipe, False)

@@ -7,7 +7,7 @@ import tempfile
 from collections.abc import Awaitable, Callable, Iterable
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any, TextIO
+from typing import IO, Any, TextIO, cast
 
 from mcp import ClientSession, StdioServerParameters, stdio_client
 from mcp_types import PaginatedRequestParams
@@ -63,8 +63,8 @@ def smoke(python_arguments: list[str], import_from: Path | None = None) -> Offer
         return Offer(tools, prompts, _tail(stderr))
 
 
-async def _list(server: StdioServerParameters, stderr: TextIO) -> tuple[tuple[str, ...], tuple[str, ...]]:
-    async with stdio_client(server, stderr) as streams, ClientSession(*streams) as session:
+async def _list(server: StdioServerParameters, stderr: IO[str]) -> tuple[tuple[str, ...], tuple[str, ...]]:
+    async with stdio_client(server, cast(TextIO, stderr)) as streams, ClientSession(*streams) as session:
         has_prompts = (await session.initialize()).capabilities.prompts is not None
         tools = await _names(session.list_tools, "tools")
         return tools, await _names(session.list_prompts, "prompts") if has_prompts else ()
@@ -81,6 +81,6 @@ def _cause(error: BaseException) -> str:
     return _cause(error.exceptions[0]) if isinstance(error, ExceptionGroup) else redact(str(error))
 
 
-def _tail(stderr: TextIO) -> tuple[str, ...]:
+def _tail(stderr: IO[str]) -> tuple[str, ...]:
     stderr.seek(0)
     return tuple(filter(str.strip, redact(stderr.read()).splitlines()))[-_STDERR_LINES:]

@@ -34,7 +34,8 @@ _INSTALL_WITH = {
 
 def find_browser() -> Path | None:
     if chosen := os.environ.get("DSHRIG_BROWSER"):
-        if found := shutil.which(Path(chosen.strip('"')).expanduser()):
+        # Before Python 3.12, `which` on Windows takes no Path.
+        if found := shutil.which(str(Path(chosen.strip('"')).expanduser())):
             return Path(found).absolute()
         raise InputError(
             f"DSHRIG_BROWSER is {chosen}, which is not a program. "
