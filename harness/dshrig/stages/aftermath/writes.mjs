@@ -13,6 +13,7 @@ import { spy } from '../../trial/probe/spy.mjs'
 
 const STDOUT = 1
 const MAX_SHOWN = 200
+const DEVICES = process.platform === 'win32' ? '\\\\.' : '/dev'
 // By function, the argument that names what it writes.
 const WRITERS = { writeFile: 0, appendFile: 0, mkdir: 0, mkdtemp: 0, copyFile: 1, cp: 1, rename: 1, symlink: 1, link: 1 }
 const [home, work, temp, dshHome] = [homedir(), process.cwd(), tmpdir(), process.env.DSH_HOME ?? '']
@@ -51,9 +52,9 @@ function noteWrite(target, content) {
   const path = resolve(target instanceof URL ? fileURLToPath(target) : target)
   if (isIn(path, dshHome) || isIn(path, temp) || path === home || path === work) return
   // The trial's own home may lie under /tmp.
-  if (isIn(path, home)) keep(files, `~${path.slice(home.length)}`)
-  else if (isIn(path, work)) keep(files, `.${path.slice(work.length)}`)
-  else if (!isIn(path, resolve('/tmp')) && !isIn(path, resolve('/dev'))) keep(files, path)
+  if (isIn(path, home)) keep(files, `~${path.slice(home.length).replaceAll(sep, '/')}`)
+  else if (isIn(path, work)) keep(files, `.${path.slice(work.length).replaceAll(sep, '/')}`)
+  else if (!isIn(path, resolve('/tmp')) && !isIn(path, DEVICES)) keep(files, path)
 }
 
 /**
