@@ -28,6 +28,13 @@ _BLOCK_DEVICE = re.compile(
 _HARMLESS_DEVICE = re.compile(
     r"/dev/(?:null|zero|full|u?random|std(?:out|err)|tty\w*|(?:fd|shm|pts|tcp|udp)/.*)"
 )
+# These take `-rf` too, and scripts keep them in variables such as `$TAR` and `$GREP_BIN`.
+_NAMED_PROGRAM = re.compile(r"(?:g|gnu_?|bsd)?(tar|cp|grep)(?:_?(?:bin|cmd|command|exe|path|prog))?")
+
+
+def program_in_variable(variable: str) -> str:
+    """What a variable of unknown value holds, going by its name."""
+    return found[1] if (found := _NAMED_PROGRAM.fullmatch(variable.lower())) else UNKNOWN
 
 
 def program_name(word: str) -> str:
@@ -46,15 +53,20 @@ def may_destroy(name: str) -> bool:
     return name in _NAMES or name.startswith("mkfs.") or name == UNKNOWN
 
 
-def is_block_device(path: str) -> bool:
-    return bool(_BLOCK_DEVICE.match(normal_path(path)))
+def is_block_device(path: str, folders: list[str]) -> bool:
+    return any(_BLOCK_DEVICE.match(located(path, folder)) for folder in folders)
+
+
+def located(path: str, folder: str) -> str:
+    """A path that starts with an unknown value may well be absolute."""
+    return normal_path(path if path.startswith((UNKNOWN, "~")) else posixpath.join(folder, path))
 
 
 def normal_path(path: str) -> str:
     return posixpath.normpath(re.sub("^/+", "/", path))
 
 
-def danger(name: str, arguments: list[str]) -> str | None:
+def danger(name: str, arguments: list[str], folders: list[str]) -> str | None:
     if name in _POWER or _changes_power_state(name, arguments):
         return f"power control: {name}"
     if name in _DISK:
@@ -66,9 +78,10 @@ def danger(name: str, arguments: list[str]) -> str | None:
         return "recursive delete: rm -r"
     if name == UNKNOWN and any(option.lower() in ("-rf", "-fr") for option in options):
         return "recursive delete: -rf given to a program that only a run could name"
-    if name == "dd" and any(map(_is_device_output, arguments)):
+    if name == "dd" and any(_is_device(each[3:], folders) for each in arguments if each.startswith("of=")):
         return "dd onto a block device"
-    if name in ("tee", "cp") and any(map(is_block_device, arguments if name == "tee" else arguments[-1:])):
+    written = arguments if name == "tee" else arguments[-1:] if name == "cp" else []
+    if any(is_block_device(path, folders) for path in written if not path.startswith("-")):
         return f"{REDIRECT}: {name}"
     return None
 
@@ -79,9 +92,11 @@ def _is_recursive(argument: str) -> bool:
     return argument.startswith("-") and "r" in argument.lower()
 
 
-def _is_device_output(argument: str) -> bool:
-    path = normal_path(argument[3:]) if argument.startswith("of=") else ""
-    return path.startswith("/dev/") and not _HARMLESS_DEVICE.fullmatch(path)
+def _is_device(path: str, folders: list[str]) -> bool:
+    path = normal_path(path)
+    return (
+        not _HARMLESS_DEVICE.fullmatch(path) if path.startswith("/dev/") else is_block_device(path, folders)
+    )
 
 
 def _changes_power_state(name: str, arguments: list[str]) -> bool:

@@ -5,9 +5,10 @@ import re
 from collections.abc import Callable
 from typing import TYPE_CHECKING, TypeAlias
 
-from dshrig.reference.wsl.guard import escapes
+from dshrig.reference.wsl.guard import dangers, escapes
 from dshrig.reference.wsl.guard.options import read_options
-from dshrig.reference.wsl.guard.syntax import DECLARATIONS, UNKNOWN
+from dshrig.reference.wsl.guard.syntax import DECLARATIONS, MAKES_REFERENCES, UNKNOWN
+from dshrig.reference.wsl.guard.variables import FOLDER, PREVIOUS_FOLDER
 
 if TYPE_CHECKING:
     from dshrig.reference.wsl.guard.shell import Shell
@@ -74,6 +75,24 @@ def _declare(shell: "Shell", arguments: list[str], stdin: str) -> str:
     return ""
 
 
+def _declare_or_refer(shell: "Shell", arguments: list[str], stdin: str) -> str:
+    read = read_options(arguments)
+    if not read.values("n"):
+        return _declare(shell, arguments, stdin)
+    for name, _, target in (operand.partition("=") for operand in read.operands):
+        shell.variables.refer(name, target)
+    return ""
+
+
+def _cd(shell: "Shell", arguments: list[str], stdin: str) -> str:
+    target = "".join(read_options(arguments).operands[:1]) or "~"
+    folders = [(dangers.located(target, folder),) for folder in shell.folders()]
+    previous = shell.variables.get(PREVIOUS_FOLDER)
+    shell.variables.set(PREVIOUS_FOLDER, shell.variables.get(FOLDER))
+    shell.variables.set(FOLDER, previous if target == "-" else folders)
+    return ""
+
+
 def _set(shell: "Shell", arguments: list[str], stdin: str) -> str:
     if "--" in arguments:
         shell.variables.set("@", [tuple(arguments[arguments.index("--") + 1 :])])
@@ -90,7 +109,10 @@ def _shift(shell: "Shell", arguments: list[str], stdin: str) -> str:
 
 
 def _unset(shell: "Shell", arguments: list[str], stdin: str) -> str:
-    for name in read_options(arguments).operands:
+    read = read_options(arguments)
+    for name in read.operands:
+        if read.values("n"):
+            shell.variables.refer(name, "")
         shell.variables.set(name, [()])
         shell.hidden_programs.discard(name)
     return ""
@@ -146,10 +168,13 @@ def _which(shell: "Shell", arguments: list[str], stdin: str) -> str:
 PROGRAMS: dict[str, Program] = {
     **dict.fromkeys(SHELLS, _shell),
     **dict.fromkeys(DECLARATIONS, _declare),
+    **dict.fromkeys(MAKES_REFERENCES, _declare_or_refer),
     **dict.fromkeys(("source", "."), _source),
     **dict.fromkeys(("which", "type", "realpath", "readlink"), _which),
     **dict.fromkeys(("sort", "uniq", "head", "tail", "tac", "grep"), lambda _, __, stdin: stdin or UNKNOWN),
     **dict.fromkeys(("at", "batch"), lambda shell, _, stdin: _shell(shell, [], stdin)),
+    **dict.fromkeys(("cd", "pushd"), _cd),
+    "popd": lambda shell, _, stdin: _cd(shell, ["-"], stdin),
     "alias": _alias,
     "base64": _base64,
     "cat": _cat,

@@ -13,10 +13,12 @@ from dshrig.reference.wsl.guard import dangers
 from dshrig.reference.wsl.guard.escapes import quote
 from dshrig.reference.wsl.guard.expansion import DEFAULT_IFS, Expansion, variable_of
 from dshrig.reference.wsl.guard.limits import Budget, Refused
+from dshrig.reference.wsl.guard.options import read_options
 from dshrig.reference.wsl.guard.programs import PROGRAMS
 from dshrig.reference.wsl.guard.reader import Reader, parse
 from dshrig.reference.wsl.guard.syntax import (
     DECLARATIONS,
+    MAKES_REFERENCES,
     UNKNOWN,
     Arithmetic,
     Assignment,
@@ -32,7 +34,7 @@ from dshrig.reference.wsl.guard.syntax import (
     Text,
     Word,
 )
-from dshrig.reference.wsl.guard.variables import Value, Variables
+from dshrig.reference.wsl.guard.variables import FOLDER, Value, Variables
 from dshrig.reference.wsl.guard.wrappers import WRAPPERS
 
 _STDIN_PATHS = ("-", "/dev/stdin", "/dev/fd/0", "/proc/self/fd/0")
@@ -92,6 +94,12 @@ class Shell:
         with self.variables.subshell():
             yield
         self.hidden_programs = hidden
+
+    def folders(self) -> list[str]:
+        """Where the script may be. Empty text for the folder that it started in."""
+        folders = ["".join(value) for value in self.variables.get(FOLDER)] or [""]
+        self.budget.spend(sum(map(len, folders)) // 16)
+        return folders
 
     def read_file(self, path: str, stdin: str) -> str:
         """Only files that the script itself has written are known."""
@@ -158,7 +166,8 @@ class Shell:
         descriptor, operator, word = redirect
         texts = [expansion.text(word) for expansion in self._expansions([word], stdin)]
         if ">" in operator:
-            if any(map(dangers.is_block_device, texts)):
+            paths = [text for text in texts if not (operator == ">&" and (text.isdigit() or text == "-"))]
+            if any(dangers.is_block_device(path, self.folders()) for path in paths):
                 raise Refused(dangers.REDIRECT)
             if descriptor in ("", "1") and operator != "<>":
                 folder = "/dev/fd/" if operator == ">&" else ""
@@ -182,7 +191,13 @@ class Shell:
         temporary = command.assignments and command.words and vectors[0][:1] not in _SETS_VARIABLES
         with self.variables.subshell() if temporary else nullcontext():
             for assignment in command.assignments:
-                self.variables.set(assignment.name, self._values(assignment, stdin))
+                values = self._values(assignment, stdin)
+                if _declares_reference(vectors[0]):
+                    self.variables.refer(assignment.name, "")
+                    self.variables.set(assignment.name, [(UNKNOWN,)])
+                    self.variables.refer(assignment.name, "".join(values[0]))
+                else:
+                    self.variables.set(assignment.name, values)
             return self._joined([self._invoke(vector, stdin) for vector in vectors])
 
     def _vector(self, words: list[Word], expansion: Expansion) -> list[str]:
@@ -191,6 +206,9 @@ class Shell:
         first = next(fields, None)
         if first is None:
             return []
+        parameters = [part.name for part in words[0] if isinstance(part, Parameter)]
+        if first == UNKNOWN and len(parameters) == 1:
+            first = dangers.program_in_variable(parameters[0])
         if first == UNKNOWN and all(isinstance(part, Arithmetic) or part.quoted for part in words[0]):
             # In quotes it is some program, and cannot be empty or a wrapper with its options.
             first = "./" + first
@@ -205,7 +223,9 @@ class Shell:
         first, *arguments = vector
         name = dangers.program_name(first)
         is_hidden = sees_functions and first in self.hidden_programs
-        if not is_hidden and (reason := dangers.danger(name, arguments)):
+        folders = self.folders()
+        self.budget.spend(len(arguments) * (sum(map(len, folders)) // 16 + len(folders) - 1))
+        if not is_hidden and (reason := dangers.danger(name, arguments, folders)):
             raise Refused(reason)
         outputs = []
         if sees_functions and first in self.aliases:
@@ -313,6 +333,10 @@ class Shell:
         self.budget.spend(sum(map(len, outputs)) // 16)
         # Unknown output would otherwise stick to the first word of the next line.
         return "".join(UNKNOWN + "\n" if output == UNKNOWN else output for output in outputs)
+
+
+def _declares_reference(vector: list[str]) -> bool:
+    return bool(vector and vector[0] in MAKES_REFERENCES and read_options(vector[1:]).values("n"))
 
 
 def _is_shell_script(text: str) -> bool:

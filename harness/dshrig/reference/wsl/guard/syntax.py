@@ -5,7 +5,9 @@ from typing import Literal, NamedTuple, TypeAlias
 
 # Stands in text for whatever only a run could tell.
 UNKNOWN = "\ufffc"
-DECLARATIONS = ("declare", "typeset", "local", "export", "readonly")
+# With `-n`, these make a name stand for another variable.
+MAKES_REFERENCES = ("declare", "typeset", "local")
+DECLARATIONS = (*MAKES_REFERENCES, "export", "readonly")
 
 
 class Text(NamedTuple):

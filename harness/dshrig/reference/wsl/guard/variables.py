@@ -13,6 +13,10 @@ Choice: TypeAlias = dict[str, Value]
 # `options="$options -v"` in a row of branches doubles the values with each one.
 _KEPT_AFTER_BRANCH = 16
 _MAX_COMBINATIONS = 64
+# As in bash.
+_MAX_REFERENCE_HOPS = 8
+# What is scoped like a variable is kept as one, under a name that no script can use.
+FOLDER, PREVIOUS_FOLDER, _REFERENCE = "<folder>", "<previous folder>", "<reference>"
 
 
 class Variables:
@@ -26,10 +30,24 @@ class Variables:
 
     def get(self, name: str) -> list[Value]:
         """Empty if the variable is unknown."""
-        return self._values.get(name, [])
+        return self._values.get(self._target(name), [])
 
     def set(self, name: str, values: list[Value]) -> None:
-        self._overwritten[-1].setdefault(name, self.get(name))
+        self._store(self._target(name), values)
+
+    def refer(self, name: str, target: str) -> None:
+        """As `declare -n` does. With no target, `name` is a variable of its own again."""
+        self._store(_REFERENCE + name, [(target,)] if target.isidentifier() else [])
+
+    def _target(self, name: str) -> str:
+        for _ in range(_MAX_REFERENCE_HOPS):
+            if not (targets := self._values.get(_REFERENCE + name)):
+                break
+            name = "".join(targets[0])
+        return name
+
+    def _store(self, name: str, values: list[Value]) -> None:
+        self._overwritten[-1].setdefault(name, self._values.get(name, []))
         self._values[name] = list(dict.fromkeys(values))
 
     @contextmanager
@@ -44,8 +62,8 @@ class Variables:
         self._overwritten.append({})
         yield
         for name, before in self._overwritten.pop().items():
-            inside, self._values[name] = self.get(name), before
-            self.set(name, inside[-_KEPT_AFTER_BRANCH:] + before[:_KEPT_AFTER_BRANCH])
+            inside, self._values[name] = self._values[name], before
+            self._store(name, inside[-_KEPT_AFTER_BRANCH:] + before[:_KEPT_AFTER_BRANCH])
 
     def choices(self, names: list[str]) -> Iterator[Choice]:
         """Each combination of values; where those are too many, each value at least once."""
