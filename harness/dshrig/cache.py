@@ -18,6 +18,7 @@ import platformdirs
 from filelock import BaseFileLock, FileLock, Timeout
 
 from dshrig.errors import Unavailable
+from dshrig.long_paths import unlimited
 from dshrig.process.interrupts import awaited_on_stop, raise_if_interrupted
 from dshrig.progress import Progress, silent
 
@@ -78,7 +79,8 @@ def remove_entry(entry: Path) -> bool:
     with cache_errors(), suppress(Timeout), _lock(entry).acquire(blocking=False):
         if _live_leases(entry):
             return False
-        _discard(entry)
+        _move_away(entry)
+        _clear_leftovers(entry)
         return True
     return False
 
@@ -88,7 +90,7 @@ def sweep(section: Path) -> None:
     for leftover in (section / WORK).glob("*.tmp"):
         # Whoever builds an entry holds its lock, so a free lock means that the builder is gone.
         with suppress(Timeout), _lock(section / _owner(leftover)).acquire(blocking=False):
-            shutil.rmtree(leftover, ignore_errors=True)
+            shutil.rmtree(unlimited(leftover), ignore_errors=True)
 
 
 @contextmanager
@@ -116,23 +118,28 @@ def _rebuild(entry: Path, build: Callable[[Path], object]) -> None:
     if entry.exists() and not is_entry(entry) and any(path.is_file() for path in entry.rglob("*")):
         raise Unavailable(f"{entry} is in the way of the cache, and is not marked as dshrig's. Remove it.")
     sweep(entry.parent)
-    _discard(entry)
+    _clear_leftovers(entry)
     staging = _work_path(entry, "tmp")
     try:
         staging.mkdir()
         build(staging)
         (staging / MARKER).touch()
+        # Only now, as another run may still be using what is left of it.
+        _move_away(entry)
         staging.rename(entry)
     finally:
-        shutil.rmtree(staging, ignore_errors=True)
+        _clear_leftovers(entry)
 
 
-def _discard(entry: Path) -> None:
-    # Moved away first, so that an interrupted removal leaves no half entry.
+def _move_away(entry: Path) -> None:
+    """The first step of a removal, so that an interrupted one leaves no half entry."""
     if entry.exists():
         entry.rename(_work_path(entry, "tmp"))
+
+
+def _clear_leftovers(entry: Path) -> None:
     for leftover in _work_paths(entry, "tmp"):
-        shutil.rmtree(leftover, ignore_errors=True)
+        shutil.rmtree(unlimited(leftover), ignore_errors=True)
 
 
 def _lock(entry: Path) -> BaseFileLock:

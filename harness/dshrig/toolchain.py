@@ -15,6 +15,8 @@ from dshrig.cache import cache_entry, disk_full
 from dshrig.errors import Unavailable
 from dshrig.process import tree
 from dshrig.progress import Progress, silent
+from dshrig.scratch import scratch
+from dshrig.seal import damaged_file, seal
 
 PNPM_VERSION = "11.7.0"
 TOOLS = "tools"
@@ -62,7 +64,7 @@ def pnpm(
     home = cache_entry(
         f"{TOOLS}/pnpm-{PNPM_VERSION}",
         lambda folder: _install_pnpm(folder, progress),
-        intact=lambda folder: (folder / _PNPM_SCRIPT).is_file(),
+        intact=lambda folder: damaged_file(folder) is None,
         progress=progress,
     )
     data = cache_entry(f"{TOOLS}/pnpm-data", lambda folder: None)
@@ -85,7 +87,10 @@ def pip(*args: str | Path, cwd: Path, timeout: float = TIMEOUT_SECONDS) -> subpr
     """Run pip. A run that outlasts `timeout` raises Unavailable."""
     options = ["--disable-pip-version-check", "--no-input", "--no-color", "--retries=2"]
     environment = {**os.environ, "PYTHONUTF8": "1", "PIP_USER": "0", "PIP_REQUIRE_VIRTUALENV": "0"}
-    return _run("pip", [sys.executable, "-m", "pip", *options, *args], cwd, environment, timeout)
+    # A pip that is ended leaves its download in the temp folder.
+    with scratch("pip") as temp:
+        environment |= dict.fromkeys(("TMPDIR", "TEMP", "TMP"), str(temp))
+        return _run("pip", [sys.executable, "-m", "pip", *options, *args], cwd, environment, timeout)
 
 
 def npm_registry() -> str:
@@ -131,6 +136,7 @@ def _install_pnpm(folder: Path, progress: Progress) -> None:
     result = npm("install", f"pnpm@{PNPM_VERSION}", "--prefix", folder, "--ignore-scripts", cwd=folder)
     if result.returncode != 0:
         raise download_error("pnpm could not be installed", result)
+    seal(folder)
 
 
 def _node_environment(tool: str, settings: Mapping[str, str]) -> dict[str, str]:

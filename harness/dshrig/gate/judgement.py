@@ -9,6 +9,7 @@ from dshrig.gate.acceptance import accepted
 from dshrig.gate.bench import Bench
 from dshrig.gate.changes import with_changes
 from dshrig.gate.conversation import with_conversations
+from dshrig.gate.providers import with_failed_providers
 from dshrig.gate.scenario_gaps import with_gaps
 from dshrig.gate.scenario_repeats import with_changed_answers
 from dshrig.gate.sighting import Sightings
@@ -51,6 +52,7 @@ def _verdicts(
     if before:
         after = with_changed_answers(benches, before, after)
     after = with_gaps(before, after, config)
+    before, after = with_failed_providers(before), with_failed_providers(after)
     return {
         plugin: with_screenshot(judge(*accepted(before.get(plugin), seen, config)), seen.case.seen)
         for plugin, seen in after.items()

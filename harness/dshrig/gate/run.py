@@ -19,6 +19,7 @@ from dshrig.gate.staging import Staged, stage_hosts
 from dshrig.gate.summary import checks, host_summary
 from dshrig.hosts.host import Host
 from dshrig.hosts.obtain import obtain
+from dshrig.hosts.store import damage_to
 from dshrig.plugins.install import install
 from dshrig.plugins.plugin import Plugin, Unprepared
 from dshrig.plugins.sources import locate
@@ -82,6 +83,10 @@ def run_gate(request: Request, progress: Progress = silent) -> Report:
             benches.append(Bench(one.host, one.control, plugins, replace(setup, stages=one.stages), boot))
         results = judge_all(benches, omitted, request.config) if benches else {}
         results = {plugin: with_sources(result, plugin) for plugin, result in results.items()}
+    if any(result.verdict != "pass" for result in results.values()):
+        sides = [_unless_damaged(side) for side in sides]
+        if any(side.problem for side in sides):
+            benches, results = [], {}
     changes: list[Change] = []
     if len(benches) > 1:
         results, changes = _with_explanations(results, benches[0].host, benches[1].host, progress)
@@ -89,7 +94,7 @@ def run_gate(request: Request, progress: Progress = silent) -> Report:
         command="gate" if request.baseline is not None else "check",
         baseline=sides[0].version if request.baseline is not None else None,
         target=sides[-1].version,
-        plugins=[results.get(subject) or _unknown(subject) for subject in subjects],
+        plugins=[results.get(subject) or _unknown(subject, sides) for subject in subjects],
         hosts=[
             host_summary(
                 "target" if side is sides[-1] else "baseline",
@@ -119,6 +124,13 @@ def _ready(spec: str, progress: Progress) -> _Side:
         return replace(side, problem=str(error))
 
 
+def _unless_damaged(side: _Side) -> _Side:
+    if side.host and (file := damage_to(side.host)):
+        problem = f"Its cached file {file} changed during the run. Run the command again to fetch it afresh."
+        return replace(side, problem=problem)
+    return side
+
+
 def _with_profile(
     folder: Path, given: list[Plugin | Unprepared]
 ) -> tuple[list[Plugin | Unprepared], list[str]]:
@@ -146,6 +158,7 @@ def _with_explanations(
     return {plugin: explained(result, diff) for plugin, result in results.items()}, changes
 
 
-def _unknown(subject: Plugin | Unprepared) -> PluginResult:
-    reason = subject.reason if isinstance(subject, Unprepared) else "A host could not be run."
+def _unknown(subject: Plugin | Unprepared, sides: list[_Side]) -> PluginResult:
+    problems = [f"The host {side.version} could not be run. {side.problem}" for side in sides if side.problem]
+    reason = subject.reason if isinstance(subject, Unprepared) else " ".join(dict.fromkeys(problems))
     return PluginResult(name=subject.name, version=subject.version, verdict="unknown", reason=reason)

@@ -2,7 +2,7 @@
 
 from collections import Counter
 from collections.abc import Iterable
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 
 from dshrig import rules
 from dshrig.gate.bench import Bench
@@ -22,6 +22,8 @@ class Sighting:
     unsteady: frozenset[Key] = frozenset()
     # Why it may have more faults than these.
     doubt: str | None = None
+    # By service, the plugin that fails on this host, and whose source would provide it.
+    failed_providers: dict[str, Plugin] = field(default_factory=dict)
 
     @property
     def faults(self) -> Problems:

@@ -12,7 +12,7 @@ from dshrig.gate.sighting import Sighting, Sightings, agreed, names, repeat, sig
 from dshrig.gate.wreckers import find_wreckers, if_host_fails_empty, stranded
 from dshrig.parallel import parallel_map
 from dshrig.plugins.plugin import Plugin
-from dshrig.rules import Key, host_broken, pending_inject
+from dshrig.rules import Key, crash, host_broken, pending_inject
 from dshrig.rules.case import Trial
 from dshrig.rules.rule import Problem
 from dshrig.trial.output import last_words
@@ -35,7 +35,7 @@ def _round(bench: Bench, pool: list[Plugin], doubts: dict[Plugin, str]) -> Sight
     if suspects := _suspects(bench, pool, trial):
         return _try_suspects(bench, pool, suspects, doubts)
     if trial.sound:
-        return {plugin: sight(bench, plugin, trial) for plugin in pool}
+        return _shielded(bench, pool, trial) or {plugin: sight(bench, plugin, trial) for plugin in pool}
     if stuck := stranded(bench, pool, trial):
         return stuck
     # One failure against two sound boots is chance, or too rare to be traced.
@@ -51,6 +51,14 @@ def _round(bench: Bench, pool: list[Plugin], doubts: dict[Plugin, str]) -> Sight
 
 def _suspects(bench: Bench, pool: list[Plugin], trial: Trial) -> list[Sighting]:
     return [seen for plugin in pool if (seen := sight(bench, plugin, trial)).faults]
+
+
+def _shielded(bench: Bench, pool: list[Plugin], trial: Trial) -> Sightings:
+    """Those whose unhandled error the host only survived because a neighbour swallows such errors."""
+    throwers = {trial.owner(error) for error in trial.seen.crashes}
+    apart = [sight(bench, one, bench.trial(bench.with_needs([one]))) for one in pool if one in throwers]
+    crashing = [seen for seen in apart if any(key.rule == crash.RULE.id for key in seen.faults)]
+    return {seen.case.plugin: agreed(seen, repeat(bench, seen)) for seen in crashing}
 
 
 def _waits(key: Key) -> bool:

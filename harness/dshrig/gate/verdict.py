@@ -97,18 +97,19 @@ def _hidden_from(spared: Sighting, failing: Sighting) -> Problems:
 def _own_problems(sighting: Sighting, other: Sighting | None) -> tuple[Problems, str | None]:
     """Its problems less those that others caused, and why those may not be all."""
     cases = [sighting.case, *([other.case] if other else [])]
-    excuses = {key: _excuse(problem, sighting.case, cases) for key, problem in sighting.faults.items()}
+    excuses = {key: _excuse(problem, sighting, cases) for key, problem in sighting.faults.items()}
     own = {key: problem for key, problem in sighting.problems.items() if not excuses.get(key)}
     return own, sighting.doubt or next(filter(None, excuses.values()), None)
 
 
-def _excuse(problem: Problem, case: Case, witnesses: list[Case]) -> str | None:
+def _excuse(problem: Problem, sighting: Sighting, witnesses: list[Case]) -> str | None:
     """Why what the plugin lacks is another's fault, if all of it is."""
-    reasons = [_who_owes(name, case, witnesses) for name in problem.lacking]
+    reasons = [_who_owes(name, sighting, witnesses) for name in problem.lacking]
     return reasons[0] if reasons and all(reasons) else None
 
 
-def _who_owes(name: str, case: Case, witnesses: list[Case]) -> str | None:
+def _who_owes(name: str, sighting: Sighting, witnesses: list[Case]) -> str | None:
+    case, provider = sighting.case, sighting.failed_providers.get(name)
     host, disabled = case.trial.host, case.trial.control.disabled
     gap = f"It needs {name}, which this build of {case.host_name} lacks. Try npm:{host.version}."
     if name in host.unshipped or any(name in row.waiting_for for row in disabled):
@@ -117,11 +118,12 @@ def _who_owes(name: str, case: Case, witnesses: list[Case]) -> str | None:
         for added in witness.seen.accepted:
             if added.kind != "service" or added.name != name:
                 continue
-            provider = witness.trial.owner(added)
-            if provider and provider is not case.plugin:
-                return f'It needs "{name}", a service that {provider.name} fails to give on {case.host_name}.'
-            if any(row.id in added.rows for row in disabled):
+            if (owner := witness.trial.owner(added)) and owner is not case.plugin:
+                provider = owner
+            elif any(row.id in added.rows for row in disabled):
                 return gap
+    if provider and provider is not case.plugin:
+        return f'It needs "{name}", a service that {provider.name} fails to give on {case.host_name}.'
     return None
 
 

@@ -1,7 +1,6 @@
 """Hosts in the cache. Each has a record, so that using it again needs no network and no subprocess."""
 
 import hashlib
-import os
 from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
@@ -11,6 +10,7 @@ import msgspec
 from dshrig.cache import cache_dir, cache_entry, is_entry
 from dshrig.hosts.host import Host, HostPackage, Source
 from dshrig.progress import Progress
+from dshrig.seal import damaged_file, is_sealed, seal
 
 # Raise it when the record or the files beside it change shape: older entries are then rebuilt.
 FORMAT = 1
@@ -44,21 +44,36 @@ def stored_host(name: str, build: Callable[[Path], Host], progress: Progress) ->
     def fill(staging: Path) -> None:
         (staging / ROOT).mkdir()
         (staging / _RECORD).write_bytes(msgspec.json.encode(_to_record(build(staging / ROOT))))
+        seal(staging)
 
-    folder = cache_entry(f"{SECTION}/{name}", fill, intact=is_intact, progress=progress)
+    def is_usable(folder: Path) -> bool:
+        if not _is_current(folder):
+            return False
+        if file := damaged_file(folder):
+            progress(f"The cached host {name} is damaged ({file}), and is fetched again")
+        return file is None
+
+    folder = cache_entry(f"{SECTION}/{name}", fill, intact=is_usable, progress=progress)
     return _to_host(_decode(folder), folder / ROOT)
 
 
 def is_stored(name: str) -> bool:
-    return is_intact(cache_dir() / SECTION / name)
+    return _is_current(cache_dir() / SECTION / name)
 
 
 def is_intact(folder: Path) -> bool:
+    return _is_current(folder) and damaged_file(folder) is None
+
+
+def damage_to(host: Host) -> str | None:
+    """A file of a cached host that was lost or changed since it was fetched."""
+    folder = host.root.parent
+    return damaged_file(folder) if folder.parent == cache_dir() / SECTION else None
+
+
+def _is_current(folder: Path) -> bool:
     record = read_record(folder)
-    if record is None or record.format != FORMAT or not is_entry(folder):
-        return False
-    files = [record.entry, *(f"{directory}/package.json" for directory, _ in record.packages.values())]
-    return all(os.access(f"{folder}/{ROOT}/{file}", os.R_OK) for file in files)
+    return record is not None and record.format == FORMAT and is_entry(folder) and is_sealed(folder)
 
 
 def read_record(folder: Path) -> Record | None:

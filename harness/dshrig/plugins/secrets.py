@@ -3,6 +3,7 @@
 A masked setting that a schema then refuses would be blamed on a plugin, so ordinary settings must survive.
 """
 
+import os
 import re
 from enum import IntEnum
 
@@ -44,12 +45,19 @@ _SECRET_PART = re.compile(
 # `--token x`, `token=x`, `token: x` and `"token": "x"`
 _LABEL = re.compile(r"(?<![\w-])(--[\w-]{1,64} +|[\w-]{1,64}(=|: +|[\"']: *))[\"']?")
 _LABELLED_VALUE = re.compile(r"[^&;\s\"']*")
+_SHORTEST_KNOWN = 6
 _TAG = "tag:yaml.org,2002:"
 
 
 def redact(entries: list[yaml.MappingNode]) -> int:
     """Overwrite, in place, each value that may be a credential, and count them."""
     masked = set()
+    scalars = []
+    known = {
+        value
+        for name, value in os.environ.items()
+        if _secrecy(name) == _Secrecy.CERTAIN and name not in ("PWD", "OLDPWD")
+    }
     queue: list[tuple[yaml.Node, str, _Secrecy]] = [(entry, "", _Secrecy.NONE) for entry in entries]
     visited = set()
     for node, name, outer in queue:
@@ -62,9 +70,22 @@ def redact(entries: list[yaml.MappingNode]) -> int:
             original = node.value
             _redact_scalar(node, name, secrecy)
             masked |= {id(node)} if node.value != original else set()
+            known |= {original} if _secrecy(name) == _Secrecy.CERTAIN else set()
+            scalars.append(node)
         else:
             queue += [(child, label, secrecy) for label, child in _children(node)]
+    for secret in sorted(filter(_is_distinctive, known), key=len, reverse=True):
+        for node in scalars:
+            if secret in node.value and node.tag == f"{_TAG}str":
+                node.value = node.value.replace(secret, _mask(secret))
+                masked.add(id(node))
     return len(masked)
+
+
+def _is_distinctive(secret: str) -> bool:
+    """Whether it can be masked under any name. A password `postgres` may be a setting elsewhere."""
+    is_ordinary = _SETTING_VALUE.fullmatch(secret) or secret.isdecimal()
+    return len(secret) >= _SHORTEST_KNOWN and not is_ordinary
 
 
 def _children(node: yaml.Node) -> list[tuple[str, yaml.Node]]:

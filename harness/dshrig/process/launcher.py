@@ -39,6 +39,8 @@ DEVICE_LINKS = {
     b"/dev/ptmx": b"pts/ptmx",
 }
 KERNEL_SETTINGS = (b"/proc/sys", b"/proc/sysrq-trigger", b"/proc/irq", b"/proc/bus")
+# What is written to a hidden folder lies in memory, of which it could otherwise take half.
+HIDDEN_OPTIONS = b"mode=755,size=256m,nr_inodes=64k"
 
 libc = ctypes.CDLL(None, use_errno=True)
 
@@ -103,7 +105,7 @@ def confine_files(mounts: list[tuple[bytes, str]], links: dict[bytes, bytes]) ->
     clones |= writable
     for path, kind in mounts:
         if kind == "hidden":
-            mount_new(b"tmpfs", path, MS_NODEV, b"mode=755")
+            mount_new(b"tmpfs", path, MS_NODEV, HIDDEN_OPTIONS)
         elif path in clones:
             attach_mount(clones.pop(path), path)
     mount_new(b"devpts", b"/dev/pts", MS_NOEXEC, b"newinstance,ptmxmode=666")

@@ -17,9 +17,11 @@ from dshrig.hosts.host import Host
 from dshrig.javascript.resolve import package_file
 from dshrig.manifest import read_manifest
 from dshrig.process.jail import Jail
+from dshrig.process.memory import wait_within
 from dshrig.process.tree import ProcessTree
 from dshrig.scratch import scratch
 from dshrig.trial.imports import ImportChecker
+from dshrig.trial.limits import MEGABYTE, MEMORY_VARIABLE, memory_limit_mb, require_room
 from dshrig.trial.observation import Frame, Observation, Origin
 from dshrig.trial.output import OutputReader, skips_in
 from dshrig.trial.setup import PROFILE_NAME, Setup, TrialHome, write_profile
@@ -52,12 +54,17 @@ class Began(msgspec.Struct, tag=True):
 def run_trial(setup: Setup) -> Observation:
     with scratch("trial") as folder:
         home = TrialHome(folder)
-        home.create()
-        write_profile(setup, home.profile)
         events = folder / "events.jsonl"
-        events.touch()
-        output, timed_out = _boot(setup, home, events)
+        try:
+            home.create()
+            write_profile(setup, home.profile)
+            events.touch()
+            output, timed_out = _boot(setup, home, events)
+        except OSError as error:
+            require_room(folder, str(error))
+            raise
         seen = _read_events(events, home.profile, timed_out)
+        require_room(folder, output + msgspec.json.encode(seen).decode())
         checker = ImportChecker(setup.host, home.profile)
         rows = tuple(
             replace(row, broken_imports=tuple(checker.broken_imports(row.module)))
@@ -96,6 +103,7 @@ def _boot(setup: Setup, home: TrialHome, events: Path) -> tuple[str, bool]:
     node = toolchain.node()
     command = [str(node), "--import", (PROBE / "main.mjs").as_uri(), str(setup.host.entry)]
     command += ["--profile", PROFILE_NAME, "--port", "0", "--no-open"]
+    memory_mb = memory_limit_mb()
     with ProcessTree(
         command,
         cwd=home.work,
@@ -109,12 +117,12 @@ def _boot(setup: Setup, home: TrialHome, events: Path) -> tuple[str, bool]:
         ),
     ) as tree:
         reader = OutputReader(cast(io.BufferedReader, tree.process.stdout))
-        with contextlib.suppress(subprocess.TimeoutExpired):
-            tree.process.wait(max(_MIN_BOOT_SECONDS, setup.stall_seconds * _STALLS_PER_BOOT))
-        timed_out = tree.process.returncode is None
+        seconds = max(_MIN_BOOT_SECONDS, setup.stall_seconds * _STALLS_PER_BOOT)
+        exceeded = wait_within(tree.process, seconds, memory_mb * MEGABYTE)
         tree.end()
         reader.join(setup.stall_seconds)
-    return reader.text(), timed_out
+    ended = f"dshrig: the trial took over {memory_mb} MB of memory, the limit that {MEMORY_VARIABLE} sets\n"
+    return (ended if exceeded == "memory" else "") + reader.text(), exceeded == "time"
 
 
 def _read_events(events: Path, profile: Path, timed_out: bool) -> Observation:

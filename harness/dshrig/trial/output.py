@@ -14,7 +14,7 @@ _SKIP = re.compile(
 )
 _INCOMPATIBLE = re.compile(r"Plugin (\S+) is incompatible with dsh")
 _TOKEN = re.compile(r"(?<=[?&]token=)[\w-]+")
-_TELLING = re.compile(r"^(dsh: |FATAL ERROR|\w*Error\b).*", re.MULTILINE)
+_TELLING = re.compile(r"^(dshrig: |dsh: |FATAL ERROR|\w*Error\b).*", re.MULTILINE)
 
 
 class OutputReader(Thread):

@@ -1,0 +1,51 @@
+"""A plugin is not blamed for waiting on a provider that fails before it provides."""
+
+import runpy
+from dataclasses import replace
+from pathlib import Path
+
+import pytest
+
+from dshrig.javascript.services import provided_services
+from dshrig.plugins.plugin import PackageCopy
+
+Simulator = runpy.run_path(str(Path(__file__).parents[1] / "gate/conftest.py"))["Simulator"]
+
+
+@pytest.mark.parametrize(
+    ("source", "names"),
+    [
+        ("ctx.provide('db', {})", {"db"}),
+        ('class A extends Service { constructor(c) { super(c, "db") } }', {"db"}),
+        ("// ctx.provide('db')\nctx.get('db'); ctx.provide(name, 'db'); ctx.provide()", set()),
+    ],
+)
+def test_what_a_source_provides(source, names):
+    assert provided_services(source.encode()) == names
+
+
+@pytest.mark.parametrize("aborts", [True, False])
+@pytest.mark.parametrize(
+    ("store", "source", "verdict"),
+    [
+        ({"fault": "throws"}, "ctx.provide('db')", "unknown"),
+        ({"needs": ("gone",)}, "ctx.provide('db')", "unknown"),
+        ({"fault": "throws"}, "ctx.get('db')", "broken"),
+        ({"needs": ("view",)}, "ctx.provide('db')", "broken"),
+    ],
+    ids=["fails", "waits", "is-no-provider", "waits-for-its-user"],
+)
+def test_the_user_of_a_failing_provider(tmp_path, aborts, store, source, verdict):
+    simulator, conduct = Simulator(), {"user": {"needs": ("db",)}, "store": store}
+    plugins = []
+    for plugin in simulator.bench(conduct, aborts=aborts).plugins:
+        folder = tmp_path / plugin.name
+        (folder / "lib").mkdir(parents=True)
+        (folder / "lib/index.js").write_text(
+            source if plugin.name == "store" else "c.provide('view')", "utf-8"
+        )
+        own = {f"node_modules/{plugin.name}": PackageCopy(plugin.name, "1", folder)}
+        plugins.append(replace(plugin, packages=own))
+    results = simulator.check(conduct, aborts=aborts, plugins=tuple(plugins))
+    assert (results["user"].verdict, results["store"].verdict) == (verdict, "broken")
+    assert ("store fails to give" in (results["user"].reason or "")) == (verdict == "unknown")
