@@ -124,8 +124,8 @@ def _imported_as(source: Source, *names: str) -> set[str]:
             and specifier.type == "import_specifier"
             and specifier.child_by_field_name("name") == word
         ):
-            statement = source.ancestors(specifier)[2]
-            if is_host_module(literal(statement.child_by_field_name("source")) or ""):
+            statement = next((n for n in source.ancestors(specifier) if n.type == "import_statement"), None)
+            if statement and is_host_module(literal(statement.child_by_field_name("source")) or ""):
                 local.add(field_text(specifier, "alias") or text(word))
     return local
 
@@ -218,8 +218,8 @@ def _injected(source: Source) -> Iterator[tuple[str, Node]]:
         value = owner.child_by_field_name("value") if owner else None
         if not (owner and value and value.type == "array"):
             continue
-        is_exported = owner.type == "variable_declarator" and (
-            source.ancestors(owner)[1].type == "export_statement"
+        is_exported = owner.type == "variable_declarator" and any(
+            above.type == "export_statement" for above in source.ancestors(owner)[1:2]
         )
         if is_exported or owner.type == "pair" or (owner.type in FIELDS and has_token(owner, "static")):
             for element in parts(value):
