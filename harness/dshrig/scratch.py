@@ -15,6 +15,7 @@ from pathlib import Path
 from filelock import BaseFileLock, FileLock
 
 from dshrig.errors import Unavailable
+from dshrig.long_paths import unlimited
 from dshrig.process.interrupts import awaited_on_stop, raise_if_interrupted, uninterrupted
 
 _LOCK_NAMES = "dshrig-*-" + "[0-9a-f]" * 10 + ".lock"
@@ -68,8 +69,7 @@ def _is_ours(path: Path) -> bool:
 
 def _discard(folder: Path, lock: BaseFileLock) -> None:
     with uninterrupted():
-        # The prefix lifts Windows' limit of 260 characters, which node_modules exceeds.
-        root = Path(rf"\\?\{folder}") if re.fullmatch("[A-Za-z]:", folder.drive) else folder
+        root = unlimited(folder)
         with suppress(RecursionError):
             shutil.rmtree(root, ignore_errors=True)
         if os.path.lexists(root):

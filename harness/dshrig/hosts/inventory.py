@@ -11,6 +11,7 @@ from dshrig.errors import InputError
 from dshrig.hosts.spec import REGISTRIES, parse_release
 from dshrig.hosts.store import DERIVED, SECTION, is_intact, read_record
 from dshrig.hosts.versions import oldest_first
+from dshrig.long_paths import unlimited
 from dshrig.toolchain import TOOLS
 
 
@@ -65,7 +66,7 @@ def prune(specs: Sequence[str]) -> Pruned:
 
 def size_on_disk(folder: Path) -> int:
     total = 0
-    for parent, _, files in os.walk(folder):
+    for parent, _, files in os.walk(unlimited(folder)):
         for file in files:
             # Another run may be removing or rewriting it.
             with suppress(OSError):

@@ -13,6 +13,7 @@ from dshrig.hosts.host import Host, Source
 from dshrig.hosts.layout import Layout, installed_packages, survey
 from dshrig.hosts.releases import NPM_PACKAGE, PYPI_PROJECT, Offer
 from dshrig.hosts.store import fingerprint
+from dshrig.long_paths import unlimited
 from dshrig.process import tree
 from dshrig.progress import Progress
 from dshrig.scratch import scratch
@@ -38,7 +39,7 @@ def download_wheel(offer: Offer, root: Path, progress: Progress) -> Host:
         raise Unavailable(f"The wheel of DSH {offer.label} holds no executable. {_REMEDY}")
     progress(f"Unpacking DSH {offer.label}")
     host = unpack_wheel(executable, root, "pypi")
-    shutil.rmtree(download)
+    shutil.rmtree(unlimited(download))
     return host
 
 
@@ -83,7 +84,8 @@ def repair(application: Path, root: Path) -> tuple[Layout, tuple[str, ...]]:
             return layout, tuple(repairs)
         # A copy leaves its neighbours behind, and may need them: hence the next round.
         for name in hidden:
-            shutil.copytree(shipped.pop(name), root / "node_modules" / name, dirs_exist_ok=True)
+            top = root / "node_modules" / name
+            shutil.copytree(unlimited(shipped.pop(name)), unlimited(top), dirs_exist_ok=True)
             repairs.append(f"Copied {name} to the top level, for {layout.unresolved[name][0]}")
 
 
@@ -130,4 +132,4 @@ def _copy_sidecars(executable: Path, root: Path, platform: str) -> None:
                 shutil.copy(sidecar, folder / place / f"{program}{suffix}")
     for resources in executable.parent.glob(f"*-{platform.partition('-')[2]}"):
         if resources.is_dir():
-            shutil.copytree(resources, root.parent / resources.name)
+            shutil.copytree(unlimited(resources), unlimited(root.parent / resources.name))

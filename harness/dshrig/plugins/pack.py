@@ -6,6 +6,7 @@ from pathlib import Path
 
 from dshrig import toolchain
 from dshrig.errors import InputError
+from dshrig.long_paths import unlimited
 from dshrig.manifest import read_manifest
 from dshrig.plugins.plugin import Unprepared
 from dshrig.plugins.sources import Source
@@ -34,7 +35,8 @@ def _may_prepare(package: Path, allow_scripts: tuple[str, ...]) -> bool:
 def _pack_with_scripts(source: Source, folder: Path) -> Path:
     """Scripts write where they run, so they get a copy of the user's folder."""
     copy = folder / "copy"
-    shutil.copytree(source.location, copy, symlinks=True, ignore=shutil.ignore_patterns(".git"))
+    original = unlimited(Path(source.location))
+    shutil.copytree(original, unlimited(copy), symlinks=True, ignore=shutil.ignore_patterns(".git"))
     result = toolchain.npm("pack", "--ignore-scripts=false", "--pack-destination", folder, cwd=copy)
     if result.returncode:
         raise InputError(

@@ -9,6 +9,7 @@ from pathlib import Path
 
 from dshrig import toolchain
 from dshrig.hosts.host import Host
+from dshrig.long_paths import unlimited
 from dshrig.plugins.plugin import Plugin
 from dshrig.plugins.secrets import SECRET_FILES
 from dshrig.trial.stage import Stage
@@ -105,7 +106,11 @@ def _copy_code(plugins: tuple[Plugin, ...], profile: Path, hidden: set[Path]) ->
             sources[plugin.folder.rstrip("/")] = own.source
     for place, source in sources.items():
         shutil.copytree(
-            source, profile / place, symlinks=True, ignore=_left_behind(source, hidden), dirs_exist_ok=True
+            unlimited(source),
+            unlimited(profile / place),
+            symlinks=True,
+            ignore=_left_behind(source, hidden),
+            dirs_exist_ok=True,
         )
     for place, source in (item for plugin in plugins for item in plugin.files.items()):
         (profile / place).parent.mkdir(parents=True, exist_ok=True)
@@ -116,7 +121,7 @@ def _left_behind(package: Path, hidden: set[Path]) -> Callable[[str, list[str]],
     secrets = shutil.ignore_patterns(*SECRET_FILES)
     # The package's own dependencies are copied one by one, which leaves out its development tools.
     # A linked folder may also hold the user's DSH home, or the socket of a running tool.
-    unwanted = {package / "node_modules", *hidden}
+    unwanted = set(map(unlimited, {package / "node_modules", *hidden}))
     return lambda folder, names: (
         secrets(folder, names)
         | {

@@ -15,6 +15,7 @@ from dshrig.git import git, outside_any_repository
 from dshrig.hosts.obtain import obtain
 from dshrig.hosts.store import DERIVED
 from dshrig.hunt.bisect.check import Build
+from dshrig.long_paths import unlimited
 from dshrig.process import tree
 from dshrig.progress import Progress
 
@@ -82,6 +83,7 @@ def _as_host(checkout: Path, progress: Progress) -> Build:
 
 
 def _remove(checkout: Path) -> None:
+    checkout = unlimited(checkout)
     shutil.rmtree(checkout, ignore_errors=True)
     if checkout.exists():
         # Windows keeps the files that git made read-only.
