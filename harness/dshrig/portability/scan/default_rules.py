@@ -52,6 +52,7 @@ def _used_by(entries: list[Source], program: Program) -> list[Seam]:
             if source.ancestors(parameter)[1].type in FUNCTIONS:
                 use.bind(At(source, parameter), CONTEXT)
     use.find_tools()
+    use.find_decorators()
     use.run()
     # An import whose name had to be worked out brings files that the search for readers has not seen.
     return list(use.seams()) if len(program.sources) == known else _used_by(entries, program)

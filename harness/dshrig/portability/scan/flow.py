@@ -218,7 +218,7 @@ class Flow(ABC):
             self._export(at.source, plain_name(parent.node.children[-1]), held)
         elif kind == "export_statement":
             self._export(at.source, "default", held)
-        elif kind not in _INERT:
+        elif kind not in _INERT or _is_tagged(parent):
             self.lost("escape", held, at, "is used in a way that the scan does not follow")
 
     def _member(self, access: At, held: Held) -> Iterator[Held]:
@@ -242,6 +242,7 @@ class Flow(ABC):
         if key in VISITORS and call:
             for visitor in arguments(call)[:1]:
                 self.give(self.values.of(access.to(visitor)), 0, held.opened, access)
+                self.give(self.values.of(access.to(visitor)), 2, held, access)
         if key is None:
             yield held.opened
         elif key in ("at", "find", "findLast", "pop", "shift"):
@@ -334,10 +335,13 @@ class Flow(ABC):
         for owner in self.values.of(access.field("object")) or [None]:
             for key in self.values.keys(access):
                 self._store(owner, key, held, access)
+                for member in self.values.members([owner], key or ""):
+                    if isinstance(member, At) and has_token(member.node, "set"):
+                        self._enter(member, 0, held)
 
     def _store(self, owner: Value, key: str | None, held: Held, at: At) -> None:
         owner = owner.of if isinstance(owner, Instance) else owner
-        if key is None or not isinstance(owner, At) or owner.node.type in FUNCTIONS:
+        if key is None or key == "__proto__" or not isinstance(owner, At) or owner.node.type in FUNCTIONS:
             self.lost("escape", held, at, "is kept where the scan does not follow it")
         elif self.is_new(owner, key, held):
             if owner.node.type == "object":
@@ -345,6 +349,11 @@ class Flow(ABC):
                 for word in owner.source.words("this", owner.node):
                     if self.values.owner_of_this(owner.to(word)) == owner:
                         self.follow(owner.to(word), held.inside(key))
+                # A function that is written elsewhere may be one of its methods.
+                for word in owner.source.words(key):
+                    for reader, subject in _readers(owner.to(word)):
+                        if subject and text(subject.node) == "this" and not self.values.owner_of_this(reader):
+                            self.follow(subject, held.inside(key))
             else:
                 self._read_field(owner, key, held)
 
@@ -418,13 +427,8 @@ class Flow(ABC):
             self.bind(function.to(parts(last)[0]), held.inside(ELEMENT))
         elif index < len(declared):
             self.bind(function.to(declared[index]), held)
-        for word in function.source.words("arguments", function.node):
-            above = (n for n in function.source.ancestors(word) if n.type in FUNCTIONS)
-            if (
-                word.type == "identifier"
-                and next((n for n in above if n.type != "arrow_function"), None) == function.node
-            ):
-                self.lost("escape", held, function.to(word), "is read through `arguments`")
+        for word in own_words(function, "arguments"):
+            self.lost("escape", held, word, "is read through `arguments`")
 
     def _construct(self, class_at: At, index: int, held: Held) -> None:
         if not self.is_new(class_at, index, held):
@@ -440,7 +444,8 @@ class Flow(ABC):
                 self._store(class_at, "ctx", held, at)
             if is_host_export(base, "Service"):
                 names = arguments(at.node)[1:2]
-                self.provided(self.values.of(at.to(names[0])) if names else [], at)
+                given = self.values.of(at.to(names[0])) if names else []
+                self.provided(given or self.values.members([class_at], "provide"), at)
             else:
                 self.give([base], index, held, at)
 
@@ -449,6 +454,22 @@ def constructor_of(class_at: At) -> At | None:
     members = parts(class_at.node.child_by_field_name("body"))
     found = (m for m in members if m.type == "method_definition" and field_text(m, "name") == "constructor")
     return next(map(class_at.to, found), None)
+
+
+def own_words(function: At, name: str) -> Iterator[At]:
+    """Each `this` or `arguments` that belongs to this very function."""
+    for word in function.source.words(name, function.node):
+        above = (n for n in function.source.ancestors(word) if n.type in FUNCTIONS or n.type in FIELDS)
+        owner = next((n for n in above if n.type != "arrow_function"), None)
+        if word.type in ("identifier", "this") and owner == function.node:
+            yield function.to(word)
+
+
+def _is_tagged(part: At) -> bool:
+    """A tag gets the values of its template, and not their text."""
+    if part.node.type != "template_substitution":
+        return False
+    return part.source.ancestors(part.node)[1].type == "call_expression"
 
 
 def _callee(call: At) -> At:

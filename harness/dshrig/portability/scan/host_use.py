@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 
 from dshrig.portability.scan import support
-from dshrig.portability.scan.flow import CONTEXT, ELEMENT, RESULT, Flow, Held
+from dshrig.portability.scan.flow import CONTEXT, ELEMENT, RESULT, Flow, Held, own_words
 from dshrig.portability.scan.model import Seam, Support
 from dshrig.portability.scan.program import Program
 from dshrig.portability.scan.source import CLASSES, FUNCTIONS, At, arguments, key_node, parts
@@ -12,6 +12,7 @@ from dshrig.portability.scan.values import Foreign, Instance, Items, Text, Value
 
 # No service can have these names, so they begin the paths of what is not reached through a context.
 _EXEC, _PROMPT, _AGENT, _SESSION = "<exec>", "<prompt>", "<agent>", "<session>"
+_FIBER = "<fiber>"
 _SUBJECTS = {
     "": "The context",
     _EXEC: "A tool's `exec`",
@@ -42,9 +43,7 @@ class HostUse(Flow):
 
     def seams(self) -> Iterator[Seam]:
         """A service that the plugin provides, and an event that only it sends, need nothing of a host."""
-        own = self._provided | {
-            f"event:{name}" for name in self._sent if name.partition("/")[0] not in support.HOST_EVENT_GROUPS
-        }
+        own = self._provided | {f"event:{name}" for name in self._sent}
         for seam in self._seams:
             yield Seam(seam.name, "portable", seam.file, seam.line) if seam.name in own else seam
 
@@ -74,7 +73,21 @@ class HostUse(Flow):
                 if holder and self.values.members([At(source, holder)], "parameters"):
                     self._tool(At(source, holder), At(source, word))
 
+    def find_decorators(self) -> None:
+        """`@Inject(name)` is another way to write `inject`."""
+        for source in self.program.sources:
+            scopes = self.program.scopes[source]
+            for link in self.program.links[source]:
+                is_inject = link.imported == "Inject" and support.is_host_module(link.specifier)
+                binding = scopes.binding(link.at.node) if is_inject else None
+                for use in scopes.uses(binding) if binding else ():
+                    for name in map(link.at.to, arguments(use.parent or use)[:1]):
+                        self._inject([Items(tuple(self.values.of(name)))], name)
+
     def read(self, path: tuple[str, ...], key: str, at: At) -> list[Held]:
+        above = at.to(at.node.parent or at.node)
+        if above.node.type == "assignment_expression" and above.field("left") == at:
+            self._replaced((*path, key), at)
         match path:
             case ():
                 return self._service(key, at)
@@ -90,6 +103,8 @@ class HostUse(Flow):
             case (service,) if support.is_served(service):
                 self._note(f"{service}.{key}", support_of(service, key), at)
                 return [Held((key,) if service == "reflect" else (service, key))]
+            case _ if key == "ctx" or (path, key) == ((_FIBER,), "parent"):
+                return [CONTEXT]
             case _ if key == "bind":
                 return [Held(path, (RESULT,))]
             case _ if key in ("call", "apply"):
@@ -99,6 +114,9 @@ class HostUse(Flow):
     def called(self, path: tuple[str, ...], call: At) -> list[Held]:
         given = [self.values.of(call.to(argument)) for argument in arguments(call.node)[:2]]
         first, second = [*given, [], []][:2]
+        self._check_options(path, [*first, *second], call)
+        for argument in arguments(call.node)[:2] if path in (("on",), ("once",), ("effect",)) else ():
+            self._check_receiver(call.to(argument))
         match path:
             case ("get",):
                 return [
@@ -107,13 +125,16 @@ class HostUse(Flow):
             case ("set",):
                 for name in self._names(first, call):
                     self._service(name, call)
+                    self._replaced((name,), call)
             case ("provide",):
                 self.provided(first, call)
             case ("inject",):
                 self._inject(first, call, _OPTIONAL)
                 self.give(second, 0, CONTEXT, call)
+                return [Held((_FIBER,))]
             case ("plugin",):
                 self.mount(first, call)
+                return [Held((_FIBER,))]
             case ("on" | "once",):
                 for name in self._names(first, call):
                     if name in support.SERVED_EVENTS:
@@ -124,7 +145,11 @@ class HostUse(Flow):
             case ("systemPrompt", _):
                 self._prompted([*first, *second, *self.values.members(first, "text")], 0, call)
             case (method,) if method in _SENDS:
-                self._sent.update(value.value for value in first if isinstance(value, Text))
+                for name in (value.value for value in first if isinstance(value, Text)):
+                    if not support.is_host_event(name):
+                        self._sent.add(name)
+                    elif name not in support.SERVED_EVENTS:
+                        self._note(f"event:{name}", "unsupported", call, "No host hears it when served.")
             case (method,) if method in _DERIVES_CONTEXT:
                 return [CONTEXT]
             case ("tools", "register"):
@@ -136,7 +161,7 @@ class HostUse(Flow):
 
     def provided(self, names: list[Value], at: At) -> None:
         self._note("provide", "portable", at)
-        for name in (value.value for value in names if isinstance(value, Text)):
+        for name in self._names(names, at) if names else ():
             if support.is_served(name):
                 self._note(f"provide:{name}", "unsupported", at, "The server provides this service itself.")
             elif name in support.POLICY_SERVICES:
@@ -156,6 +181,32 @@ class HostUse(Flow):
         if level == "unsupported" and support.covers_own_work_only(name):
             reason = support.OWN_ONLY
         self._seams.append(Seam(name, level, at.source.file, place.line, reason))
+
+    def _replaced(self, path: tuple[str, ...], at: At) -> None:
+        # A plugin wraps `register` to collect the tools of its own parts, which works when served.
+        if support.is_served(path[0]) and path != ("tools", "register"):
+            self._note(f"replace:{'.'.join(path)}", "unsupported", at, support.OWN_ONLY)
+
+    def _check_options(self, path: tuple[str, ...], given: list[Value], call: At) -> None:
+        for options in given if path in support.REFUSED_OPTIONS else ():
+            if isinstance(options, At) and options.node.type == "object":
+                for key, _ in self._entries(options):
+                    if key in support.REFUSED_OPTIONS[path]:
+                        self._note(
+                            f"{'.'.join(path)}:{key}", "unsupported", call, "It is refused when served."
+                        )
+
+    def _check_receiver(self, callback: At) -> None:
+        """Cordis calls a callback on something of the host's, unless the plugin has bound it."""
+        for function in self.values.of(callback) if callback.node.type != "call_expression" else ():
+            if isinstance(function, At):
+                for word in own_words(function, "this"):
+                    self.lost("escape", CONTEXT, word, "is within reach of a callback's `this`")
+
+    def _entries(self, written: At) -> Iterator[tuple[str | None, At]]:
+        for member in (*map(written.to, parts(written.node)), *self.values.later_members(written)):
+            is_named = key_node(member.node) or member.field("index")
+            yield from ((key, member) for key in (self.values.keys(member) if is_named else [None]))
 
     def _service(self, name: str, at: At, if_absent: str = "") -> list[Held]:
         level = support_of(name)
@@ -190,13 +241,12 @@ class HostUse(Flow):
         if isinstance(declared, Items):
             yield from declared.values
         elif isinstance(declared, At) and declared.node.type == "object":
-            for member in map(declared.to, parts(declared.node)):
-                for key in self.values.keys(member) if key_node(member.node) else [None]:
-                    if key in ("required", "optional"):
-                        for listed in self.values.of(member.field("value")):
-                            yield from self._injected(listed)
-                    else:
-                        yield None if key is None else Text(key, member)
+            for key, member in self._entries(declared):
+                if key in ("required", "optional"):
+                    for listed in self.values.members([declared], key):
+                        yield from self._injected(listed)
+                else:
+                    yield None if key is None else Text(key, member)
         else:
             yield None
 

@@ -35,6 +35,13 @@ CONTEXT_API = PORTABLE_MEMBERS["timer"] | _names(
 SERVED_EVENTS = _names("system-prompt/assemble system-prompt/change")
 # What may be read of an agent, and of a session.
 MIRRORED_MEMBERS = {"agent": _names("ctx id session"), "session": _names("events header id messages")}
+# An option with which a served member fails.
+REFUSED_OPTIONS: dict[tuple[str, ...], frozenset[str]] = {
+    ("fs", "editText"): _names("replaceAll"),
+    ("llm", "stream"): _names("tools"),
+    ("userQuestions", "ask"): _names("agent"),
+    **{("shell", member): _names("dshEnv env stdin") for member in ("execute", "resolve", "run")},
+}
 IGNORED_BY_SERVE = _names("concludeTurn deferContext")
 # A plugin that provides one of these is refused, since no MCP client would consult it.
 POLICY_SERVICES = _names("approval permissionPresets sandboxPolicy")
@@ -44,8 +51,8 @@ OWN_ONLY = "When served, it covers only the plugin's own work, and none of the c
 # An event in one of these groups is the host's, even if the plugin sends it too.
 HOST_EVENT_GROUPS = _names(
     """agent agent-loop agent-preset approval authorization command commands connection cordis credentials
-    domain fs goal hmr inbox internal llm loader session session-telemetry settings skills subagent
-    system-prompt tools webserver workflow"""
+    domain fs goal hmr inbox internal llm loader permission sandbox session session-telemetry settings
+    skills subagent system-prompt tools webserver workflow"""
 )
 # Reading one of these shows that a parameter is a context, where nothing else does.
 HOST_SERVICES = _names(
@@ -71,6 +78,10 @@ def support_of(service: str, member: str = "") -> Support:
     if service in PORTABLE_MEMBERS and (not member or member in PORTABLE_MEMBERS[service]):
         return "portable"
     return "portable" if service in CONTEXT_API else "unsupported"
+
+
+def is_host_event(name: str) -> bool:
+    return name.partition("/")[0] in HOST_EVENT_GROUPS
 
 
 def covers_own_work_only(seam: str) -> bool:

@@ -85,7 +85,19 @@ class Values:
         return [None] if at is None else self._once(at, self._evaluate(at.to(unwrapped(at.node))))
 
     def members(self, owners: Iterable[Value], key: str) -> list[Value]:
-        return [value for owner in owners for value in self._once((owner, key), self._member(owner, key))]
+        return [
+            value
+            for owner in owners
+            for value in self._once((owner, key), self._filled(self._member(owner, key), self._accesses(key)))
+        ]
+
+    def later_members(self, definition: At) -> Iterator[At]:
+        """The accesses through which an object is given members after it is written."""
+        for use in self._aliases(map(definition.to, self._uses_of(definition))):
+            access = use.to(use.node.parent or use.node)
+            outer = access.to(access.node.parent or use.node)
+            if access.field("object") == use and outer.field("left") == access and _assigns(outer.node):
+                yield access
 
     def keys(self, access: At) -> list[str | None]:
         """The names that a member access, or a member's own name, may stand for."""
@@ -137,7 +149,8 @@ class Values:
         elif kind in ("identifier", "shorthand_property_identifier"):
             binding = self._program.scopes[at.source].binding(node)
             if binding:
-                yield from self._once(binding, self._variable(at.source, binding))
+                values = self._filled(self._variable(at.source, binding), self._mentions(at.source, binding))
+                yield from self._once(binding, values)
             else:
                 yield Foreign("", text(node))
         elif kind in ("string", "template_string"):
@@ -186,7 +199,7 @@ class Values:
             yield from self._given_to(At(source, name))
         for use in scopes.uses(binding):
             parent = use.parent or use
-            if parent.type.endswith("assignment_expression") and parent.child_by_field_name("left") == use:
+            if _assigns(parent) and parent.child_by_field_name("left") == use:
                 is_added_to = field_text(parent, "operator") == "+="
                 yield from [None] if is_added_to else self.of(At(source, parent).field("right"))
             elif (
@@ -195,9 +208,54 @@ class Values:
                 or (parent.type == "for_in_statement" and parent.child_by_field_name("left") == use)
             ):
                 yield None
-            elif field_text(parent, "property") in ("push", "unshift", "splice"):
-                added = arguments(parent.parent or parent)
-                yield Items(tuple(value for each in added for value in self.of(At(source, each))))
+
+    def _filled(self, values: Iterator[Value], uses: Iterator[At]) -> Iterator[Value]:
+        """The values and, where one is an array, what its uses put into it later."""
+        found = list(values)
+        yield from found
+        for use in self._aliases(uses) if any(isinstance(value, Items) for value in found) else ():
+            access = use.to(use.node.parent or use.node)
+            outer = access.to(access.node.parent or use.node)
+            if access.field("object") != use:
+                continue
+            if field_text(access.node, "property") in ("push", "unshift", "splice"):
+                yield Items(tuple(value for each in arguments(outer.node) for value in self.of(use.to(each))))
+            elif access.field("index") and outer.field("left") == access and _assigns(outer.node):
+                yield Items(tuple(self.of(outer.field("right"))))
+
+    def _aliases(self, uses: Iterable[At]) -> list[At]:
+        """The uses, and those of each variable and each helper's parameter that they are handed to."""
+        found, known = list(uses), set[Binding]()
+        for use in found:
+            for name in self._receivers(use):
+                scopes = self._program.scopes[name.source]
+                binding = scopes.binding(name.node) if name.node.type == "identifier" else None
+                if binding and binding not in known:
+                    known.add(binding)
+                    found += map(name.to, scopes.uses(binding))
+        return found
+
+    def _receivers(self, use: At) -> Iterator[At]:
+        node = _outermost(use.node)
+        parent = use.to(node.parent or node)
+        if parent.node.type == "variable_declarator":
+            yield parent.field("name") or parent
+        elif parent.node.type == "arguments":
+            callee = parent.to(parent.node.parent or node).field("function")
+            for function in self.of(callee) if callee and callee.node.type == "identifier" else ():
+                if isinstance(function, At) and function.node.type in FUNCTIONS:
+                    for each in runtime_parameters(function.node)[parts(parent.node).index(node) :][:1]:
+                        yield function.to(each.child_by_field_name("pattern") or each)
+
+    def _mentions(self, source: Source, binding: Binding) -> Iterator[At]:
+        yield from (At(source, use) for use in self._program.scopes[source].uses(binding))
+
+    def _accesses(self, key: str) -> Iterator[At]:
+        """Of this name on anything."""
+        for source in list(self._program.sources):
+            for word in source.words(key):
+                if word.parent and word.parent.child_by_field_name("property") == word:
+                    yield At(source, word.parent)
 
     def _given_to(self, target: At) -> Iterator[Value]:
         """What a declared name, or a pattern around one, receives."""
@@ -314,7 +372,9 @@ class Values:
                 yield None
             case At():
                 yield from self._written(owner, key, static=owner.node.type in CLASSES)
-                yield from self._assigned(owner.source, [*self._uses_of(owner), _outermost(owner.node)], key)
+                uses = self._aliases(map(owner.to, self._uses_of(owner)))
+                for use in (*uses, owner.to(_outermost(owner.node))):
+                    yield from self._assigned(use.source, [use.node], key)
                 if owner.node.type in CLASSES:
                     yield from self.members((b for b in self.bases(owner) if isinstance(b, At)), key)
             case _:
@@ -431,6 +491,10 @@ def _export_holders(source: Source) -> list[Node]:
     """Each `exports` and `module.exports`."""
     words = source.words("exports")
     return [word.parent if word.parent and text(word.parent) == "module.exports" else word for word in words]
+
+
+def _assigns(node: Node) -> bool:
+    return node.type.endswith("assignment_expression")
 
 
 def _outermost(node: Node) -> Node:
