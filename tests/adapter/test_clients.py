@@ -3,6 +3,8 @@
 import mcp_types as types
 import pytest
 
+from dshrig.portability.scan import support
+
 pytestmark = pytest.mark.real_host
 
 SAMPLE = """
@@ -37,6 +39,29 @@ def served(request, connect, serve_command):
 
 def test_rows_are_read_as_the_host_reads_them(served):
     assert served.value("return [config, typeof ctx.counter.count]") == [{"word": "on", "sum": 3}, "number"]
+
+
+def test_the_scanner_calls_supported_what_is_served(served):
+    services = support.PORTABLE_MEMBERS | support.BRIDGED_MEMBERS
+    members = [[name, member] for name in services for member in services[name]]
+    lacking, provided, unlisted = served.value(f"""
+        const service = (name) => (name === 'reflect' ? ctx.reflect : ctx.get(name)) ?? {{}}
+        const members = {members}, api = {sorted(support.CONTEXT_API)}
+        const refuses = (use) => {{
+          try {{ use()?.catch?.(() => {{}}) }}
+          catch (error) {{ return /READ_ONLY|UNAVAILABLE/.test(error.code) }}
+        }}
+        const isListed = (name, key) => members.some((each) => each[0] === name && each[1] === key)
+        const lacking = members.filter(([name, key]) => !(key in service(name)))
+        return [
+          [...lacking, ...api.filter((key) => !(key in ctx))],
+          Object.keys(ctx.reflect.props).filter((name) => ctx.reflect.props[name].type === 'service'),
+          {["llm", "userQuestions", *support.BRIDGED_MEMBERS]}.flatMap((name) =>
+            Object.keys(service(name)).filter((key) => !isListed(name, key) && !refuses(service(name)[key]))),
+        ]
+    """)
+    assert (lacking, unlisted) == ([], [])
+    assert {name for name in provided if support.support_of(name) == "unsupported"} == {"counter"}
 
 
 def test_a_tool_runs_once_however_often_it_asks(served):
@@ -77,13 +102,14 @@ def test_permission_decisions_are_enforced(served):
     served.value("""
         const decisions = { welcome: { kind: 'ask' }, unwelcome: { kind: 'ask' }, curt: { kind: 'deny' } }
         ctx.counter.ran = []
-        for (const name of ['welcome', 'unwelcome', 'curt', 'guarded'])
+        for (const name of ['welcome', 'unwelcome', 'curt', 'guarded', 'early'])
           tool(name, () => ctx.counter.ran.push(name))
         ctx.on('tools/pre-execute', (call, next) => decisions[call.name] ?? next())
+        ctx.on('tools/pre-execute', (call, next) => (call.name === 'early' ? { kind: 'deny' } : next()), true)
         ctx.tools.guard((call) => (call.name === 'guarded' ? 'never' : undefined))
     """)
-    refused = [served.call(name).is_error for name in ("welcome", "unwelcome", "curt", "guarded")]
-    assert refused == [False, True, True, True]
+    refused = [served.call(name).is_error for name in ("welcome", "unwelcome", "curt", "guarded", "early")]
+    assert refused == [False, True, True, True, True]
     assert served.value("return ctx.counter.ran") == ["welcome"]
 
 

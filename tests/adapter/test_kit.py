@@ -6,6 +6,7 @@ import pytest
 
 from dshrig.errors import InputError
 from dshrig.portability.kit import ServeSettings, build_kit, cached_kit
+from dshrig.portability.port.bundled import platform_tag
 from dshrig.portability.settings import read_settings
 from dshrig.progress import silent
 from dshrig.reference.adapter.kit_file import read_kit
@@ -17,6 +18,7 @@ def test_a_kit_runs_wherever_it_is_moved(tmp_path, sampler, connect, host):
     build_kit(str(sampler), host, tmp_path / "built", ServeSettings(config={"a": 1}, hints={"run": "write"}))
     kit = (tmp_path / "built").rename(tmp_path / "moved 插件 #1")
     assert not any(path.is_symlink() for path in kit.rglob("*"))
+    assert platform_tag({str(path): path.read_bytes() for path in kit.rglob("*") if path.is_file()}) == "any"
     # Only the browser half imports it.
     assert not (kit / "node_modules/@deepseek-ai/dsh-tool-web").exists()
     with connect([sys.executable, "-m", "dshrig.reference.adapter", str(kit)]) as served:
@@ -34,6 +36,17 @@ def test_the_cache_follows_content_and_holds_no_config(tmp_path, sampler):
     (copy / "client.js").write_text("// changed")
     second, _ = cached_kit(str(copy), "0.2.1-rc.2", settings, silent)
     assert (second / "node_modules/sampler/client.js").read_text() == "// changed"
+
+
+@pytest.mark.real_host
+def test_a_dependency_cannot_bring_in_a_folder_of_this_machine(tmp_path):
+    for name, needs in {"private": {}, "plugin": {"alias": f"file:{tmp_path.as_posix()}/private"}}.items():
+        (tmp_path / name).mkdir()
+        manifest = {"name": name, "version": "1.0.0", "dependencies": needs}
+        (tmp_path / name / "package.json").write_text(json.dumps(manifest))
+    with pytest.raises(InputError, match="plugin takes its dependency alias from file:"):
+        build_kit(str(tmp_path / "plugin"), "0.2.1-rc.2", tmp_path / "kit", ServeSettings())
+    assert not (tmp_path / "kit").exists()
 
 
 def test_a_kit_of_another_format_is_refused(tmp_path):
@@ -66,5 +79,5 @@ def test_bad_settings_are_refused(hints, env, words):
 @pytest.mark.parametrize("text", ["[]", "{", '{"a": NaN}'])
 def test_a_config_must_be_an_object(tmp_path, text):
     (tmp_path / "config.json").write_text(text)
-    with pytest.raises(InputError, match="one JSON object"):
+    with pytest.raises(InputError, match=r"config\.json"):
         read_settings(tmp_path / "config.json", None, [], [])

@@ -34,6 +34,7 @@ ctx.effect(() => () => fs.writeFileSync('disposed', ''))
     [
         ({"atStart": "try { ctx.on('approval/request', () => {}) } catch {}"}, "PERMISSION_UNSUPPORTED"),
         ({"atStart": "ctx.tools.guard(() => 'no')", "withoutTool": True}, "PERMISSION_UNSUPPORTED"),
+        ({"atStart": "await new Promise(() => {})"}, "START_TIMEOUT"),
         ({"atStart": "process.exit(0)"}, "PLUGIN_EXITED"),
         ({"main": {"atStart": "throw new Error('boom')"}}, "the row main failed: boom [APPLY_FAILED]"),
     ],
@@ -42,18 +43,13 @@ def test_a_refused_start_says_why(serve_command, start_only, config, words):
     result = start_only(serve_command(config=config))
     assert (result.returncode, result.stdout) == (3, "")
     assert words in result.stderr.splitlines()[-1]
-
-
-def test_what_is_left_out_is_said(serve_command, start_only):
-    result = start_only(serve_command("--hint", "rum=write"))
-    assert (result.returncode, result.stdout) == (0, "")
-    assert all(words in result.stderr for words in ("browser half", "entry theme", "hint for rum"))
+    assert "Warning" not in result.stderr
 
 
 @pytest.mark.skipif(sys.platform == "win32", reason="signals")
 @pytest.mark.parametrize("end", ["EOF", "SIGTERM", "SIGKILL"])
-def test_nothing_outlives_the_server(serve_command, tmp_path, end):
-    command = serve_command("--project", tmp_path, config={"atStart": NOISY})
+def test_what_is_left_out_is_said_and_nothing_outlives_the_server(serve_command, tmp_path, capfd, end):
+    command = serve_command("--project", tmp_path, "--hint", "rum=write", config={"atStart": NOISY})
     with subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, text=True) as server:
         print(json.dumps(INITIALIZE), file=server.stdin, flush=True)
         assert json.loads(server.stdout.readline())["result"]["serverInfo"]["name"] == "sampler"
@@ -64,5 +60,7 @@ def test_nothing_outlives_the_server(serve_command, tmp_path, end):
         server.wait(30)
     _, left = psutil.wait_procs(tree, timeout=10)
     assert [process for process in left if process.status() != psutil.STATUS_ZOMBIE] == []
+    said = capfd.readouterr().err
+    assert all(words in said for words in ("browser half", "entry theme", "hint for rum"))
     if end != "SIGKILL":
         assert (server.returncode, (tmp_path / "disposed").exists()) == (0, True)

@@ -1,11 +1,16 @@
 """`dshrig serve`: a DSH plugin as an MCP server."""
 
+import sys
 from pathlib import Path
 from typing import Annotated
 
 import typer
 
 from dshrig.reports.inert import one_line
+
+
+def _say(step: str) -> None:
+    typer.echo(one_line(step), err=True)
 
 
 def serve(
@@ -37,11 +42,14 @@ def serve(
 ) -> None:
     """Serve an unmodified plugin to an MCP client, on stdin and stdout."""
     from dshrig.portability.kit import cached_kit
+    from dshrig.portability.pins import pinned
     from dshrig.portability.settings import read_settings
     from dshrig.reference.adapter import run
     from dshrig.scratch import scratch
 
     settings = read_settings(plugin_config, hints, hint or [], env or [])
-    folder, kit = cached_kit(plugin, host, settings, lambda step: typer.echo(one_line(step), err=True))
+    # A person can wait for a download, and a client cannot.
+    plugin, host = pinned(plugin, host, _say, ask_again=sys.stdin.isatty())
+    folder, kit = cached_kit(plugin, host, settings, _say)
     with scratch("serve") as temp:
         run.serve(folder, kit, temp, project=project, sandbox=sandbox)

@@ -2,6 +2,7 @@
 
 import hashlib
 import os
+import re
 import shutil
 from pathlib import Path
 
@@ -12,17 +13,26 @@ from dshrig.errors import InputError, Unavailable
 from dshrig.hosts.host import Host
 from dshrig.hosts.obtain import obtain
 from dshrig.hosts.store import DERIVED
+from dshrig.long_paths import unlimited
+from dshrig.manifest import read_manifest
 from dshrig.plugins.install import install
+from dshrig.plugins.pack import pack
 from dshrig.plugins.plugin import Plugin, Unprepared
 from dshrig.plugins.sources import Source, locate
+from dshrig.plugins.tarball import unpack
 from dshrig.portability import reach
 from dshrig.progress import Progress, silent
 from dshrig.reference.adapter.kit_file import KIT_FILE, Kit, ServeSettings, read_kit, write_kit
 from dshrig.scratch import scratch
 
-__all__ = ["ServeSettings", "build_kit", "cached_kit"]
+__all__ = ["ServeSettings", "build_kit", "cached_kit", "is_range", "unpacked"]
 
 _NOT_PACKED = ("node_modules", ".git")
+_ONE_VERSION = re.compile(r".+@\d+\.\d+\.\d+(-[\w.-]+)?(\+[\w.-]+)?")
+# Each way in which pnpm takes a dependency from this machine's disk.
+_ON_DISK = re.compile(
+    r"\s*((git\+)?file:|link:|[a-z]:|[./\\]|~[/\\]|[^:]*\.(tgz|tar|tar\.gz)$)", re.IGNORECASE
+)
 
 
 def build_kit(
@@ -35,6 +45,10 @@ def build_kit(
 def cached_kit(plugin: str, host: str, settings: ServeSettings, progress: Progress) -> tuple[Path, Kit]:
     """The settings stay out of the cache, since a config may hold a secret."""
     source, build = locate(plugin), obtain(host, progress)
+    if is_range(source):
+        with scratch("version") as temp:
+            manifest = read_manifest(unpacked(source, temp))
+        source = locate(f"npm:{manifest.name}@{manifest.version}")
     folder = cache_entry(
         f"{DERIVED}/{build.fingerprint}/kit-{_digest(source)}",
         lambda staging: _build(source, build, staging, ServeSettings(), progress),
@@ -44,12 +58,26 @@ def cached_kit(plugin: str, host: str, settings: ServeSettings, progress: Progre
     return folder, msgspec.structs.replace(read_kit(folder), settings=settings)
 
 
+def is_range(source: Source) -> bool:
+    """Whether it may mean another version tomorrow."""
+    return source.kind == "npm" and not _ONE_VERSION.fullmatch(source.location)
+
+
+def unpacked(source: Source, temp: Path) -> Path:
+    tarball = pack([source], temp, ())[source]
+    if isinstance(tarball, Unprepared):
+        raise Unavailable(f"{tarball.name}: {tarball.reason}")
+    unpack(tarball, temp / "content", source.label)
+    return temp / "content"
+
+
 def _build(source: Source, host: Host, folder: Path, settings: ServeSettings, progress: Progress) -> None:
     with scratch("kit") as temp:
         (plugin,) = install([source], temp, (), progress)
         if isinstance(plugin, Unprepared):
             raise Unavailable(f"{plugin.name}: {plugin.reason}")
         patches = _patches(plugin)
+        _refuse_local_dependencies(plugin)
         for place, package in reach.host_packages(plugin, host).items():
             _copy(package, folder / place, "node_modules", "*.map", "*.d.ts", "*.d.cts", "*.d.mts")
         for place, copy in plugin.packages.items():
@@ -69,10 +97,24 @@ def _patches(plugin: Plugin) -> tuple[str, ...]:
     return tuple(dict.fromkeys(row.file for row in plugin.rows)) if plugin.bundles else ()
 
 
+def _refuse_local_dependencies(plugin: Plugin) -> None:
+    """Tarballs are unpacked without their links, so only a dependency's address can lead out of them."""
+    installed = {place.rpartition("node_modules/")[2] for place in plugin.packages}
+    for copy in plugin.packages.values():
+        manifest = read_manifest(copy.source)
+        for section in ("dependencies", "optionalDependencies"):
+            for name in installed.intersection(manifest.names(section)):
+                if _ON_DISK.match(address := str(manifest.get(section, name))):
+                    raise InputError(
+                        f"{copy.name} takes its dependency {name} from {address}, which would copy files "
+                        "of this machine into what is served or packaged. Publish or bundle that dependency."
+                    )
+
+
 def _copy(package: Path, destination: Path, *left_out: str) -> None:
     shutil.copytree(
-        package,
-        destination,
+        unlimited(package),
+        unlimited(destination),
         ignore=shutil.ignore_patterns(*left_out),
         copy_function=shutil.copy,
         ignore_dangling_symlinks=True,

@@ -79,8 +79,23 @@ def _needs(package: Path, root: Path) -> Iterator[tuple[str, Path]]:
     if peers := set(manifest.names("peerDependencies")):
         names |= peers & {name for script in _scripts(package) for name in _found(script, _IMPORTED)}
     for name in sorted(names):
-        if found := find_package(name, package, root):
+        found = find_package(name, package, root)
+        # A package works without an optional peer, and a native one would tie the kit to this platform.
+        if found and not (manifest.get("peerDependenciesMeta", name, "optional") and _is_native(found, root)):
             yield name, found
+
+
+def _is_native(package: Path, root: Path) -> bool:
+    """Also where the addon is in a dependency, as it is when each platform has a package of its own."""
+    parts = [package]
+    for part in parts:
+        manifest = read_manifest(part)
+        if manifest.get("cpu") or any(part.rglob("*.node")):
+            return True
+        for name in manifest.names("dependencies", "optionalDependencies"):
+            if (found := find_package(name, part, root)) and found not in parts:
+                parts.append(found)
+    return False
 
 
 def _scripts(package: Path) -> Iterator[Path]:

@@ -8,11 +8,9 @@ from typing import Any
 import msgspec
 
 from dshrig.errors import InputError
-from dshrig.hosts.obtain import obtain
 from dshrig.hosts.spec import LATEST, parse_release
 from dshrig.plugins.sources import Source, user_path
 from dshrig.portability.settings import read_settings
-from dshrig.progress import Progress
 from dshrig.reference.adapter.kit_file import Kit, ServeSettings
 from dshrig.user_files import read_object
 
@@ -63,13 +61,6 @@ def read_plan(folder: Path) -> Plan:
         plugin=_absolute(plan.plugin, folder) if is_path else plan.plugin,
         host=plan.host if release else _absolute(plan.host, folder),
     )
-
-
-def pinned_host(asked: str, progress: Progress) -> str:
-    host = obtain(asked, progress)
-    if parse_release(asked):
-        return f"{host.source}:{host.version}"
-    return host.version if asked.strip().lower() == "installed" else str(user_path(asked).resolve())
 
 
 def new_plan(source: Source, host: str, kit: Kit) -> Plan:

@@ -9,11 +9,11 @@ import msgspec
 from dshrig.errors import InputError
 from dshrig.plugins.sources import locate
 from dshrig.portability.kit import cached_kit
+from dshrig.portability.pins import pinned_host
 from dshrig.portability.port.plan import (
     PLAN_FILE,
     Plan,
     new_plan,
-    pinned_host,
     read_plan,
     refuse_inside_plugin,
     relative_to,

@@ -4,10 +4,9 @@ from pathlib import Path
 
 import msgspec
 
-from dshrig.errors import InputError, Unavailable
-from dshrig.plugins.pack import pack
+from dshrig.errors import InputError
 from dshrig.plugins.sources import locate, user_path
-from dshrig.plugins.tarball import unpack
+from dshrig.portability.kit import unpacked
 from dshrig.portability.scan import Scan, Seam, scan
 from dshrig.reference.adapter.kit_file import Kit
 from dshrig.scratch import scratch
@@ -21,11 +20,7 @@ def inspect_plugin(plugin: str) -> Scan:
     if source.kind == "directory":
         return scan(Path(source.location), one_package=True)
     with scratch("inspect") as temp:
-        tarball = pack([source], temp, ())[source]
-        if not isinstance(tarball, Path):
-            raise Unavailable(f"{tarball.name}: {tarball.reason}")
-        unpack(tarball, temp / "content", source.label)
-        return scan(temp / "content", one_package=True)
+        return scan(unpacked(source, temp), one_package=True)
 
 
 def plugin_folder(kit_folder: Path, kit: Kit) -> Path:

@@ -76,7 +76,9 @@ export class Bridge {
     }
     const path = fenced(root, args.path ?? '.')
     if (client.hostServices) {
-      const answer = await askClient('io.artec.clat/tools/call', { name, arguments: args }, signal, 'HOST_CALL_ABORTED')
+      // After a link, the client's `..` would lead elsewhere than the one that was checked.
+      const checked = args.path?.split(/[\\/]/).includes('..') ? { ...args, path } : args
+      const answer = await askClient('io.artec.clat/tools/call', { name, arguments: checked }, signal, 'HOST_CALL_ABORTED')
       if (answer?.output === undefined) throw failure('BAD_HOST_RESPONSE', `the client's answer to ${name} has no output`)
       return answer.output
     }

@@ -91,5 +91,8 @@ async function start({ folder, kit, project }) {
 process.on('unhandledRejection', (error) => console.error('dshrig: The plugin left a rejection unhandled:', error))
 const unfinished = await listen(handlers)
 await Promise.race([Promise.all(unfinished), sleep(UNWIND_MS)])
-for (const fiber of mounted.toReversed()) await fiber.dispose()
+// With nothing else to wait for, Node would leave with a warning about a disposer that never settles.
+setInterval(() => {}, UNWIND_MS)
+// A row's disposal waits for its apply(), which may never end, and the other rows must not wait with it.
+for (const fiber of mounted.toReversed()) if (!fiber.inertia) await fiber.dispose()
 process.exit(0)

@@ -17,7 +17,15 @@ const refusal = (reason) => failure('PERMISSION_UNSUPPORTED', `${reason}, so it 
  * @param {any} registry The class of ctx.tools.
  */
 export function watchPermissions(root, registry) {
-  root.on('tools/pre-execute', decide)
+  let withdraw = root.on('tools/pre-execute', decide)
+  let isMoving = false
+  // A listener may be put first, and `decide` must see its answer too.
+  function stayOutermost() {
+    isMoving = true
+    withdraw()
+    withdraw = root.on('tools/pre-execute', decide, { prepend: true })
+    isMoving = false
+  }
   /** @type {string | undefined} */
   let gate
   /** @type {Error | undefined} */
@@ -36,7 +44,8 @@ export function watchPermissions(root, registry) {
     const name = String(event)
     if (NEVER_ASKED.has(name)) throw (refused = refusal(`it listens to ${name}, which nothing here sends`))
     if (NEVER_FIRED.test(name)) note(`The plugin listens to ${name}, which this host never sends.`)
-    if (!GATES.has(name)) return
+    if (isMoving || !GATES.has(name)) return
+    if (name === 'tools/pre-execute') queueMicrotask(stayOutermost)
     gate = `a ${name} listener`
     checkGate()
   })

@@ -1,0 +1,65 @@
+"""What `latest` and an npm range stand for, remembered so that a client's start asks no registry."""
+
+import hashlib
+import time
+
+import msgspec
+
+from dshrig.cache import cache_file, write_cache_file
+from dshrig.errors import Unavailable
+from dshrig.hosts.obtain import obtain
+from dshrig.hosts.spec import LATEST, parse_release
+from dshrig.plugins.sources import locate, user_path
+from dshrig.portability.kit import ServeSettings, cached_kit, is_range
+from dshrig.progress import Progress
+
+_FRESH_SECONDS = 24 * 3600
+
+
+class _Pin(msgspec.Struct, frozen=True, tag_field="format", tag=1):
+    plugin: str
+    host: str
+    asked_at: float
+
+
+def pinned_host(asked: str, progress: Progress) -> str:
+    host = obtain(asked, progress)
+    if parse_release(asked):
+        return f"{host.source}:{host.version}"
+    return host.version if asked.strip().lower() == "installed" else str(user_path(asked).resolve())
+
+
+def pinned(plugin: str, host: str, progress: Progress, *, ask_again: bool) -> tuple[str, str]:
+    """The plugin and the host to serve. Where either can move, their kit has been built."""
+    source, release = locate(plugin), parse_release(host)
+    is_latest = release is not None and release.version == LATEST
+    if not (is_latest or is_range(source)):
+        return plugin, host
+    name = f"served-{hashlib.sha256(ascii((source.location, host)).encode()).hexdigest()[:16]}.json"
+    pin = _recall(name)
+    if pin is None or ask_again or not 0 <= time.time() - pin.asked_at < _FRESH_SECONDS:
+        # A client ends a start that downloads for too long. Its next one must not try the same.
+        if pin:
+            _remember(name, pin.plugin, pin.host)
+        try:
+            newest = pinned_host(host, progress) if is_latest else host
+            _, kit = cached_kit(plugin, newest, ServeSettings(), progress)
+            pin = _remember(name, f"npm:{kit.name}@{kit.version}", newest)
+        except Unavailable as error:
+            if pin is None:
+                raise
+            progress(f"Serving the same versions as last time. {error}")
+    return pin.plugin if source.kind == "npm" else plugin, pin.host
+
+
+def _recall(name: str) -> _Pin | None:
+    try:
+        return msgspec.json.decode(cache_file(name).read_bytes(), type=_Pin)
+    except (OSError, msgspec.DecodeError):
+        return None
+
+
+def _remember(name: str, plugin: str, host: str) -> _Pin:
+    pin = _Pin(plugin, host, time.time())
+    write_cache_file(name, msgspec.json.encode(pin))
+    return pin
