@@ -44,7 +44,7 @@ def read_plan(folder: Path) -> Plan:
         raise InputError(f"{folder} has no {PLAN_FILE}. Name the folder that `dshrig port init` wrote.")
     document = read_object(path)
     if (found := document.get("format")) != FORMAT:
-        raise InputError(f"{path} has format {found}, and this dshrig reads {FORMAT}.")
+        raise InputError(f"{path} has format {found!r}, and this dshrig reads {FORMAT}.")
     try:
         plan = msgspec.convert(document, Plan)
     except msgspec.ValidationError as error:

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, TypeAlias
 from dshrig.reference.wsl.guard import dangers, escapes
 from dshrig.reference.wsl.guard.options import read_options
 from dshrig.reference.wsl.guard.syntax import DECLARATIONS, MAKES_REFERENCES, UNKNOWN
-from dshrig.reference.wsl.guard.variables import FOLDER, PREVIOUS_FOLDER
+from dshrig.reference.wsl.guard.variables import FOLDER, PREVIOUS_FOLDER, Value
 
 if TYPE_CHECKING:
     from dshrig.reference.wsl.guard.shell import Shell
@@ -86,7 +86,7 @@ def _declare_or_refer(shell: "Shell", arguments: list[str], stdin: str) -> str:
 
 def _cd(shell: "Shell", arguments: list[str], stdin: str) -> str:
     target = "".join(read_options(arguments).operands[:1]) or "~"
-    folders = [(dangers.located(target, folder),) for folder in shell.folders()]
+    folders: list[Value] = [(dangers.located(target, folder),) for folder in shell.folders()]
     previous = shell.variables.get(PREVIOUS_FOLDER)
     shell.variables.set(PREVIOUS_FOLDER, shell.variables.get(FOLDER))
     shell.variables.set(FOLDER, previous if target == "-" else folders)
