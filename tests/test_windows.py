@@ -6,6 +6,7 @@ from pathlib import Path, PurePosixPath, PureWindowsPath
 
 import pytest
 
+from dshrig.cache import cache_entry
 from dshrig.long_paths import unlimited
 
 IMPORTER = Path(__file__).with_name("import_without_posix.py")
@@ -49,3 +50,18 @@ def test_a_module_that_needs_posix_is_noticed(tmp_path, monkeypatch):
 )
 def test_only_an_absolute_windows_path_is_given_the_prefix(folder, spelled):
     assert str(unlimited(folder)) == spelled
+
+
+def test_a_build_outlasts_a_scanner_that_holds_its_folder(tmp_path, monkeypatch):
+    monkeypatch.setenv("DSHRIG_CACHE", str(tmp_path))
+    refusals, rename = [PermissionError(), PermissionError()], Path.rename
+
+    def held(source, target):
+        if refusals:
+            raise refusals.pop()
+        return rename(source, target)
+
+    monkeypatch.setattr(Path, "rename", held)
+    entry = cache_entry("tools/held", lambda folder: (folder / "built").touch())
+    assert not refusals
+    assert (entry / "built").is_file()

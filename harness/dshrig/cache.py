@@ -10,6 +10,7 @@ import itertools
 import os
 import secrets
 import shutil
+import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
@@ -25,6 +26,8 @@ from dshrig.progress import Progress, silent
 # DSHRIG_CACHE may name a folder that holds other things too. Only what carries one of these names is ours.
 MARKER = ".dshrig-entry"
 WORK = ".dshrig-work"
+
+_PAUSES_SECONDS = (0.05, 0.2, *[1.0] * 10)
 
 _leases: dict[Path, BaseFileLock] = {}
 
@@ -126,9 +129,20 @@ def _rebuild(entry: Path, build: Callable[[Path], object]) -> None:
         (staging / MARKER).touch()
         # Only now, as another run may still be using what is left of it.
         _move_away(entry)
-        staging.rename(entry)
+        _publish(staging, entry)
     finally:
         _clear_leftovers(entry)
+
+
+def _publish(staging: Path, entry: Path) -> None:
+    # Windows renames no folder while a file in it is open, and virus scanners open new files.
+    for pause in _PAUSES_SECONDS:
+        with suppress(PermissionError):
+            staging.rename(entry)
+            return
+        time.sleep(pause)
+        raise_if_interrupted()
+    staging.rename(entry)
 
 
 def _move_away(entry: Path) -> None:
