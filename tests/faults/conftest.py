@@ -70,7 +70,8 @@ class User:
         found = []
         for process in psutil.process_iter():
             with suppress(psutil.Error, OSError):
-                if str(self.folder) in process.cwd() + process.environ().get("TMPDIR", ""):
+                places = process.cwd() + process.environ().get("TMPDIR", "")
+                if str(self.folder) in places or str(self.temp) in places:
                     found.append(process)
         return found
 
@@ -83,7 +84,7 @@ class User:
         while not event():
             assert run is None or run.poll() is None, run.communicate()[0]
             assert time.monotonic() < deadline
-            time.sleep(0.05)
+            time.sleep(0.1)
 
     def close(self):
         for run in self._runs:

@@ -3,7 +3,9 @@
 import shlex
 import signal
 import sys
+import tempfile
 from contextlib import suppress
+from pathlib import Path
 
 import psutil
 import pytest
@@ -48,8 +50,8 @@ def is_alive(process):
     return False
 
 
-def runs(user, word):
-    for process in user.processes():
+def runs(word):
+    for process in psutil.Process().children(recursive=True):
         with suppress(psutil.Error):
             if word in " ".join(process.cmdline()):
                 return True
@@ -101,7 +103,7 @@ def test_in_the_control_and_then_four_runs_share_the_cache(user):
     cache = user.folder / "cache"
     plugin = user.plugin("healthy", "export function apply() {}")
     words = ("check", plugin, "--host", obtain(HOST).root)
-    interrupt_twice(user, words, lambda: runs(user, "--no-open"), DSHRIG_CACHE=str(cache))
+    interrupt_twice(user, words, lambda: runs("--no-open"), DSHRIG_CACHE=str(cache))
     assert not list(cache.rglob("control.json"))
 
     four = [user.start(*words, DSHRIG_CACHE=str(cache)) for _ in range(4)]
@@ -125,8 +127,11 @@ def test_in_a_trial(user, apply):
 def test_in_the_browser(user):
     assert find_browser(), "a browser is needed"
     words = ("check", "sample:client-healthy", "--host", HOST)
-    interrupt_twice(user, words, lambda: runs(user, "--type=renderer"))
-    assert_the_next_run_clears_up(user)
+    # Chromium's socket lies in the temp folder, and pytest's is too long a path for one.
+    with tempfile.TemporaryDirectory(dir="/tmp") as short:
+        user.temp = Path(short).resolve()
+        interrupt_twice(user, words, lambda: runs("--type=renderer"))
+        assert_the_next_run_clears_up(user)
 
 
 def assert_the_next_run_clears_up(user):
