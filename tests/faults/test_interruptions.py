@@ -3,9 +3,7 @@
 import shlex
 import signal
 import sys
-import tempfile
 from contextlib import suppress
-from pathlib import Path
 
 import psutil
 import pytest
@@ -127,11 +125,8 @@ def test_in_a_trial(user, apply):
 def test_in_the_browser(user):
     assert find_browser(), "a browser is needed"
     words = ("check", "sample:client-healthy", "--host", HOST)
-    # Chromium's socket lies in the temp folder, and pytest's is too long a path for one.
-    with tempfile.TemporaryDirectory(dir="/tmp") as short:
-        user.temp = Path(short).resolve()
-        interrupt_twice(user, words, lambda: runs("--type=renderer"))
-        assert_the_next_run_clears_up(user)
+    interrupt_twice(user, words, lambda: runs("--type=renderer"))
+    assert_the_next_run_clears_up(user)
 
 
 def assert_the_next_run_clears_up(user):

@@ -1,5 +1,6 @@
 // A process of its own: reads an order from stdin, opens the web UI, and writes what it saw to stdout.
 import { createRequire } from 'node:module'
+import { tmpdir } from 'node:os'
 import { json } from 'node:stream/consumers'
 import { setTimeout as sleep } from 'node:timers/promises'
 import { fileURLToPath } from 'node:url'
@@ -119,8 +120,11 @@ function failed(error) {
 }
 
 const { chromium } = createRequire(import.meta.url)(order.playwright)
+// On Linux the browser binds a socket in the temp folder, and dies if that path is over 107 bytes.
+process.chdir(tmpdir())
+const env = process.platform === 'linux' ? { ...process.env, TMPDIR: '.' } : process.env
 const result = await chromium
-  .launch({ executablePath: order.browser, args: FLAGS, timeout: 0 })
+  .launch({ executablePath: order.browser, args: FLAGS, env, timeout: 0 })
   .then((/** @type {any} */ browser) => Promise.race([visit(browser), blocked(browser)]))
   .catch(failed)
 // Playwright kills its browser as this process exits, which is much quicker than closing it.
