@@ -42,6 +42,8 @@ class JsonlProgram:
         try:
             self._exchange(["true"], PATIENCE)
         except (NoAnswer, OSError) as error:
+            if not isinstance(command, str):
+                raise Unavailable(f"The reference does not answer: {error}. Run the suite again.") from None
             raise InputError(
                 f"--command does not answer a line of JSON: {error}. Correct it; it may need --jsonl."
             ) from None
