@@ -102,8 +102,10 @@ def test_a_program_may_answer_at_once_or_at_the_end(lines):
     ("source", "cause"),
     [("sys.exit('no such option')", "no such option"), ("print('usage')", "no JSON object")],
 )
-def test_a_program_that_never_answers_is_bad_input(source, cause):
+def test_a_program_that_never_answers_is_bad_input_only_where_the_user_named_it(source, cause):
     with pytest.raises(InputError, match=cause):
+        JsonlProgram(f'"{sys.executable}" -c "import sys; {source}"')
+    with pytest.raises(Unavailable, match=cause):
         program(source)
 
 
