@@ -49,7 +49,8 @@ FAULTS = {
 @pytest.fixture(scope="module")
 def runs(request, conform, small):
     """They run side by side: most of the time is waiting, and no run may disturb another."""
-    callspecs = [item.callspec for item in request.session.items if "runs" in item.fixturenames]
+    selected = [item for item in request.session.items if item.path == request.path]
+    callspecs = [item.callspec for item in selected if "runs" in item.fixturenames]
     with ThreadPoolExecutor(4) as pool:
         yield {
             fault: pool.submit(conform, *small(fault), "--only", ",".join(" ".join(FAULTS[fault]).split()))
