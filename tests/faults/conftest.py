@@ -75,6 +75,13 @@ class User:
                     found.append(process)
         return found
 
+    def runs(self, word):
+        """Only below this user's command: the test process may also hold hosts of other tests."""
+        with suppress(psutil.Error):
+            below = psutil.Process(self._runs[-1].pid).children(recursive=True)
+            return any(word in " ".join(process.cmdline()) for process in below)
+        return False
+
     def scratch(self):
         # Node's tools keep one such folder for good, whoever runs them.
         return [path.name for path in self.temp.iterdir() if path.name != "node-compile-cache"]

@@ -48,14 +48,6 @@ def is_alive(process):
     return False
 
 
-def runs(word):
-    for process in psutil.Process().children(recursive=True):
-        with suppress(psutil.Error):
-            if word in " ".join(process.cmdline()):
-                return True
-    return False
-
-
 def test_in_a_download_and_in_unpacking(user, registry, hindered, runtime_script, cache):
     gate, arrived = user.folder / "open", user.folder / "arrived"
     waits = f"[ -e {shlex.quote(str(gate))} ] || {{ touch {shlex.quote(str(arrived))}; sleep 600; }}\nexec "
@@ -101,7 +93,7 @@ def test_in_the_control_and_then_four_runs_share_the_cache(user):
     cache = user.folder / "cache"
     plugin = user.plugin("healthy", "export function apply() {}")
     words = ("check", plugin, "--host", obtain(HOST).root)
-    interrupt_twice(user, words, lambda: runs("--no-open"), DSHRIG_CACHE=str(cache))
+    interrupt_twice(user, words, lambda: user.runs("--no-open"), DSHRIG_CACHE=str(cache))
     assert not list(cache.rglob("control.json"))
 
     four = [user.start(*words, DSHRIG_CACHE=str(cache)) for _ in range(4)]
@@ -125,7 +117,7 @@ def test_in_a_trial(user, apply):
 def test_in_the_browser(user):
     assert find_browser(), "a browser is needed"
     words = ("check", "sample:client-healthy", "--host", HOST)
-    interrupt_twice(user, words, lambda: runs("--type=renderer"))
+    interrupt_twice(user, words, lambda: user.runs("--type=renderer"))
     assert_the_next_run_clears_up(user)
 
 
