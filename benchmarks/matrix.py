@@ -38,7 +38,7 @@ def matrix(plugins: list[Path], hosts: str, workers: int) -> Cost:
     return Cost(time.perf_counter() - started, peak / 1e6)
 
 
-def main(few: int = 10, many: int = 100, hosts: str = "0.1.5-rc.1") -> None:
+def main(few: int = 10, many: int = 100, hosts: str = "npm:0.1.0-rc.8") -> None:
     """With one host, a worker boots one at a time. With more it boots two, so two workers need four cores."""
     with tempfile.TemporaryDirectory() as folder:
         plugins = [Path(folder, f"copy{index}") for index in range(many)]
