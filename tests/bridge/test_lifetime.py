@@ -77,8 +77,7 @@ def test_a_crash_fails_what_waits_with_the_last_output(provider, write_plugin, r
         pid = provider.pid
         child = python(scope)
         process = psutil.Process(child.pid)
-        # Its connection closes a moment before it exits, so the provider's own kill may come first.
-        with pytest.raises(SeamError, match=r"(?s)ended with status (1|-9).*boom"):
+        with pytest.raises(SeamError, match=r"(?s)ended with status 1.*boom"):
             scope.load(write_plugin({"index.js": crash})).settled().result()
         with pytest.raises(SeamError, match="ended"):
             child.done.result(10)
@@ -87,6 +86,14 @@ def test_a_crash_fails_what_waits_with_the_last_output(provider, write_plugin, r
     with provider.scope() as scope:
         assert provider.pid != pid
         assert scope.ctx.tools.schemas() == []
+
+
+@pytest.mark.skipif(sys.platform == "win32", reason="execve")
+@pytest.mark.filterwarnings("ignore:DSH .* ended")
+def test_the_status_is_the_hosts_own_though_its_connection_closes_first(provider, write_plugin):
+    linger = "export const apply = () => process.execve('/bin/sh', ['sh', '-c', 'sleep 0.3; exit 7'])"
+    with provider.scope() as scope, pytest.raises(SeamError, match="ended with status 7"):
+        scope.load(write_plugin({"index.js": linger})).settled().result()
 
 
 @pytest.mark.filterwarnings("ignore:DSH .* gave no answer")

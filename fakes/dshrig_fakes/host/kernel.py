@@ -3,16 +3,13 @@
 from collections.abc import Callable, Sequence
 from concurrent.futures import Future
 from dataclasses import dataclass
-from typing import Literal
 
 from dshrig.seams.basics import Disposer, SeamError
-from dshrig.seams.context import Effect
+from dshrig.seams.context import Effect, FiberState
 from dshrig_fakes.host.effects import OwnedEffect, gather_disposers, run_disposer
 from dshrig_fakes.host.events import Events
 from dshrig_fakes.host.log import Log
 from dshrig_fakes.host.turns import Steps, Turns, failures_of
-
-State = Literal["pending", "loading", "active", "failed", "disposed", "unloading"]
 
 
 @dataclass(frozen=True, eq=False)
@@ -56,7 +53,7 @@ class StandInFiber:
         self.kernel = kernel
         self.name = name
         self.needs = needs
-        self.state: State = "pending"
+        self.state: FiberState = "pending"
         self._parent = parent
         self._apply = apply
         self._owned: dict[Disposer, None] = {}
@@ -196,11 +193,11 @@ class StandInFiber:
         except Exception as error:
             self.kernel.log.error(str(error))
 
-    def _rest(self, state: State) -> None:
+    def _rest(self, state: FiberState) -> None:
         self._changing = None
         self._enter(state)
 
-    def _enter(self, state: State) -> None:
+    def _enter(self, state: FiberState) -> None:
         affects_services = "active" in (self.state, state)
         self.state = state
         if affects_services:

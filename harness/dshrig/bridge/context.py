@@ -3,7 +3,7 @@
 from collections.abc import Callable, Sequence
 from concurrent.futures import Future
 from dataclasses import dataclass, field
-from typing import Any, Literal, cast
+from typing import Any, cast, get_args
 
 from dshrig.bridge.jobs import RealJobs
 from dshrig.bridge.remote import Remote, Request, invoke, operate
@@ -13,14 +13,13 @@ from dshrig.bridge.tools import RealTools
 from dshrig.bridge.values import Same, present
 from dshrig.hosts.host import Host
 from dshrig.seams.basics import Disposer, Json, SeamMissing
-from dshrig.seams.context import Context, Effect, Fiber, HostPlugin, Listener, Logger, Plugin
+from dshrig.seams.context import Context, Effect, Fiber, FiberState, HostPlugin, Listener, Logger, Plugin
 from dshrig.seams.jobs import Jobs
 from dshrig.seams.shell_env import ShellEnv
 from dshrig.seams.subprocess import ProcessHandle, Subprocess
 from dshrig.seams.tools import Tools
 
-_State = Literal["pending", "loading", "active", "failed", "disposed", "unloading"]
-_STATES: tuple[_State, ...] = ("pending", "loading", "active", "failed", "disposed", "unloading")
+_STATES: tuple[FiberState, ...] = get_args(FiberState)
 
 
 @dataclass
@@ -46,7 +45,7 @@ class RealFiber:
         self._fiber = fiber
 
     @property
-    def state(self) -> _State:
+    def state(self) -> FiberState:
         return _STATES[cast(int, self._fiber["state"])]
 
     def settled(self) -> Future[None]:

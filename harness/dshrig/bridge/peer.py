@@ -14,6 +14,9 @@ from dshrig.bridge.futures import HostFuture, Turn
 from dshrig.bridge.values import Values
 from dshrig.seams.basics import Json, SeamError
 
+# What `end_host` is told when the host closes the connection.
+ENDED = "ended"
+
 
 class Peer:
     """`end_host` is told what went wrong, ends the host, and returns the sentence for the user."""
@@ -89,7 +92,7 @@ class Peer:
                 for line in itertools.takewhile(lambda line: line.endswith(b"\n"), lines):
                     self._receive(json.loads(line))
         finally:
-            self.fail("ended")
+            self.fail(ENDED)
 
     def _receive(self, message: dict[str, Json]) -> None:
         number = message["id"]

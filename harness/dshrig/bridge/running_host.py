@@ -11,7 +11,7 @@ from pathlib import Path
 from typing import cast
 
 from dshrig import toolchain
-from dshrig.bridge.peer import Peer
+from dshrig.bridge.peer import ENDED, Peer
 from dshrig.bridge.remote import Remote
 from dshrig.hosts.host import Host
 from dshrig.process.tree import ProcessTree
@@ -29,6 +29,7 @@ _SEAMS = ("system-prompt", "tools", "subprocess-local", "jobs-local", "shell-env
 _AGENTS = ("llm", "session", "agent", "agent-loop", "user-approval")
 _BOOT_SECONDS = 120
 _ACCEPT_SECONDS = 1
+_EXIT_SECONDS = 5
 _LAST_WORDS_SECONDS = 1
 _SHOWN_CHARACTERS = 2000
 
@@ -91,13 +92,20 @@ class RunningHost:
         raise SeamError(self._end("did not start"))
 
     def _end(self, what_happened: str) -> str:
+        if what_happened == ENDED:
+            what_happened = self._own_ending()
         self._tree.end()
         self._output.join(_LAST_WORDS_SECONDS)
         output = self._output.text().strip()[-_SHOWN_CHARACTERS:]
         printed = f"Its last output:\n{output}" if output else "It printed nothing."
-        if what_happened == "ended":
-            what_happened += f" with status {self._tree.process.returncode}"
         return f"DSH {self._host.version} {what_happened}. The next scope gets a new host. {printed}"
+
+    def _own_ending(self) -> str:
+        """A host's connection closes before it exits, and a kill in between would replace its status."""
+        try:
+            return f"ended with status {self._tree.process.wait(_EXIT_SECONDS)}"
+        except subprocess.TimeoutExpired:
+            return "closed its connection, and did not exit"
 
 
 def _prepare(host: Host, home: TrialHome) -> list[str]:

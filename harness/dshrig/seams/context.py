@@ -16,11 +16,13 @@ Plugin: TypeAlias = Any
 # None, a disposer, a generator or async generator of disposers, or a Future of a disposer.
 Effect: TypeAlias = Any
 Listener: TypeAlias = Callable[..., Any]
+# In the order of their numbers in Cordis.
+FiberState: TypeAlias = Literal["pending", "loading", "active", "failed", "disposed", "unloading"]
 
 
 class Fiber(Protocol):
     @property
-    def state(self) -> Literal["pending", "loading", "active", "failed", "disposed", "unloading"]: ...
+    def state(self) -> FiberState: ...
     def settled(self) -> Future[None]:
         """Done when it has started or is left waiting. Fails with the plugin's error."""
 
