@@ -3,6 +3,7 @@ from xml.etree import ElementTree
 
 import pytest
 
+from dshrig.cache import cache_file
 from dshrig.cli.suites import check_suite
 from dshrig.errors import InputError, Unavailable
 from dshrig.replay.behaviour import confirmed_behaviour
@@ -193,6 +194,14 @@ def test_the_users_pytest_set_up_has_no_effect_and_nothing_is_written(suite_of, 
     assert list(results(report).values()) == ["pass", "pass", "fail", "fail", "skip"]
     assert report.requirements[0].statement == "It holds."
     assert set(tmp_path.rglob("*")) == before
+
+
+def test_bytecode_is_kept_in_the_cache_even_where_python_is_told_to_write_none(suite_of, monkeypatch):
+    monkeypatch.setenv("PYTHONDONTWRITEBYTECODE", "1")
+    suite = suite_of(MIXED)
+    list_requirements(suite)
+    kept = cache_file("bytecode").joinpath(*suite.folder.parts[1:])
+    assert list(kept.glob("test_sample.*.pyc"))
 
 
 def test_behaviour_keeps_both_sides_of_a_comparison(suite_of):

@@ -2,11 +2,7 @@
 
 import json
 import sys
-import time
-from collections.abc import Callable
 from pathlib import Path
-
-import pytest
 
 import dshrig_fakes.mcp_server
 from dshrig.seams.basics import Json
@@ -26,15 +22,6 @@ def listed(*names: str) -> list[Json]:
 
 def text(words: str) -> Json:
     return {"type": "text", "text": words}
-
-
-def until(has_happened: Callable[[], object], what: str) -> None:
-    """The server's log and the host's tool list announce nothing, so they are polled."""
-    deadline = time.monotonic() + DEADLINE
-    while not has_happened():
-        if time.monotonic() > deadline:
-            pytest.fail(f"waited {DEADLINE} s in vain for {what}")
-        time.sleep(0.01)
 
 
 class Mounted:

@@ -10,7 +10,8 @@ from filelock import FileLock, Timeout
 
 from dshrig.seams.basics import Json
 from dshrig.seams.provider import Provider, Scope
-from dshrig_conformance.host.mcp_rig import DEADLINE, Mounted, until
+from dshrig_conformance.host.mcp_rig import DEADLINE, Mounted
+from dshrig_conformance.host.subprocess_stage import eventually
 from dshrig_conformance.requirement import Observed, requirement
 
 SOURCE = "@modelcontextprotocol/sdk/dist/esm/client/stdio.js"
@@ -34,7 +35,7 @@ def ladder(dsh_provider: Provider, tmp_path_factory: pytest.TempPathFactory) -> 
     with dsh_provider.scope() as scope:
         folder = tmp_path_factory.mktemp("ladder")
         client = Mounted(scope, folder, survives=["eof", "sigterm"], helper=True, lifetime=DEADLINE)
-        until(lambda: client.events("helper"), "the server's child to start")
+        eventually(lambda: client.events("helper"), "the server's child starts")
         started = time.time()
         disposed = client.fiber.dispose()
         times = {"death": time.time() - started} if _dies(client, client.session()[0], 10) else {}

@@ -6,7 +6,8 @@ import pytest
 
 from dshrig.seams.basics import SeamError
 from dshrig.seams.provider import Provider, Scope
-from dshrig_conformance.host.mcp_rig import DEADLINE, PACKAGE, SOURCES, Mounted, listed, until
+from dshrig_conformance.host.mcp_rig import DEADLINE, PACKAGE, SOURCES, Mounted, listed
+from dshrig_conformance.host.subprocess_stage import eventually
 from dshrig_conformance.requirement import Observed, requirement
 
 
@@ -99,7 +100,7 @@ def test_reconnect(dsh_host: Scope, tmp_path: Path) -> None:
     config = {"reconnect": {"initialDelayMs": 1}}
     client = Mounted(dsh_host, tmp_path, config, pages=[listed("echo", "die")], fatal="die")
     assert client.call("die").is_error
-    until(lambda: not client.call().is_error, "a call to succeed")
+    eventually(lambda: not client.call().is_error, "a call succeeds")
 
 
 @requirement("mcp.dispose-removes-tools", source=f"{SOURCES}/connection.ts")

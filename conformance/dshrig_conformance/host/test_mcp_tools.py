@@ -6,7 +6,8 @@ from pathlib import Path
 from dshrig.seams.basics import Json
 from dshrig.seams.provider import Scope
 from dshrig.seams.tools import ApprovalAnswer, ApprovalRequest
-from dshrig_conformance.host.mcp_rig import SOURCES, Mounted, listed, text, until
+from dshrig_conformance.host.mcp_rig import SOURCES, Mounted, listed, text
+from dshrig_conformance.host.subprocess_stage import eventually
 from dshrig_conformance.requirement import Observed, requirement
 
 TOOLS = f"{SOURCES}/tools.ts"
@@ -71,7 +72,7 @@ def test_list_changed(dsh_host: Scope, tmp_path: Path) -> None:
     """`notifications/tools/list_changed` replaces the registered tools with the new list."""
     client = Mounted(dsh_host, tmp_path, relisted=[listed("new")])
     client.call()
-    until(lambda: "mcp__fake__new" in client.schemas(), "the new tool")
+    eventually(lambda: "mcp__fake__new" in client.schemas(), "the new tool is listed")
     assert list(client.schemas()) == ["mcp__fake__new"]
 
 
@@ -118,9 +119,9 @@ def test_timeout(dsh_host: Scope, observed: Observed, tmp_path: Path) -> None:
     result = client.call()
     observed(text=result.text)
     assert result.is_error
-    until(lambda: client.received("notifications/cancelled"), "the cancellation")
+    eventually(lambda: client.received("notifications/cancelled"), "the cancellation arrives")
     client.call()
-    until(lambda: len(client.received("tools/call")) == 2, "a second call to reach the same server")
+    eventually(lambda: len(client.received("tools/call")) == 2, "a second call reaches the same server")
 
 
 @requirement("mcp.image-unavailable", source=TOOLS)

@@ -1,6 +1,7 @@
 """How a host behaves under the contracts, replayed once and then kept, for comparing hosts."""
 
 import hashlib
+from dataclasses import replace
 from pathlib import Path
 
 import msgspec
@@ -50,7 +51,7 @@ def confirmed_behaviour(suite: Suite) -> dict[str, Behaviour]:
     """Failures are run again, or a deadline missed on a busy machine would be kept as the host's."""
     behaviour = _behaviour(suite, [])
     if failed := [name for name, seen in behaviour.items() if seen.result == "fail"]:
-        behaviour |= _behaviour(suite, failed)
+        behaviour |= _behaviour(replace(suite, workers=1), failed)
     return behaviour
 
 

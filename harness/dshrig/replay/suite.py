@@ -20,6 +20,7 @@ from dshrig.errors import InputError, Unavailable
 from dshrig.hosts.host import Host
 from dshrig.process.tree import run
 from dshrig.quoting import typed
+from dshrig.replay import worker
 from dshrig.replay.baseline import bad_entries
 from dshrig.replay.events import Collected, Event, Finished, Stopped
 from dshrig.replay.model import Checked, Requirement, SuiteReport
@@ -129,7 +130,7 @@ def _pytest(suite: Suite, folder: Path) -> list[str]:
     settings = folder / "pytest.ini"
     settings.touch()
     return [
-        *(sys.executable, "-P", "-X", f"pycache_prefix={cache_file('bytecode')}", "-m", "pytest"),
+        *(sys.executable, "-P", "-X", f"pycache_prefix={cache_file('bytecode')}", "-m", worker.__name__),
         *("-p", "no:cacheprovider", "-p", "dshrig.pytest_plugin", "-p", "dshrig.replay.recorder"),
         *(f"--config-file={settings}", f"--rootdir={suite.folder}", f"--confcutdir={suite.folder.parent}"),
         # Formatting a traceback takes longer than most requirements, and none is shown.
