@@ -14,7 +14,7 @@ from dshrig.cli import main
 from dshrig.cli.display import progress_display
 from dshrig.errors import InputError, Unavailable
 from dshrig.gate.request import Request
-from dshrig.reports.json_file import read_report
+from dshrig.reports.json_file import read_any
 from dshrig.reports.model import PluginResult, Report
 
 
@@ -79,7 +79,7 @@ def test_every_form_of_the_report_and_the_exit_code(dshrig, tmp_path, command, v
     result = dshrig(f"{command} demo --json out/new/r.json --junit out/r.xml", verdict)
     assert (result.code, result.err) == (code, "Booting\n")
     assert verdict.upper() in result.out
-    assert read_report(tmp_path / "out/new/r.json").plugins[0].verdict == verdict
+    assert read_any(tmp_path / "out/new/r.json").plugins[0].verdict == verdict
     assert 'name="demo"' in (tmp_path / "out/r.xml").read_text(encoding="utf-8")
 
 
@@ -90,7 +90,7 @@ def test_every_form_of_the_report_and_the_exit_code(dshrig, tmp_path, command, v
         (Unavailable("No network."), 3, "No network."),
         (OSError(errno.ENOSPC, "No space left on device", "cache"), 3, "No space left on device (cache)"),
         (EOFError("cut"), 3, "Internal error"),
-        (KeyError("row"), 3, "Internal error at cli/judge.py:"),
+        (KeyError("row"), 3, "Internal error at cli/judging.py:"),
         (KeyboardInterrupt(), 130, "Interrupted."),
     ],
 )

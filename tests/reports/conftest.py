@@ -5,7 +5,7 @@ import pytest
 from msgspec.structs import replace
 
 from dshrig.diff.model import Change
-from dshrig.reports.json_file import read_report
+from dshrig.reports.json_file import read_any
 from dshrig.reports.matrix import Cell, HostChanges, Matrix, Support
 from dshrig.reports.model import Check, Excerpt, Finding, HostSummary, PluginResult
 
@@ -22,7 +22,7 @@ def stored():
 
 @pytest.fixture(scope="session")
 def report(stored):
-    return read_report(stored)
+    return read_any(stored)
 
 
 @pytest.fixture(scope="session")

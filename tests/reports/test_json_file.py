@@ -5,7 +5,7 @@ import msgspec
 import pytest
 
 from dshrig.errors import InputError
-from dshrig.reports.json_file import read_report, write_json
+from dshrig.reports.json_file import read_any, write_json
 
 
 def holds(whole, part):
@@ -20,13 +20,13 @@ def holds(whole, part):
 def test_a_stored_format_1_report_opens_whole(stored):
     document = json.loads(stored.read_bytes())
     assert (document["format"], len(document["plugins"])) == (1, 15)
-    assert holds(msgspec.to_builtins(read_report(stored)), document)
+    assert holds(msgspec.to_builtins(read_any(stored)), document)
 
 
 def test_a_written_report_reads_back_uncut(saying, tmp_path):
     report = saying("缺\x00\x1b[31m\u202e\n" * 5000)
     write_json(report, tmp_path / "new" / "report.json")
-    assert read_report(tmp_path / "new" / "report.json") == report
+    assert read_any(tmp_path / "new" / "report.json") == report
 
 
 def test_a_lone_surrogate_does_not_trip_a_strict_reader(saying, tmp_path):
@@ -37,7 +37,7 @@ def test_a_lone_surrogate_does_not_trip_a_strict_reader(saying, tmp_path):
 def test_a_bom_and_crlf_change_nothing(stored, report, tmp_path):
     saved = tmp_path / "report.json"
     saved.write_bytes(codecs.BOM_UTF8 + b"\r\n".join(stored.read_bytes().splitlines()))
-    assert read_report(saved) == report
+    assert read_any(saved) == report
 
 
 @pytest.mark.parametrize(
@@ -56,7 +56,7 @@ def test_other_files_are_refused_with_the_cause(tmp_path, content, cause):
     if content:
         (tmp_path / "report.json").write_bytes(content)
     with pytest.raises(InputError, match=cause):
-        read_report(tmp_path / "report.json")
+        read_any(tmp_path / "report.json")
 
 
 def test_a_failed_write_leaves_no_draft(report, tmp_path):

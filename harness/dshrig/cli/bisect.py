@@ -6,20 +6,20 @@ from typing import Annotated
 import typer
 
 from dshrig.cli import options
+from dshrig.cli.grouping import grouped
+from dshrig.cli.judging import Judging
+from dshrig.cli.outputs import Outputs
 from dshrig.errors import InputError
-from dshrig.gate.request import DEFAULT_TIMEOUT_SECONDS, Request
 
 
+@grouped
 def bisect(
     good: Annotated[
         str, typer.Option("--good", metavar="HOST", help="Where it works. With --repo, a commit.")
     ],
     bad: Annotated[str, typer.Option("--bad", metavar="HOST", help="Where it fails. With --repo, a commit.")],
     plugin: Annotated[
-        str | None,
-        typer.Argument(
-            metavar="PLUGIN", help="A folder, a tarball, an npm spec or sample:NAME.", show_default=False
-        ),
+        str | None, typer.Argument(metavar="PLUGIN", help=options.PLUGIN_FORMS, show_default=False)
     ] = None,
     requirement: Annotated[
         str | None, typer.Option("--requirement", metavar="ID", help="Follow a requirement of replay.")
@@ -42,27 +42,21 @@ def bisect(
     first_parent: Annotated[
         bool, typer.Option("--first-parent", help="Stop at a merge, without searching its branch.")
     ] = False,
-    config_file: options.ConfigFile = None,
     json_file: options.JsonFile = None,
-    timeout: options.Timeout = DEFAULT_TIMEOUT_SECONDS,
-    allow_scripts: options.AllowScripts = None,
-    no_browser: options.NoBrowser = False,
+    *,
+    judging: Judging,
 ) -> None:
     """Find the first release or commit of DSH that breaks a plugin, a requirement or a test."""
-    from dshrig.cli.display import OutputConsole, progress_display
-    from dshrig.cli.judge import validate
-    from dshrig.cli.outputs import Outputs
-    from dshrig.gate.configured_request import find_config, with_config
-    from dshrig.reports.json_file import write_json
-
-    Outputs(json_file).claim([config_file, Path(test.partition("::")[0]) if test else None])
+    outputs = Outputs(json_file)
+    outputs.claim([judging.config_file, plugin, test and test.partition("::")[0]])
     if sum(one is not None for one in (plugin, requirement, test)) != 1:
         raise InputError("Name one thing to follow: a plugin, --requirement ID or --test PYTEST_NODE.")
     if (repo is not None or build is not None or first_parent) and not (repo and build and build.strip()):
         raise InputError("A search of commits takes both --repo DIR and --build CMD.")
-    if plugin is None and (config_file or allow_scripts or no_browser or timeout != DEFAULT_TIMEOUT_SECONDS):
+    if plugin is None and judging != Judging():
         raise InputError("--config, --timeout, --allow-scripts and --no-browser apply only to a plugin.")
 
+    from dshrig.cli.display import progress_display
     from dshrig.hunt.bisect.check import Check
     from dshrig.hunt.bisect.commits import Commits
     from dshrig.hunt.bisect.plugin_check import PluginCheck
@@ -75,25 +69,11 @@ def bisect(
     with progress_display() as progress:
         check: Check
         if plugin is not None:
-            request = Request(
-                plugins=(plugin,),
-                baseline=good,
-                target=bad,
-                allow_scripts=tuple(allow_scripts or ()),
-                browser=not no_browser,
-                timeout=timeout,
-            )
-            validate(request)
-            config = find_config(config_file)
-            check = PluginCheck(with_config(request, config) if config else request, progress)
+            check = PluginCheck(judging.request([plugin], None, outputs), progress)
         else:
             check = PytestCheck(test) if test is not None else RequirementCheck(requirement or "")
         history = (
             Commits(repo, build, good, bad, progress) if repo and build else Releases(good, bad, progress)
         )
         found = run_bisect(history, check, progress, finding=finding, first_parent=first_parent)
-    try:
-        if json_file:
-            write_json(found, json_file)
-    finally:
-        show_bisection(found, OutputConsole())
+    outputs.deliver(found, show_bisection)

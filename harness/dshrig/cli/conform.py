@@ -52,7 +52,7 @@ def conform(
     if name not in _SUITES:
         raise InputError(f"There is no suite {suite!r}. Name one of: {_NAMES}.")
     if list_only:
-        raise typer.Exit(list_suite(SUITES / name, only or (), json_file, junit_file))
+        raise typer.Exit(list_suite(SUITES / name, only or (), expected_failures, json_file, junit_file))
     templates = {"--command": command, "--reclaim-command": reclaim_command}
     given = {option: template for option, template in templates.items() if template is not None}
     if unused := given.keys() - _SUITES[name].options:

@@ -5,6 +5,7 @@ from typing import Annotated
 import typer
 
 from dshrig.cli import options
+from dshrig.cli.outputs import Outputs
 
 
 def diff(
@@ -17,21 +18,13 @@ def diff(
     json_file: options.JsonFile = None,
 ) -> None:
     """Show what changed for plugin authors between two DSH builds."""
-    from dshrig.reports.files import claim_path, write_atomically
+    outputs = Outputs(json_file)
+    outputs.claim()
 
-    if json_file:
-        claim_path(json_file)
-
-    import msgspec
-
-    from dshrig.cli.display import OutputConsole, progress_display
+    from dshrig.cli.display import progress_display
     from dshrig.diff.run import run_diff
     from dshrig.reports.diff_terminal import show_diff
 
     with progress_display() as progress:
         found = run_diff(baseline, target, progress, replay=not no_replay)
-    try:
-        if json_file:
-            write_atomically(json_file, msgspec.json.format(msgspec.json.encode(found)) + b"\n")
-    finally:
-        show_diff(found, OutputConsole(), match)
+    outputs.deliver(found, lambda diff, console: show_diff(diff, console, match))

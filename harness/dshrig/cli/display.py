@@ -1,7 +1,7 @@
 """The consoles that commands write to: results on stdout, progress on stderr."""
 
 import os
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 
 from rich import progress as bars
@@ -10,7 +10,7 @@ from rich.table import Column
 from rich.text import Text
 
 from dshrig.progress import Progress
-from dshrig.reports.inert import one_line
+from dshrig.reports.inert import encodable, exact_line, one_line
 
 
 class OutputConsole(Console):
@@ -19,6 +19,12 @@ class OutputConsole(Console):
         self.quiet = True
         # Python flushes the stream once more as it exits, and changes the exit code if that fails.
         os.dup2(os.open(os.devnull, os.O_WRONLY), self.file.fileno())
+
+
+def show_lines(lines: Iterable[str]) -> None:
+    console = OutputConsole()
+    if text := "".join(f"{exact_line(line)}\n" for line in lines):
+        console.out(encodable(text, console.encoding), highlight=False, end="")
 
 
 @contextmanager

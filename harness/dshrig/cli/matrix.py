@@ -5,8 +5,10 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from dshrig.cli import options
+from dshrig.cli.grouping import grouped
+from dshrig.cli.judging import Judging
+from dshrig.cli.outputs import Outputs
 from dshrig.errors import InputError
-from dshrig.gate.request import DEFAULT_TIMEOUT_SECONDS, Request
 
 if TYPE_CHECKING:
     from dshrig.config.model import Config
@@ -16,6 +18,7 @@ _WORKER_MEMORY_BYTES = 1200 * 2**20
 _MAX_DEFAULT_WORKERS = 8
 
 
+@grouped
 def matrix(
     plugins: options.Plugins = None,
     hosts: Annotated[
@@ -40,41 +43,21 @@ def matrix(
     rerun: Annotated[
         bool, typer.Option("--rerun", help="Boot again what earlier runs have finished.")
     ] = False,
-    config_file: options.ConfigFile = None,
-    json_file: options.JsonFile = None,
-    junit_file: options.JunitFile = None,
-    html_file: options.HtmlFile = None,
-    markdown_file: options.MarkdownFile = None,
-    annotations: options.Annotations = False,
-    timeout: options.Timeout = DEFAULT_TIMEOUT_SECONDS,
-    allow_scripts: options.AllowScripts = None,
-    no_browser: options.NoBrowser = False,
+    *,
+    judging: Judging,
+    outputs: Outputs,
 ) -> None:
     """Show which plugins work on which DSH, and the engines.dsh to write."""
-    from dshrig.cli.display import progress_display
-    from dshrig.cli.judge import prepare, validate
-    from dshrig.cli.outputs import Outputs
-    from dshrig.gate.configured_request import with_config
-
-    outputs = Outputs(json_file, junit_file, html_file, markdown_file, annotations)
-    config = prepare(config_file, outputs)
-    gate = Request(
-        plugins=tuple(plugins or ()),
-        baseline=None,
-        target="",
-        allow_scripts=tuple(allow_scripts or ()),
-        browser=not no_browser,
-        timeout=timeout,
-    )
-    gate = with_config(gate, config) if config else gate
+    gate = judging.request(plugins, None, outputs)
     if not gate.plugins or gate.profile:
         raise InputError(
             "A matrix takes plugins, and no profile. Name each (a folder, a tarball, an npm spec or "
             "sample:NAME), here or in dshrig.toml."
         )
-    validate(gate)
-    specs = _host_specs(hosts, config)
+    specs = _host_specs(hosts, gate.config)
 
+    from dshrig.cli.display import progress_display
+    from dshrig.cli.verdicts import conclude
     from dshrig.hunt.matrix.fleet import worker_specs
     from dshrig.hunt.matrix.run import MatrixRequest, run_matrix
     from dshrig.hunt.matrix.shard import parse_shard
@@ -90,8 +73,7 @@ def matrix(
     )
     with progress_display() as progress:
         result = run_matrix(request, progress)
-    outputs.deliver(result)
-    raise typer.Exit(result.exit_code)
+    conclude(result, outputs)
 
 
 def _host_specs(typed: list[str] | None, config: "Config | None") -> list[str]:

@@ -5,26 +5,21 @@ from typing import Annotated
 
 import typer
 
-from dshrig.cli import options
+from dshrig.cli.grouping import grouped
+from dshrig.cli.outputs import Outputs
 
 
+@grouped
 def merge(
     files: Annotated[
         list[Path], typer.Argument(metavar="FILE", help="What `dshrig matrix --shard I/N --json` wrote.")
     ],
-    json_file: options.JsonFile = None,
-    junit_file: options.JunitFile = None,
-    html_file: options.HtmlFile = None,
-    markdown_file: options.MarkdownFile = None,
-    annotations: options.Annotations = False,
+    *,
+    outputs: Outputs,
 ) -> None:
     """Join the shards of a matrix."""
-    from dshrig.cli.outputs import Outputs
+    from dshrig.cli.verdicts import conclude_stored
     from dshrig.hunt.matrix.merge import merge as join
     from dshrig.reports.json_file import read_any
 
-    outputs = Outputs(json_file, junit_file, html_file, markdown_file, annotations)
-    outputs.claim(files)
-    result = join({path: read_any(path) for path in files})
-    outputs.deliver(result)
-    raise typer.Exit(result.exit_code)
+    conclude_stored(join({path: read_any(path) for path in files}), files, outputs)

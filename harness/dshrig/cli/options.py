@@ -10,18 +10,13 @@ HOST_FORMS = (
     "or the folder of an installation or a built checkout."
 )
 
-Plugins = Annotated[
-    list[str] | None,
-    typer.Argument(
-        metavar="PLUGIN", help="A folder, a tarball, an npm spec or sample:NAME.", show_default=False
-    ),
-]
+PLUGIN_FORMS = "A folder, a tarball, an npm spec or sample:NAME."
+
+Plugin = Annotated[str, typer.Argument(metavar="PLUGIN", help=PLUGIN_FORMS)]
+Plugins = Annotated[list[str] | None, typer.Argument(metavar="PLUGIN", help=PLUGIN_FORMS, show_default=False)]
 Profile = Annotated[
     str | None,
     typer.Option("--profile", metavar="DIR_OR_NAME", help="Judge the plugins of this DSH profile."),
-]
-ConfigFile = Annotated[
-    Path | None, typer.Option("--config", metavar="FILE", help="Read this in place of ./dshrig.toml.")
 ]
 JsonFile = Annotated[Path | None, typer.Option("--json", metavar="FILE", help="Also write a JSON report.")]
 JunitFile = Annotated[Path | None, typer.Option("--junit", metavar="FILE", help="Also write JUnit XML.")]
@@ -32,14 +27,10 @@ MarkdownFile = Annotated[
     Path | None, typer.Option("--markdown", metavar="FILE", help="Also write Markdown, as for a job summary.")
 ]
 Annotations = Annotated[bool, typer.Option("--annotations", help="Also print GitHub annotations.")]
-Timeout = Annotated[
-    float, typer.Option("--timeout", metavar="SECONDS", help="How long a boot may stand still.")
-]
 AllowScripts = Annotated[
     list[str] | None,
     typer.Option("--allow-scripts", metavar="PACKAGE", help="Let its install scripts run. Repeatable."),
 ]
-NoBrowser = Annotated[bool, typer.Option("--no-browser", help="Leave the browser halves unchecked.")]
 Only = Annotated[
     list[str] | None,
     typer.Option("--only", metavar="ID_OR_PREFIX", help="Check only these requirements. Repeatable."),

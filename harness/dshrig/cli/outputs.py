@@ -1,84 +1,64 @@
-"""The forms in which a report or a matrix was asked for."""
+"""The forms in which a result was asked for."""
 
 from collections.abc import Callable, Iterable
 from contextlib import ExitStack
 from dataclasses import dataclass
 from pathlib import Path
+from typing import TYPE_CHECKING, TypeVar
 
-from dshrig.cli.display import OutputConsole
-from dshrig.errors import InputError
-from dshrig.reports.annotations import show_annotations
-from dshrig.reports.files import claim_paths
-from dshrig.reports.json_file import write_json
-from dshrig.reports.junit import write_junit
-from dshrig.reports.markdown import is_job_summary, write_markdown
-from dshrig.reports.matrix import Matrix
-from dshrig.reports.model import Report
-from dshrig.reports.redaction import redacted
-from dshrig.reports.terminal import show_report
+from dshrig.cli import options
+
+if TYPE_CHECKING:
+    from rich.console import Console
+
+Result = TypeVar("Result")
 
 
 @dataclass(frozen=True)
 class Outputs:
-    json_file: Path | None = None
-    junit_file: Path | None = None
-    html_file: Path | None = None
-    markdown_file: Path | None = None
-    annotations: bool = False
+    json_file: options.JsonFile = None
+    junit_file: options.JunitFile = None
+    html_file: options.HtmlFile = None
+    markdown_file: options.MarkdownFile = None
+    annotations: options.Annotations = False
 
-    def claim(self, inputs: Iterable[Path | None] = ()) -> None:
-        """Call it first, so that no later refusal leaves an earlier run's report. `inputs` are spared."""
-        paths = [
-            path for path in (self.json_file, self.junit_file, self.html_file, self.markdown_file) if path
-        ]
-        read = {path.resolve() for path in inputs if path}
-        spared = [path for path in paths if path.suffix.lower() == ".toml" or path.resolve() in read]
-        claim_paths([path for path in paths if path not in spared and not self._is_appended_to(path)])
-        if spared:
-            is_input = spared[0].suffix.lower() != ".toml"
-            problem = "is read by this command" if is_input else "is named like a settings file"
-            raise InputError(f"{spared[0]} {problem}. Give the report a name of its own.")
+    @property
+    def files(self) -> list[Path]:
+        """Those that are replaced. A job summary is added to."""
+        from dshrig.reports.markdown import is_job_summary
 
-    def _is_appended_to(self, path: Path) -> bool:
-        return path is self.markdown_file and is_job_summary(path)
+        markdown = None if self.markdown_file and is_job_summary(self.markdown_file) else self.markdown_file
+        return [path for path in (self.json_file, self.junit_file, self.html_file, markdown) if path]
 
-    def deliver(self, result: Report | Matrix) -> None:
+    def claim(self, inputs: Iterable[str | Path | None] = ()) -> None:
+        """Call it early, so that no later refusal leaves an earlier run's report. `inputs` are spared."""
+        from dshrig.reports.files import claim_paths
+
+        claim_paths(self.files, inputs)
+
+    def deliver(
+        self,
+        result: Result,
+        show: Callable[[Result, "Console"], None],
+        *,
+        junit: Callable[[Result, Path], None] | None = None,
+        html: Callable[[Result, Path], None] | None = None,
+        markdown: Callable[[Result, Path], None] | None = None,
+    ) -> None:
+        from dshrig.cli.display import OutputConsole
+        from dshrig.reports.json_file import write_json
+        from dshrig.reports.redaction import redacted
+
         result = redacted(result)
-        writers: list[tuple[Path | None, Callable[[Report | Matrix, Path], None]]] = [
-            (self.markdown_file, write_markdown),
-            (self.html_file, _write_html),
-            (self.junit_file, _write_junit),
+        writers = [
+            (self.markdown_file, markdown),
+            (self.html_file, html),
+            (self.junit_file, junit),
             (self.json_file, write_json),
         ]
         # The stack runs them last to first, and a fault in one form does not cost the user the others.
         with ExitStack() as forms:
-            if self.annotations:
-                forms.callback(show_annotations, result, OutputConsole())
-            forms.callback(_show, result)
+            forms.callback(show, result, OutputConsole())
             for path, write in writers:
-                if path:
+                if path and write:
                     forms.callback(write, result, path)
-
-
-def _write_html(result: Report | Matrix, path: Path) -> None:
-    from dshrig.reports.html import write_html
-
-    write_html(result, path)
-
-
-def _write_junit(result: Report | Matrix, path: Path) -> None:
-    if isinstance(result, Report):
-        write_junit(result, path)
-    else:
-        from dshrig.reports.matrix_junit import write_matrix_junit
-
-        write_matrix_junit(result, path)
-
-
-def _show(result: Report | Matrix) -> None:
-    if isinstance(result, Report):
-        show_report(result, OutputConsole())
-    else:
-        from dshrig.reports.matrix_terminal import show_matrix
-
-        show_matrix(result, OutputConsole())

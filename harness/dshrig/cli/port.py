@@ -7,17 +7,14 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from dshrig.cli.options import HOST_FORMS
-from dshrig.reports.inert import one_line, visible, without_ci_commands
+from dshrig.cli.options import HOST_FORMS, Plugin
+from dshrig.reports.inert import one_line
 
 if TYPE_CHECKING:
     from dshrig.portability.port.smoke import Offer
 
 app = typer.Typer(help="Turn a plugin into an MCP server that installs without Node.", no_args_is_help=True)
 
-Plugin = Annotated[
-    str, typer.Argument(metavar="PLUGIN", help="A folder, a tarball, an npm spec or sample:NAME.")
-]
 Port = Annotated[Path, typer.Argument(metavar="DIR", help="The folder that `port init` wrote.")]
 Out = Annotated[Path, typer.Option("--out", metavar="DIR", help="Where to write, outside the plugin.")]
 NoSandbox = Annotated[
@@ -144,8 +141,6 @@ def _offer_lines(offer: "Offer") -> Iterator[str]:
 
 
 def _show(lines: Iterable[str]) -> None:
-    from dshrig.cli.display import OutputConsole
+    from dshrig.cli.display import show_lines
 
-    console = OutputConsole()
-    for line in lines:
-        console.out(without_ci_commands(visible(line).replace("\n", " ")), highlight=False)
+    show_lines(lines)

@@ -24,7 +24,7 @@ def replay(
     from dshrig.replay.host_suite import CONTRACTS, suite_for
 
     if list_only:
-        raise typer.Exit(list_suite(CONTRACTS, only or (), json_file, junit_file))
+        raise typer.Exit(list_suite(CONTRACTS, only or (), expected_failures, json_file, junit_file))
     if host is None:
         raise InputError("There is no host to replay on. Name a DSH version, a folder, latest or shim.")
     raise typer.Exit(

@@ -7,6 +7,7 @@ from typing import Annotated
 import typer
 
 from dshrig.cli import options
+from dshrig.cli.outputs import Outputs
 
 
 class RuleSet(StrEnum):
@@ -25,22 +26,14 @@ def scan(
     json_file: options.JsonFile = None,
 ) -> None:
     """Tell how much of each plugin would work outside DSH, without running it."""
-    from dshrig.reports.files import claim_path, write_atomically
+    Outputs(json_file).claim()
 
-    if json_file:
-        claim_path(json_file)
-
-    import msgspec
-
-    from dshrig.cli.display import OutputConsole
+    from dshrig.cli.display import show_lines
     from dshrig.portability import scan as scanner
     from dshrig.portability.scan.terminal import scan_lines
-    from dshrig.reports.inert import visible, without_ci_commands
+    from dshrig.reports.json_file import write_json
 
     found = scanner.scan(folder, "clat-v2" if rules is RuleSet.CLAT else "default", one_package=one_package)
     if json_file:
-        write_atomically(json_file, msgspec.json.format(msgspec.json.encode(found)) + b"\n")
-    lines = (without_ci_commands(visible(line).replace("\n", " ")) for line in scan_lines(found))
-    console = OutputConsole()
-    shown = "\n".join(lines).encode(console.encoding, "backslashreplace").decode(console.encoding)
-    console.out(shown, highlight=False)
+        write_json(found, json_file)
+    show_lines(scan_lines(found))

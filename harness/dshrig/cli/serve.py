@@ -6,6 +6,7 @@ from typing import Annotated
 
 import typer
 
+from dshrig.cli.options import Plugin
 from dshrig.reports.inert import one_line
 
 
@@ -14,9 +15,7 @@ def _say(step: str) -> None:
 
 
 def serve(
-    plugin: Annotated[
-        str, typer.Argument(metavar="PLUGIN", help="A folder, a tarball, an npm spec or sample:NAME.")
-    ],
+    plugin: Plugin,
     host: Annotated[
         str, typer.Option("--host", metavar="HOST", help="The DSH whose packages the plugin runs on.")
     ] = "latest",

@@ -4,7 +4,7 @@ from typing import Annotated
 
 import typer
 
-from dshrig.reports.inert import one_line, visible, without_ci_commands
+from dshrig.reports.inert import exact_line, one_line
 
 app = typer.Typer(help="Run a Wolfram kernel as an MCP server of DSH.", no_args_is_help=True)
 
@@ -19,8 +19,7 @@ def find(command: Command = None, installation_directory: Directory = None) -> N
     from dshrig.reference.wolfram.machine import Machine
 
     kernel = find_kernel(Machine(), command, installation_directory)
-    # Not `one_line`, which would close up two spaces in the path.
-    typer.echo(without_ci_commands(visible(str(kernel.path)).replace("\n", r"\n")))
+    typer.echo(exact_line(str(kernel.path)))
     typer.echo(f"Source: {kernel.source}", err=True)
 
 

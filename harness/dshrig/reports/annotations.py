@@ -6,7 +6,7 @@ from pathlib import PurePosixPath, PureWindowsPath
 from rich.console import Console
 
 from dshrig.reports import wording
-from dshrig.reports.inert import shortened, visible, without_ci_commands
+from dshrig.reports.inert import encodable, shortened, visible, without_ci_commands
 from dshrig.reports.matrix import Matrix
 from dshrig.reports.model import Finding, Report
 from dshrig.reports.overview import Row, overview_of
@@ -23,9 +23,7 @@ def show_annotations(result: Report | Matrix, console: Console) -> None:
         for reason, rules in overview.not_run.items()
     ]
     for line in lines:
-        console.out(
-            line.encode(console.encoding, "backslashreplace").decode(console.encoding), highlight=False
-        )
+        console.out(encodable(line, console.encoding), highlight=False)
 
 
 def _plugin_commands(row: Row) -> Iterator[str]:

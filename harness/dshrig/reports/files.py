@@ -1,18 +1,50 @@
 """Report files: a path holds this run's whole report, or nothing."""
 
+import os
 import tempfile
 import uuid
+from collections.abc import Iterable
+from contextlib import suppress
 from itertools import combinations
 from pathlib import Path
 
 from dshrig.errors import InputError
 
+# `--json plugin.tgz`, typed as if the option were a switch, must not cost the user the plugin.
+_SOURCE_ENDINGS = (
+    *(".tgz", ".tar.gz", ".tar", ".toml", ".yml", ".yaml"),
+    *(".js", ".mjs", ".cjs", ".jsx", ".ts", ".mts", ".cts", ".tsx", ".py"),
+)
 
-def claim_path(path: Path) -> None:
+
+def claim_paths(paths: list[Path], inputs: Iterable[str | Path | None] = ()) -> None:
     """Refuse a path that cannot take a report, and remove an earlier run's so it cannot pass for this one."""
-    # `--json plugin.tgz`, typed as if the option were a switch, must not cost the user the plugin.
-    if path.name.lower().endswith((".tgz", ".tar.gz")) or path.name.lower() == "package.json":
-        raise InputError(f"{path} is named like part of a plugin. Give the report a file name of its own.")
+    read = [path for path in inputs if path]
+    refusals = []
+    for path in paths:
+        try:
+            _refuse_input(path, read)
+            _clear(path)
+        except InputError as refusal:
+            refusals.append(refusal)
+    if refusals:
+        raise refusals[0]
+    for one, other in combinations(paths, 2):
+        if one.resolve() == other.resolve():
+            raise InputError(f"Two options both name {one}. Give each report a file of its own.")
+
+
+def _refuse_input(path: Path, inputs: list[str | Path]) -> None:
+    remedy = "Give the report a name of its own."
+    if path.name.lower().endswith(_SOURCE_ENDINGS) or path.name.lower() == "package.json":
+        raise InputError(f"{path} is named like a plugin, its code or its settings. {remedy}")
+    for other in inputs:
+        with suppress(OSError):
+            if path.is_file() and path.samefile(os.path.expanduser(other)):  # noqa: PTH111
+                raise InputError(f"{path} is read by this command. {remedy}")
+
+
+def _clear(path: Path) -> None:
     try:
         if path.exists() and not path.is_file():
             raise InputError(f"{path} is a folder or a device. Name a file to write the report to.")
@@ -24,20 +56,6 @@ def claim_path(path: Path) -> None:
         raise InputError(
             f"Cannot write a report to {path} ({error.strerror}). Name a file in a folder you can write to."
         ) from error
-
-
-def claim_paths(paths: list[Path]) -> None:
-    refusals = []
-    for path in paths:
-        try:
-            claim_path(path)
-        except InputError as refusal:
-            refusals.append(refusal)
-    if refusals:
-        raise refusals[0]
-    for one, other in combinations(paths, 2):
-        if one.resolve() == other.resolve():
-            raise InputError(f"Two options both name {one}. Give each report a file of its own.")
 
 
 def write_atomically(path: Path, content: bytes) -> None:

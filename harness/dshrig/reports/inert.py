@@ -27,6 +27,15 @@ def one_line(text: str) -> str:
     return without_ci_commands(" ".join(visible(text).split()))
 
 
+def exact_line(text: str) -> str:
+    """Like `one_line`, for a path, a command or a table, whose spaces matter."""
+    return without_ci_commands(visible(text).replace("\n", r"\n"))
+
+
+def encodable(text: str, encoding: str) -> str:
+    return text.encode(encoding, "backslashreplace").decode(encoding)
+
+
 def shortened(text: str, limit: int) -> str:
     return (
         text if len(text) <= limit else f"{text[:limit]} ... ({len(text) - limit} more characters in --json)"

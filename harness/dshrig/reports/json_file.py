@@ -21,13 +21,6 @@ def write_json(report: object, path: Path) -> None:
     write_atomically(path, f"{text}\n".encode("utf-8", "replace"))
 
 
-def read_report(path: Path) -> Report:
-    result = read_any(path)
-    if not isinstance(result, Report):
-        raise InputError(f"{path} holds a matrix. Name a file that `dshrig gate` or `check` wrote.")
-    return result
-
-
 def read_any(path: Path) -> Report | matrix.Matrix:
     document = parse_json(read_text(path, MAX_FILE_BYTES), path)
     version = document.get("format") if isinstance(document, dict) else None

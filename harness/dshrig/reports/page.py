@@ -6,7 +6,7 @@ from rich.cells import cell_len
 from rich.console import Console
 from rich.text import Text
 
-from dshrig.reports.inert import visible, without_ci_commands
+from dshrig.reports.inert import encodable, visible, without_ci_commands
 
 MAX_WIDTH = 120
 MAX_CHARACTERS = 800
@@ -37,8 +37,7 @@ class Page:
         kept = "\n".join(text[:MAX_CHARACTERS].split("\n")[:MAX_LINES])
         if kept != text:
             kept += f" ... ({len(text) - len(kept)} more characters in --json)"
-        encoding = self._console.encoding
-        return visible(kept).encode(encoding, "backslashreplace").decode(encoding)
+        return encodable(visible(kept), self._console.encoding)
 
 
 def _wrapped(text: str, width: int) -> Iterator[str]:

@@ -4,7 +4,7 @@ from rich.console import Console
 from rich.text import Text
 
 from dshrig.hunt.bisect.model import Bisection
-from dshrig.reports.inert import one_line, visible, without_ci_commands
+from dshrig.reports.inert import exact_line, one_line
 
 _MAX_PATCH_COLUMNS = 200
 
@@ -12,8 +12,7 @@ _MAX_PATCH_COLUMNS = 200
 def show_bisection(found: Bisection, console: Console) -> None:
     def say(text: str = "", style: str = "") -> None:
         # Never wrapped, so that a command can be copied whole.
-        line = without_ci_commands(visible(text).replace("\n", "\\n"))
-        console.print(Text(line, style), soft_wrap=True)
+        console.print(Text(exact_line(text), style), soft_wrap=True)
 
     def named(host: str) -> str:
         return f"{host[:10]} {found.titles.get(host, '')}".strip() if found.over == "commits" else host
