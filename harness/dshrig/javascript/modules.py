@@ -8,11 +8,13 @@ import tree_sitter_javascript
 import tree_sitter_typescript
 from tree_sitter import Language, Node, Parser
 
+from dshrig.javascript.syntax import has_token, plain_name
+
 # A syntax tree takes some forty times the memory of its source.
 MAX_MODULE_BYTES = 2 * 2**20
 
 JAVASCRIPT = Language(tree_sitter_javascript.language())
-_TYPESCRIPT = Language(tree_sitter_typescript.language_typescript())
+TYPESCRIPT = Language(tree_sitter_typescript.language_typescript())
 _TYPES = ("type_alias_declaration", "interface_declaration")
 
 
@@ -39,12 +41,12 @@ OPAQUE = Module((), None, ())
 def read_module(path: Path) -> Module:
     if path.suffix not in (".js", ".mjs", ".ts", ".mts") or path.stat().st_size > MAX_MODULE_BYTES:
         return OPAQUE
-    language = _TYPESCRIPT if path.suffix.endswith("ts") else JAVASCRIPT
+    language = TYPESCRIPT if path.suffix.endswith("ts") else JAVASCRIPT
     root = Parser(language).parse(path.read_bytes()).root_node
     statements = [
         node
         for node in root.named_children
-        if node.type in ("import_statement", "export_statement") and not _has(node, "type")
+        if node.type in ("import_statement", "export_statement") and not has_token(node, "type")
     ]
     imports, exports, reexports = [], set[str](), []
     for statement in statements:
@@ -52,24 +54,15 @@ def read_module(path: Path) -> Module:
             exports.update(_exported(statement))
         if source := statement.child_by_field_name("source"):
             symbols = tuple(_imported(statement))
-            imports.append(Import(_name(source), _line(source), symbols))
-            if _has(statement, "*"):
-                reexports.append(_name(source))
+            imports.append(Import(plain_name(source), _line(source), symbols))
+            if has_token(statement, "*"):
+                reexports.append(plain_name(source))
     known = bool(statements) and not root.has_error
     return Module(tuple(imports), frozenset(exports) if known else None, tuple(reexports))
 
 
-def _has(node: Node, token: str) -> bool:
-    return any(child.type == token for child in node.children)
-
-
 def _line(node: Node) -> int:
     return node.start_point.row + 1
-
-
-def _name(node: Node) -> str:
-    text = (node.text or b"").decode(errors="replace")
-    return text[1:-1] if node.type == "string" else text
 
 
 def _imported(node: Node) -> Iterator[tuple[str, int]]:
@@ -78,13 +71,13 @@ def _imported(node: Node) -> Iterator[tuple[str, int]]:
             yield from _imported(child)
         elif child.type == "identifier":
             yield "default", _line(child)
-        elif child.type in ("import_specifier", "export_specifier") and not _has(child, "type"):
+        elif child.type in ("import_specifier", "export_specifier") and not has_token(child, "type"):
             name = child.child_by_field_name("name") or child
-            yield _name(name), _line(name)
+            yield plain_name(name), _line(name)
 
 
 def _exported(statement: Node) -> Iterator[str]:
-    if _has(statement, "default"):
+    if has_token(statement, "default"):
         yield "default"
     elif (declaration := statement.child_by_field_name("declaration")) and declaration.type not in _TYPES:
         declarators = [child for child in declaration.named_children if child.type == "variable_declarator"]
@@ -93,11 +86,13 @@ def _exported(statement: Node) -> Iterator[str]:
                 yield from _bound(name)
     for child in statement.named_children:
         if child.type == "namespace_export":
-            yield _name(child.children[-1])
+            yield plain_name(child.children[-1])
         elif child.type == "export_clause":
             specifiers = [node for node in child.named_children if node.type == "export_specifier"]
             yield from (
-                _name(specifier.children[-1]) for specifier in specifiers if not _has(specifier, "type")
+                plain_name(specifier.children[-1])
+                for specifier in specifiers
+                if not has_token(specifier, "type")
             )
 
 
@@ -105,7 +100,7 @@ def _bound(pattern: Node) -> Iterator[str]:
     nodes = [pattern]
     for node in nodes:
         if node.type.endswith(("identifier", "identifier_pattern")):
-            yield _name(node)
+            yield plain_name(node)
         else:
             target = node.child_by_field_name("value") or node.child_by_field_name("left")
             nodes += [target] if target else node.named_children

@@ -7,17 +7,12 @@ from pathlib import Path
 from tree_sitter import Node
 
 from dshrig.errors import InputError
-from dshrig.manifest import Manifest
-from dshrig.portability.scan.files import SKIPPED_FOLDERS, file_inside
-from dshrig.portability.scan.model import PackageScan, Seam, Support, judged
-from dshrig.portability.scan.source import (
+from dshrig.javascript.syntax import (
     CLASSES,
     FIELDS,
     FUNCTION_DECLARATIONS,
     FUNCTION_VALUES,
     TYPED_PARAMETERS,
-    At,
-    Source,
     base_of,
     field_text,
     has_token,
@@ -28,6 +23,10 @@ from dshrig.portability.scan.source import (
     parts,
     text,
 )
+from dshrig.manifest import Manifest
+from dshrig.portability.scan.files import SKIPPED_FOLDERS, file_inside
+from dshrig.portability.scan.model import PackageScan, Seam, Support, judged
+from dshrig.portability.scan.source import At, Source
 from dshrig.portability.scan.support import CLAT_BRIDGED_MEMBERS, is_host_module
 
 _EXTENSIONS = (".ts", ".tsx", ".mts", ".cts", ".js", ".mjs", ".cjs")

@@ -3,17 +3,24 @@
 import re
 from pathlib import Path
 
+from dshrig.javascript.syntax import (
+    CLASSES,
+    FUNCTIONS,
+    runtime_parameters,
+    text,
+)
 from dshrig.manifest import Manifest
 from dshrig.portability.scan.bundle import in_manifest, read_bundle
 from dshrig.portability.scan.clat_rules import typed_contexts
 from dshrig.portability.scan.files import file_inside, offered_name
-from dshrig.portability.scan.flow import CONTEXT, constructor_of
+from dshrig.portability.scan.flow.calls import constructor_of
+from dshrig.portability.scan.flow.held import CONTEXT
 from dshrig.portability.scan.host_use import HostUse
 from dshrig.portability.scan.model import PackageScan, Seam, judged
 from dshrig.portability.scan.program import WHOLE, Program
-from dshrig.portability.scan.source import CLASSES, FUNCTIONS, At, Source, runtime_parameters, text
+from dshrig.portability.scan.source import At, Source
 from dshrig.portability.scan.support import HOST_SERVICES, is_host_module, unproven
-from dshrig.portability.scan.values import Foreign, Value
+from dshrig.portability.scan.values.kinds import Foreign, Value
 
 _CONTEXT_LIKE = re.compile(r"_?(ctx|context)\b|\w+\s*:\s*(\w+\.)?(Dsh)?Context\b")
 

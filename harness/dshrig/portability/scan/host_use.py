@@ -2,13 +2,22 @@
 
 from collections.abc import Iterator
 
+from dshrig.javascript.syntax import (
+    CLASSES,
+    FUNCTIONS,
+    arguments,
+    key_node,
+    parts,
+)
 from dshrig.portability.scan import support
-from dshrig.portability.scan.flow import CONTEXT, ELEMENT, RESULT, Flow, Held, own_words
+from dshrig.portability.scan.flow import Flow
+from dshrig.portability.scan.flow.calls import own_words
+from dshrig.portability.scan.flow.held import CONTEXT, ELEMENT, RESULT, Held
 from dshrig.portability.scan.model import Seam, Support
 from dshrig.portability.scan.program import Program
-from dshrig.portability.scan.source import CLASSES, FUNCTIONS, At, arguments, key_node, parts
+from dshrig.portability.scan.source import At
 from dshrig.portability.scan.support import support_of, unproven
-from dshrig.portability.scan.values import Foreign, Instance, Items, Text, Value
+from dshrig.portability.scan.values.kinds import Foreign, Instance, Items, Text, Value
 
 # No service can have these names, so they begin the paths of what is not reached through a context.
 _EXEC, _PROMPT, _AGENT, _SESSION = "<exec>", "<prompt>", "<agent>", "<session>"
@@ -53,7 +62,7 @@ class HostUse(Flow):
             if not self.is_new("mounted", plugin, at):
                 continue
             bodies = self.bodies(plugin)
-            self.give(bodies, 0, CONTEXT, at)
+            self.calls.give(bodies, 0, CONTEXT, at)
             if plugin is not None and not isinstance(plugin, Foreign):
                 self._inject(self.values.members([plugin], "inject"), at)
 
@@ -130,7 +139,7 @@ class HostUse(Flow):
                 self.provided(first, call)
             case ("inject",):
                 self._inject(first, call, _OPTIONAL)
-                self.give(second, 0, CONTEXT, call)
+                self.calls.give(second, 0, CONTEXT, call)
                 return [Held((_FIBER,))]
             case ("plugin",):
                 self.mount(first, call)
@@ -204,7 +213,7 @@ class HostUse(Flow):
                     self.lost("escape", CONTEXT, word, "is within reach of a callback's `this`")
 
     def _entries(self, written: At) -> Iterator[tuple[str | None, At]]:
-        for member in (*map(written.to, parts(written.node)), *self.values.later_members(written)):
+        for member in (*map(written.to, parts(written.node)), *self.values.objects.later_members(written)):
             is_named = key_node(member.node) or member.field("index")
             yield from ((key, member) for key in (self.values.keys(member) if is_named else [None]))
 
@@ -253,10 +262,10 @@ class HostUse(Flow):
     def _prompted(self, callbacks: list[Value], index: int, at: At) -> None:
         for callback in callbacks:
             if isinstance(callback, At) and callback.node.type in FUNCTIONS:
-                self.give([callback], index, Held((_PROMPT,)), at)
+                self.calls.give([callback], index, Held((_PROMPT,)), at)
 
     def _tool(self, tool: Value, at: At) -> None:
         if isinstance(tool, Foreign) or (isinstance(tool, Instance) and isinstance(tool.of, Foreign)):
             self._seams.append(unproven("tool", at, "The tool is defined by another package."))
         elif tool is not None and (executes := self.values.members([tool], "execute")):
-            self.give(executes, 1, Held((_EXEC,)), at)
+            self.calls.give(executes, 1, Held((_EXEC,)), at)

@@ -8,20 +8,18 @@ from typing import NamedTuple
 from tree_sitter import Node
 
 from dshrig.javascript.packages import split_specifier
-from dshrig.manifest import Manifest
-from dshrig.portability.scan.files import module_file, offered_name
-from dshrig.portability.scan.model import Seam
-from dshrig.portability.scan.scopes import Scopes
-from dshrig.portability.scan.source import (
-    LANGUAGES,
-    At,
-    Source,
+from dshrig.javascript.syntax import (
     arguments,
     has_token,
     literal,
     parts,
     plain_name,
 )
+from dshrig.manifest import Manifest
+from dshrig.portability.scan.files import module_file, offered_name
+from dshrig.portability.scan.model import Seam
+from dshrig.portability.scan.scopes import Scopes
+from dshrig.portability.scan.source import LANGUAGES, At, Source
 from dshrig.portability.scan.support import unproven
 
 WHOLE = "*"

@@ -1,20 +1,22 @@
 """The commit that a folder is checked out at."""
 
-import shutil
 from pathlib import Path
 
-from dshrig.git import outside_any_repository
-from dshrig.process import tree
+from dshrig.errors import Unavailable
+from dshrig.git import git
 
-_MAX_SECONDS = 60
+# Older versions of git fetch what a partial clone lacks in any case, with programs that the repository names.
+_NO_FETCH = tuple(
+    word
+    for protocol in ("", "ext.", "file.", "git.", "http.", "https.", "ssh.")
+    for word in ("-c", f"protocol.{protocol}allow=never")
+)
 
 
 def revision_of(folder: Path) -> str | None:
     """None unless the folder is part of that commit: a copy may lie in an unrelated repository."""
-    git = shutil.which("git")
-    if git is None:
+    try:
+        # rev-parse reads no index and runs no hook.
+        return git(folder, *_NO_FETCH, "rev-parse", "HEAD", "HEAD:./").split()[0]
+    except Unavailable:
         return None
-    # rev-parse reads no index and runs no hook. With no protocol allowed, a partial clone cannot fetch.
-    environment = outside_any_repository() | {"GIT_ALLOW_PROTOCOL": "", "GIT_NO_LAZY_FETCH": "1"}
-    ended = tree.run([git, "rev-parse", "HEAD", "HEAD:./"], cwd=folder, env=environment, timeout=_MAX_SECONDS)
-    return ended.stdout.split()[0] if ended.returncode == 0 else None

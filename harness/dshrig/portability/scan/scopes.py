@@ -7,15 +7,15 @@ from typing import NamedTuple
 
 from tree_sitter import Node
 
-from dshrig.portability.scan.source import (
+from dshrig.javascript.syntax import (
     CLASSES,
     FUNCTION_DECLARATIONS,
     FUNCTIONS,
-    Source,
     parameters,
     parts,
     text,
 )
+from dshrig.portability.scan.source import Source
 
 _BLOCKS = ("program", "statement_block", "switch_body", "for_statement")
 _SCOPES = frozenset({*_BLOCKS, *FUNCTIONS, "class", "for_in_statement", "catch_clause"})
