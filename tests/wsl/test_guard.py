@@ -52,6 +52,76 @@ def test_other_stdin_is_data(command):
     assert judge(command, stdin="rm -rf 'a\n") is None
 
 
+@pytest.mark.parametrize(
+    "form",
+    [
+        "cd {} && dd of=sda",
+        "cd {} && dd of=kmem",
+        "env -C {} dd of=sda",
+        "env --chdir={} A=1 sh -c 'ls > sda'",
+        "env -C {} -S 'tee sda'",
+        "cd / && env -C .{} cp a sda",
+        "sudo -D {} dd of=sda",
+        "run0 --chdir {} dd of=sda",
+        "unshare -w {} dd of=sda",
+        "systemd-run --working-directory {} dd of=sda",
+        "docker exec -w {} box dd of=sda",
+        "wsl.exe --cd {} -e dd of=sda",
+    ],
+)
+def test_a_device_is_found_from_the_folder_that_was_entered(form):
+    assert "block device" in judge(form.format("/dev"))
+    assert judge(form.format("/tmp")) is None
+
+
+@pytest.mark.parametrize(
+    "command", ["env -C /dev ls; dd of=sda", "env -C /dev ls > sda", "cd /dev && dd of=null", "dd of=kmem"]
+)
+def test_a_folder_counts_only_where_it_was_entered(command):
+    assert judge(command) is None
+
+
+@pytest.mark.parametrize(
+    "form",
+    [
+        "echo '{} a' | sed 's/a$/b/' | sh",
+        "echo '{} a' | sed '/^#/d' | bash",
+        "echo 'X a' | sed -e s/a/b/ -e 's|X|{}|g' | sh",
+        "echo '# {} a' | sed 's/^# //' | sh",
+        "ls | sed 's/^/{} /' | sh",
+        """ls | sed 's/.*/{} "&"/' | sudo bash""",
+        r"ls | sed -nE 's/^(old-[0-9]+)$/{} \1/p' | sh",
+        "ls | sed '/^old/s/^/{} /' | sh",
+        """ls | sed 's/^/{} "/; s/$/"/' | sh""",
+        "ls | sed 's/$/; {} a/' | sh",
+        "sed 's/^/{} /' list > run.sh; sh run.sh",
+        """eval "$(ls | sed 's/^/{} /')" """,
+        "ls | sed 's/.*/{} &/e'",
+    ],
+)
+def test_text_is_followed_through_sed(form):
+    assert judge(form.format("rm -rf")).startswith("recursive delete")
+    assert judge(form.format("ls -R")) is None
+
+
+@pytest.mark.parametrize(
+    "command",
+    [
+        "ls | sed 's/^/rm -rf /'",
+        "sed -i 's/^/rm -rf /' run.sh | sh",
+        "echo 'rm -rf a' | sed 's/^/echo /' | sh",
+        "echo 'rm -rf a' | sed 's/rm -rf/ls/' | sh",
+        """eval "$(cat .env | sed 's/=/="/; s/$/"/')" """,
+        """echo "it's" | sed "s/'\\+//" | sh""",
+        "rm $(ls | sed 's/a/-r/')",
+        pytest.param("echo '[" + '{"a":1,"b":2},' * 500 + "0]' | sed s/a/b/ | sed s/b/c/; ls", id="json"),
+        pytest.param("echo '" + "1\n" * 200_000 + "' | sed s/1/2/ | sed s/2/3/; ls", id="long"),
+    ],
+)
+def test_sed_makes_nothing_harmless_a_danger(command):
+    assert judge(command) is None
+
+
 def test_env_counts_where_it_would_run():
     env = {"STEP": "rm -rf a"}
     assert judge("$STEP", env=env)
@@ -98,10 +168,13 @@ def test_depth_is_limited(nesting):
         ("a=xx;" + "a=$a$a;" * 60, "too complex"),
         ("""a='eval "$a"'; eval "$a" """, "too deep"),
         ("f0() { :; };" + "".join(f"f{n + 1}() {{ f{n}; f{n}; }};" for n in range(25)), "too complex"),
+        ("echo a | sed '" + "s/a/aaaa/g;" * 40 + "'", "too complex"),
+        ("echo a | sed '" + "s/.*/&&&&/;" * 40 + "'", "too complex"),
     ],
-    ids=["size", "pipeline", "braces", "doubling", "eval", "calls"],
+    ids=["size", "pipeline", "braces", "doubling", "eval", "calls", "sed-text", "sed-line"],
 )
-def test_work_is_limited(command, reason):
+def test_work_is_limited(command, reason, monkeypatch):
+    monkeypatch.setattr("dshrig.reference.wsl.guard.limits._STEPS_FOR_ANY_INPUT", 100_000)
     assert judge(command).startswith(reason)
 
 
@@ -109,7 +182,7 @@ TOKENS = [
     *"'\"`\\$(){}[]<>|&;#=!*,-\n\0\ud800",
     *"$( ${ $(( (( )) [[ ]] << <<< ;; && a=( f() a 1 -c -S -I -- $@ $' {1..3}".split(),  # noqa: SIM905
     *"if then else fi for in do done while case esac function time coproc".split(),  # noqa: SIM905
-    *"sh eval env xargs printf read set trap alias find ssh wsl su source shift".split(),  # noqa: SIM905
+    *"sh eval env xargs printf read set trap alias find ssh wsl su source shift sed s/ /".split(),  # noqa: SIM905
 ]
 
 

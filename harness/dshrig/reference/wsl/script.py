@@ -4,13 +4,11 @@ import re
 from collections.abc import Mapping, Sequence
 from subprocess import list2cmdline
 
+from dshrig.reference.wsl.guard.escapes import quote
+
 # Windows stops at 32,767 UTF-16 units.
 LONGEST_COMMAND_LINE = 30_000
 _HOME = re.compile(r"~(?:[A-Za-z_][A-Za-z0-9._-]*)?(?:/|\Z)")
-
-
-def quote(text: str) -> str:
-    return "'" + text.replace("'", r"'\''") + "'"
 
 
 def quote_path(path: str) -> str:

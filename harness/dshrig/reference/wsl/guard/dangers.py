@@ -93,10 +93,8 @@ def _is_recursive(argument: str) -> bool:
 
 
 def _is_device(path: str, folders: list[str]) -> bool:
-    path = normal_path(path)
-    return (
-        not _HARMLESS_DEVICE.fullmatch(path) if path.startswith("/dev/") else is_block_device(path, folders)
-    )
+    places = (located(path, folder) for folder in folders)
+    return any(place.startswith("/dev/") and not _HARMLESS_DEVICE.fullmatch(place) for place in places)
 
 
 def _changes_power_state(name: str, arguments: list[str]) -> bool:

@@ -1,5 +1,8 @@
 """What keeps the guard's time linear and its stack short."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
+
 MAX_CHARACTERS = 2 * 1024 * 1024
 MAX_DEPTH = 64
 MAX_PIPELINE = 256
@@ -12,8 +15,9 @@ class Refused(Exception):
     """The message is the reason."""
 
 
-def unparsable(what: str) -> Refused:
-    return Refused(f"cannot be parsed as bash: {what}")
+class Unparsable(Refused):
+    def __init__(self, what: str) -> None:
+        super().__init__(f"cannot be parsed as bash: {what}")
 
 
 def too_long() -> Refused:
@@ -36,10 +40,20 @@ class Budget:
         if self._steps < 0:
             raise Refused("too complex to check: it expands to far more than its own size")
 
+    @contextmanager
+    def at_most(self, steps: int) -> Iterator[None]:
+        """For work that may run out without the whole being too complex."""
+        withheld = max(self._steps - steps, 0)
+        self._steps -= withheld
+        try:
+            yield
+        finally:
+            self._steps = max(self._steps, 0) + withheld
+
     def __enter__(self) -> None:
-        self._depth += 1
-        if self._depth > MAX_DEPTH:
+        if self._depth == MAX_DEPTH:
             raise too_deep()
+        self._depth += 1
 
     def __exit__(self, *_: object) -> None:
         self._depth -= 1

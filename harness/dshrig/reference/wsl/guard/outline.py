@@ -11,7 +11,7 @@ from typing import Any
 import tree_sitter
 import tree_sitter_bash
 
-from dshrig.reference.wsl.guard.limits import MAX_DEPTH, MAX_PIPELINE, Refused, too_deep, unparsable
+from dshrig.reference.wsl.guard.limits import MAX_DEPTH, MAX_PIPELINE, Refused, Unparsable, too_deep
 from dshrig.reference.wsl.guard.syntax import (
     Assignment,
     Block,
@@ -92,7 +92,7 @@ class Outline:
         self.end_line()
         follows_body = self.last in (";", "&") or self.innermost == "case"
         if self.innermost not in INNER_KEYWORDS[keyword] or not follows_body:
-            raise unparsable(f"unexpected `{keyword}`")
+            raise Unparsable(f"unexpected `{keyword}`")
         if keyword in (";;", "esac") and self.last == ";":
             self._tokens.pop()
         self._tokens.append("done" if self.innermost == "for {" else keyword)
@@ -112,7 +112,7 @@ class Outline:
 
     def operator(self, operator: str) -> None:
         if not self.after_statement or (self.innermost == "for" and operator != ";"):
-            raise unparsable(f"unexpected `{operator}`")
+            raise Unparsable(f"unexpected `{operator}`")
         self._stages[-1] = self._stages[-1] + 1 if operator == "|" else 1
         if self._stages[-1] > MAX_PIPELINE:
             raise Refused(f"too long to check: a pipeline of over {MAX_PIPELINE} commands")
@@ -126,17 +126,17 @@ class Outline:
     def tree(self) -> Node:
         self.end_line()
         if self.unclosed or self.last not in ("", ";", "&"):
-            raise unparsable(f"it ends after `{self.innermost or self.last}`")
+            raise Unparsable(f"it ends after `{self.innermost or self.last}`")
         if self._tokens == ["c", ";"] and isinstance(self._payloads[0], Command):
             return self._payloads[0]
         root = tree_sitter.Parser(_BASH).parse(" ".join(self._tokens).encode()).root_node
         if root.has_error:
-            raise unparsable("its statements do not fit together")
+            raise Unparsable("its statements do not fit together")
         return Block("sequence", _items(root, iter(self._payloads)))
 
     def _start(self, token: str, payload: Command | Assignment | str | None) -> None:
         if self.after_statement or self.last == "f()" or self.innermost in ("for", "case"):
-            raise unparsable("a `;` or a keyword is missing")
+            raise Unparsable("a `;` or a keyword is missing")
         self._tokens.append(token)
         if payload is not None:
             self._payloads.append(payload)

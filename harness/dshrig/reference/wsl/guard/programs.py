@@ -5,9 +5,9 @@ import re
 from collections.abc import Callable
 from typing import TYPE_CHECKING, TypeAlias
 
-from dshrig.reference.wsl.guard import dangers, escapes
+from dshrig.reference.wsl.guard import dangers, escapes, sed
 from dshrig.reference.wsl.guard.options import read_options
-from dshrig.reference.wsl.guard.syntax import DECLARATIONS, MAKES_REFERENCES, UNKNOWN
+from dshrig.reference.wsl.guard.syntax import DECLARATIONS, IN_FOLDER, MAKES_REFERENCES, UNKNOWN
 from dshrig.reference.wsl.guard.variables import FOLDER, PREVIOUS_FOLDER, Value
 
 if TYPE_CHECKING:
@@ -93,6 +93,12 @@ def _cd(shell: "Shell", arguments: list[str], stdin: str) -> str:
     return ""
 
 
+def _in_folder(shell: "Shell", arguments: list[str], stdin: str) -> str:
+    with shell.child():
+        _cd(shell, ["--", *arguments[:1]], stdin)
+        return shell.run_wrapped(arguments[1:], stdin)
+
+
 def _set(shell: "Shell", arguments: list[str], stdin: str) -> str:
     if "--" in arguments:
         shell.variables.set("@", [tuple(arguments[arguments.index("--") + 1 :])])
@@ -144,6 +150,20 @@ def _cat(shell: "Shell", arguments: list[str], stdin: str) -> str:
     return "".join(shell.read_file(path, stdin) for path in paths)
 
 
+def _sed(shell: "Shell", arguments: list[str], stdin: str) -> str:
+    """Its output is a guess, so it is passed on only where it would be a danger as a script."""
+    read = read_options(arguments, "e expression f file l i?", anywhere=True)
+    scripts, paths = read.values("e expression"), read.operands
+    if not read.values("e expression f file"):
+        scripts, paths = paths[:1], paths[1:]
+    edits = sed.edits_of("\n".join(scripts))
+    texts = sed.guesses(edits, _cat(shell, ["--", *paths], stdin), shell.budget)
+    output = next(filter(shell.would_refuse, texts), UNKNOWN)
+    if any("e" in edit.flags for edit in edits):
+        return _shell(shell, [], output)
+    return UNKNOWN if read.values("i in-place") else output
+
+
 def _tee(shell: "Shell", arguments: list[str], stdin: str) -> str:
     read = read_options(arguments, anywhere=True)
     for path in read.operands:
@@ -174,6 +194,7 @@ PROGRAMS: dict[str, Program] = {
     **dict.fromkeys(("sort", "uniq", "head", "tail", "tac", "grep"), lambda _, __, stdin: stdin or UNKNOWN),
     **dict.fromkeys(("at", "batch"), lambda shell, _, stdin: _shell(shell, [], stdin)),
     **dict.fromkeys(("cd", "pushd"), _cd),
+    IN_FOLDER: _in_folder,
     "popd": lambda shell, _, stdin: _cd(shell, ["-"], stdin),
     "alias": _alias,
     "base64": _base64,
@@ -182,6 +203,7 @@ PROGRAMS: dict[str, Program] = {
     "eval": _eval,
     "printf": _printf,
     "read": _read,
+    "sed": _sed,
     "set": _set,
     "shift": _shift,
     "tee": _tee,

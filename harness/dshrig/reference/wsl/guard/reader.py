@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from dshrig.reference.wsl.guard.limits import MAX_CHARACTERS, Budget, too_long, unparsable
+from dshrig.reference.wsl.guard.limits import MAX_CHARACTERS, Budget, Unparsable, too_long
 from dshrig.reference.wsl.guard.outline import INNER_KEYWORDS, Outline
 from dshrig.reference.wsl.guard.syntax import (
     DECLARATIONS,
@@ -79,7 +79,7 @@ class Reader(WordReader):
                 return outline.tree()
             self._token(outline)
         if in_parentheses:
-            raise unparsable("a ) is missing")
+            raise Unparsable("a ) is missing")
         return outline.tree()
 
     def _token(self, outline: Outline) -> None:
@@ -118,7 +118,7 @@ class Reader(WordReader):
             subject = self._required_word()
             self._blank_lines()
             if not self.take(_IN):
-                raise unparsable("`case` has no `in`")
+                raise Unparsable("`case` has no `in`")
             # The outline has no place for the subject, so it is the header of a loop around the statement.
             outline.open("for", Assignment("", [subject], True, False))
             outline.proceed("do")
@@ -171,7 +171,7 @@ class Reader(WordReader):
         while self.take(_BLANKS) and self.skip("|"):
             patterns.append(self._required_word())
         if not self.skip(")"):
-            raise unparsable("a pattern of `case` has no )")
+            raise Unparsable("a pattern of `case` has no )")
         outline.proceed("w)")
         outline.command(Command(inert=patterns))
         outline.end_line()
@@ -225,7 +225,7 @@ class Reader(WordReader):
         self.take(_BLANKS)
         if word := self.word():
             return word
-        raise unparsable("a word is missing")
+        raise Unparsable("a word is missing")
 
     def _blank_lines(self) -> bool:
         while self.take(_BLANKS) and self._line_break():

@@ -12,7 +12,7 @@ from itertools import dropwhile
 from dshrig.reference.wsl.guard import dangers
 from dshrig.reference.wsl.guard.escapes import quote
 from dshrig.reference.wsl.guard.expansion import DEFAULT_IFS, Expansion, variable_of
-from dshrig.reference.wsl.guard.limits import Budget, Refused
+from dshrig.reference.wsl.guard.limits import Budget, Refused, Unparsable
 from dshrig.reference.wsl.guard.options import read_options
 from dshrig.reference.wsl.guard.programs import PROGRAMS
 from dshrig.reference.wsl.guard.reader import Reader, parse
@@ -43,6 +43,7 @@ _ASSIGNMENT = re.compile(r"(\w++)=(.*)", re.DOTALL)
 # `IFS= read -r line` sets a variable that outlives the command.
 _SETS_VARIABLES = [[name] for name in ("read", *DECLARATIONS)]
 _STEPS_PER_NODE = 4
+_STEPS_PER_TRIAL = 10_000
 # Appending multiplies the possible values, so only this many of each side are followed.
 _APPENDED = 8
 
@@ -87,6 +88,24 @@ class Shell:
             for trap in traps:
                 self.run_script(trap, stdin)
         return output
+
+    def run_wrapped(self, vector: list[str], stdin: str) -> str:
+        self.budget.spend(len(vector) + sum(map(len, vector)) // 4)
+        with self.budget, self.variables.branch():
+            for start, word in enumerate(vector):
+                if not (assignment := _ASSIGNMENT.fullmatch(word)):
+                    return self._invoke(vector[start:], stdin, sees_functions=False)
+                self.variables.set(assignment[1], [(assignment[2],)])
+        return ""
+
+    def would_refuse(self, text: str) -> bool:
+        """If it were a script. Text that is no bash is data."""
+        try:
+            with self.budget, self.budget.at_most(_STEPS_PER_TRIAL):
+                Shell(self.budget).start(text, "", {})
+        except Refused as refusal:
+            return not isinstance(refusal, Unparsable)
+        return False
 
     @contextmanager
     def child(self) -> Iterator[None]:
@@ -241,22 +260,13 @@ class Shell:
         elif name in WRAPPERS:
             self.budget.spend(len(stdin) // 4 if name in ("xargs", "parallel") else 0)
             for inner in WRAPPERS[name](arguments, stdin):
-                outputs.append(self._wrapped(inner, "" if name == "xargs" else stdin))
+                outputs.append(self.run_wrapped(inner, "" if name == "xargs" else stdin))
         elif first == UNKNOWN:
             # It may be empty or a wrapper, as `$SUDO` is.
-            self._wrapped(list(dropwhile(UNKNOWN.__eq__, arguments)), stdin)
+            self.run_wrapped(list(dropwhile(UNKNOWN.__eq__, arguments)), stdin)
         elif "/" in first and (script := self.read_file(first, "")) != UNKNOWN and _is_shell_script(script):
-            outputs.append(self._wrapped(["sh", "-c", script, first, *arguments], stdin))
+            outputs.append(self.run_wrapped(["sh", "-c", script, first, *arguments], stdin))
         return self._joined(outputs) if outputs else UNKNOWN
-
-    def _wrapped(self, vector: list[str], stdin: str) -> str:
-        self.budget.spend(len(vector) + sum(map(len, vector)) // 4)
-        with self.budget, self.variables.branch():
-            for start, word in enumerate(vector):
-                if not (assignment := _ASSIGNMENT.fullmatch(word)):
-                    return self._invoke(vector[start:], stdin, sees_functions=False)
-                self.variables.set(assignment[1], [(assignment[2],)])
-        return ""
 
     def _call(self, name: str, arguments: list[str], stdin: str) -> str:
         body = self._functions[name]

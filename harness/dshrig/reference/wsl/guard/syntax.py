@@ -5,6 +5,8 @@ from typing import Literal, NamedTuple, TypeAlias
 
 # Stands in text for whatever only a run could tell.
 UNKNOWN = "\ufffc"
+# The guard's own program: `IN_FOLDER FOLDER COMMAND...`.
+IN_FOLDER = "<in folder>"
 # With `-n`, these make a name stand for another variable.
 MAKES_REFERENCES = ("declare", "typeset", "local")
 DECLARATIONS = (*MAKES_REFERENCES, "export", "readonly")

@@ -5,7 +5,7 @@ from abc import ABC, abstractmethod
 from functools import lru_cache
 
 from dshrig.reference.wsl.guard.escapes import unescape
-from dshrig.reference.wsl.guard.limits import Budget, unparsable
+from dshrig.reference.wsl.guard.limits import Budget, Unparsable
 from dshrig.reference.wsl.guard.syntax import Arithmetic, Node, Parameter, Substitution, Text, Word
 
 _UNQUOTED = re.compile(r"""[^ \t\n;&|<>()'"\\$`]++""")
@@ -83,7 +83,7 @@ class WordReader(ABC):
             else:
                 self._special(parts, quoted=True)
         if not here_document:
-            raise unparsable('a " is not closed')
+            raise Unparsable('a " is not closed')
         return parts
 
     def bracketed(self, opener: str, closer: str, *, quoted: bool = False) -> Word:
@@ -103,7 +103,7 @@ class WordReader(ABC):
                     parts.append(Text(character, quoted))
                 else:
                     self._special(parts, quoted=quoted)
-        raise unparsable(f"a {closer} is missing")
+        raise Unparsable(f"a {closer} is missing")
 
     def arithmetic(self) -> Word | None:
         """Reads `((...))`. None, with nothing read, for a subshell that starts with another."""
@@ -128,7 +128,7 @@ class WordReader(ABC):
         elif self.skip("'"):
             end = self.text.find("'", self.at)
             if end < 0:
-                raise unparsable("a ' is not closed")
+                raise Unparsable("a ' is not closed")
             inside, self.at = self.text[self.at : end], end + 1
             if quoted:
                 # In "${x:-'...'}" the quotes hide a brace, but not a substitution.
@@ -168,7 +168,7 @@ class WordReader(ABC):
     def _backticks(self, quoted: bool) -> Substitution:
         found = self.take(_BACKTICKS)
         if not found:
-            raise unparsable("a ` is not closed")
+            raise Unparsable("a ` is not closed")
         script = re.sub(r'\\([$`\\"])' if quoted else r"\\([$`\\])", r"\1", found[1])
         with self.budget:
             return Substitution(

@@ -9,8 +9,8 @@ from typing import TypeAlias
 
 from dshrig.reference.wsl.guard.escapes import quote, unescape
 from dshrig.reference.wsl.guard.limits import MAX_CHARACTERS, Refused, too_long
-from dshrig.reference.wsl.guard.options import read_options
-from dshrig.reference.wsl.guard.syntax import UNKNOWN
+from dshrig.reference.wsl.guard.options import Arguments, read_options
+from dshrig.reference.wsl.guard.syntax import IN_FOLDER, UNKNOWN
 
 # From a wrapper's arguments and stdin, the argument vectors that it starts.
 Unwrap: TypeAlias = Callable[[list[str], str], Iterator[list[str]]]
@@ -24,22 +24,30 @@ class _Prefix:
     own_operands: int = 0
     runs_nothing: str = ""
     script: str = ""
+    folder: str = ""
     joins: bool = False
     defaults_to_shell: bool = False
 
     def __call__(self, arguments: list[str], stdin: str) -> Iterator[list[str]]:
-        read = read_options(arguments, f"{self.valued} {self.script}")
+        valued = f"{self.valued} {self.script} {self.folder}"
+        read = read_options(arguments, valued)
         options, command = read.options, read.operands[self.own_operands :]
         if self.own_operands:
-            read = read_options(command, f"{self.valued} {self.script}")
+            read = read_options(command, valued)
             read, command = read._replace(options=options + read.options), read.operands
         if read.values(f"{self.runs_nothing} help version"):
             return
         yield from (["sh", "-c", script] for script in read.values(self.script))
         if command:
-            yield ["sh", "-c", " ".join(command)] if self.joins else command
+            yield _entering(read, self.folder, ["sh", "-c", " ".join(command)] if self.joins else command)
         elif self.defaults_to_shell:
-            yield ["sh"]
+            yield _entering(read, self.folder, ["sh"])
+
+
+def _entering(read: Arguments, options: str, command: list[str]) -> list[str]:
+    """`options` name the folder that the wrapper runs its command in."""
+    folders = read.values(options)
+    return [IN_FOLDER, folders[-1], *command] if folders else command
 
 
 def _sudo(arguments: list[str], stdin: str) -> Iterator[list[str]]:
@@ -49,7 +57,8 @@ def _sudo(arguments: list[str], stdin: str) -> Iterator[list[str]]:
         "U other-user a c login!",
     )
     if not read.values("l list e edit v validate V version K help"):
-        yield ["env", *(read.operands or (["sh"] if read.values("s shell i login") else []))]
+        command = read.operands or (["sh"] if read.values("s shell i login") else [])
+        yield _entering(read, "D chdir", ["env", *command])
 
 
 def _env(arguments: list[str], stdin: str) -> Iterator[list[str]]:
@@ -57,11 +66,13 @@ def _env(arguments: list[str], stdin: str) -> Iterator[list[str]]:
     valued = "u unset C chdir a argv0 S split-string"
     for end in range(1, min(len(arguments), 32) + 1):
         # What follows the string is not env's own, even where it looks like an option.
-        if any(strings := read_options(arguments[:end], valued).values("S split-string")):
-            yield ["env", *_split(strings[0].replace("\\_", " ")), *arguments[end:]]
+        read = read_options(arguments[:end], valued)
+        if any(strings := read.values("S split-string")):
+            words = _split(strings[0].replace("\\_", " "))
+            yield _entering(read, "C chdir", ["env", *words, *arguments[end:]])
             return
-    operands = read_options(arguments, valued).operands
-    yield operands[operands[:1] == ["-"] :]
+    read = read_options(arguments, valued)
+    yield _entering(read, "C chdir", read.operands[read.operands[:1] == ["-"] :])
 
 
 def _su(arguments: list[str], stdin: str) -> Iterator[list[str]]:
@@ -145,14 +156,13 @@ def _wsl(arguments: list[str], stdin: str) -> Iterator[list[str]]:
         raise Refused("disk tool: wsl.exe --unregister")
     start = next((index for index, word in enumerate(arguments) if word in ("-e", "--exec")), None)
     if start is not None and read.values("e exec"):
-        yield arguments[start + 1 :]
-    elif read.operands:
-        yield read.operands
+        commands = [arguments[start + 1 :]]
+    elif len(read.operands) == 1:
         # One word may be a whole command line for the distribution's shell.
-        if len(read.operands) == 1:
-            yield ["sh", "-c", *read.operands]
+        commands = [read.operands, ["sh", "-c", *read.operands]]
     else:
-        yield ["sh"]
+        commands = [read.operands or ["sh"]]
+    yield from (_entering(read, "cd", command) for command in commands)
 
 
 def _subcommands(own: str, inner: dict[str, Unwrap], arguments: list[str], stdin: str) -> Iterator[list[str]]:
@@ -171,9 +181,10 @@ def _split(text: str) -> list[str]:
 
 
 _IN_CONTAINER = _Prefix(
-    "e env env-file u user w workdir v volume p publish name network net mount platform entrypoint l label "
+    "e env env-file u user v volume p publish name network net mount platform entrypoint l label "
     "m memory cpus gpus h hostname device cap-add cap-drop add-host restart pull security-opt shm-size",
     own_operands=1,
+    folder="w workdir",
 )
 _CONTAINER_VERBS: dict[str, Unwrap] = {"exec": _IN_CONTAINER, "run": _IN_CONTAINER}
 _COMPOSE = _tool("f file p project-name profile env-file", **_CONTAINER_VERBS)
@@ -210,7 +221,7 @@ WRAPPERS: dict[str, Unwrap] = {
     "numactl": _Prefix("N cpunodebind m membind C physcpubind i interleave p preferred"),
     "parallel": _parallel,
     "pkexec": _Prefix("user", defaults_to_shell=True),
-    "run0": _Prefix("u user g group D chdir", defaults_to_shell=True),
+    "run0": _Prefix("u user g group", folder="D chdir", defaults_to_shell=True),
     "screen": _Prefix("S c t"),
     "script": _script,
     "setarch": _Prefix(own_operands=1),
@@ -220,12 +231,14 @@ WRAPPERS: dict[str, Unwrap] = {
     "stdbuf": _Prefix("i input o output e error"),
     "sudo": _sudo,
     "systemd-inhibit": _Prefix("what who why mode"),
-    "systemd-run": _Prefix("u unit p property E setenv M machine uid gid on-active on-calendar user!"),
+    "systemd-run": _Prefix(
+        "u unit p property E setenv M machine uid gid on-active on-calendar user!", folder="working-directory"
+    ),
     "taskset": _Prefix(own_operands=1, runs_nothing="p pid"),
     "time": _Prefix("f format o output"),
     "timeout": _Prefix("s signal k kill-after", own_operands=1),
     "tmux": _tool("L S f", **dict.fromkeys(("new", "new-session", "new-window"), _IN_WINDOW)),
-    "unshare": _Prefix("R root w wd S setuid G setgid", defaults_to_shell=True),
+    "unshare": _Prefix("R root S setuid G setgid", folder="w wd", defaults_to_shell=True),
     "watch": _watch,
     "wsl": _wsl,
     "xargs": _xargs,
