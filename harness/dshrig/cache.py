@@ -14,7 +14,9 @@ import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
+from typing import TypeVar
 
+import msgspec
 import platformdirs
 from filelock import BaseFileLock, FileLock, Timeout
 
@@ -28,6 +30,10 @@ MARKER = ".dshrig-entry"
 WORK = ".dshrig-work"
 
 _PAUSES_SECONDS = (0.05, 0.2, *[1.0] * 10)
+
+_KEPT_SECONDS = 30 * 24 * 3600
+
+_Value = TypeVar("_Value")
 
 _leases: dict[Path, BaseFileLock] = {}
 
@@ -57,6 +63,24 @@ def cache_entry(
     return entry
 
 
+def cached_value(name: str, kind: type[_Value], make: Callable[[], _Value], progress: Progress) -> _Value:
+    """An entry that holds one value, as JSON."""
+    stored: list[_Value] = []
+
+    def is_readable(folder: Path) -> bool:
+        with suppress(OSError, msgspec.DecodeError):
+            stored.append(msgspec.json.decode((folder / "value.json").read_bytes(), type=kind))
+        return bool(stored)
+
+    def build(folder: Path) -> None:
+        content = msgspec.json.encode(make())
+        (folder / "value.json").write_bytes(content)
+        stored.append(msgspec.json.decode(content, type=kind))
+
+    cache_entry(name, build, intact=is_readable, progress=progress)
+    return stored[0]
+
+
 def cache_file(name: str) -> Path:
     """Where a small file that is replaced from time to time is kept."""
     return cache_dir() / WORK / name
@@ -71,6 +95,14 @@ def write_cache_file(name: str, content: bytes) -> None:
         # Windows refuses while another run reads the file, which then stays as it was.
         with suppress(PermissionError):
             draft.replace(path)
+
+
+def remove_old_files(folder: Path, pattern: str) -> None:
+    for path in folder.glob(pattern):
+        # Another run may be removing it too, or a viewer may hold it open.
+        with suppress(OSError):
+            if time.time() - path.stat().st_mtime > _KEPT_SECONDS:
+                path.unlink()
 
 
 def is_entry(folder: Path) -> bool:

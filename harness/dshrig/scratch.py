@@ -45,6 +45,19 @@ def scratch(label: str) -> Iterator[Path]:
         yield folder
 
 
+def remove_tree(folder: Path) -> None:
+    """Remove all that can be, be it read-only or endlessly deep. No link is followed."""
+    root = unlimited(folder)
+    with suppress(RecursionError):
+        shutil.rmtree(root, ignore_errors=True)
+    if os.path.lexists(root):
+        _make_removable(root)
+        with suppress(RecursionError):
+            shutil.rmtree(root, ignore_errors=True)
+        with suppress(OSError):
+            root.unlink()  # A plugin may have put a link in the folder's place.
+
+
 def _lock(folder: Path) -> BaseFileLock:
     """The lock lies beside the folder, where a plugin that empties its folder does not remove it."""
     lock = FileLock(f"{folder}.lock", mode=0o600, thread_local=False)
@@ -69,18 +82,10 @@ def _is_ours(path: Path) -> bool:
 
 def _discard(folder: Path, lock: BaseFileLock) -> None:
     with uninterrupted():
-        root = unlimited(folder)
-        with suppress(RecursionError):
-            shutil.rmtree(root, ignore_errors=True)
-        if os.path.lexists(root):
-            _make_removable(root)
-            with suppress(RecursionError):
-                shutil.rmtree(root, ignore_errors=True)
-            with suppress(OSError):
-                root.unlink()  # A plugin may have put a link in the folder's place.
+        remove_tree(folder)
         lock.release()
         with suppress(OSError):
-            if os.path.lexists(root):
+            if os.path.lexists(unlimited(folder)):
                 Path(lock.lock_file).touch(mode=0o600)  # The next run tries again.
             else:
                 Path(lock.lock_file).unlink()

@@ -58,12 +58,19 @@ def test_no_expression_is_pasted_into_a_script():
 
 @pytest.mark.real_host
 def test_the_main_step_reports_a_regression_and_drops_unused_hosts(repository, tmp_path):
+    from dshrig.cache import cache_dir
+    from dshrig.diff.hosts import surface_diff
     from dshrig.hosts.obtain import obtain
+    from dshrig.progress import silent
     from dshrig_fixtures.samples import sample
 
     cache = tmp_path / "dshrig-cache"
-    for root in (obtain(version).root.parent for version in ("0.1.2-rc.1", "0.2.1-rc.2")):
-        subprocess.run(["cp", "-a", root, _made(cache / "hosts")], check=True)
+    hosts = [obtain(version) for version in ("0.1.2-rc.1", "0.2.1-rc.2")]
+    surface_diff(*hosts, silent)
+    # As a runner restores it.
+    for host in hosts:
+        for entry in (host.root.parent, cache_dir() / "derived" / host.fingerprint):
+            subprocess.run(["cp", "-a", entry, _made(cache / entry.parent.name)], check=True)
     stale = _made(cache / "hosts/npm-0.0.1")
     (stale / ".dshrig-entry").touch()
     subprocess.run(["cp", "-a", sample("removed-exports"), repository / "plugin"], check=True)

@@ -46,6 +46,18 @@ def read(tmp_path):
     return run
 
 
+def test_a_folder_does_not_take_the_place_of_a_release_or_of_a_profile_of_its_name(read, tmp_path):
+    for name in ("web", "latest", "0.1.2-rc.1", "checkout"):
+        (tmp_path / name).mkdir()
+    (tmp_path / "web/package.json").write_text('{"name": "site"}')
+    config = read('profile = "web"\nfrom = "0.1.2-rc.1"\nto = "latest"\nhost = "checkout"')
+    assert (config.profile, config.baseline, config.target) == ("web", "0.1.2-rc.1", "latest")
+    assert config.host == str(tmp_path / "checkout")
+
+    (tmp_path / "web/package.json").write_text('{"dsh": {"profile": {}}}')
+    assert read('profile = "web"').profile == str(tmp_path / "web")
+
+
 def test_every_part_is_read_with_its_line(read, tmp_path):
     config = read(FULL)
     assert (config.plugins, config.baseline) == ((str(tmp_path / "mine"), "theirs@2"), "0.1.2-rc.1")

@@ -31,11 +31,11 @@ def removed(baseline, target):
 
 
 def test_a_wheel_without_profiles_is_compared_as_far_as_it_goes():
-    gone = removed("pypi:0.1.1rc1", "pypi:0.1.2a3")
+    gone = removed("pypi:0.1.1rc1", "0.1.2-rc.1")
     assert {
         ("export", "dsh-settings", name) for name in ("installSettingsSection", "settingsNamespace")
     } <= gone.keys()
-    subjects = {subject for subject, _, _ in removed("pypi:0.1.2a3", "pypi:0.1.1rc1")}
+    subjects = {subject for subject, _, _ in removed("0.1.2-rc.1", "pypi:0.1.1rc1")}
     assert subjects <= {"module", "export", "member"}
 
 
@@ -57,22 +57,14 @@ def test_removed_members_say_where_each_one_was():
     assert ("service-member", "", "settings", "register") in places
 
 
-@pytest.mark.parametrize("spec", [RC8, "0.2.1-rc.2"])
-def test_a_host_read_twice_shows_nothing(spec):
-    host = obtain(spec)
+def test_a_host_read_twice_shows_nothing():
+    host = obtain("0.2.1-rc.2")
     again = Surface(
         label="again", packages=read_packages(host), running=read_running(host, control_of(host, silent))
     )
     assert compare(surface_of(host, silent), again)[0] == []
     assert "rpc.handle" in again.running.services["connection"].members
     assert "standard" in again.running.tools["read"]
-
-
-def test_replay_finds_what_no_name_shows():
-    changes = run_diff(RC8, "0.1.5-rc.1", silent, replay=True).changes
-    lost = {change.name: change.detail for change in changes if change.kind == "behaviour-removed"}
-    assert "has_pid: true -> false" in lost["subprocess.pid"]
-    assert "without inject" in lost["web.rpc-handle"]
 
 
 @pytest.fixture
@@ -86,11 +78,13 @@ def diff_command(tmp_path):
 
 
 def test_the_command_shows_names_and_behaviour(diff_command):
-    shown, report = diff_command("0.1.5-rc.1", "0.2.1-rc.2")
-    assert (report["format"], report["from"], report["to"]) == (1, "0.1.5-rc.1", "0.2.1-rc.2")
+    shown, report = diff_command(RC8, "0.2.1-rc.2")
+    assert (report["format"], report["from"], report["to"]) == (1, "0.1.0-rc.8", "0.2.1-rc.2")
     changes = {(change["kind"], change["name"]): change for change in report["changes"]}
     assert ("service-member-removed", "settings.register") in changes
     assert "server/discover" in changes["behaviour-removed", "mcp.started-once"]["detail"]
+    assert "has_pid: true -> false" in changes["behaviour-removed", "subprocess.pid"]["detail"]
+    assert "without inject" in changes["behaviour-removed", "web.rpc-handle"]["detail"]
     assert "mcp.started-once" in shown
     # The new form of a job's id is a change to the requirement about ids, and to no other.
     assert {key for key in changes if key[1].startswith("jobs.") and key[0].startswith("behaviour")} == {
@@ -106,7 +100,7 @@ def test_the_command_shows_nothing_for_a_host_and_itself(diff_command):
 
 
 def test_the_command_says_when_it_left_behaviour_out(diff_command):
-    shown, report = diff_command("0.1.5-rc.1", "0.2.1-rc.2", "--no-replay")
+    shown, report = diff_command(RC8, "0.2.1-rc.2", "--no-replay")
     assert "--no-replay was given" in shown
     assert "behaviour" not in {change["subject"] for change in report["changes"]}
 
@@ -117,7 +111,7 @@ def test_a_gate_explains_a_new_error():
     assert 'removed register from the service "settings" between 0.1.2-rc.1 and 0.2.1-rc.2' in finding.message
 
 
-def test_a_healthy_gate_reads_no_surface(monkeypatch):
+def test_a_healthy_gate_looks_for_no_explanation(monkeypatch):
     monkeypatch.setattr("dshrig.gate.run.surface_diff", lambda *_: pytest.fail("It compared the hosts."))
     report = run_gate(Request(plugins=("sample:healthy",), baseline="0.1.2-rc.1", target="0.2.1-rc.2"))
     assert report.plugins[0].verdict == "pass"

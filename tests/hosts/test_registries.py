@@ -11,7 +11,8 @@ from dshrig.cache import cache_dir
 from dshrig.cli.hosts import app
 from dshrig.errors import InputError, Unavailable
 from dshrig.hosts.obtain import obtain
-from dshrig.hosts.releases import Release, releases
+from dshrig.hosts.releases import Catalogue, Release
+from dshrig.progress import silent
 
 DSH = "@deepseek-ai/dsh"
 
@@ -37,11 +38,11 @@ def test_both_registries_are_merged_and_remembered(registry, go_offline):
         Release("0.1.0-rc.9", ("npm",)),
         Release("0.1.0-rc.10", ("pypi", "npm")),
     ]
-    assert releases() == expected
+    assert Catalogue(silent).releases() == expected
     with pytest.raises(InputError, match=r"no DSH 9\.0\.0.*0\.1\.0-rc\.9"):
         obtain("9.0.0")
     go_offline()
-    assert releases() == expected
+    assert Catalogue(silent).releases() == expected
     with pytest.raises(Unavailable):
         obtain("9.0.0")
 

@@ -25,7 +25,8 @@ def init(
     from dshrig.gate.configured_request import file_in
     from dshrig.gate.observe import observe
     from dshrig.gate.starter import starter
-    from dshrig.plugins.sources import locate
+    from dshrig.hosts.spec import names_no_folder
+    from dshrig.plugins.sources import locate_all
 
     path = config_file or file_in(Path()) or Path(FILE_NAME)
     if os.path.lexists(path):
@@ -34,10 +35,11 @@ def init(
         raise InputError(f"There is no folder {path.parent}. Create it, or name another file.")
     if not plugins and not Path("package.json").is_file():
         raise InputError("This folder holds no plugin. Name one: a folder, a tarball or an npm spec.")
-    sources = list({source.location: source for source in map(locate, plugins or ["."])}.values())
+    sources = locate_all(plugins or ["."])
     with progress_display() as progress:
         sightings = observe(sources, host, tuple(allow_scripts or ()), progress)
-    text = starter([_from(path, src.label) for src in sources], _from(path, host), sightings.values())
+    written = host if names_no_folder(host) else _from(path, host)
+    text = starter([_from(path, src.label) for src in sources], written, sightings.values())
     with path.open("x", encoding="utf-8") as file:
         file.write(text)
     for plugin in (plugin for plugin, seen in sightings.items() if seen.faults or seen.doubt):

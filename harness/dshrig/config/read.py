@@ -11,8 +11,10 @@ from dshrig.config.model import FORMAT, Acceptance, Config, RowConfig
 from dshrig.config.scenarios import read_scenarios
 from dshrig.config.table import Document, NamedTables, Table, Tables, suggestion
 from dshrig.errors import InputError
+from dshrig.hosts.spec import names_no_folder
 from dshrig.plugins.patch import MAX_LOCATED_PATH
 from dshrig.plugins.sources import user_path
+from dshrig.plugins.user_profile import is_profile
 from dshrig.rules import RULES
 from dshrig.user_files import MAX_DEPTH, read_text
 
@@ -41,16 +43,17 @@ def read_config(path: Path) -> Config:
     _check_format(document, data)
     top = Table(document, (), document.as_json(data), _KEYS)
 
-    def located(key: str) -> str | None:
-        return (value := top.text(key)) and _beside(path, value)
+    def host(key: str) -> str | None:
+        value = top.text(key)
+        return value if not value or names_no_folder(value) else _beside(path, value)
 
     return Config(
         path=path,
         plugins=tuple(_beside(path, plugin.strip()) for plugin in top.get("plugins", [])),
-        profile=located("profile"),
-        baseline=located("from"),
-        target=located("to"),
-        host=located("host"),
+        profile=(profile := top.text("profile")) and _profile(path, profile),
+        baseline=host("from"),
+        target=host("to"),
+        host=host("host"),
         rows=tuple(_row(document, at, values) for at, values in top.members("config")),
         accepted=tuple(map(_acceptance, top.tables("accept", _ACCEPT_KEYS))),
         scenarios=read_scenarios(top),
@@ -98,6 +101,12 @@ def _beside(config: Path, value: str) -> str:
     path = config.parent / user_path(value.replace("\\", "/"))
     is_path = value.startswith(".") or (value and os.path.exists(path))  # noqa: PTH110
     return str(path.absolute()) if is_path else value
+
+
+def _profile(config: Path, value: str) -> str:
+    """As on the command line, `web` stays a name beside a folder `web` that is no profile."""
+    path = _beside(config, value)
+    return value if value == Path(value).name != ".." and not is_profile(Path(path)) else path
 
 
 def _row(document: Document, at: KeyPath, values: Any) -> RowConfig:

@@ -1,19 +1,17 @@
 """Compare two hosts without replaying them: quick once their surfaces are cached."""
 
-from concurrent.futures import ThreadPoolExecutor
-
 from dshrig.diff.compare import compare
 from dshrig.diff.model import Change, Diff
 from dshrig.diff.observe import surface_of
 from dshrig.hosts.host import Host
+from dshrig.parallel import parallel_map
 from dshrig.progress import Progress
 
 _NO_TYPES = "Neither build ships type declarations, so members that only those call private are shown too."
 
 
 def surface_diff(baseline: Host, target: Host, progress: Progress) -> Diff:
-    with ThreadPoolExecutor(2) as pool:
-        old, new = pool.map(lambda host: surface_of(host, progress), (baseline, target))
+    old, new = parallel_map(lambda host: surface_of(host, progress), (baseline, target))
     changes, gaps = compare(old, new)
     notes = [] if old.declared_private or new.declared_private else [_NO_TYPES]
     return Diff(

@@ -12,6 +12,8 @@ from dshrig.trial.setup import TrialHome
 
 PROBE = Path(__file__).resolve().parent / "probe"
 _SECONDS = 180
+# Nearly all that a host allocates while loading stays, so early collections are wasted.
+_FEWER_COLLECTIONS = "--min-semi-space-size=64"
 # With no key at all, some hosts leave out what needs a model.
 _PLACEHOLDER_KEY = {"DEEPSEEK_API_KEY": "dshrig-placeholder"}
 
@@ -21,7 +23,7 @@ def run_node(host: Host, home: TrialHome, *arguments: str | Path) -> str:
     node = toolchain.node()
     try:
         result = tree.run(
-            [node, *arguments],
+            [node, _FEWER_COLLECTIONS, *arguments],
             cwd=home.work,
             env=home.environment() | _PLACEHOLDER_KEY,
             timeout=_SECONDS,

@@ -2,14 +2,13 @@
 
 import hashlib
 from collections.abc import Callable
-from pathlib import Path
+from concurrent.futures import ThreadPoolExecutor
 from typing import TypeVar
 
-import msgspec
 from msgspec.structs import replace
 
 from dshrig import toolchain
-from dshrig.cache import cache_entry
+from dshrig.cache import cached_value
 from dshrig.diff.jailed import PROBE
 from dshrig.diff.read_packages import declaration_files, read_packages
 from dshrig.diff.read_running import read_running
@@ -22,8 +21,7 @@ from dshrig.progress import Progress
 from dshrig.trial.control import control_of
 
 _Part = TypeVar("_Part", Surface, Running)
-_FILE = "surface.json"
-_READERS = ("observe.py", "read_packages.py", "read_running.py", "surface.py", "syntax.py")
+_READERS = ("jailed.py", "observe.py", "read_packages.py", "read_running.py", "surface.py", "syntax.py")
 
 
 def surface_of(host: Host, progress: Progress) -> Surface:
@@ -42,28 +40,19 @@ def surface_of(host: Host, progress: Progress) -> Surface:
         progress(f"Reading the services and tools of DSH {host.version}")
         return read_running(host, control)
 
-    surface = _cached(host, Surface, packages, progress)
-    # Cached apart, so that a boot that failed once is tried again.
+    with ThreadPoolExecutor(1) as pool:
+        # Cached apart, so that a boot that failed once is tried again.
+        booting = pool.submit(_cached, host, Running, running, progress)
+        surface = _cached(host, Surface, packages, progress)
     try:
-        return replace(surface, running=_cached(host, Running, running, progress))
+        return replace(surface, running=booting.result())
     except Unavailable as error:
         return replace(surface, running=str(error))
 
 
 def _cached(host: Host, part: type[_Part], read: Callable[[], _Part], progress: Progress) -> _Part:
-    def stored(folder: Path) -> _Part | None:
-        try:
-            return msgspec.json.decode((folder / _FILE).read_bytes(), type=part)
-        except (OSError, msgspec.DecodeError):
-            return None
-
-    entry = cache_entry(
-        f"{DERIVED}/{host.fingerprint}/{part.__name__.lower()}-{_reader_fingerprint()}",
-        lambda folder: (folder / _FILE).write_bytes(msgspec.json.encode(read())),
-        intact=lambda folder: stored(folder) is not None,
-        progress=progress,
-    )
-    return stored(entry) or read()
+    name = f"{DERIVED}/{host.fingerprint}/{part.__name__.lower()}-{_reader_fingerprint()}"
+    return cached_value(name, part, read, progress)
 
 
 def _reader_fingerprint() -> str:

@@ -1,10 +1,11 @@
 """What a running class does not show: its instance fields, and which members its types call private."""
 
 from collections.abc import Iterable, Iterator
+from functools import cache, lru_cache
 from pathlib import Path
 
 import tree_sitter_typescript
-from tree_sitter import Language, Node, Parser
+from tree_sitter import Language, Node, Parser, Query, QueryCursor
 
 from dshrig.javascript.modules import JAVASCRIPT, MAX_MODULE_BYTES
 
@@ -14,7 +15,9 @@ _CLASSES = ("class", "class_declaration", "abstract_class_declaration")
 _REBINDING = ("class", "class_declaration", "function_expression", "function_declaration", "object")
 
 
-def instance_fields(class_source: str) -> set[str]:
+# Most classes share their ancestors.
+@lru_cache
+def instance_fields(class_source: str) -> frozenset[str]:
     """Those that the class declares, and those that its methods assign to `this`."""
     root = Parser(JAVASCRIPT).parse(f"({class_source})".encode()).root_node
     fields: set[str] = set()
@@ -26,7 +29,7 @@ def instance_fields(class_source: str) -> set[str]:
                 fields.update(_property(member))
             elif member.type == "method_definition":
                 fields.update(_assigned(member))
-    return fields
+    return frozenset(fields)
 
 
 def declared_private(declaration_files: Iterable[Path]) -> frozenset[str]:
@@ -52,14 +55,18 @@ def _classes(node: Node) -> Iterator[tuple[str, list[Node]]]:
 
 
 def _assigned(method: Node) -> Iterator[str]:
-    pending = [method]
-    while pending:
-        node = pending.pop()
-        pending += [child for child in node.named_children if child.type not in _REBINDING]
-        if node.type.endswith("assignment_expression") and (left := node.child_by_field_name("left")):
-            owner = left.child_by_field_name("object")
-            if owner and owner.type == "this":
-                yield from _property(left)
+    for target in QueryCursor(_assignments_to_this()).captures(method).get("target", ()):
+        scope = target.parent
+        while scope and scope != method and scope.type not in _REBINDING:
+            scope = scope.parent
+        if scope == method:
+            yield from _property(target)
+
+
+@cache
+def _assignments_to_this() -> Query:
+    left = "left: (member_expression object: (this)) @target"
+    return Query(JAVASCRIPT, f"(assignment_expression {left}) (augmented_assignment_expression {left})")
 
 
 def _property(node: Node) -> Iterator[str]:

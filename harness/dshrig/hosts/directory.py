@@ -1,11 +1,11 @@
 """A host from a folder of the user's, which is only ever read: a checkout or an installation."""
 
 import os
-import shutil
 from collections.abc import Iterator
 from pathlib import Path
 
-from dshrig.errors import InputError
+from dshrig.errors import InputError, Unavailable
+from dshrig.git import git
 from dshrig.hosts.host import Host, Source
 from dshrig.hosts.layout import Layout, survey
 from dshrig.hosts.npm import command_script
@@ -13,7 +13,6 @@ from dshrig.hosts.releases import NPM_PACKAGE
 from dshrig.hosts.store import fingerprint, stored_host
 from dshrig.hosts.wheel import RUNTIME_FOLDER, find_executable, unpack_wheel
 from dshrig.manifest import read_manifest
-from dshrig.process import tree
 from dshrig.progress import Progress
 
 _CHECKOUT_APPLICATION = "apps/cli"
@@ -110,10 +109,8 @@ def _stamp(path: str) -> tuple[str, int, int]:
 
 
 def _revision(checkout: Path) -> str | None:
-    git = shutil.which("git")
-    # Without its own .git, git would answer for a repository further up.
-    if git is None or not (checkout / ".git").exists():
+    # Unless it is told, git answers for a repository further up where the checkout has none.
+    try:
+        return git(checkout, "--git-dir", checkout / ".git", "rev-parse", "--verify", "HEAD").strip()
+    except Unavailable:
         return None
-    command = [git, "--git-dir", str(checkout / ".git"), "rev-parse", "--verify", "HEAD"]
-    result = tree.run(command, cwd=checkout, env=dict(os.environ), timeout=60)
-    return result.stdout.strip() if result.returncode == 0 else None

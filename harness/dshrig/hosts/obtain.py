@@ -9,7 +9,7 @@ from dshrig.hosts.host import Host
 from dshrig.hosts.installed import installed_host
 from dshrig.hosts.npm import install_release
 from dshrig.hosts.releases import Catalogue, remembered_sources
-from dshrig.hosts.spec import LATEST, REGISTRIES, Registry, ReleaseSpec, parse_release
+from dshrig.hosts.spec import INSTALLED, LATEST, REGISTRIES, Registry, ReleaseSpec, parse_release
 from dshrig.hosts.store import DERIVED, is_stored, stored_host
 from dshrig.hosts.wheel import download_wheel
 from dshrig.progress import Progress, silent
@@ -29,7 +29,7 @@ def obtain(spec: str, progress: Progress = silent) -> Host:
 
 def _local(spec: str, progress: Progress) -> Host:
     try:
-        if spec.lower() == "installed":
+        if spec.lower() == INSTALLED:
             return installed_host(progress)
         if spec and (folder := Path(spec).expanduser()).is_dir():
             return from_directory(folder.resolve(), progress)

@@ -12,7 +12,8 @@ from dshrig.cache import cache_file, write_cache_file
 from dshrig.errors import Unavailable
 from dshrig.hosts.spec import REGISTRIES, Registry
 from dshrig.hosts.versions import npm_spelling, oldest_first
-from dshrig.progress import Progress, silent
+from dshrig.parallel import parallel_map
+from dshrig.progress import Progress
 from dshrig.scratch import scratch
 
 NPM_PACKAGE = "@deepseek-ai/dsh"
@@ -53,8 +54,7 @@ class Catalogue:
         return self._listings[registry]
 
     def releases(self, registries: tuple[Registry, ...] = REGISTRIES) -> list[Release]:
-        listings = {registry: self.listing(registry) for registry in registries}
-        found = _merge(listings)
+        found = _merge(dict(zip(registries, parallel_map(self.listing, registries), strict=True)))
         if not found:
             self.require_answers(registries)
             raise Unavailable(f"The registry lists no DSH release. {toolchain.NETWORK_REMEDY}")
@@ -84,11 +84,6 @@ class Catalogue:
         }
         write_cache_file(f"releases-{registry}.json", msgspec.json.encode(listing))
         return listing
-
-
-def releases(progress: Progress = silent) -> list[Release]:
-    """Every release on either registry, oldest first."""
-    return Catalogue(progress).releases()
 
 
 def remembered_sources(version: str) -> tuple[Registry, ...]:

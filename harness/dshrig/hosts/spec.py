@@ -9,6 +9,7 @@ from dshrig.hosts.versions import npm_spelling
 Registry = Literal["pypi", "npm"]
 REGISTRIES: tuple[Registry, ...] = ("pypi", "npm")
 LATEST = "latest"
+INSTALLED = "installed"
 
 
 @dataclass(frozen=True)
@@ -31,6 +32,11 @@ def parse_release(spec: str) -> ReleaseSpec | None:
             )
     version = _version(text)
     return ReleaseSpec(version, REGISTRIES) if version else None
+
+
+def names_no_folder(spec: str) -> bool:
+    """Whether a HOST means the same beside a folder of that name."""
+    return spec.strip().lower() == INSTALLED or parse_release(spec) is not None
 
 
 def _version(text: str) -> str | None:

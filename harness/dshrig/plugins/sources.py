@@ -2,6 +2,7 @@
 
 import os
 import re
+from collections.abc import Iterable
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Literal
@@ -22,6 +23,11 @@ class Source:
     label: str
     # An absolute path, or the npm spec.
     location: str
+
+
+def locate_all(arguments: Iterable[str]) -> list[Source]:
+    """Each once, however many ways it was named."""
+    return list({source.location: source for source in map(locate, arguments)}.values())
 
 
 def locate(argument: str) -> Source:

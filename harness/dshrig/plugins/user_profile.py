@@ -55,10 +55,14 @@ def dsh_home() -> Path:
     return user_path(chosen if chosen.strip() else "~/.dsh")
 
 
+def is_profile(folder: Path) -> bool:
+    return is_file(folder / "package.json") and read_manifest(folder).get("dsh", "profile") is not None
+
+
 def find_profile(name_or_folder: str) -> Path:
     named = dsh_home() / "profiles" / name_or_folder
     for folder in (user_path(name_or_folder), named):
-        if is_file(folder / "package.json") and read_manifest(folder).get("dsh", "profile") is not None:
+        if is_profile(folder):
             return folder.resolve()
     raise InputError(
         f"There is no DSH profile at {name_or_folder} or {named}. "

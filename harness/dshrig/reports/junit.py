@@ -68,10 +68,7 @@ def _add_plugin(suite: Element, report: Report, plugin: PluginResult) -> None:
         [
             f"{plugin.name} {plugin.version}: {plugin.verdict}",
             *([plugin.reason] if plugin.reason else []),
-            *(
-                f"{found.severity} {wording.finding_label(found)}\n{found.message}\nNext: {found.advice}"
-                for found in findings
-            ),
+            *map(wording.finding_text, findings),
             *(f"Screenshot: {path}" for path in wording.screenshots(plugin)),
         ]
     )

@@ -81,7 +81,7 @@ class Matrix(msgspec.Struct, frozen=True, kw_only=True):
 
     @property
     def host_names(self) -> list[str]:
-        return [host.version or host.requested for host in self.hosts]
+        return [host.name for host in self.hosts]
 
     @property
     def exit_code(self) -> int:

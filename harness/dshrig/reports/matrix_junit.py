@@ -29,10 +29,7 @@ def _add_cell(suite: Element, cell: Cell) -> None:
     findings = wording.errors_first(cell.findings)
     causes = [*filter(None, [cell.reason]), *(found.message for found in findings)]
     summary = ": ".join([cell.verdict, *causes[:1]])
-    texts = [
-        f"{one.severity} {wording.finding_label(one)}\n{one.message}\nNext: {one.advice}" for one in findings
-    ]
-    details = "\n\n".join([cell.reason or cell.verdict, *texts])
+    details = "\n\n".join([cell.reason or cell.verdict, *map(wording.finding_text, findings)])
     if cell.verdict == "pass":
         add_element(case, "system-out", details)
     else:

@@ -1,6 +1,5 @@
 """A matrix for a person: a line for each stretch of hosts, so that any number of them fits."""
 
-from collections import Counter
 from itertools import groupby
 
 from rich.console import Console
@@ -8,7 +7,7 @@ from rich.console import Console
 from dshrig.reports import wording
 from dshrig.reports.matrix import Cell, Matrix, Support
 from dshrig.reports.page import Page
-from dshrig.reports.terminal import EXIT_STYLES, VERDICT_STYLES, padded, show_finding
+from dshrig.reports.terminal import EXIT_STYLES, VERDICT_STYLES, padded, show_finding, show_not_run
 
 
 def show_matrix(matrix: Matrix, console: Console) -> None:
@@ -27,10 +26,7 @@ def show_matrix(matrix: Matrix, console: Console) -> None:
             page.paragraph(padded("Host"), f"{name}: {note}", lead_style="bold")
     for note in matrix.notes:
         page.paragraph(padded("Note"), note, lead_style="bold")
-    not_run = sorted((check.reason or "", check.rule) for check in matrix.checks if not check.ran)
-    for reason, checks in groupby(not_run, lambda check: check[0]):
-        rules = ", ".join(rule for _, rule in checks)
-        page.paragraph(padded("Not run"), f"{rules}: {reason}", lead_style="bold yellow")
+    show_not_run(page, matrix.checks)
     if matrix.isolation:
         page.paragraph(padded("Isolation"), "; ".join(matrix.isolation), lead_style="bold")
     page.line()
@@ -38,9 +34,7 @@ def show_matrix(matrix: Matrix, console: Console) -> None:
 
 
 def conclusion(matrix: Matrix) -> str:
-    verdicts: Counter[str] = Counter(cell.verdict for cell in matrix.cells)
-    tally = ", ".join(f"{verdicts[one]} {one}" for one in wording.WORST_FIRST if verdicts[one])
-    cells = f"{tally} out of {wording.counted(len(matrix.cells), 'cell')}" if tally else "No cell"
+    cells = wording.tally((cell.verdict for cell in matrix.cells), "cell")
     share = f" in shard {matrix.shard}, which is not the whole matrix" if matrix.shard else ""
     return f"{cells}{share} ({matrix.seconds:.1f} s)."
 

@@ -74,6 +74,10 @@ class HostSummary(msgspec.Struct, frozen=True, kw_only=True):
     # Why nothing could be judged on it.
     problem: str | None = None
 
+    @property
+    def name(self) -> str:
+        return self.version or self.requested
+
 
 class Check(msgspec.Struct, frozen=True, kw_only=True):
     rule: str

@@ -90,9 +90,7 @@ class Overview:
 def overview_of(result: Report | Matrix) -> Overview:
     result = without_local_paths(result)
     problems = [
-        f"Nothing could be judged on {host.version or host.requested}. {host.problem}"
-        for host in result.hosts
-        if host.problem
+        f"Nothing could be judged on {host.name}. {host.problem}" for host in result.hosts if host.problem
     ]
     if isinstance(result, Matrix):
         return _matrix_overview(result, problems)

@@ -1,20 +1,17 @@
 """Keep a picture of the web UI for the findings that were made in it."""
 
 import hashlib
-import time
-from contextlib import suppress
 from pathlib import Path
 
 from msgspec.structs import replace
 
-from dshrig.cache import cache_dir, cache_errors
+from dshrig.cache import cache_dir, cache_errors, remove_old_files
 from dshrig.reports.files import write_atomically
 from dshrig.reports.model import Finding, PluginResult
 from dshrig.stages.browser.result import NAME, Visit
 from dshrig.trial.observation import Observation
 
 MAX_EMBEDDED_BYTES = 2**20
-_KEPT_SECONDS = 30 * 24 * 3600
 
 
 def with_screenshot(result: PluginResult, target: Observation) -> PluginResult:
@@ -35,9 +32,5 @@ def _keep(picture: bytes) -> Path:
     path = cache_dir() / "screenshots" / f"web-ui-{hashlib.sha256(picture).hexdigest()[:12]}.png"
     with cache_errors():
         write_atomically(path, picture)
-    for old in path.parent.glob("web-ui-*.png"):
-        # Another run may be removing it too, or a viewer may hold it open.
-        with suppress(OSError):
-            if time.time() - old.stat().st_mtime > _KEPT_SECONDS:
-                old.unlink()
+    remove_old_files(path.parent, "web-ui-*.png")
     return path

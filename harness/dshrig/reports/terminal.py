@@ -3,7 +3,7 @@
 from rich.console import Console
 
 from dshrig.reports import wording
-from dshrig.reports.model import Finding, HostSummary, PluginResult, Report, Verdict
+from dshrig.reports.model import Check, Finding, HostSummary, PluginResult, Report, Verdict
 from dshrig.reports.page import Page
 
 VERDICT_STYLES: dict[Verdict, str] = {
@@ -68,6 +68,11 @@ def show_finding(page: Page, finding: Finding) -> None:
     page.paragraph(" " * 8 + "Next: ", finding.advice, lead_style="bold")
 
 
+def show_not_run(page: Page, checks: list[Check]) -> None:
+    for reason, rules in wording.rules_not_run(checks).items():
+        page.paragraph(padded("Not run"), f"{', '.join(rules)}: {reason}", lead_style="bold yellow")
+
+
 def _show_caveats(page: Page, report: Report) -> None:
     caveats: list[tuple[str, str, str]] = []
     for host in report.hosts:
@@ -86,8 +91,7 @@ def _show_coverage(page: Page, report: Report) -> None:
     page.line()
     ran = ", ".join(check.rule for check in report.checks if check.ran)
     page.paragraph(padded("Checked"), ran or "Nothing.", lead_style="bold")
-    for reason, rules in wording.rules_not_run(report.checks).items():
-        page.paragraph(padded("Not run"), f"{', '.join(rules)}: {reason}", lead_style="bold yellow")
+    show_not_run(page, report.checks)
     if report.isolation:
         page.paragraph(padded("Isolation"), "; ".join(report.isolation), lead_style="bold")
     else:

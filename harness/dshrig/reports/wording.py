@@ -28,6 +28,10 @@ def finding_label(finding: Finding) -> str:
     return f"{finding.rule}{where}{_SEEN_ON[finding.seen_on]}"
 
 
+def finding_text(finding: Finding) -> str:
+    return f"{finding.severity} {finding_label(finding)}\n{finding.message}\nNext: {finding.advice}"
+
+
 def place(finding: Finding) -> str:
     return f"{finding.file}:{finding.line}" if finding.line else finding.file or ""
 

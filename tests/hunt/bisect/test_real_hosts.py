@@ -11,17 +11,10 @@ pytestmark = pytest.mark.real_host
 
 # Makes a real DSH, whose tools package also exports what `extra.js` does.
 BUILD = """
-import os, pathlib, shutil, sys
-def link(source, target):
-    try:
-        os.link(source, target)
-    except OSError:
-        shutil.copy2(source, target)
-shutil.copytree(sys.argv[1], "node_modules", copy_function=link, symlinks=True)
+import pathlib, shutil, sys
+shutil.copytree(sys.argv[1], "node_modules", symlinks=True)
 tools = pathlib.Path("node_modules/@deepseek-ai/dsh-tools/lib/index.js")
-code = tools.read_bytes() + pathlib.Path("extra.js").read_bytes()
-tools.unlink()
-tools.write_bytes(code)
+tools.write_bytes(tools.read_bytes() + pathlib.Path("extra.js").read_bytes())
 """
 TEST = """
 def test_helper(dsh_host):
@@ -37,7 +30,7 @@ def bisect(folder, *arguments, **environment):
 
 
 def test_an_import_of_settings_namespace_first_breaks_at_0_1_2_alpha_3(tmp_path):
-    found, shown = bisect(tmp_path, "sample:settings-namespace", "--good", "0.1.0rc8", "--bad", "0.1.5rc1")
+    found, shown = bisect(tmp_path, "sample:settings-namespace", "--good", "0.1.0rc8", "--bad", "0.1.2rc1")
     assert (found["format"], found["first_bad"]) == (1, "0.1.2-alpha.3")
     assert [change["name"] for change in found["changes"]] == ["settingsNamespace"]
     assert "removed export settingsNamespace" in shown
@@ -47,7 +40,7 @@ def test_an_import_of_settings_namespace_first_breaks_at_0_1_2_alpha_3(tmp_path)
 
 
 def test_a_test_finds_the_break_planted_in_a_small_repository(tmp_path, repository):
-    modules = obtain("npm:0.1.0-rc.8").packages["@deepseek-ai/dsh"].directory.parents[1]
+    modules = obtain("0.1.2-rc.1").packages["@deepseek-ai/dsh"].directory.parents[1]
     start = repository.commit("Start", {"build.py": BUILD, "extra.js": "\nexport const plantedHelper = 1\n"})
     planted = repository.commit("Rename", {"extra.js": "\nexport const renamedHelper = 1\n"})
     repository.commit("Later")

@@ -1,7 +1,9 @@
 """execnet's socket server on a free loopback port. Unless told `real`, its jobs boot no host."""
 
+import ctypes
 import os
 import sys
+import time
 from pathlib import Path
 
 from execnet.gateway_base import get_execmodel
@@ -18,6 +20,10 @@ def echo(job, orders, tarballs):
     content = tarballs[0].read_text("utf-8")
     if conduct == "dies" or content == "deadly":
         os._exit(9)
+    if conduct == "freezes":
+        ctypes.PyDLL(None).pause()  # Keeps the interpreter's lock, so that no thread runs.
+    if content.startswith("sleep"):
+        time.sleep(float(content.split()[1]))
     if content == "faulty":
         raise KeyError("planted")
     result = PluginResult(name=job.plugins[0], version=content, verdict="pass", reason="lone \ud800")

@@ -1,8 +1,12 @@
+import socket
 import sys
 
+import execnet
+import psutil
 import pytest
 
 from dshrig.errors import InputError, Unavailable
+from dshrig.hunt.matrix import connection
 from dshrig.hunt.matrix.fleet import Fleet, worker_specs
 from dshrig.hunt.matrix.job import Job, Options, Orders
 
@@ -42,6 +46,47 @@ def test_jobs_of_lost_workers_run_on_those_that_are_left(gateway, tmp_path, monk
     assert fleet.specs == [sound.spec]
     assert len(fleet.notes) == 3
     assert any(stale.spec in note and "another dshrig" in note for note in fleet.notes)
+
+
+@pytest.mark.skipif(sys.platform == "win32", reason="the server is frozen by a POSIX call")
+def test_a_silent_worker_is_lost_and_a_slow_one_is_not(gateway, tmp_path, monkeypatch):
+    monkeypatch.setattr(connection, "SILENCE_SECONDS", 4)
+    slow, frozen = gateway("echo"), gateway("freezes")
+    contents = {"a": "sleep 5", "b": "2"}
+    fleet = fleet_of([slow, frozen], tmp_path, contents)
+
+    outcomes = outcomes_of(fleet, contents)
+
+    assert {name: one.results[name].version for name, one in outcomes.items()} == contents
+    (note,) = fleet.notes
+    assert frozen.spec in note
+    assert "silent for 4 seconds" in note
+
+
+def test_a_silent_gateway_that_is_a_process_is_ended(monkeypatch):
+    monkeypatch.setattr(connection, "SILENCE_SECONDS", 4)
+    group = execnet.Group()
+    try:
+        connection.watch(gateway := group.makegateway("popen"))
+        psutil.Process(gateway.remote_exec("import os; channel.send(os.getpid())").receive()).suspend()
+        with pytest.raises(EOFError):
+            gateway.remote_exec("channel.send(1)").receive(60)
+    finally:
+        group.terminate(timeout=1)
+
+
+def test_long_messages_and_signs_of_life_do_not_mix(gateway, tmp_path, monkeypatch):
+    monkeypatch.setattr(connection, "_BEATS_PER_SILENCE", 60_000)
+    contents = {"a": "1" * 10_000_000}
+    assert outcomes_of(fleet_of([gateway("echo")], tmp_path, contents), contents)["a"].results
+
+
+def test_a_server_that_never_answers_is_lost(tmp_path, monkeypatch):
+    monkeypatch.setattr(connection, "SILENCE_SECONDS", 0.2)
+    with socket.create_server(("127.0.0.1", 0)) as server:
+        fleet = Fleet([f"socket=127.0.0.1:{server.getsockname()[1]}"], {})
+        assert "No worker was left" in outcomes_of(fleet, ["a"])["a"].problem
+    assert "timed out" in fleet.notes[0]
 
 
 def test_a_job_that_kills_its_worker_is_given_up_before_it_kills_all(gateway, tmp_path):

@@ -1,8 +1,6 @@
 """Build a commit in the cache. The user's repository only lends its objects."""
 
 import hashlib
-import shutil
-import stat
 import subprocess
 import sys
 from pathlib import Path
@@ -15,9 +13,9 @@ from dshrig.git import git, outside_any_repository
 from dshrig.hosts.obtain import obtain
 from dshrig.hosts.store import DERIVED
 from dshrig.hunt.bisect.check import Build
-from dshrig.long_paths import unlimited
 from dshrig.process import tree
 from dshrig.progress import Progress
+from dshrig.scratch import remove_tree
 
 _MAX_BUILD_SECONDS = 2 * 3600
 # cmd.exe does not read the quoting of an argument list. subprocess knows how to hand it a command line.
@@ -35,13 +33,13 @@ def built(repository: Path, commit: str, command: str, progress: Progress) -> Bu
             return _as_host(checkout, progress)
         progress(f"Building {commit[:10]}")
         done.unlink(missing_ok=True)
-        _remove(checkout)
+        remove_tree(checkout)
         try:
             _check_out(repository, commit, checkout)
             _build(checkout, command, log)
             build = _as_host(checkout, progress)
         except Unavailable:
-            _remove(checkout)
+            remove_tree(checkout)
             raise
         done.touch()
         return build
@@ -80,14 +78,3 @@ def _as_host(checkout: Path, progress: Progress) -> Build:
         return Build(obtain(str(checkout), progress), str(checkout))
     except InputError as error:
         raise Unavailable(f"The build left no DSH that can run. {error}") from error
-
-
-def _remove(checkout: Path) -> None:
-    checkout = unlimited(checkout)
-    shutil.rmtree(checkout, ignore_errors=True)
-    if checkout.exists():
-        # Windows keeps the files that git made read-only.
-        for path in checkout.rglob("*"):
-            if not path.is_symlink():
-                path.chmod(stat.S_IRWXU)
-        shutil.rmtree(checkout)

@@ -1,5 +1,7 @@
 """A requirement of `dshrig replay` as the check."""
 
+from dataclasses import replace
+
 from dshrig.errors import InputError, Unavailable
 from dshrig.hunt.bisect.check import Build, Check, Reading
 from dshrig.hunt.bisect.model import Symptom
@@ -15,7 +17,7 @@ class RequirementCheck(Check):
         (self._id,) = ids
 
     def read(self, build: Build) -> Reading:
-        report = run_suite(suite_on(build.host, build.spec), [self._id])
+        report = run_suite(replace(suite_on(build.host, build.spec), workers=1), [self._id])
         (checked,) = report.requirements
         if checked.result == "fail":
             message = f"This does not hold: {checked.statement} ({checked.message})"

@@ -26,7 +26,7 @@ class Column:
 
     @property
     def name(self) -> str:
-        return self.summary.version or self.summary.requested
+        return self.summary.name
 
     @property
     def version(self) -> str | None:

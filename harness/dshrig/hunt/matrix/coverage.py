@@ -3,7 +3,6 @@
 from collections.abc import Iterable, Sequence
 
 from dshrig.diff.model import Change
-from dshrig.hunt.matrix.job import encode
 from dshrig.reports.matrix import HostChanges
 from dshrig.reports.model import Check
 
@@ -27,13 +26,12 @@ def joint_isolation(lists: Sequence[list[str]]) -> list[str]:
 
 
 def joint_changes(parts: Iterable[HostChanges], hosts: list[str]) -> list[HostChanges]:
-    pairs: dict[tuple[int, int], dict[str, Change]] = {}
+    pairs: dict[tuple[int, int], dict[Change, None]] = {}
     for part in parts:
-        for change in part.changes:
-            pairs.setdefault((hosts.index(part.baseline), hosts.index(part.target)), {})[encode(change)] = (
-                change
-            )
+        if part.changes:
+            pair = hosts.index(part.baseline), hosts.index(part.target)
+            pairs.setdefault(pair, {}).update(dict.fromkeys(part.changes))
     return [
-        HostChanges(baseline=hosts[baseline], target=hosts[target], changes=list(changes.values()))
+        HostChanges(baseline=hosts[baseline], target=hosts[target], changes=list(changes))
         for (baseline, target), changes in sorted(pairs.items())
     ]

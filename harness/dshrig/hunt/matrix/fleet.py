@@ -14,12 +14,15 @@ import execnet
 import pytest
 
 from dshrig.errors import InputError, Unavailable
+from dshrig.hunt.matrix.connection import impatient_sockets, watch, why_lost
 from dshrig.hunt.matrix.identity import code_digest
 from dshrig.hunt.matrix.job import Job, Orders, Outcome, decode, encode
 from dshrig.process.interrupts import raise_if_interrupted
 
 LOCAL = "popen"
 MAX_WORKERS = 256
+# Signs of life wait behind a message, so none may take long on a slow line.
+_PIECE_BYTES = 2**18
 
 
 def pytest_environment() -> dict[str, str]:
@@ -116,7 +119,11 @@ class _Session:
         self.error = "pytest did not start."
 
     def run(self) -> None:
-        with mock.patch.dict(os.environ, pytest_environment()), redirect_stdout(io.StringIO()):
+        with (
+            mock.patch.dict(os.environ, pytest_environment()),
+            redirect_stdout(io.StringIO()),
+            impatient_sockets(),
+        ):
             try:
                 pytest.main([f"--tx={spec}" for spec in self._specs], plugins=[self])
             finally:
@@ -131,16 +138,24 @@ class _Session:
 
     def pytest_xdist_newgateway(self, gateway: execnet.Gateway) -> None:
         self._group = gateway._group
-        greeting = gateway.remote_exec(_greet)
-        if greeting.receive() != code_digest():
-            raise Unavailable("It has another dshrig than this machine. Install the same on both.")
-        greeting.waitclose()
+        # Gateways open one after another. A local one has our code and environment, and holds up no other.
+        if self._specs[len(self._gateways)] != LOCAL:
+            watch(gateway)
+            greeting = gateway.remote_exec(_greet)
+            if greeting.receive() != code_digest():
+                raise Unavailable("It has another dshrig than this machine. Install the same on both.")
+            greeting.waitclose()
         self._gateways.append(gateway)
 
     def pytest_configure_node(self, node: Any) -> None:
         channel = node.gateway.newchannel()
-        channel.setcallback(lambda plugin: channel.send(self._tarballs[plugin].read_bytes()))
+        channel.setcallback(lambda asked: channel.send(self._piece(*asked)))
         node.workerinput.update(dshrig_orders=encode(self._orders), dshrig_channel=channel)
+
+    def _piece(self, plugin: str, offset: int) -> bytes:
+        with self._tarballs[plugin].open("rb") as file:
+            file.seek(offset)
+            return file.read(_PIECE_BYTES)
 
     def pytest_runtest_logreport(self, report: pytest.TestReport) -> None:
         if report.when != "call":
@@ -161,7 +176,7 @@ class _Session:
 
     def pytest_testnodedown(self, node: Any, error: object) -> None:
         if error:
-            self.lost[self._gateways.index(node.gateway)] = _last_line(str(error))
+            self.lost[self._gateways.index(node.gateway)] = why_lost(_last_line(str(error)))
 
     def pytest_internalerror(self, excinfo: pytest.ExceptionInfo[BaseException]) -> None:
         self.error = _last_line(str(excinfo.value) or excinfo.typename)

@@ -1,18 +1,15 @@
 """The outcomes of finished jobs, kept so that a run resumes and a rerun costs only what changed."""
 
-import time
-from contextlib import suppress
 from pathlib import Path
 
 import msgspec
 
-from dshrig.cache import cache_errors, cache_file
+from dshrig.cache import cache_errors, cache_file, remove_old_files
 from dshrig.hunt.matrix.cells import is_final
 from dshrig.hunt.matrix.job import Outcome, decode, encode
 from dshrig.reports.files import write_atomically
 
 FORMAT = 1
-_KEPT_SECONDS = 30 * 24 * 3600
 
 
 def recall(key: str) -> Outcome | None:
@@ -31,12 +28,8 @@ def keep(key: str, outcome: Outcome) -> None:
             _path(key).unlink(missing_ok=True)
 
 
-def drop_old() -> None:
-    for path in _path("any").parent.glob("*.json"):
-        # Another run may be removing it too.
-        with suppress(OSError):
-            if time.time() - path.stat().st_mtime > _KEPT_SECONDS:
-                path.unlink()
+def forget_old() -> None:
+    remove_old_files(_path("any").parent, "*.json")
 
 
 def _path(key: str) -> Path:

@@ -22,7 +22,7 @@ def merge(files: Mapping[Path, Report | Matrix]) -> Matrix:
         min(views, key=lambda host: (not host.version, bool(host.problem)))
         for views in zip(*(part.hosts for part in parts), strict=True)
     ]
-    names = [host.version or host.requested for host in hosts]
+    names = [host.name for host in hosts]
     plugins = [
         max(views, key=lambda plugin: len(plugin.declared_on))
         for views in zip(*(part.plugins for part in parts), strict=True)

@@ -62,7 +62,7 @@ def with_results(support: Support, hosts: Sequence[HostSummary], cells: Collecti
     own = [cell for cell in cells if cell.plugin == support.name]
     working = {cell.host for cell in own if cell.works}
     judged = {cell.host for cell in own if cell.is_judged}
-    names = [host.version or host.requested for host in hosts]
+    names = [host.name for host in hosts]
     is_whole = all(host.problem or name in judged for name, host in zip(names, hosts, strict=True))
     return replace(
         support,

@@ -3,6 +3,7 @@
 import sys
 import time
 from collections.abc import Sequence
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 
 from dshrig import toolchain
@@ -18,7 +19,7 @@ from dshrig.hunt.matrix.plan import Decided, Plan
 from dshrig.hunt.matrix.ranges import with_results
 from dshrig.hunt.matrix.shard import Shard
 from dshrig.hunt.matrix.subjects import Subject, claims, subjects_of
-from dshrig.plugins.sources import locate
+from dshrig.plugins.sources import locate_all
 from dshrig.process.jail import isolation
 from dshrig.progress import Progress, silent
 from dshrig.reports.matrix import HostChanges, Matrix
@@ -41,10 +42,12 @@ class MatrixRequest:
 
 def run_matrix(request: MatrixRequest, progress: Progress = silent) -> Matrix:
     started = time.monotonic()
-    sources = list({source.location: source for source in map(locate, request.gate.plugins)}.values())
-    with scratch("matrix") as folder:
+    sources = locate_all(request.gate.plugins)
+    with scratch("matrix") as folder, ThreadPoolExecutor(1) as pool:
+        readying = pool.submit(columns_of, request.hosts, progress)
         subjects, config_notes = subjects_of(sources, request.gate, folder, progress)
-        columns, host_notes = columns_of(request.hosts, progress)
+        columns, host_notes = readying.result()
+        declared = pool.submit(claims, subjects, {one.version: one.name for one in columns if one.version})
         grid = [(subject, column) for subject in subjects for column in columns]
         share = request.shard.share(grid) if request.shard else grid
         runner = _Runner(request, subjects, columns, progress)
@@ -66,10 +69,7 @@ def run_matrix(request: MatrixRequest, progress: Progress = silent) -> Matrix:
     hosts = [column.summary for column in columns]
     return Matrix(
         hosts=hosts,
-        plugins=[
-            with_results(support, hosts, cells)
-            for support in claims(subjects, {one.version: one.name for one in columns if one.version})
-        ],
+        plugins=[with_results(support, hosts, cells) for support in declared.result()],
         cells=cells,
         shard=str(request.shard) if request.shard else None,
         run=digest(
@@ -108,7 +108,7 @@ class _Runner:
 
     def decide(self, share: Sequence[tuple[Subject, Column]]) -> dict[tuple[str, str], Decided]:
         """In rounds, because an outcome says which job comes next."""
-        kept.drop_old()
+        kept.forget_old()
         wanted: dict[str, set[str]] = {name: set() for name in self._subjects}
         for subject, column in share:
             wanted.get(subject.name, set()).add(column.name)

@@ -54,9 +54,11 @@ class _JobItem(pytest.Item):
         self.user_properties.clear()
 
     def _fetch(self, plugin: str, path: Path) -> Path:
-        self._channel.send(plugin)
-        path.write_bytes(self._channel.receive())
-        return path
+        with path.open("wb") as file:
+            while True:
+                self._channel.send((plugin, file.tell()))
+                if not file.write(self._channel.receive()):
+                    return path
 
 
 def run_job(job: Job, orders: Orders, tarballs: list[Path]) -> Outcome:
