@@ -14,9 +14,9 @@ from typing import Any, Self
 
 from dshrig.errors import InputError, Unavailable
 from dshrig.process.tree import ProcessTree
-from dshrig_conformance.template import parse_template
+from dshrig_conformance.supervisor.waiting import PATIENCE, START_PATIENCE
+from dshrig_conformance.template import and_said, parse_template
 
-PATIENCE = 20.0
 _MAX_LINE = 32 * 1024 * 1024
 Answer = dict[str, Any]
 
@@ -32,18 +32,18 @@ class _Silent(NoAnswer):
 class JsonlProgram:
     """`command` is what the user gave as --command, or an argv. Close it, or use it in a `with` block."""
 
-    def __init__(self, command: str | Sequence[str], patience: float = PATIENCE) -> None:
+    def __init__(self, command: str | Sequence[str]) -> None:
         self._argv = parse_template("--command", command).fill() if isinstance(command, str) else command
-        self._patience = patience
         self._run: _Run | None = None
         self._is_interactive = False
         self._stall = ""
         started = time.monotonic()
         try:
-            self._exchange(["true"], PATIENCE)
+            self._exchange(["true"], START_PATIENCE)
         except (NoAnswer, OSError) as error:
-            if not isinstance(command, str):
-                raise Unavailable(f"The reference does not answer: {error}. Run the suite again.") from None
+            if isinstance(error, _Silent) or not isinstance(command, str):
+                subject = "--command" if isinstance(command, str) else "The reference"
+                raise Unavailable(f"{subject} does not answer: {error}. Run the suite again.") from None
             raise InputError(
                 f"--command does not answer a line of JSON: {error}. Correct it; it may need --jsonl."
             ) from None
@@ -64,12 +64,13 @@ class JsonlProgram:
         # Shrinking a counter-example would otherwise wait as long again at each step.
         if not self._stall:
             try:
-                return self._exchange(commands, self._patience)
+                return self._exchange(commands, PATIENCE if self._run else START_PATIENCE)
             except _Silent as error:
                 self._stall = str(error)
         raise Unavailable(f"--command stalled: {self._stall}. Find out why, and run the suite again.")
 
     def _exchange(self, commands: Sequence[str], seconds: float) -> list[Answer]:
+        """`seconds` is for each answer."""
         run = self._run = self._run or _Run(self._argv)
         try:
             run.send(commands, is_last=not self._is_interactive)
@@ -124,8 +125,7 @@ class _Run:
             raise _Silent(f"there was no answer to {asked} in {seconds:g} s") from None
         if not line:
             self._stderr.seek(0)
-            said = " ".join(self._stderr.read().decode(errors="replace").split())[-400:]
-            raise NoAnswer(f"it ended with no answer to {asked}" + (f" and said {said!r}" if said else ""))
+            raise NoAnswer(f"it ended with no answer to {asked}{and_said(self._stderr.read())}")
         with suppress(ValueError, RecursionError):
             if isinstance(answer := json.loads(line), dict):
                 return answer

@@ -28,6 +28,12 @@ class Template:
         ]
 
 
+def and_said(stderr: bytes) -> str:
+    """Ends a sentence on how the command failed."""
+    said = " ".join(stderr.decode(errors="replace").split())[-400:]
+    return f" and said {said!r}" if said else ""
+
+
 def parse_template(option: str, text: str, placeholders: Sequence[str] = ()) -> Template:
     lexer = shlex.shlex(text, posix=True)
     lexer.whitespace_split, lexer.commenters = True, ""

@@ -37,7 +37,6 @@ def _in_quotes(path: re.Match[str]) -> str:
 
 
 TRANSLATORS: dict[str, Callable[[str], str]] = {
-    "sound": translate_command,
     "quotes-instead-of-escaping": _quote_instead_of_escaping,
     "capital-drive": _then(r"(?<=/mnt/)[a-z]", lambda drive: drive[0].upper()),
     "lower-case-names": _then(r"/mnt/[\w/]*", lambda path: path[0].lower()),

@@ -1,13 +1,19 @@
+import importlib
+import inspect
 import json
 import os
 import secrets
 import subprocess
 import sys
 from contextlib import suppress
+from functools import partial
 from typing import NamedTuple
 
 import psutil
 import pytest
+
+from dshrig.replay.suite import SUITES
+from dshrig_conformance.requirement import MARKER
 
 
 class Outcome(NamedTuple):
@@ -32,6 +38,41 @@ def conform(tmp_path_factory):
         return Outcome(ended.returncode, ended.stdout + ended.stderr, {one["id"]: one for one in listed})
 
     return run
+
+
+@pytest.fixture(scope="session")
+def checks_of(pytestconfig):
+    """A suite's requirements by id, each as a function for each case, which takes the fixtures by name.
+
+    To start pytest once for each faulty implementation would take longer than the checks do.
+    """
+
+    pytestconfig.addinivalue_line("markers", MARKER)
+
+    def collect(suite):
+        checks = {}
+        for file in sorted((SUITES / suite).glob("test_*.py")):
+            module = importlib.import_module(f"dshrig_conformance.{suite}.{file.stem}")
+            for test in (test for name, test in vars(module).items() if name.startswith("test_")):
+                for arguments, marks in cases_of(test):
+                    [requirement] = [mark.kwargs["id"] for mark in marks if mark.name == MARKER]
+                    checks.setdefault(requirement, []).append(partial(call, test, **arguments))
+        return checks
+
+    return collect
+
+
+def cases_of(test):
+    tables = [mark.args for mark in test.pytestmark if mark.name == "parametrize"]
+    if not tables:
+        return [({}, test.pytestmark)]
+    [(name, values)] = tables
+    cases = [value if hasattr(value, "marks") else pytest.param(value) for value in values]
+    return [({name: case.values[0]}, [*test.pytestmark, *case.marks]) for case in cases]
+
+
+def call(test, **offered):
+    test(**{name: offered[name] for name in inspect.signature(test).parameters})
 
 
 @pytest.fixture(scope="session")

@@ -5,7 +5,9 @@ from pathlib import Path
 
 import pytest
 
-from dshrig.replay.suite import SUITES
+from dshrig.errors import InputError
+from dshrig.replay.suite import SUITES, Suite, run_suite
+from dshrig_conformance.supervisor.commands import commands_from
 from dshrig_conformance.template import parse_template
 
 PYTHON = f'"{sys.executable}"'
@@ -19,23 +21,30 @@ def test_the_reference_meets_every_requirement(conform, leftovers):
     assert leftovers() == []
 
 
-def test_the_reference_is_known_by_its_name_and_gets_its_own_reclaim(conform):
-    outcome = conform(f"--command={SUPERVISE} --state-dir={{state_dir}} --", "--only=reclaim.orphan")
-    assert outcome.having("pass") == {"reclaim.orphan"}, outcome.output
+def suite(*options):
+    """In one worker, where `dshrig conform` starts three."""
+    return Suite(folder=SUITES / "supervisor", options=options)
 
 
-def test_what_a_template_without_placeholders_cannot_show_is_skipped_visibly(conform):
-    only = "grace.waited,grace.longest,grace.refused,grace.in-time,orphan.private,reclaim.orphan"
-    outcome = conform(f"--command={SUPERVISE} --", "--only", only)
-    assert (outcome.status, outcome.having("pass")) == (0, {"grace.in-time"}), outcome.output
-    assert "--command has no {grace_ms}." in outcome.output
-    assert "--command has no {state_dir}." in outcome.output
+def test_the_reference_is_known_by_its_name_and_gets_its_own_reclaim():
+    report = run_suite(suite(f"--command={SUPERVISE} --state-dir={{state_dir}} --"), ["reclaim.orphan"])
+    assert [one.result for one in report.requirements] == ["pass"]
 
 
-def test_another_supervisor_is_not_judged_by_the_reclaim_of_the_reference(conform, small):
-    outcome = conform(small("sound")[0], "--only=reclaim.")
-    assert outcome.status == 3
-    assert {one["message"] for one in outcome.requirements.values()} == {"No --reclaim-command was given."}
+def test_what_a_template_without_placeholders_cannot_show_is_skipped_visibly():
+    expected = {
+        "grace.in-time": "",
+        **dict.fromkeys(("grace.waited", "grace.longest", "grace.refused"), "--command has no {grace_ms}."),
+        **dict.fromkeys(("orphan.private-records", "reclaim.orphan"), "--command has no {state_dir}."),
+    }
+    report = run_suite(suite(f"--command={SUPERVISE} --"), list(expected))
+    assert (report.exit_code, {one.id: one.message for one in report.requirements}) == (0, expected)
+
+
+def test_another_supervisor_is_not_judged_by_the_reclaim_of_the_reference(small):
+    report = run_suite(suite(small("sound")[0]), ["reclaim."])
+    assert report.exit_code == 3
+    assert {one.message for one in report.requirements} == {"No --reclaim-command was given."}
 
 
 def test_a_known_failure_is_tolerated_and_can_be_repeated(conform, small, tmp_path):
@@ -46,22 +55,36 @@ def test_a_known_failure_is_tolerated_and_can_be_repeated(conform, small, tmp_pa
 
 
 @pytest.mark.parametrize(
+    ("template", "said"),
+    [
+        ("", "is empty"),
+        ("no-such-supervisor --", "not on PATH"),
+        (f'{PYTHON} "open', "quotes"),
+        (f"{SUPERVISE} --grace-ms {{grace-ms}} --", "Write {grace_ms}"),
+    ],
+)
+def test_a_mistyped_template_is_refused(template, said):
+    with pytest.raises(InputError, match=said):
+        commands_from(template, None)
+
+
+def test_a_command_that_does_not_start_is_one_error(conform):
+    outcome = conform(f"--command={PYTHON} missing.py {'x' * 300}")
+    assert (outcome.status, outcome.requirements) == (2, {})
+    assert "missing.py" in outcome.output
+    assert "Traceback" not in outcome.output
+
+
+@pytest.mark.parametrize(
     ("option", "said"),
     [
-        ("--command=", "is empty"),
-        ("--command=no-such-supervisor --", "not on PATH"),
-        (f'--command={PYTHON} "open', "quotes"),
-        (f"--command={PYTHON} missing.py {'x' * 300}", "missing.py"),
         (f"--command={PYTHON} -c pass", "status 0"),
-        (f"--command={SUPERVISE} --grace-ms {{grace-ms}} --", "Write {grace_ms}"),
         (f"--reclaim-command={PYTHON} missing.py {{state_dir}}", "missing.py"),
     ],
 )
-def test_a_command_that_does_not_start_is_one_error(conform, option, said):
-    outcome = conform(option)
-    assert (outcome.status, outcome.requirements) == (2, {})
-    assert said in " ".join(outcome.output.split())
-    assert "Traceback" not in outcome.output
+def test_so_is_one_that_starts_no_child_or_cannot_reclaim(option, said):
+    with pytest.raises(InputError, match=said):
+        run_suite(suite(option))
 
 
 def test_an_unknown_suite_names_the_known_ones(conform):

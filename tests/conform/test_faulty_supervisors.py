@@ -1,9 +1,12 @@
 import subprocess
 import sys
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import closing
 
 import pytest
 
+from dshrig_conformance.supervisor.commands import commands_from
+from dshrig_conformance.supervisor.rig import Rig, stop_ignoring_signals
 from dshrig_fakes.supervisors.faults import SUPERVISORS
 
 pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="Several faults need Linux to show.")
@@ -47,35 +50,47 @@ FAULTS = {
 
 
 @pytest.fixture(scope="module")
-def runs(request, conform, small):
+def checks(checks_of):
+    return checks_of("supervisor")
+
+
+@pytest.fixture(scope="module")
+def runs(request, checks, small, tmp_path_factory):
     """They run side by side: most of the time is waiting, and no run may disturb another."""
+
+    def result(kind, requirement, folder):
+        commands = commands_from(*(option.partition("=")[2] for option in small(kind)))
+        for number, check in enumerate(checks[requirement]):
+            (folder / str(number)).mkdir()
+            with closing(Rig(commands, folder / str(number))) as rig:
+                try:
+                    check(rig=rig, reclaimable=rig)
+                except (AssertionError, pytest.fail.Exception):
+                    return "fail"
+                except pytest.skip.Exception:
+                    return "skip"
+        return "pass"
+
+    def start(kind):
+        requirements = checks if kind == "sound" else " ".join(FAULTS[kind]).split()
+        return {one: pool.submit(result, kind, one, tmp_path_factory.mktemp(kind)) for one in requirements}
+
+    stop_ignoring_signals()
     selected = [item for item in request.session.items if item.path == request.path]
-    callspecs = [item.callspec for item in selected if "runs" in item.fixturenames]
-    with ThreadPoolExecutor(4) as pool:
-        yield {
-            fault: pool.submit(conform, *small(fault), "--only", ",".join(" ".join(FAULTS[fault]).split()))
-            for fault in (callspec.params["fault"] for callspec in callspecs)
-        }
+    kinds = [item.callspec.params["kind"] for item in selected if "runs" in item.fixturenames]
+    with ThreadPoolExecutor(6) as pool:
+        yield {kind: start(kind) for kind in kinds}
 
 
-@pytest.mark.parametrize("fault", FAULTS)
-def test_a_fault_fails_the_requirements_meant_for_it(runs, fault):
-    outcome = runs[fault].result()
-    failing, passing = FAULTS[fault]
-    assert (outcome.having("fail"), outcome.having("pass")) == (set(failing.split()), {passing}), (
-        outcome.output
-    )
-    assert outcome.status == 1
+@pytest.mark.parametrize("kind", [*FAULTS, "sound"])
+def test_a_supervisor_fails_the_requirements_meant_for_its_fault(runs, kind):
+    results = {requirement: run.result() for requirement, run in runs[kind].items()}
+    failing = FAULTS[kind][0].split() if kind in FAULTS else []
+    assert results == dict.fromkeys(results, "pass") | dict.fromkeys(failing, "fail")
 
 
-def test_without_a_fault_the_same_supervisor_passes_everything(conform, small):
-    outcome = conform(*small("sound"))
-    assert (outcome.status, outcome.having("skip")) == (0, set()), outcome.output
-
-
-def test_every_requirement_has_a_fault_and_every_fault_a_requirement(conform):
-    covered = {name for failing, _ in FAULTS.values() for name in failing.split()}
-    assert covered == conform("--list").requirements.keys()
+def test_every_requirement_has_a_fault_and_every_fault_a_requirement(checks):
+    assert {name for failing, _ in FAULTS.values() for name in failing.split()} == checks.keys()
     assert {*FAULTS, "sound"} == SUPERVISORS.keys()
 
 

@@ -6,11 +6,12 @@ from pathlib import Path
 
 import pytest
 
-from dshrig.errors import InputError
+from dshrig.errors import InputError, Unavailable
 from dshrig_conformance.supervisor.client import Client
 from dshrig_conformance.supervisor.commands import Commands, commands_from
 from dshrig_conformance.supervisor.rig import DEFAULT_GRACE_MS, Rig, stop_ignoring_signals
-from dshrig_conformance.supervisor.waiting import PATIENCE, within
+from dshrig_conformance.supervisor.waiting import START_PATIENCE, within
+from dshrig_conformance.template import and_said
 
 
 def pytest_addoption(parser: pytest.Parser) -> None:
@@ -25,12 +26,16 @@ def commands(pytestconfig: pytest.Config, tmp_path_factory: pytest.TempPathFacto
     commands = commands_from(pytestconfig.getoption("command"), reclaim)
     with closing(Rig(commands, tmp_path_factory.mktemp("first"))) as rig:
         if reclaim and commands.reclaim and commands.reclaim.has("state_dir"):
-            sweep = rig.reclaim()
+            sweep = rig.reclaim(START_PATIENCE)
             if sweep.exit_status() != 0:
                 raise InputError(f"--reclaim-command fails on an empty folder: {_ending(sweep)}. Correct it.")
         rig.install()
         client = rig.spawn(DEFAULT_GRACE_MS)
-        within(PATIENCE, lambda: rig.events("start") or client.process.poll() is not None)
+        if not within(START_PATIENCE, lambda: rig.events("start") or client.process.poll() is not None):
+            raise Unavailable(
+                f"The supervisor started no child in {START_PATIENCE} s{and_said(client.stderr)}. "
+                "Check that --command runs what is appended to it."
+            )
         # One that leaves its child to run alone has started it, however badly.
         if not within(2, lambda: rig.events("start")):
             raise InputError(
@@ -47,7 +52,4 @@ def rig(commands: Commands, tmp_path: Path) -> Iterator[Rig]:
 
 
 def _ending(client: Client) -> str:
-    status = client.process.poll()
-    how = f"nothing happened in {PATIENCE} s" if status is None else f"it exited with status {status}"
-    said = " ".join(client.stderr.decode(errors="replace").split())[-400:]
-    return f"{how} and said {said!r}" if said else how
+    return f"it exited with status {client.process.returncode}{and_said(client.stderr)}"

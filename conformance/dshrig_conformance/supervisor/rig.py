@@ -80,11 +80,11 @@ class Rig:
         found = self._census.kernel_processes(self.executable)
         client.tree |= {process: role for process, role in found.items() if process not in taken}
 
-    def reclaim(self) -> Client:
+    def reclaim(self, seconds: float = PATIENCE) -> Client:
         assert self.commands.reclaim
         sweep = self._run(self.commands.reclaim, DEFAULT_GRACE_MS, [], stdin=subprocess.DEVNULL)
-        if not within(PATIENCE, lambda: sweep.process.poll() is not None):
-            pytest.fail(f"The reclaim command was still running after {PATIENCE} s.")
+        if not within(seconds, lambda: sweep.process.poll() is not None):
+            pytest.fail(f"The reclaim command was still running after {seconds} s.")
         return sweep
 
     def kill_supervisor(self, client: Client) -> None:

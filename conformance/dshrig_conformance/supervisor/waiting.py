@@ -4,8 +4,10 @@ import time
 from collections.abc import Callable
 from contextlib import suppress
 
-# For what should happen at once, and so is waited out only by a faulty supervisor.
+# For what should happen at once, and so is waited out only by a faulty implementation.
 PATIENCE = 20
+# A first start may have to compile or download, on a slow machine.
+START_PATIENCE = 180
 _ATTEMPTS = 5
 
 
@@ -23,7 +25,7 @@ def within(seconds: float, has_happened: Callable[[], object]) -> bool:
 
 
 def in_some_attempt(check: Callable[[], None]) -> None:
-    """For a check that races a real timer. Load can make a sound supervisor late, but no slow one early."""
+    """For a check that races a real timer. Load can make a sound program late, but no slow one early."""
     for _ in range(_ATTEMPTS - 1):
         with suppress(AssertionError):
             return check()
