@@ -63,7 +63,7 @@ def write_program(path, body):
 
 def pytest_generate_tests(metafunc):
     if "wsl_provider" in metafunc.fixturenames:
-        hosts = metafunc.config.getoption("dsh_host") or HOSTS
+        hosts = metafunc.config.getoption("dsh_host") or HOSTS + getattr(metafunc.module, "MORE_HOSTS", [])
         metafunc.parametrize("wsl_provider", hosts, indirect=True, scope="session")
 
 

@@ -5,12 +5,22 @@ import pytest
 from dshrig.seams.basics import AbortSignal
 from dshrig_conformance.host.subprocess_stage import eventually, is_running
 
+# Its jobs are owned by session ids, and give their last output as `result`.
+MORE_HOSTS = [pytest.param("0.2.1-rc.2", marks=pytest.mark.real_host)]
 
-def ended(wsl, job_id, agent=None):
+
+def later_jobs(wsl):
+    """The service itself, where the seam's `read` does not fit it."""
+    service = wsl.scope.ctx.get("jobs")
+    return service if getattr(service, "readAt", None) else None
+
+
+def ended(wsl, job_id, caller=None):
     jobs = wsl.scope.ctx.jobs()
-    jobs.wait(job_id, 30_000, agent).result(60)
-    read = jobs.read(job_id, agent)
-    return read.snapshot.status, read.snapshot.detail, read.text
+    snapshot = jobs.wait(job_id, 30_000, caller).result(60)
+    later = later_jobs(wsl)
+    text = later.read(job_id, caller).get("result", "") if later else jobs.read(job_id, caller).text
+    return snapshot.status, snapshot.detail, text
 
 
 @pytest.fixture
@@ -71,17 +81,22 @@ def test_a_kill_ends_the_linux_side(wsl, reason, detail):
     ]
     eventually(pid.exists, "the job runs")
     wsl.scope.ctx.jobs().kill(job, reason=reason)
-    assert ended(wsl, job) == ("killed", detail, "begun\n")
+    status, said, text = ended(wsl, job)
+    # Later hosts add the reason themselves.
+    assert (status, said.removesuffix("; enough"), text) == ("killed", detail, "begun\n")
     assert not is_running(int(pid.read_text(encoding="utf-8")))
 
 
-def test_label_and_owner(wsl):
-    agent, jobs = wsl.scope.agent(), wsl.scope.ctx.jobs()
-    job = wsl.run(f"\n  : {'x' * 200}\ntrue", agent, runInBackground=True).value["jobId"]
-    snapshot = jobs.wait(job, 30_000, agent).result(60)
+def test_label_and_owner(mount_in, wsl_scope):
+    wsl, agent, jobs = mount_in(wsl_scope), wsl_scope.agent(), wsl_scope.ctx.jobs()
+    jobs.attach_controller("test")
+    job = wsl.run(f"\n  : {'x' * 200}\necho mine", agent, runInBackground=True).value["jobId"]
+    owner, stranger = (one.id if later_jobs(wsl) else one for one in (agent, wsl_scope.agent()))
+    snapshot = jobs.wait(job, 30_000, owner).result(60)
     assert (snapshot.kind, snapshot.label) == ("wsl", f": {'x' * 117}…")
     with pytest.raises(Exception, match="another session"):
-        jobs.read(job, wsl.scope.agent())
+        jobs.read(job, stranger)
+    assert ended(wsl, job, owner) == ("completed", "exit code 0", "mine\n")
 
 
 @pytest.mark.parametrize("has_service", [True, False])

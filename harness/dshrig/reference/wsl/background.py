@@ -1,20 +1,29 @@
 """A launch as one of the host's jobs, which the model reads with `job_output` and stops with `job_kill`."""
 
+from dataclasses import dataclass
+
 from msgspec.structs import replace
 
 from dshrig.errors import DshrigError, Unavailable
 from dshrig.reference.wsl.result import Result, render
 from dshrig.reference.wsl.runner import Launch, Runner
 from dshrig.seams.basics import AbortSignal, SeamError, in_background
-from dshrig.seams.jobs import JobHooks, JobOutcome, Jobs
+from dshrig.seams.context import Context
+from dshrig.seams.jobs import JobHooks, JobOutcome
 from dshrig.seams.subprocess import ProcessHandle
 
 _LONGEST_LABEL = 120
 _REMEDY = "Load the `tool-jobs` plugin, or run the command in the foreground with a larger `timeoutMs`."
 
 
-def start_job(jobs: Jobs | None, runner: Runner, launch: Launch, command: str, owner: object | None) -> str:
-    if jobs is None:
+@dataclass(frozen=True)
+class _Outcome(JobOutcome):
+    # The name under which later hosts take `output`.
+    result: str | None = None
+
+
+def start_job(ctx: Context, runner: Runner, launch: Launch, command: str, agent: object | None) -> str:
+    if (jobs := ctx.jobs()) is None:
         raise Unavailable(f"runInBackground needs the jobs service, which this preset lacks. {_REMEDY}")
     # Not the call's signal: the job outlives the call.
     stop = AbortSignal()
@@ -38,9 +47,14 @@ def start_job(jobs: Jobs | None, runner: Runner, launch: Launch, command: str, o
         )
 
     try:
-        return jobs.start("wsl", _label(command), run, owner=owner)
+        return jobs.start("wsl", _label(command), run, owner=_owner(ctx, agent))
     except SeamError as error:
         raise Unavailable(f"could not start a background job ({error}). {_REMEDY}") from None
+
+
+def _owner(ctx: Context, agent: object | None) -> object | None:
+    """A jobs service that has `readAt` knows an agent by its id."""
+    return getattr(agent, "id", None) if getattr(ctx.get("jobs"), "readAt", None) else agent
 
 
 def _label(command: str) -> str:
@@ -49,10 +63,11 @@ def _label(command: str) -> str:
 
 
 def _outcome(result: Result, stop: AbortSignal) -> JobOutcome:
+    text = render(replace(result, exit_code=None, signal=None) if stop.aborted else result)
     if stop.aborted:
-        return JobOutcome("killed", stop.reason, render(replace(result, exit_code=None, signal=None)))
+        return _Outcome("killed", stop.reason, text, text)
     if result.timed_out:
-        return JobOutcome("killed", "timed out", render(result))
+        return _Outcome("killed", "timed out", text, text)
     if result.signal:
-        return JobOutcome("killed", f"signal {result.signal}", render(result))
-    return JobOutcome("completed", f"exit code {result.exit_code}", render(result))
+        return _Outcome("killed", f"signal {result.signal}", text, text)
+    return _Outcome("completed", f"exit code {result.exit_code}", text, text)

@@ -54,9 +54,7 @@ class CommandTool:
             script, request.distro, login=True, stdin=request.stdin, timeout_ms=request.timeout_ms
         )
         if request.in_background:
-            return Result(
-                job_id=start_job(self._ctx.jobs(), self._runner, launch, command, call.agent)
-            ).as_json()
+            return Result(job_id=start_job(self._ctx, self._runner, launch, command, call.agent)).as_json()
         return self._runner.run(launch, call.signal).as_json()
 
     def card(self, arguments: Json) -> Json:
