@@ -1,7 +1,7 @@
 import os
 import subprocess
 import sys
-from contextlib import suppress
+from contextlib import contextmanager, suppress
 from pathlib import PurePosixPath, PureWindowsPath
 
 import psutil
@@ -80,18 +80,30 @@ def imagine():
     return ImaginedMachine
 
 
+@pytest.fixture(scope="session")
+def kernel_maker(tmp_path_factory):
+    @contextmanager
+    def maker():
+        folder, kernels = tmp_path_factory.mktemp("kernels"), []
+
+        def make(*behaviours):
+            kernels.append(FakeKernel(folder / f"内核 O'Neil #{len(kernels)}", behaviours))
+            return kernels[-1]
+
+        try:
+            yield make
+        finally:
+            for _, process in (one for kernel in kernels for one in kernel.running()):
+                with suppress(psutil.NoSuchProcess):
+                    process.kill()
+
+    return maker
+
+
 @pytest.fixture
-def make_kernel(tmp_path):
-    kernels = []
-
-    def make(*behaviours):
-        kernels.append(FakeKernel(tmp_path / f"内核 O'Neil #{len(kernels)}", behaviours))
-        return kernels[-1]
-
-    yield make
-    for _, process in (one for kernel in kernels for one in kernel.running()):
-        with suppress(psutil.NoSuchProcess):
-            process.kill()
+def make_kernel(kernel_maker):
+    with kernel_maker() as make:
+        yield make
 
 
 @pytest.fixture(scope="session")

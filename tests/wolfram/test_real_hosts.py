@@ -3,9 +3,9 @@
 import io
 import subprocess
 import sys
-import time
-from contextlib import closing, suppress
+from contextlib import closing, contextmanager, suppress
 from pathlib import Path
+from types import SimpleNamespace
 
 import psutil
 import pytest
@@ -22,13 +22,13 @@ from dshrig.reference.wolfram.machine import Machine
 from dshrig.reference.wolfram.patch import patch_text
 from dshrig.reference.wolfram.settings import read_settings
 from dshrig.seams.basics import SeamError
+from dshrig_conformance.supervisor.waiting import within
 
 pytestmark = [pytest.mark.real_host, pytest.mark.filterwarnings("ignore:DSH .* ended:RuntimeWarning")]
 
 DEADLINE = 60
-STUBBORN = ("ignores-eof", "ignores-sigterm", "grandchildren", "escapees")
+STUBBORN = ("ignores-eof", "ignores-sigterm", "grandchildren", "escapees", "lifetime=600")
 ROLES = {"kernel", "child", "grandchild", "escapee", "orphan"}
-EVALUATOR = "mcp__wolfram__WolframLanguageEvaluator"
 both_forms = pytest.mark.parametrize("form", ["plugin", "patch"])
 
 
@@ -56,53 +56,80 @@ def host(request):
     return obtain(request.param)
 
 
-@pytest.fixture
-def provider(host, monkeypatch, make_kernel):
-    """Boots at its first scope, with `patch` in the profile. The kernels' fixture has to outlast it."""
+@contextmanager
+def booted(host, patch):
     write_profile = running_host.write_profile
 
     def write_with_patch(setup, profile):
         write_profile(setup, profile)
         file = profile / "cordis.patch.yml"
-        file.write_text((file.read_text("utf-8").removeprefix("[]\n") + provider.patch) or "[]", "utf-8")
+        file.write_text(file.read_text("utf-8").removeprefix("[]\n") + patch, "utf-8")
 
-    monkeypatch.setattr(running_host, "write_profile", write_with_patch)
-    monkeypatch.setattr(running_host, "ProcessTree", LoneProcess)
     with closing(RealProvider(host, DEADLINE)) as provider:
-        provider.patch = ""
+        with pytest.MonkeyPatch.context() as monkeypatch:
+            monkeypatch.setattr(running_host, "write_profile", write_with_patch)
+            monkeypatch.setattr(running_host, "ProcessTree", LoneProcess)
+            assert provider.pid
         yield provider
 
 
+def row(kernel, name, machine=None):
+    return patch_text(
+        plan_launch(read_settings(kernel.settings | {"serverName": name}), machine or Machine())
+    )
+
+
+@pytest.fixture(scope="module")
+def shared(host, kernel_maker, wolfram_command):
+    """One boot, with a row and a kernel for each test that needs them in the profile."""
+    with kernel_maker() as make:
+        kernels = {
+            "patch": make(*STUBBORN),
+            "sweeps": make(),
+            "off": make(),
+            "interop": make("behind-interop"),
+        }
+        in_wsl, orphan = Machine(), make(*STUBBORN)
+        in_wsl.is_wsl = sys.platform == "linux"
+        if sys.platform != "win32":
+            leave_an_orphan(orphan, kernels["sweeps"].state_dir)
+        options = (*kernels["patch"].options, "--server-name", "patch", "--deny", "TestReport")
+        rows = [
+            wolfram_command("patch", *options).stdout,
+            row(kernels["sweeps"], "sweeps"),
+            row(kernels["interop"], "interop", in_wsl),
+            row(kernels["off"], "off"),
+            "- {id: dshrig-off, disabled: true}",
+        ]
+        with booted(host, "".join(rows)) as provider:
+            yield SimpleNamespace(provider=provider, kernels=kernels, orphan=orphan)
+
+
 @pytest.fixture
-def mount(provider, wolfram_command, request):
-    """Returns the scope, and a function that disposes of what was mounted."""
-
-    def start(form, kernel):
-        if form == "patch":
-            provider.patch = wolfram_command("patch", *kernel.options, "--deny", "TestReport").stdout
-        opening = provider.scope()
-        scope = opening.__enter__()
-        request.addfinalizer(lambda: opening.__exit__(None, None, None))
-        if form == "patch":
-            fiber = row_fiber(scope)
-            invoke(fiber, "await").result(DEADLINE)
-            return scope, lambda: invoke(fiber, "dispose")
-        fiber = scope.ctx.plugin(plugin, kernel.settings | {"deny": ["TestReport"]})
-        fiber.settled().result(DEADLINE)
-        return scope, fiber.dispose
-
-    return start
+def scope(shared, make_kernel):
+    """The kernels' fixture has to outlast it."""
+    with shared.provider.scope() as scope:
+        yield scope
 
 
-def row_fiber(scope):
+def mount_plugin(scope, kernel):
+    """Returns a function that disposes of it, as `await_row` does."""
+    fiber = scope.ctx.plugin(plugin, kernel.settings | {"serverName": "plugin", "deny": ["TestReport"]})
+    fiber.settled().result(DEADLINE)
+    return fiber.dispose
+
+
+def await_row(scope, name):
     entries = invoke(scope.ctx.get("loader"), "entries")
-    while (entry := invoke(entries, "next")["value"])["options"]["id"] != "dshrig-wolfram":
+    while (entry := invoke(entries, "next")["value"])["options"]["id"] != f"dshrig-{name}":
         pass
-    return entry["fiber"]
+    fiber = entry["fiber"]
+    invoke(fiber, "await").result(DEADLINE)
+    return lambda: invoke(fiber, "dispose")
 
 
-def wolfram_tools(scope):
-    return [tool["name"] for tool in scope.ctx.tools.schemas() if tool["name"].startswith("mcp__")]
+def tools_of(scope, server):
+    return [tool["name"] for tool in scope.ctx.tools.schemas() if tool["name"].startswith(f"mcp__{server}__")]
 
 
 def roles(kernel):
@@ -118,13 +145,6 @@ def supervisors(kernel):
     return found
 
 
-def until(has_happened):
-    deadline = time.monotonic() + DEADLINE
-    while not has_happened():
-        assert time.monotonic() < deadline
-        time.sleep(0.02)
-
-
 def leave_an_orphan(kernel, state_dir):
     command = [sys.executable, "-m", "dshrig.reference.wolfram.supervisor", "--state-dir", state_dir, "--"]
     pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE}
@@ -137,22 +157,23 @@ def leave_an_orphan(kernel, state_dir):
 
 
 @both_forms
-def test_calls_are_allowed_rejected_and_denied_and_dispose_leaves_nothing(form, mount, make_kernel):
-    kernel = make_kernel(*STUBBORN)
-    scope, dispose = mount(form, kernel)
+def test_calls_are_allowed_rejected_and_denied_and_dispose_leaves_nothing(form, scope, shared, make_kernel):
+    kernel = shared.kernels["patch"] if form == "patch" else make_kernel(*STUBBORN)
+    dispose = await_row(scope, form) if form == "patch" else mount_plugin(scope, kernel)
+    evaluator = f"mcp__{form}__WolframLanguageEvaluator"
     agent, answers, questions = scope.agent(), ["rejected", "allowed-once"], []
 
     def call(tool, **arguments):
-        return scope.ctx.tools.execute(f"mcp__wolfram__{tool}", arguments, agent=agent).result(DEADLINE)
+        return scope.ctx.tools.execute(f"mcp__{form}__{tool}", arguments, agent=agent).result(DEADLINE)
 
-    assert scope.ctx.tools.execute(EVALUATOR, {"code": "1+1"}).result(DEADLINE).is_error
+    assert scope.ctx.tools.execute(evaluator, {"code": "1+1"}).result(DEADLINE).is_error
     scope.approvals(lambda request: questions.append(request.tool_name) or answers.pop(0))
     assert "rejected" in call("WolframLanguageEvaluator", code="1+1").text
     assert "denied by the Wolfram policy" in call("TestReport", paths="a.wlt").text
     assert kernel.calls() == []
     assert call("WolframLanguageEvaluator", code="1+1").text.startswith("Out[1]= 2")
     assert call("SymbolDefinition", symbols="Plus").text == "ran SymbolDefinition"
-    assert (kernel.calls(), questions) == (["WolframLanguageEvaluator", "SymbolDefinition"], [EVALUATOR] * 2)
+    assert (kernel.calls(), questions) == (["WolframLanguageEvaluator", "SymbolDefinition"], [evaluator] * 2)
 
     start = kernel.starts("kernel")[-1]
     assert tuple(start["argv"][-4:]) == KERNEL_ARGUMENTS
@@ -160,86 +181,77 @@ def test_calls_are_allowed_rejected_and_denied_and_dispose_leaves_nothing(form, 
     assert (roles(kernel), any(kernel.state_dir.glob("*.json"))) == (ROLES, True)
     disposing = dispose()
     while not disposing.done():
-        late = scope.ctx.tools.execute("mcp__wolfram__TestReport", {"paths": "a"}).result(DEADLINE)
+        late = scope.ctx.tools.execute(f"mcp__{form}__TestReport", {"paths": "a"}).result(DEADLINE)
         assert "Wolfram policy" in late.text or late.error_code == "UNKNOWN_TOOL"
-    assert (roles(kernel), supervisors(kernel), wolfram_tools(scope)) == (set(), [], [])
+    assert (roles(kernel), supervisors(kernel), tools_of(scope, form)) == (set(), [], [])
     assert list(kernel.state_dir.glob("*.json")) == []
 
 
-@both_forms
-def test_killing_the_host_alone_leaves_nothing(form, mount, provider, make_kernel):
-    kernel = make_kernel(*STUBBORN)
-    mount(form, kernel)
-    assert (roles(kernel), bool(supervisors(kernel))) == (ROLES, True)
-    psutil.Process(provider.pid).kill()
-    until(lambda: not supervisors(kernel))
-    assert (roles(kernel), list(kernel.state_dir.glob("*.json"))) == (set(), [])
-
-
-@pytest.mark.skipif(sys.platform == "win32", reason="Node's own job ends its children on Windows")
-def test_without_the_supervisor_the_whole_tree_outlives_the_host(provider, make_kernel):
-    kernel = make_kernel(*STUBBORN)
-    config = plan_launch(read_settings(kernel.settings), Machine()).client
-    config |= {"command": str(kernel.path), "args": list(KERNEL_ARGUMENTS)}
-    with provider.scope() as scope:
+def test_killing_the_host_alone_leaves_only_a_tree_with_no_supervisor(host, make_kernel):
+    patched, mounted, bare = (make_kernel(*STUBBORN) for _ in range(3))
+    config = plan_launch(read_settings(bare.settings), Machine()).client
+    config |= {"command": str(bare.path), "args": list(KERNEL_ARGUMENTS)}
+    with booted(host, row(patched, "patch")) as provider, provider.scope() as scope:
+        await_row(scope, "patch")
+        mount_plugin(scope, mounted)
         scope.ctx.plugin(scope.ctx.import_plugin(plugin.MCP_CLIENT), config).settled().result(DEADLINE)
+        for kernel in (patched, mounted):
+            assert (roles(kernel), bool(supervisors(kernel))) == (ROLES, True)
         psutil.Process(provider.pid).kill()
-    provider.close()
-    assert roles(kernel) == ROLES
+        assert within(DEADLINE, lambda: not supervisors(patched) and not supervisors(mounted))
+    for kernel in (patched, mounted):
+        assert (roles(kernel), list(kernel.state_dir.glob("*.json"))) == (set(), [])
+    # On Windows, Node's own job ends its children.
+    assert sys.platform == "win32" or roles(bare) == ROLES
 
 
 @pytest.mark.skipif(sys.platform == "win32", reason="a Job Object leaves no orphan to reclaim")
 @both_forms
-def test_orphans_are_reclaimed_at_load_and_at_dispose(form, mount, make_kernel):
-    kernel, before, during = make_kernel(), make_kernel(*STUBBORN), make_kernel(*STUBBORN)
-    leave_an_orphan(before, kernel.state_dir)
-    _, dispose = mount(form, kernel)
+def test_orphans_are_reclaimed_at_load_and_at_dispose(form, scope, shared, make_kernel):
+    if form == "patch":
+        kernel, before, dispose = shared.kernels["sweeps"], shared.orphan, await_row(scope, "sweeps")
+    else:
+        kernel, before = make_kernel(), make_kernel(*STUBBORN)
+        leave_an_orphan(before, kernel.state_dir)
+        dispose = mount_plugin(scope, kernel)
     assert roles(before) == set()
-    leave_an_orphan(during, kernel.state_dir)
+    leave_an_orphan(during := make_kernel(*STUBBORN), kernel.state_dir)
     dispose().result(DEADLINE)
     assert roles(during) == set()
 
 
-def test_disabling_the_row_removes_the_tools(provider, make_kernel, wolfram_command):
-    kernel = make_kernel()
-    provider.patch = (
-        wolfram_command("patch", *kernel.options).stdout + "- {id: dshrig-wolfram, disabled: true}"
-    )
-    with provider.scope() as scope:
-        assert (wolfram_tools(scope), kernel.starts()) == ([], [])
+def test_disabling_the_row_removes_the_tools(scope, shared):
+    assert (tools_of(scope, "off"), shared.kernels["off"].starts()) == ([], [])
 
 
-def test_an_edited_row_or_a_dead_kernel_fails_the_load(provider, make_kernel, tmp_path):
+def test_an_edited_row_or_a_dead_kernel_fails_the_load(scope, make_kernel, tmp_path):
     kernel = make_kernel()
-    launch = plan_launch(read_settings(kernel.settings), Machine())
-    config = yaml.safe_load(patch_text(launch))[0]["insert"][0]["config"]
+    config = yaml.safe_load(row(kernel, "wolfram"))[0]["insert"][0]["config"]
     client, policy = config["client"], config["policy"]
-    row = Path(dshrig.reference.wolfram.__file__).with_name("row.mjs")
-    (tmp_path / row.name).write_bytes(row.read_bytes())
+    module = Path(dshrig.reference.wolfram.__file__).with_name("row.mjs")
+    (tmp_path / module.name).write_bytes(module.read_bytes())
     (tmp_path / "package.json").write_text('{"main": "row.mjs"}', "utf-8")
     renamed = {"client": client | {"serverName": "maths"}}
-    with provider.scope() as scope:
-        for edit, words in [
-            ({"policy": None}, "has no policy"),
-            (renamed, "another serverName"),
-            (renamed | {"policy": policy | {"prefix": "mcp__maths__"}}, "another serverName"),
-            ({"policy": policy | {"unlisted": {"kind": "deny"}}}, "with a reason"),
-            ({"format": 2}, "another version"),
-            ({"client": client | {"args": ["-c", ""]}}, "initial connection"),
-        ]:
-            with pytest.raises(SeamError, match=words):
-                scope.load(tmp_path, config | edit).settled().result(DEADLINE)
-        assert (wolfram_tools(scope), kernel.starts()) == ([], [])
+    for edit, words in [
+        ({"policy": None}, "has no policy"),
+        (renamed, "another serverName"),
+        (renamed | {"policy": policy | {"prefix": "mcp__maths__"}}, "another serverName"),
+        ({"policy": policy | {"unlisted": {"kind": "deny"}}}, "with a reason"),
+        ({"format": 2}, "another version"),
+        ({"client": client | {"args": ["-c", ""]}}, "initial connection"),
+    ]:
+        with pytest.raises(SeamError, match=words):
+            scope.load(tmp_path, config | edit).settled().result(DEADLINE)
+    assert (tools_of(scope, "wolfram"), tools_of(scope, "maths"), kernel.starts()) == ([], [], [])
 
 
-def test_a_dead_kernel_fails_the_plugin(provider, tmp_path):
+def test_a_dead_kernel_fails_the_plugin(scope, tmp_path):
     config = {"command": sys.executable, "stateDir": str(tmp_path)}
-    with provider.scope() as scope, pytest.raises(SeamError, match="initial connection"):
+    with pytest.raises(SeamError, match="initial connection"):
         scope.ctx.plugin(plugin, config).settled().result(DEADLINE)
 
 
 @pytest.mark.skipif(sys.platform != "linux", reason="WSL is Linux")
-def test_the_server_name_crosses_wsl_interop(mount, make_kernel, monkeypatch):
-    monkeypatch.setenv("WSL_DISTRO_NAME", "Ubuntu")
-    scope, _ = mount("patch", make_kernel("behind-interop"))
-    assert "mcp__wolfram__SymbolDefinition" in wolfram_tools(scope)
+def test_the_server_name_crosses_wsl_interop(scope):
+    await_row(scope, "interop")
+    assert "mcp__interop__SymbolDefinition" in tools_of(scope, "interop")
