@@ -5,6 +5,7 @@ import pytest
 from dshrig.portability.scan import scan_package, source
 
 CORDIS = "import { Context, Service } from '@deepseek-ai/cordis'\n"
+BARE_TOOL = "{ execute: (args, exec) => exec.agent?.id }"
 
 
 def plugin(body, before=""):
@@ -55,6 +56,13 @@ FORMS = {
     ),
     "through a method": plugin("new A().use(ctx)", "class A { use(c) { c.NAME } }"),
     "through a fiber": plugin("const fiber = await ctx.plugin(() => {}); fiber.ctx.NAME"),
+    "through a fiber's then": plugin("ctx.plugin(() => {}).catch(() => {}).then((f) => { f.ctx.NAME })"),
+    "through an awaited fiber": plugin("(await ctx.plugin(() => {}).await()).parent.NAME"),
+    "field by a constant": plugin(
+        "new A(ctx)[KEY].NAME", "const KEY = 'c'; class A { constructor(public c) {} }"
+    ),
+    "field in a copy": plugin("({ ...new A(ctx) }).c.NAME", "class A { constructor(public c) {} }"),
+    "get by call": plugin("ctx.get.call(ctx, 'NAME')"),
     "through a setter": plugin("const o = { set c(it) { it.NAME } }; o.c = ctx"),
     "borrowed method": plugin("const o = { ctx, run }", "function run() { this.ctx.NAME }"),
     "visited list": plugin("[ctx].forEach((_, at, all) => { all[at].NAME })"),
@@ -168,7 +176,12 @@ def test_a_service_is_seen_however_it_is_reached(package, form, service, missing
         "ctx.on('system-prompt/assemble', () => {})",
         "const fiber = ctx.plugin(() => {}); other.push(fiber); ctx.effect(() => () => fiber.dispose())",
         "ctx.llm.stream({ ...config, messages: [{ tools: 1 }] })",
-        "const real = ctx.tools.register; ctx.tools.register = (tool) => real.call(ctx.tools, tool)",
+        "const real = ctx.tools.register; ctx.tools.register = (tool) => real.call(ctx.tools, tool);"
+        "ctx.tools.register({ execute(args, exec) { exec.signal } }); ctx.tools.register = real",
+        "ctx.tools.register({ execute() {} }); const db = { execute(sql, row) { row.agent } }",
+        "ctx.plugin(() => {}).then((fiber) => fiber.dispose()); config.node.parent",
+        "class A { constructor(private c) { this[config.key] = 1; this.list[config.at] } }; new A(ctx)",
+        "class A { #c; constructor(c) { this.#c = c; Object.assign(this, config)[config.key] } }; new A(ctx)",
         "ctx.logger.info(`${ctx}`)",
         "const o = { f() { this.n++ } }; ctx.effect(o.f.bind(o)); ctx.effect(() => o.f())",
         "const register = ctx.tools.register; register.call(ctx.tools, {})",
@@ -200,6 +213,9 @@ def test_a_near_miss_stays_portable(package, body):
         (plugin("ctx.tools.guard(() => {})"), "tools.guard"),
         (plugin("ctx.systemPrompt.section({ text: (at) => at.agent?.id })"), "prompt.agent"),
         (tool("return exec.agent?.session.header.cwd"), "exec.agent"),
+        (plugin(f"ctx.tools.register.call(ctx.tools, {BARE_TOOL})"), "exec.agent"),
+        (plugin(f"ctx.tools.register(new Map([[1, {BARE_TOOL}]]).get(1))"), "exec.agent"),
+        (plugin("ctx.llm.stream.call(ctx.llm, { tools })"), "llm.stream:tools"),
         (tool("exec.concludeTurn()"), "exec.concludeTurn"),
     ],
 )
@@ -251,7 +267,19 @@ def test_the_verdict(package, code, status):
         ("let f = () => {}; f = config.hook; f(ctx)", "escape"),
         ("let f = () => {}; for (f of config.hooks) f(ctx)", "escape"),
         ("const o = { f() {}, [config.key]: helper }; o.f(ctx)", "escape"),
-        ("ctx.get.call(ctx, 'subprocess')", "escape"),
+        ("ctx.get.apply(ctx, ['subprocess'])", "escape"),
+        ("ctx.plugin(() => {}).then(helper)", "escape"),
+        ("helper(ctx.plugin(() => {}))", "escape"),
+        ("Promise.all([ctx.plugin(() => {})]).then(([f]) => f.ctx.subprocess)", "escape"),
+        ("helper(ctx.tools.register)", "escape"),
+        ("helper(ctx.systemPrompt.section)", "escape"),
+        ("class A { constructor(private c) { Object.values(this) } }; new A(ctx)", "escape"),
+        ("class A { constructor(private c) { (this as any)[config.key] } }; new A(ctx)", "computed"),
+        ("class A { constructor(public c) {} }; const { [config.key]: it } = new A(ctx)", "computed"),
+        ("class A { constructor(public c) {} }; const o = { a: new A(ctx) }; o.a[config.key]", "computed"),
+        ("ctx.plugin(() => {})[config.key]", "computed"),
+        ("ctx.tools.register(config.tool)", "tool"),
+        ("for (const t of [...helper(), { parameters: {}, execute() {} }]) ctx.tools.register(t)", "tool"),
         ("helper`${ctx}`", "escape"),
         ("const o = { __proto__: ctx }", "escape"),
         ("ctx.effect(function () { this.ctx.subprocess })", "escape"),

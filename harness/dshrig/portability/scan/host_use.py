@@ -22,12 +22,16 @@ from dshrig.portability.scan.values.kinds import Foreign, Instance, Items, Text,
 # No service can have these names, so they begin the paths of what is not reached through a context.
 _EXEC, _PROMPT, _AGENT, _SESSION = "<exec>", "<prompt>", "<agent>", "<session>"
 _FIBER = "<fiber>"
+_CONTEXTS_OF_FIBER = ("ctx", "parent")
+# Ends the path of a method's `call`, whose first argument is only the receiver.
+_CALL = "<call>"
 _SUBJECTS = {
     "": "The context",
     _EXEC: "A tool's `exec`",
     _PROMPT: "A prompt's context",
     _AGENT: "An agent",
     _SESSION: "A session",
+    _FIBER: "A fiber",
 }
 _LOOKUPS = {
     ("agents", "get"): Held((_AGENT,)),
@@ -76,11 +80,9 @@ class HostUse(Flow):
 
     def find_tools(self) -> None:
         """Tools reach `register` through lists and wrappers, so each is known by its shape."""
-        for source in self.program.sources:
-            for word in source.words("execute"):
-                holder = next((n for n in source.ancestors(word)[:2] if n.type == "object"), None)
-                if holder and self.values.members([At(source, holder)], "parameters"):
-                    self._tool(At(source, holder), At(source, word))
+        for holder, word in self._executables():
+            if isinstance(holder, At) and self.values.members([holder], "parameters"):
+                self._tool(holder, word)
 
     def find_decorators(self) -> None:
         """`@Inject(name)` is another way to write `inject`."""
@@ -112,19 +114,24 @@ class HostUse(Flow):
             case (service,) if support.is_served(service):
                 self._note(f"{service}.{key}", support_of(service, key), at)
                 return [Held((key,) if service == "reflect" else (service, key))]
-            case _ if key == "ctx" or (path, key) == ((_FIBER,), "parent"):
+            case _ if key == "ctx" or (path == (_FIBER,) and key in _CONTEXTS_OF_FIBER):
                 return [CONTEXT]
-            case _ if key == "bind":
+            case _ if key == "bind" or (path, key) == ((_FIBER,), "await"):
                 return [Held(path, (RESULT,))]
+            case _ if key == "call" and path[-1] != _CALL:
+                return [Held((*path, _CALL))]
             case _ if key in ("call", "apply"):
                 self.lost("escape", Held(path), at, "is called indirectly")
         return []
 
     def called(self, path: tuple[str, ...], call: At) -> list[Held]:
-        given = [self.values.of(call.to(argument)) for argument in arguments(call.node)[:2]]
+        written = arguments(call.node)
+        if path[-1:] == (_CALL,):
+            path, written = path[:-1], written[1:]
+        given = [self.values.of(call.to(argument)) for argument in written[:2]]
         first, second = [*given, [], []][:2]
         self._check_options(path, [*first, *second], call)
-        for argument in arguments(call.node)[:2] if path in (("on",), ("once",), ("effect",)) else ():
+        for argument in written[:2] if path in (("on",), ("once",), ("effect",)) else ():
             self._check_receiver(call.to(argument))
         match path:
             case ("get",):
@@ -162,7 +169,7 @@ class HostUse(Flow):
             case (method,) if method in _DERIVES_CONTEXT:
                 return [CONTEXT]
             case ("tools", "register"):
-                for tool in first:
+                for tool in first or [None]:
                     self._tool(tool, call)
             case (service, member) if (service, member) in _LOOKUPS:
                 return [_LOOKUPS[service, member]]
@@ -178,10 +185,22 @@ class HostUse(Flow):
             else:
                 self._provided.add(name)
 
-    def lost(self, what: str, held: Held, at: At, how: str) -> None:
-        name = ".".join(held.path)
+    def lost(self, what: str, held: Held, at: At, how: str, *, is_gone: bool = False) -> None:
+        path = tuple(step for step in held.path if step != _CALL)
+        name = ".".join(path)
+        # Plugins keep their fibers in lists and maps, mostly just to dispose of them.
+        is_kept_fiber = name == _FIBER and what == "escape" and not is_gone
+        if is_kept_fiber and not any(map(self.fields.is_read_on_unknown, _CONTEXTS_OF_FIBER)):
+            return
+        takes_callbacks = name == "tools.register" or name.startswith("systemPrompt.")
         # Any other member is already a seam, and leads to nothing further.
-        if name in _SUBJECTS or name in _METHODS or support.is_served(name) or held.path in _LOOKUPS:
+        if (
+            name in _SUBJECTS
+            or name in _METHODS
+            or support.is_served(name)
+            or path in _LOOKUPS
+            or takes_callbacks
+        ):
             self._seams.append(unproven(what, at, f"{_SUBJECTS.get(name, f'`ctx.{name}`')} {how}."))
 
     def _note(self, name: str, level: Support, at: At, reason: str = "") -> None:
@@ -267,5 +286,24 @@ class HostUse(Flow):
     def _tool(self, tool: Value, at: At) -> None:
         if isinstance(tool, Foreign) or (isinstance(tool, Instance) and isinstance(tool.of, Foreign)):
             self._seams.append(unproven("tool", at, "The tool is defined by another package."))
-        elif tool is not None and (executes := self.values.members([tool], "execute")):
+        elif tool is None:
+            # It may be anything of the package's that has an `execute`.
+            candidates = self._executables()
+            for holder, word in candidates:
+                self._tool(holder, word)
+            if not candidates:
+                self._seams.append(unproven("tool", at, "The tool is not defined where the scan can see."))
+        elif executes := self.values.members([tool], "execute"):
             self.calls.give(executes, 1, Held((_EXEC,)), at)
+
+    def _executables(self) -> list[tuple[At | Instance, At]]:
+        """Each object and class that is written with an `execute`, and that word."""
+        found: list[tuple[At | Instance, At]] = []
+        for source in self.program.sources:
+            for word in source.words("execute"):
+                above = source.ancestors(word)
+                if holder := next((node for node in above[:2] if node.type == "object"), None):
+                    found.append((At(source, holder), At(source, word)))
+                elif [node.type for node in above[1:2]] == ["class_body"]:
+                    found.append((Instance(At(source, above[2])), At(source, word)))
+        return found

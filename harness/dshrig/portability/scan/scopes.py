@@ -34,10 +34,16 @@ class Scopes:
     def __init__(self, source: Source) -> None:
         self._source = source
         self._declared: dict[Node, dict[str, list[Node]]] = {}
+        self._bindings: dict[Node, Binding | None] = {}
         self._mentions: dict[Binding, list[Node]] = {}
 
     def binding(self, name: Node) -> Binding | None:
         """None for a global."""
+        if name not in self._bindings:
+            self._bindings[name] = self._look_up(name)
+        return self._bindings[name]
+
+    def _look_up(self, name: Node) -> Binding | None:
         word = text(name)
         chain = self._source.ancestors(name)
         # A declared function's name stands in the function, and belongs to the scope around it.

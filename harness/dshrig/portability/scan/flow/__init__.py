@@ -3,6 +3,7 @@
 from abc import ABC, abstractmethod
 from collections import deque
 from collections.abc import Iterator
+from weakref import proxy
 
 from dshrig.javascript.syntax import (
     ACCESSES,
@@ -61,8 +62,9 @@ class Flow(ABC):
     def __init__(self, program: Program) -> None:
         self.program = program
         self.values = Values(program)
-        self.calls = Calls(self)
-        self.fields = Fields(self)
+        # Proxies, as in `Values`.
+        self.calls = Calls(proxy(self))
+        self.fields = Fields(proxy(self))
         self._pending: deque[tuple[At, Held]] = deque()
         self._seen: set[object] = set()
 
@@ -79,8 +81,8 @@ class Flow(ABC):
         """Note that the plugin offers a service."""
 
     @abstractmethod
-    def lost(self, what: str, held: Held, at: At, how: str) -> None:
-        """Note that it cannot be followed from here."""
+    def lost(self, what: str, held: Held, at: At, how: str, *, is_gone: bool = False) -> None:
+        """Note that it cannot be followed from here. What is gone is now in another package's hands."""
 
     def run(self) -> None:
         while self._pending or self.calls.receivers:
@@ -191,13 +193,22 @@ class Flow(ABC):
             elif key is None:
                 self.lost("computed", held, access, "is read by a name that is computed")
             elif key in ("then", "catch", "finally") and key != step:
-                self.lost("escape", held, access, "is passed on through a promise")
+                yield from self._promise_member(access, key, held)
             elif step is None:
                 yield from self.read(held.path, key, access)
             elif key == step:
                 yield held.opened
             elif step == RESULT and key in ("call", "apply", "bind"):
                 yield held.inside(RESULT) if key == "bind" else held
+
+    def _promise_member(self, access: At, key: str, held: Held) -> Iterator[Held]:
+        call = access.to(access.node.parent or access.node)
+        if key != "then":
+            yield held.inside(RESULT)
+        elif call.field("function") == access and (given := arguments(call.node)):
+            self.calls.give(self.values.of(call.to(given[0])), 0, held, access)
+        else:
+            self.lost("escape", held, access, "is passed on through a promise")
 
     def _array_member(self, access: At, key: str | None, held: Held) -> Iterator[Held]:
         call = access.node.parent

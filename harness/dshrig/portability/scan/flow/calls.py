@@ -47,7 +47,9 @@ class Calls:
                 self.give([None if isinstance(each, Source) else each for each in defaults], index, held, at)
             elif isinstance(receiver, Foreign):
                 origin = f" of {receiver.module}" if receiver.module else ""
-                self._flow.lost("escape", held, at, f"is passed to {receiver.name}{origin}")
+                self._flow.lost(
+                    "escape", held, at, f"is passed to {receiver.name}{origin}", is_gone=bool(origin)
+                )
             else:
                 self._flow.lost("escape", held, at, "is passed to a function that the scan cannot identify")
 

@@ -1,13 +1,12 @@
 """From a member of an object or a class to the places that read it."""
 
-from collections.abc import Iterator
+from functools import cache
 from typing import TYPE_CHECKING
-
-from tree_sitter import Node
 
 from dshrig.javascript.syntax import ACCESSES, FUNCTIONS, has_token, text
 from dshrig.portability.scan.flow.calls import callee_of
 from dshrig.portability.scan.flow.held import CONTEXT, Held
+from dshrig.portability.scan.flow.reads import readers, unnamed_reads
 from dshrig.portability.scan.source import At
 from dshrig.portability.scan.values.kinds import Foreign, Instance, Value
 
@@ -19,6 +18,7 @@ class Fields:
     def __init__(self, flow: "Flow") -> None:
         self._flow = flow
         self._values = flow.values
+        self._unnamed_reads = cache(unnamed_reads)
 
     def define(self, member: At, held: Held) -> None:
         """A member of an object or a class, as it is written, has this value."""
@@ -27,6 +27,9 @@ class Fields:
             self.store(holder if holder.node.type == "object" else Instance(above), key, held, member)
 
     def assign_member(self, access: At, held: Held) -> None:
+        # A member of the host's that is put back after it was wrapped goes nowhere new.
+        if len(held.path) > 1 and access.node in self._flow.calls.host_members:
+            return
         for owner in self._values.of(access.field("object")) or [None]:
             for key in self._values.keys(access):
                 self.store(owner, key, held, access)
@@ -46,7 +49,7 @@ class Fields:
                         self._flow.follow(owner.to(word), held.inside(key))
                 # A function that is written elsewhere may be one of its methods.
                 for word in owner.source.words(key):
-                    for reader, subject in _readers(owner.to(word)):
+                    for reader, subject in readers(owner.to(word)):
                         if (
                             subject
                             and text(subject.node) == "this"
@@ -56,6 +59,14 @@ class Fields:
             else:
                 self._read_field(owner, key, held)
 
+    def is_read_on_unknown(self, key: str) -> bool:
+        return any(
+            None in self._subjects(subject)
+            for source in list(self._flow.program.sources)
+            for word in source.words(key)
+            for _, subject in readers(At(source, word))
+        )
+
     def _read_field(self, owner: At, key: str, held: Held) -> None:
         """Instances are not followed: a read of this name on anything may be a read of the field."""
         is_private = key.startswith("#") or any(
@@ -64,13 +75,15 @@ class Fields:
         )
         for source in [owner.source] if is_private else self._flow.program.sources:
             for word in source.words(key, owner.node if is_private else None):
-                for reader, subject in _readers(At(source, word)):
-                    if not self._may_be(subject, owner):
+                for reader, subject in readers(At(source, word)):
+                    if not any(each is None or self._is_of(each, owner) for each in self._subjects(subject)):
                         continue
                     if reader.node.type in ACCESSES:
                         self._flow.follow(reader, held)
                     else:
                         self._flow.destructure(reader, held.inside(key))
+        if not key.startswith("#"):
+            self._read_unnamed(owner, held.inside(key))
         for word in owner.source.words("this", owner.node) if held == CONTEXT and not is_private else ():
             above = word.parent
             if above and above.type == "arguments" and above.parent:
@@ -80,35 +93,23 @@ class Fields:
                         "escape", held, owner.to(word), "is in an object that another package is given"
                     )
 
-    def _may_be(self, subject: At | None, owner: At) -> bool:
-        if subject is None:
-            return True
-        for value in self._values.of(subject) or [None]:
-            actual = value.of if isinstance(value, Instance) else value
-            if actual is None or (
-                isinstance(actual, At)
-                and (
-                    owner in self._values.objects.lineage(actual)
-                    or actual in self._values.objects.lineage(owner)
-                )
-            ):
-                return True
-        return False
+    def _read_unnamed(self, owner: At, instance: Held) -> None:
+        """A read that names no member counts only on what is known to be an instance."""
+        for source in list(self._flow.program.sources):
+            for at in self._unnamed_reads(source):
+                pattern = at.node.parent
+                if pattern and pattern.type == "object_pattern":
+                    if any(
+                        self._is_of(each, owner) for each in self._values.variables.given_to(at.to(pattern))
+                    ):
+                        self._flow.destructure(at, instance)
+                elif any(self._is_of(each, owner) for each in self._values.of(at)):
+                    self._flow.follow(at, instance)
 
+    def _subjects(self, subject: At | None) -> list[Value]:
+        return self._values.of(subject) or [None]
 
-def _readers(word: At) -> Iterator[tuple[At, At | None]]:
-    """The access or the pattern's member that reads a property by this word, with what it is read from."""
-    for node in (word.node, *word.source.ancestors(word.node)[:2]):
-        if node.type in ACCESSES and not _is_within(word.node, node.child_by_field_name("object")):
-            yield word.to(node), word.to(node).field("object")
-            return
-        pattern = node.parent
-        if pattern and pattern.type == "object_pattern":
-            yield word.to(node), word.to(pattern.parent or pattern).field("value")
-            return
-        if node != word.node and node.type != "string":
-            return
-
-
-def _is_within(node: Node, outer: Node | None) -> bool:
-    return outer is not None and outer.start_byte <= node.start_byte < outer.end_byte
+    def _is_of(self, value: Value, owner: At) -> bool:
+        actual = value.of if isinstance(value, Instance) else value
+        lineage = self._values.objects.lineage
+        return isinstance(actual, At) and (owner in lineage(actual) or actual in lineage(owner))

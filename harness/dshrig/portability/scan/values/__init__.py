@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Iterator
 from itertools import islice, product
+from weakref import proxy
 
 from tree_sitter import Node
 
@@ -52,9 +53,10 @@ _IDENTITIES = (
 class Values:
     def __init__(self, program: Program) -> None:
         self.program = program
-        self.variables = Variables(self)
-        self.objects = Objects(self)
-        self.exports = Exports(self)
+        # A cycle would keep a package's syntax trees, whose size the garbage collector does not see.
+        self.variables = Variables(proxy(self))
+        self.objects = Objects(proxy(self))
+        self.exports = Exports(proxy(self))
         self._known: dict[object, list[Value]] = {}
 
     def of(self, at: At | None) -> list[Value]:

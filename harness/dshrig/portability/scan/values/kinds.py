@@ -43,6 +43,8 @@ Value = At | Source | Text | Items | Instance | Foreign | None
 def elements(arrays: Iterable[Value]) -> Iterator[Value]:
     for array in arrays:
         yield from array.values if isinstance(array, Items) else [None]
+        if isinstance(array, Foreign) and array.module:
+            yield array
 
 
 def is_host_export(value: Value, name: str) -> bool:

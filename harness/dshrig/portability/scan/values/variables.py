@@ -76,7 +76,7 @@ class Variables:
     def _variable(self, source: Source, binding: Binding) -> Iterator[Value]:
         scopes = self._values.program.scopes[source]
         for name in scopes.declarations(binding):
-            yield from self._given_to(At(source, name))
+            yield from self.given_to(At(source, name))
         for use in scopes.uses(binding):
             parent = use.parent or use
             if is_assignment(parent) and parent.child_by_field_name("left") == use:
@@ -101,7 +101,7 @@ class Variables:
                     for each in runtime_parameters(function.node)[parts(parent.node).index(node) :][:1]:
                         yield function.to(each.child_by_field_name("pattern") or each)
 
-    def _given_to(self, target: At) -> Iterator[Value]:
+    def given_to(self, target: At) -> Iterator[Value]:
         """What a declared name, or a pattern around one, receives."""
         parent = target.to(target.node.parent or target.node)
         kind = parent.node.type
@@ -112,13 +112,13 @@ class Variables:
                 yield from self._values.exports.linked(link) if link.at == target else ()
         elif kind == "object_pattern":
             member = target.field("left") or target
-            yield from self._values.read(list(self._given_to(parent)), member)
+            yield from self._values.read(list(self.given_to(parent)), member)
         elif kind == "for_in_statement" and has_token(parent.node, "of"):
             yield from elements(self._values.of(parent.field("right")))
         elif kind in ("pair_pattern", "object_assignment_pattern", "assignment_pattern", *TYPED_PARAMETERS):
             if default := parent.field("value" if kind in TYPED_PARAMETERS else "right"):
                 yield from self._values.of(default)
-            yield from self._given_to(parent)
+            yield from self.given_to(parent)
         elif kind == "formal_parameters" and parent.node.parent:
             index = runtime_parameters(parent.node.parent).index(target.node)
             yield from self._passed(parent.to(parent.node.parent), index)
