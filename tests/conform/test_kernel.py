@@ -27,7 +27,7 @@ def test_the_reference_meets_every_requirement(conform, leftovers):
 
 
 def test_what_is_no_adapter_fails_every_requirement_and_is_ended(conform, leftovers):
-    with ThreadPoolExecutor(3) as pool:
+    with ThreadPoolExecutor(len(NO_ADAPTERS)) as pool:
         runs = {
             kind: pool.submit(conform, f'--command="{sys.executable}" -c "{code}" {{plugin}}', suite="kernel")
             for kind, (code, _) in NO_ADAPTERS.items()

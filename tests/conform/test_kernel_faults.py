@@ -90,7 +90,7 @@ FAULTS = {
     "dead-signal": "cancel.signal shutdown.signal",
     "waits-for-sampling": "cancel.sampling",
     "waits-for-user": "cancel.elicitation",
-    "never-exits": "shutdown.exits shutdown.nothing-left",
+    "stays-for-a-call": "shutdown.exits shutdown.nothing-left",
     "no-abort-at-shutdown": "shutdown.signal",
     "drops-returned-cleanup": "shutdown.cleanups",
     "shuts-down-forwards": "shutdown.order shutdown.yielded",

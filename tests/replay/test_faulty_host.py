@@ -1,14 +1,18 @@
 """The MCP and web requirements notice a host whose code was changed, and only those about the change do."""
 
+import json
 import os
 import shutil
+from dataclasses import replace
+from pathlib import Path
 
 import pytest
 
 from dshrig.hosts.obtain import obtain
 from dshrig.progress import silent
-from dshrig.replay.host_suite import suite_for
+from dshrig.replay.host_suite import suite_for, suite_on
 from dshrig.replay.suite import list_requirements, run_suite
+from dshrig.trial.control import control_of
 
 CLIENT = "@deepseek-ai/dsh-mcp-client/lib/index.js"
 TRANSPORT = "@modelcontextprotocol/sdk/dist/esm/client/stdio.js"
@@ -17,6 +21,7 @@ SETTINGS = "@deepseek-ai/dsh-settings/lib/index.js"
 CONNECTION = "@deepseek-ai/dsh-client-connection/lib/index.js"
 WEB = "@deepseek-ai/dsh-host-webserver/lib/index.js"
 PREFIXES = ["mcp.", "web."]
+KEPT_WAITING = {"mcp.reconnect", "mcp.timeout"}
 # The file, the text to find, what replaces it, and the requirements that must then fail.
 FIRST = [
     (CLIENT, "HASH_LENGTH = 12", "HASH_LENGTH = 10", "mcp.hashed-name mcp.long-name"),
@@ -78,17 +83,20 @@ def aimed_at(faults):
     return {name for *_, ids in faults for name in ids.split()}
 
 
-@pytest.fixture(scope="module")
-def sound_root():
-    return obtain("npm:0.1.0-rc.8").root
-
-
-@pytest.fixture(scope="module")
-def copy(sound_root, tmp_path_factory):
-    root = shutil.copytree(sound_root, tmp_path_factory.mktemp("faulty") / "host", symlinks=True)
-    yield root
-    # It is some 300 MB, and pytest keeps the folders of its last runs.
-    shutil.rmtree(root)
+def with_faults(host, faults, folder):
+    sources = {}
+    for file, sound, faulty, _ in faults:
+        path = (host.root / "node_modules" / file).resolve()
+        source = sources.get(str(path)) or path.read_text("utf-8")
+        assert sound in source
+        sources[str(path)] = source.replace(sound, faulty)
+    (folder / "faults.json").write_text(
+        json.dumps({"entry": host.entry.as_uri(), "sources": sources}), "utf-8"
+    )
+    # Both hosts have one place in the cache, which the sound one must be the first to fill.
+    control_of(host, silent)
+    entry = Path(shutil.copy(Path(__file__).with_name("faulty_entry.mjs"), folder))
+    return replace(host, entry=entry)
 
 
 def test_every_requirement_has_a_fault():
@@ -99,15 +107,12 @@ def test_every_requirement_has_a_fault():
 @pytest.mark.real_host
 @pytest.mark.skipif(os.name != "posix", reason="the close ladder needs signals")
 @pytest.mark.parametrize("faults", [FIRST, SECOND], ids=["first", "second"])
-def test_each_fault_fails_the_requirements_about_it(sound_root, copy, faults):
-    sources = {file: (sound_root / "node_modules" / file).read_text("utf-8") for file, *_ in FIRST + SECOND}
-    for file, sound, faulty, _ in faults:
-        assert sound in sources[file]
-        sources[file] = sources[file].replace(sound, faulty)
-    for file, source in sources.items():
-        (copy / "node_modules" / file).write_text(source, "utf-8")
+def test_each_fault_fails_the_requirements_about_it(faults, tmp_path, monkeypatch):
+    host = with_faults(obtain("npm:0.1.0-rc.8"), faults, tmp_path)
+    monkeypatch.setenv("PYTHONPATH", str(Path(__file__).parent), prepend=os.pathsep)
+    options = ("-pimpatient", *(f"--impatient={name}" for name in aimed_at(faults) & KEPT_WAITING))
 
-    report = run_suite(suite_for(str(copy), silent), PREFIXES)
+    report = run_suite(replace(suite_on(host, "faulty"), options=options), PREFIXES)
 
     assert (report.problem, report.having("skip")) == (None, [])
     assert {one.id for one in report.having("fail")} == aimed_at(faults)

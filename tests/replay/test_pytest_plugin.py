@@ -10,7 +10,9 @@ def run_pytest(tmp_path):
     def run(source, *arguments, ini=""):
         (tmp_path / "pytest.ini").write_text(f"[pytest]\n{ini}", encoding="utf-8")
         (tmp_path / "test_theirs.py").write_text(textwrap.dedent(source), encoding="utf-8")
-        command = [sys.executable, "-m", "pytest", "-q", "-rA", *arguments]
+        # Loading the other installed plugins would take most of each run.
+        others = ("-pno:hypothesispytest", "-pno:syrupy", "-pno:anyio")
+        command = [sys.executable, "-m", "pytest", "-q", "-rA", *others, *arguments]
         return subprocess.run(
             command, cwd=tmp_path, capture_output=True, encoding="utf-8", timeout=600
         ).stdout
@@ -54,16 +56,15 @@ def test_a_missing_seam_skips_but_a_missing_host_is_an_error(run_pytest):
     assert "obtain.py" not in shown
 
 
-@pytest.mark.parametrize("host", ["shim", pytest.param("npm:0.1.0-rc.8", marks=pytest.mark.real_host)])
-def test_each_worker_keeps_one_host_and_each_test_gets_it_clean(run_pytest, host):
+@pytest.mark.real_host
+def test_each_worker_keeps_one_host_and_each_test_gets_it_clean(run_pytest):
     source = """
         import pytest
-        providers = []
+        providers = {}
         @pytest.mark.parametrize("n", range(6))
         def test_x(dsh_host, dsh_provider, n):
-            providers.append(dsh_provider)
-            assert providers[0] is dsh_provider
+            assert providers.setdefault(dsh_provider.name, dsh_provider) is dsh_provider
             assert dsh_host.ctx.get("mine") is None
             dsh_host.ctx.provide("mine", n)
     """
-    assert "6 passed" in run_pytest(source, "-n", "2", f"--dsh-host={host}")
+    assert "12 passed" in run_pytest(source, "-n", "2", "--dsh-host=shim,pypi:0.1.1rc1")

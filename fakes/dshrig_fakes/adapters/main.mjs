@@ -63,11 +63,12 @@ function leaveProcess() {
 }
 
 async function shutDown() {
+  const isBusy = running.size > 0
   if (has('leaves-a-late-child')) leaveProcess()
   if (!has('no-abort-at-shutdown')) for (const controller of running.values()) controller.abort()
   await tick()
   await undo(owned, !has('shuts-down-forwards'))
-  if (has('never-exits')) setTimeout(() => {}, 120_000)
+  if (has('stays-for-a-call') && isBusy) setTimeout(() => {}, 120_000)
 }
 
 await load()
