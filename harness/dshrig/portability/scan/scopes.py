@@ -3,8 +3,8 @@
 from collections import defaultdict
 from collections.abc import Iterator
 from functools import cached_property
-from typing import NamedTuple
 
+from msgspec import Struct
 from tree_sitter import Node
 
 from dshrig.javascript.syntax import (
@@ -25,7 +25,7 @@ _DECLARING_LISTS = ("lexical_declaration", "using_declaration")
 _NAMES = ("identifier", "shorthand_property_identifier", "shorthand_property_identifier_pattern")
 
 
-class Binding(NamedTuple):
+class Binding(Struct, frozen=True):
     scope: Node
     name: str
 

@@ -6,9 +6,9 @@ import string
 from collections.abc import Iterator
 from functools import cached_property
 from pathlib import Path
-from typing import NamedTuple
 
 import tree_sitter_typescript
+from msgspec import Struct
 from tree_sitter import Language, Node, Parser
 
 from dshrig.javascript.modules import JAVASCRIPT, TYPESCRIPT
@@ -95,7 +95,7 @@ class Source:
         return None
 
 
-class At(NamedTuple):
+class At(Struct, frozen=True):
     source: Source
     node: Node
 

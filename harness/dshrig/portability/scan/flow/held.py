@@ -1,12 +1,12 @@
 """What is being followed."""
 
-from typing import NamedTuple
+from msgspec import Struct
 
 RESULT = "()"
 ELEMENT = "[]"
 
 
-class Held(NamedTuple):
+class Held(Struct, frozen=True):
     """Something of the host's, perhaps inside the plugin's own objects, arrays and functions."""
 
     # Empty for a context; `("shell",)` for that service.

@@ -1,7 +1,8 @@
 """The kinds of value that an expression may have."""
 
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass
+
+from msgspec import Struct
 
 from dshrig.portability.scan.source import At, Source
 from dshrig.portability.scan.support import is_host_module
@@ -10,26 +11,22 @@ EITHER_SIDE = ("??", "||", "&&")
 VISITORS = ("map", "flatMap", "forEach", "filter", "find", "findLast", "some", "every")
 
 
-@dataclass(frozen=True)
-class Text:
+class Text(Struct, frozen=True):
     value: str
     at: At
 
 
-@dataclass(frozen=True)
-class Items:
+class Items(Struct, frozen=True):
     """An array, by what its elements may be."""
 
     values: tuple["Value", ...]
 
 
-@dataclass(frozen=True)
-class Instance:
+class Instance(Struct, frozen=True):
     of: "Value"
 
 
-@dataclass(frozen=True)
-class Foreign:
+class Foreign(Struct, frozen=True):
     """From another package, or a global, which has no module."""
 
     module: str
