@@ -5,11 +5,11 @@ import sys
 import pytest
 
 from dshrig.errors import InputError
-from dshrig.portability.kit import ServeSettings, build_kit, cached_kit
+from dshrig.portability.kit import build_kit, cached_kit
 from dshrig.portability.port.bundled import platform_tag
 from dshrig.portability.settings import read_settings
 from dshrig.progress import silent
-from dshrig.reference.adapter.kit_file import read_kit
+from dshrig.reference.adapter.kit_file import ServeSettings, read_kit
 
 
 @pytest.mark.real_host

@@ -4,6 +4,7 @@ import json
 import signal
 import subprocess
 import sys
+from concurrent.futures import ThreadPoolExecutor
 
 import psutil
 import pytest
@@ -29,21 +30,30 @@ ctx.effect(() => () => fs.writeFileSync('disposed', ''))
 """
 
 
-@pytest.mark.parametrize(
-    ("config", "words"),
-    [
-        ({"atStart": "try { ctx.on('approval/request', () => {}) } catch {}"}, "PERMISSION_UNSUPPORTED"),
-        ({"atStart": "ctx.tools.guard(() => 'no')", "withoutTool": True}, "PERMISSION_UNSUPPORTED"),
-        ({"atStart": "await new Promise(() => {})"}, "START_TIMEOUT"),
-        ({"atStart": "process.exit(0)"}, "PLUGIN_EXITED"),
-        ({"main": {"atStart": "throw new Error('boom')"}}, "the row main failed: boom [APPLY_FAILED]"),
-    ],
-)
-def test_a_refused_start_says_why(serve_command, start_only, config, words):
-    result = start_only(serve_command(config=config))
+REFUSALS = [
+    ({"atStart": "try { ctx.on('approval/request', () => {}) } catch {}"}, "PERMISSION_UNSUPPORTED"),
+    ({"atStart": "ctx.tools.guard(() => 'no')", "withoutTool": True}, "PERMISSION_UNSUPPORTED"),
+    ({"atStart": "process.exit(0)"}, "PLUGIN_EXITED"),
+    ({"main": {"atStart": "throw new Error('boom')"}}, "the row main failed: boom [APPLY_FAILED]"),
+]
+
+
+@pytest.fixture(scope="module", autouse=True)
+def endless_start(serve_command, start_only):
+    """Begun first and judged last, so that the other tests run while it waits out its limit."""
+    with ThreadPoolExecutor(1) as pool:
+        yield pool.submit(start_only, serve_command(config={"atStart": "await new Promise(() => {})"}))
+
+
+def assert_refused(result, words):
     assert (result.returncode, result.stdout) == (3, "")
     assert words in result.stderr.splitlines()[-1]
     assert "Warning" not in result.stderr
+
+
+@pytest.mark.parametrize(("config", "words"), REFUSALS)
+def test_a_refused_start_says_why(serve_command, start_only, config, words):
+    assert_refused(start_only(serve_command(config=config)), words)
 
 
 @pytest.mark.skipif(sys.platform == "win32", reason="signals")
@@ -64,3 +74,7 @@ def test_what_is_left_out_is_said_and_nothing_outlives_the_server(serve_command,
     assert all(words in said for words in ("browser half", "entry theme", "hint for rum"))
     if end != "SIGKILL":
         assert (server.returncode, (tmp_path / "disposed").exists()) == (0, True)
+
+
+def test_a_start_that_never_ends_is_refused(endless_start):
+    assert_refused(endless_start.result(), "START_TIMEOUT")

@@ -10,7 +10,7 @@ from pathlib import Path
 import pytest
 from mcp import ClientSession, StdioServerParameters, stdio_client
 
-from dshrig.process.jail import usable_protections
+from dshrig.reference.adapter.confinement import has_sandbox
 from dshrig_fixtures.samples import sample
 
 pytestmark = pytest.mark.real_host
@@ -20,7 +20,7 @@ HOST = "npm:0.1.0-rc.8"
 
 @pytest.fixture(autouse=True)
 def _sandbox():
-    if not {"network", "files"} <= usable_protections():
+    if not has_sandbox():
         must = sys.platform == "linux" and os.environ.get("CI") == "true"
         (pytest.fail if must else pytest.skip)("This machine offers no sandbox.")
 

@@ -25,8 +25,6 @@ from dshrig.progress import Progress, silent
 from dshrig.reference.adapter.kit_file import KIT_FILE, Kit, ServeSettings, read_kit, write_kit
 from dshrig.scratch import scratch
 
-__all__ = ["ServeSettings", "build_kit", "cached_kit", "is_range", "unpacked"]
-
 _NOT_PACKED = ("node_modules", ".git")
 _ONE_VERSION = re.compile(r".+@\d+\.\d+\.\d+(-[\w.-]+)?(\+[\w.-]+)?")
 # Each way in which pnpm takes a dependency from this machine's disk.

@@ -10,8 +10,9 @@ from dshrig.errors import Unavailable
 from dshrig.hosts.obtain import obtain
 from dshrig.hosts.spec import LATEST, parse_release
 from dshrig.plugins.sources import locate, user_path
-from dshrig.portability.kit import ServeSettings, cached_kit, is_range
+from dshrig.portability.kit import cached_kit, is_range
 from dshrig.progress import Progress
+from dshrig.reference.adapter.kit_file import ServeSettings
 
 _FRESH_SECONDS = 24 * 3600
 

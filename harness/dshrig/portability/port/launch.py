@@ -1,18 +1,14 @@
 """Start a ported plugin. A wheel holds this file as its `__main__`, so it imports only the adapter."""
 
-import argparse
 import os
-import sys
 from collections.abc import Callable
 from pathlib import Path
-from tempfile import TemporaryDirectory
 from typing import Any
 
-import msgspec
+from msgspec.structs import replace
 
-from dshrig.errors import DshrigError
+from dshrig.reference.adapter.command import say, serve_or_exit, server_parser
 from dshrig.reference.adapter.kit_file import Kit, read_kit
-from dshrig.reference.adapter.run import serve
 
 KIT_FOLDER = "kit"
 
@@ -40,24 +36,13 @@ def _is_given(value: Any) -> bool:
     return True
 
 
-def say(sentence: str) -> None:
-    print("".join(letter if letter.isprintable() else " " for letter in sentence), file=sys.stderr)
-
-
 def launch(load: Callable[[], tuple[Path, Kit]]) -> None:
-    parser = argparse.ArgumentParser(description="A DSH plugin as an MCP server on stdin and stdout.")
-    parser.add_argument("--project", type=Path, metavar="DIR", help="Where its file and shell calls work.")
-    parser.add_argument("--sandbox", action="store_true", help="No network, and a throwaway home (Linux).")
-    given = parser.parse_args()
-    try:
+    def load_with_variables() -> tuple[Path, Kit]:
         folder, kit = load()
-        settings = msgspec.structs.replace(kit.settings, config=with_variables(kit.settings.config))
-        kit = msgspec.structs.replace(kit, settings=settings)
-        with TemporaryDirectory(prefix="dshrig-port-", ignore_cleanup_errors=True) as temp:
-            serve(folder, kit, Path(temp), project=given.project, sandbox=given.sandbox)
-    except DshrigError as error:
-        say(str(error))
-        sys.exit(error.exit_code)
+        settings = replace(kit.settings, config=with_variables(kit.settings.config))
+        return folder, replace(kit, settings=settings)
+
+    serve_or_exit(load_with_variables, server_parser().parse_args())
 
 
 def main() -> None:

@@ -5,15 +5,13 @@ import re
 from collections.abc import Iterable
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
-from pathlib import Path
 
 from dshrig.cache import cache_entry
-from dshrig.errors import InputError, Unavailable
+from dshrig.errors import InputError
 from dshrig.hosts.store import DERIVED
 from dshrig.manifest import Manifest, read_manifest
-from dshrig.plugins.pack import pack
 from dshrig.plugins.sources import Source
-from dshrig.plugins.tarball import unpack
+from dshrig.portability.kit import unpacked
 from dshrig.portability.port.bundled import packages
 from dshrig.progress import Progress
 from dshrig.reports.inert import one_line
@@ -93,15 +91,11 @@ def _published(release: _Release, host_fingerprint: str) -> str:
 def _download(release: _Release) -> str:
     """Where npm lacks the version, its latest will do, if that declares the same licence."""
     for spec in (f"{release.name}@{release.version}", release.name):
-        source = Source("npm", spec, spec)
         with scratch("licence") as temp:
             try:
-                tarball = pack([source], temp, ())[source]
+                folder = unpacked(Source("npm", spec, spec), temp)
             except InputError:
                 continue
-            if not isinstance(tarball, Path):
-                raise Unavailable(f"The licence of {spec} is needed. {tarball.reason}")
-            unpack(tarball, folder := temp / "content", spec)
             if _Release.of(read_manifest(folder)).licence == release.licence:
                 names = (path.relative_to(folder).as_posix() for path in folder.rglob("*") if path.is_file())
                 return _joined((folder / name).read_bytes() for name in _licence_files(names))

@@ -13,7 +13,7 @@ from mcp import ClientSession, StdioServerParameters, stdio_client
 from mcp_types import PaginatedRequestParams
 
 from dshrig.errors import DshrigError, Unavailable
-from dshrig.process.jail import usable_protections
+from dshrig.reference.adapter.confinement import has_sandbox
 from dshrig.reports.redaction import redact
 
 _SECONDS = 60
@@ -39,7 +39,7 @@ class Offer:
 
 
 def server_options(*, sandbox: bool) -> list[str]:
-    if sandbox and not {"network", "files"} <= usable_protections():
+    if sandbox and not has_sandbox():
         raise Unavailable(
             "The smoke test runs in a sandbox, which needs Linux with user namespaces. "
             "Use a container, or pass --no-sandbox for a plugin that you trust."

@@ -53,8 +53,12 @@ def environment(kit: Kit, throwaway_home: Path | None) -> dict[str, str]:
     }
 
 
+def has_sandbox() -> bool:
+    return {"network", "files"} <= usable_protections()
+
+
 def jail(kit_folder: Path, writable: tuple[Path, ...]) -> Jail:
-    if not {"network", "files"} <= usable_protections():
+    if not has_sandbox():
         raise Unavailable(
             "--sandbox needs Linux with user namespaces, which this machine does not offer. "
             "Use a container, or leave the option out for a plugin that you trust."

@@ -15,7 +15,6 @@ from dshrig.process.tree import ProcessTree
 from dshrig.reference.adapter import confinement
 from dshrig.reference.adapter.kit_file import Kit
 from dshrig.reference.adapter.link import Json, Link, Refusal
-from dshrig.reference.adapter.server import PluginServer
 from dshrig.reference.wolfram import supervisor
 
 _LAUNCHER = Path(__file__).resolve().with_name("host") / "launch.mjs"
@@ -68,11 +67,15 @@ async def _until_stopped(kit: Kit, link: Link, orders: Json) -> None:
 
 
 async def _serve(kit: Kit, link: Link, orders: Json) -> None:
+    _, started = link.request("start", orders)
+    # The SDK takes longer to import than the host takes to start, so the two overlap.
+    from dshrig.reference.adapter.server import PluginServer
+
     server = PluginServer(kit, link)
     host = asyncio.create_task(link.listen(server.on_host_message))
     verdict = f"{kit.name} cannot be served on DSH {kit.host}"
     try:
-        await asyncio.wait_for(link.ask("start", orders), _START_SECONDS)
+        await asyncio.wait_for(started, _START_SECONDS)
     except Refusal as refusal:
         raise Unavailable(f"{verdict}: {refusal} [{refusal.code}]") from refusal
     except TimeoutError as error:

@@ -17,11 +17,13 @@ from mcp.server.subscriptions import (
 from mcp.shared.exceptions import MCPError
 from mcp_types.version import MODERN_PROTOCOL_VERSIONS
 
+from dshrig.errors import InputError
 from dshrig.reference.adapter.errands import Errands
 from dshrig.reference.adapter.kit_file import Kit
-from dshrig.reference.adapter.lines import read_lines
+from dshrig.reference.adapter.lines import LineTooLong, read_lines
 from dshrig.reference.adapter.link import Json, Link, Refusal
 
+MAX_LINE_BYTES = 32 * 2**20
 _HOST_SERVICES, _HOST_SERVICES_VERSION = "io.artec.clat/hostServices", "0.1.0"
 
 Context = ServerRequestContext[Any]
@@ -58,9 +60,18 @@ class PluginServer:
             {_HOST_SERVICES: {"version": _HOST_SERVICES_VERSION}},
         )
         # The SDK only iterates over it.
-        stdin: Any = read_lines(os.dup(0))
-        async with stdio_server(stdin) as (incoming, outgoing):
-            await self._server.run(incoming, outgoing, options)
+        stdin: Any = read_lines(os.dup(0), MAX_LINE_BYTES)
+        try:
+            async with stdio_server(stdin) as (incoming, outgoing):
+                await self._server.run(incoming, outgoing, options)
+        except ExceptionGroup as errors:
+            if not errors.subgroup(LineTooLong):
+                raise
+            # Its id is not known, so a client would wait for ever if the server went on.
+            raise InputError(
+                f"The client sent a message past the limit of {MAX_LINE_BYTES // 2**20} MiB, "
+                "so the server stops. Pass large data as a file."
+            ) from None
 
     def on_host_message(self, message: Json) -> None:
         if message["method"] == "cancel":

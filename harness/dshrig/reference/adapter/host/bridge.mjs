@@ -5,7 +5,7 @@ import { abortSignal, askClient, client } from './link.mjs'
 import { projectTools, readWhole } from './project-files.mjs'
 import { runCommand } from './project-shell.mjs'
 
-export const MAX_READ_BYTES = 64 * 1024
+const MAX_READ_BYTES = 64 * 1024
 /** @type {Record<string, (root: string, args: any, signal: AbortSignal) => Promise<object>>} */
 const HOST_TOOLS = { ...projectTools, run_command: runCommand }
 /** @type {Record<string, string>} */
