@@ -1,7 +1,7 @@
 """The guard and the path translator: `python -m benchmarks.wsl`. Commands are only read, never run."""
 
 import gc
-import time
+import os
 from collections.abc import Callable
 from contextlib import suppress
 
@@ -36,28 +36,36 @@ def translate(command: str) -> None:
 
 
 def processor_time(subject: Subject, command: str, calls: int) -> Callable[[], float]:
-    """For one call. Other programs' load moves it less than it moves the clock."""
+    """For one call, in user mode. Other programs' load moves it less than it moves the clock.
+
+    The allocator may take fresh pages from the system for each copy of a large text, and never does for a
+    small one. Where a call does little but copy, that would outweigh it.
+    """
 
     def measure() -> float:
         gc.collect()
-        started = time.process_time()
+        started = os.times().user
         for _ in range(calls):
             subject(command)
-        return (time.process_time() - started) / calls
+        return (os.times().user - started) / calls
 
     return measure
 
 
 def calls_for(subject: Subject, command: str) -> int:
-    """Enough to last 0.2 s, since Windows counts processor time in steps of 16 ms."""
+    """Enough to last 0.5 s, since processor time is counted in steps of up to 16 ms."""
     calls = 1
-    while processor_time(subject, command, calls)() * calls < 0.2:
+    while processor_time(subject, command, calls)() * calls < 0.5:
         calls *= 2
     return calls
 
 
 def seconds(subject: Subject, *commands: str) -> list[float]:
-    measures = {one: processor_time(subject, one, calls_for(subject, one)) for one in commands}
+    """Each sample lasts about as long as the longest, or only the short ones could fall in a quiet moment."""
+    calls = {one: calls_for(subject, one) for one in commands}
+    each = {one: processor_time(subject, one, calls[one])() for one in commands}
+    longest = max(each[one] * calls[one] for one in commands)
+    measures = {one: processor_time(subject, one, round(longest / each[one])) for one in commands}
     return list(medians(measures, rounds=3).values())
 
 
