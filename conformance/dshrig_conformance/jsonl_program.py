@@ -4,6 +4,7 @@ import json
 import os
 import queue
 import subprocess
+import sys
 import tempfile
 import threading
 import time
@@ -92,6 +93,12 @@ class JsonlProgram:
 
     def __exit__(self, *_: object) -> None:
         self.close()
+
+
+def program_under_test(command: str | None, *, reference: str) -> JsonlProgram:
+    """`reference` is the command of `dshrig wsl` that stands in where the user named none."""
+    argv = (sys.executable, "-P", "-m", "dshrig", "wsl", reference, "--jsonl")
+    return JsonlProgram(argv if command is None else command)
 
 
 class _Run:

@@ -78,7 +78,7 @@ def runs(request, checks, small, tmp_path_factory):
     stop_ignoring_signals()
     selected = [item for item in request.session.items if item.path == request.path]
     kinds = [item.callspec.params["kind"] for item in selected if "runs" in item.fixturenames]
-    with ThreadPoolExecutor(6) as pool:
+    with ThreadPoolExecutor(8) as pool:
         yield {kind: start(kind) for kind in kinds}
 
 

@@ -1,22 +1,18 @@
 """The guard suite's fixtures."""
 
-import sys
 from collections.abc import Iterator
 
 import pytest
 
 from dshrig_conformance.guard.oracle import StubbedBash
 from dshrig_conformance.guard.subject import Guard
-from dshrig_conformance.jsonl_program import JsonlProgram
+from dshrig_conformance.jsonl_program import program_under_test
 from dshrig_conformance.real_bash import find_bash
-
-_REFERENCE = (sys.executable, "-P", "-m", "dshrig", "wsl", "guard", "--jsonl")
 
 
 @pytest.fixture(scope="session")
 def guard(pytestconfig: pytest.Config) -> Iterator[Guard]:
-    command = pytestconfig.getoption("command")
-    with JsonlProgram(_REFERENCE if command is None else command) as program:
+    with program_under_test(pytestconfig.getoption("command"), reference="guard") as program:
         yield Guard(program)
 
 

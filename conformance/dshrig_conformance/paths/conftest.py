@@ -1,22 +1,18 @@
 """The paths suite's fixtures."""
 
-import sys
 from collections.abc import Iterator
 
 import pytest
 
-from dshrig_conformance.jsonl_program import JsonlProgram
+from dshrig_conformance.jsonl_program import program_under_test
 from dshrig_conformance.paths.oracle import Bash
 from dshrig_conformance.paths.translator import Translator
 from dshrig_conformance.real_bash import find_bash
 
-_REFERENCE = (sys.executable, "-P", "-m", "dshrig", "wsl", "translate", "--jsonl")
-
 
 @pytest.fixture(scope="session")
 def translator(pytestconfig: pytest.Config) -> Iterator[Translator]:
-    command = pytestconfig.getoption("command")
-    with JsonlProgram(_REFERENCE if command is None else command) as program:
+    with program_under_test(pytestconfig.getoption("command"), reference="translate") as program:
         yield Translator(program)
 
 
