@@ -201,6 +201,6 @@ FAULTS = [
 def test_a_fault_fails_its_requirement(shim, broken, neighbour, tmp_path, monkeypatch):
     run(neighbour, shim, tmp_path / "neighbour")
     # Some faults are that a thing never happens.
-    monkeypatch.setattr(subprocess_stage, "DEADLINE_SECONDS", 2)
+    monkeypatch.setattr(subprocess_stage, "DEADLINE_SECONDS", 1)
     with pytest.raises((AssertionError, TimeoutError, SeamError)):
         run(broken, shim, tmp_path / "broken")
