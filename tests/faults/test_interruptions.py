@@ -94,12 +94,13 @@ def test_in_the_control_and_then_four_runs_share_the_cache(user):
     plugin = user.plugin("healthy", "export function apply() {}")
     words = ("check", plugin, "--host", obtain(HOST).root)
     interrupt_twice(user, words, lambda: user.runs("--no-open"), DSHRIG_CACHE=str(cache))
-    assert not list(cache.rglob("control.json"))
+    assert not list(cache.glob("derived/*/control-*/value.json"))
 
     four = [user.start(*words, DSHRIG_CACHE=str(cache)) for _ in range(4)]
     codes, outputs = zip(*map(user.finish, four), strict=True)
     assert codes == (0, 0, 0, 0), outputs
-    assert " ".join(outputs).count(f"Booting DSH {HOST} empty") == len(list(cache.rglob("control.json")))
+    controls = list(cache.glob("derived/*/control-*/value.json"))
+    assert " ".join(outputs).count(f"Booting DSH {HOST} empty") == len(controls) > 0
     assert (user.processes(), user.scratch(), list(cache.rglob("*.tmp"))) == ([], [], [])
 
 

@@ -9,7 +9,7 @@ import pytest
 
 from dshrig.gate.bench import Bench
 from dshrig.gate.judgement import judge_all
-from dshrig.hosts.host import Host
+from dshrig.hosts.host import Host, HostPackage
 from dshrig.manifest import Manifest
 from dshrig.plugins.patch import PatchRow
 from dshrig.plugins.plugin import PackageCopy, Plugin
@@ -99,9 +99,8 @@ class SimulatedHost:
                 rows[name] = _row(name, "disabled")
             elif conduct.imports and conduct.imports not in installed:
                 broken = BrokenImport(at=_frame(name), specifier=conduct.imports, missing="package")
-                rows[name] = _row(
-                    name, "failed", stage="import", fault=_error(name), broken_imports=(broken,)
-                )
+                fault = Fault(name="Error", message=f"Cannot find package '{conduct.imports}'")
+                rows[name] = _row(name, "failed", stage="import", fault=fault, broken_imports=(broken,))
         while ready := [n for n in loaded if n not in rows and services.issuperset(self.conduct[n].needs)]:
             name = ready[0]
             conduct, fault = self.conduct[name], self._fault(name, loaded)
@@ -190,7 +189,8 @@ class Simulator:
 
     def bench(self, conduct, *, aborts, version="2", plugins=None, dies_in_boots=(), unshipped=()):
         conduct = {name: Conduct(**fields) for name, fields in conduct.items()}
-        host = Host(version, "pypi", Path(), Path(), True, {}, frozenset(unshipped), version)
+        packages = {HOST_ROW.module: HostPackage(Path(), version)}
+        host = Host(version, "pypi", Path(), Path(), True, packages, frozenset(unshipped), version)
         return Bench(
             host,
             Control(Observation(ending="ready", rows=(HOST_ROW,))),

@@ -110,6 +110,12 @@ def test_a_fault_beside_one_that_damages_the_host_is_the_damagers(run):
     assert not_clean(sightings) == {"bad": "guilty"}
 
 
+def test_the_victims_of_a_second_copy_cost_no_boot_each(run):
+    victims = {f"victim{number}": {"fault": "throws", "beside": "bad"} for number in range(5)}
+    sightings, boots = run(victims | {"bad": {"fault": "damages", "installs": "@deepseek-ai/dsh-core"}})
+    assert (not_clean(sightings), boots) == ({"bad": "guilty"}, 3)
+
+
 def test_a_consumer_is_not_blamed_for_a_provider_that_an_early_death_hid(run):
     conduct = {"user": {"needs": ("db",)}, "ok": {}, "bad": {"fault": "kills"}, "store": {"provides": "db"}}
     assert not_clean(run(conduct)[0]) == {"bad": "guilty"}

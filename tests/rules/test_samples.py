@@ -11,6 +11,7 @@ from dshrig.config.read import read_config
 from dshrig.gate.request import Request
 from dshrig.gate.run import run_gate
 from dshrig.rules import RULES
+from dshrig.stages.browser import finder
 from dshrig_fixtures.samples import sample_names
 
 pytestmark = pytest.mark.real_host
@@ -32,6 +33,8 @@ WRECKERS = {
     "kills-host": ("host-broken", None),
     "disables-host-row": ("host-broken", None),
 }
+# A browser half slows every boot that it is in, and a failed turn may start a search of the company.
+APART = ("browser", "turn")
 HEALTHY = sorted(set(sample_names()) - FAULTY.keys() - WRECKERS.keys())
 
 
@@ -46,13 +49,12 @@ def errors(plugin):
 
 
 def company_of(name):
-    """Samples are gated with those of the same file and hosts."""
-    group = next(group for group, samples in EXPECTED.items() if name in samples)
+    """Samples with the same hosts share their boots, unless their file is kept apart."""
+    group = next((group for group in APART if name in EXPECTED[group]), "load")
     return group, FAULTY[name].get("from", BASELINE), FAULTY[name].get("to", TARGET)
 
 
 def home_of(near_miss):
-    """A browser half makes every boot that it is in several times slower."""
     return "browser" if near_miss.startswith("client-") else "load", BASELINE, TARGET
 
 
@@ -116,7 +118,10 @@ def test_a_plugin_that_wrecks_the_host_is_named_and_its_neighbour_passes(name):
 
 
 @pytest.mark.parametrize("host", ["npm:0.1.0-rc.8", "0.1.2-rc.1", "0.1.5-rc.1", "0.2.1-rc.2"])
-def test_healthy_plugins_have_no_findings_from_a_host_to_itself(host):
+def test_healthy_plugins_have_no_findings_from_a_host_to_itself(host, monkeypatch):
+    if host == "0.1.5-rc.1":
+        # Most users have a whole browser and no headless shell.
+        monkeypatch.setattr(finder, "_SHELLS", ())
     report, plugins = gate(HEALTHY, baseline=host, target=host)
     assert {name: (plugin.verdict, plugin.findings) for name, plugin in plugins.items()} == {
         name: ("pass", []) for name in HEALTHY

@@ -8,6 +8,7 @@ from typer.testing import CliRunner
 
 from dshrig.cli import app
 from dshrig.config.read import read_config
+from dshrig.gate import booter
 from dshrig.gate.request import Request
 from dshrig.gate.run import run_gate
 
@@ -113,13 +114,17 @@ def test_a_row_config_that_the_plugin_refuses_gets_its_line(check):
     assert (found.rule, found.file, found.line) == ("invalid-config", "dshrig.toml", 3)
 
 
-def test_an_accepted_refusal_no_longer_decides(tmp_path):
+def test_an_accepted_refusal_no_longer_decides(tmp_path, monkeypatch):
+    boots, run_trial = [], booter.run_trial
+    monkeypatch.setattr(booter, "run_trial", lambda setup: boots.append(seen := run_trial(setup)) or seen)
     (path := tmp_path / "dshrig.toml").write_text(
         'accept = [{ rule = "version-gate", reason = "x" }]', "utf-8"
     )
     hosts = {"baseline": "0.1.2-rc.1", "target": "0.2.1-rc.2"}
     report = run_gate(Request(plugins=("sample:narrow-peer",), config=read_config(path), **hosts))
     assert (report.plugins[0].verdict, report.exit_code) == ("pass", 0)
+    # The boot that refuses it is not run to its end.
+    assert sorted((bool(seen.skips), bool(seen.stages)) for seen in boots) == [(0, 1), (0, 1), (1, 0)]
 
 
 def test_what_init_writes_passes_once_uncommented(tmp_path, monkeypatch):

@@ -58,7 +58,7 @@ class Bench:
                 self.setup, plugins=company, exemptions=self._exemptions, patient_with=patient_with
             )
             trial = Trial(self.host, self.control, company, self.boot(setup))
-            if self._note_refusals(trial) <= setup.exemptions:
+            if not self._note_refusals(setup, trial):
                 self._note_services(trial)
                 return trial
 
@@ -91,18 +91,13 @@ class Bench:
             services = self._required[plugin] | (self._optional[plugin] if optional else set())
             return declared | {self._providers[name] for name in services & self._providers.keys()}
 
-    def _note_refusals(self, trial: Trial) -> set[str]:
-        refused = set()
+    def _note_refusals(self, setup: Setup, trial: Trial) -> bool:
+        refusals = [(plugin, skip) for skip in trial.seen.skips for plugin in setup.turns_away(skip)]
         with self._lock:
-            for skip in trial.seen.skips:
-                for plugin in trial.plugins:
-                    if skip.incompatible and (
-                        skip.bundle in plugin.bundles or skip.row in plugin.inserted_ids
-                    ):
-                        self._refusals.setdefault(plugin, skip)
-                        refused.add(skip.incompatible)
-            self._exemptions |= refused
-        return refused
+            for plugin, skip in refusals:
+                self._refusals.setdefault(plugin, skip)
+            self._exemptions |= {skip.incompatible for _, skip in refusals if skip.incompatible}
+        return bool(refusals)
 
     def _note_services(self, trial: Trial) -> None:
         """Kept across trials: a provider and its consumer may never have started in the same one."""

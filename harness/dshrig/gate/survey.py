@@ -1,13 +1,15 @@
 """Give every plugin a fair trial on one host, in as few boots as that takes.
 
 All boot together first. Each suspect is then tried apart, with only what it needs. The guilty leave, and
-the rest boot again, until a boot is clean. A fault is steady once two trials have shown it.
+the rest boot again, until a boot is clean. A fault is steady once two trials have shown it, or one trial
+and the plugin's source.
 """
 
 from dataclasses import replace
 
 from dshrig.gate.bench import Bench
 from dshrig.gate.clash import find_clash
+from dshrig.gate.proof import is_proven
 from dshrig.gate.sighting import Sighting, Sightings, agreed, names, repeat, sight
 from dshrig.gate.wreckers import find_wreckers, if_host_fails_empty, stranded
 from dshrig.parallel import parallel_map
@@ -15,6 +17,7 @@ from dshrig.plugins.plugin import Plugin
 from dshrig.rules import Key, crash, host_broken, pending_inject
 from dshrig.rules.case import Trial
 from dshrig.rules.rule import Problem
+from dshrig.rules.second_copy import usurpers
 from dshrig.trial.output import last_words
 
 
@@ -73,7 +76,10 @@ def _try_suspects(
     culprits = [seen for seen in suspects if not all(map(_waits, seen.faults))]
     if not culprits:
         return {seen.case.plugin: agreed(seen, repeat(bench, seen)) for seen in suspects}
-    apart = parallel_map(lambda seen: _try_apart(bench, seen), culprits)
+    if trial.damage:
+        # Where the cause of the damage is in plain sight, its victims are spared a trial each.
+        culprits = [seen for seen in culprits if usurpers(seen.case)] or culprits
+    apart = parallel_map(lambda seen: seen if is_proven(seen) else _try_apart(bench, seen), culprits)
     guilty = {seen.case.plugin: seen for seen in apart if seen.faults}
     if trial.damage:
         # On a damaged host, healthy plugins fail too.

@@ -58,6 +58,10 @@ class Plugin:
         return f"node_modules/{self.name}/" if self.manifest else ""
 
     @property
+    def has_browser_half(self) -> bool:
+        return bool(self.manifest and self.manifest.get("dsh", "client"))
+
+    @property
     def inserted_ids(self) -> set[str]:
         return {row.id for row in self.rows if row.inserted and row.id}
 

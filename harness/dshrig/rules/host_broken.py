@@ -14,13 +14,9 @@ _ENDINGS = {
 }
 
 
-def explain(case: Case) -> Iterator[Problem]:
+def _inspect(case: Case) -> Iterator[Problem]:
     seen, damage = case.seen, case.trial.damage
-    skipped = [
-        skip
-        for skip in seen.skips
-        if skip.bundle in case.plugin.bundles or skip.row in case.plugin.inserted_ids
-    ]
+    skipped = [skip for skip in seen.skips if skip.hits(case.plugin)]
     if skipped:
         subject, message = "skipped", f"The host leaves it out: {skipped[0].reason}"
     elif not case.accused or case.trial.sound:
@@ -47,4 +43,4 @@ def explain(case: Case) -> Iterator[Problem]:
     )
 
 
-RULE = Rule("host-broken", "The host and its own rows still start", explain)
+RULE = Rule("host-broken", "The host and its own rows still start", _inspect)

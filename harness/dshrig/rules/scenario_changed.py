@@ -1,4 +1,4 @@
-"""It takes several trials on each host, so `stages/scenarios/repeats.py` asks for its problems."""
+"""It takes several trials on each host, so `gate/scenario_repeats.py` asks for its problems."""
 
 from dshrig.rules.answers import place_of
 from dshrig.rules.case import Case

@@ -22,7 +22,7 @@ from dshrig.process.tree import ProcessTree
 from dshrig.scratch import scratch
 from dshrig.trial.imports import ImportChecker
 from dshrig.trial.limits import MEGABYTE, MEMORY_VARIABLE, memory_limit_mb, require_room
-from dshrig.trial.observation import Frame, Observation, Origin
+from dshrig.trial.observation import Frame, Observation, Origin, Skip
 from dshrig.trial.output import OutputReader, skips_in
 from dshrig.trial.setup import PROFILE_NAME, Setup, TrialHome, write_profile
 
@@ -34,6 +34,8 @@ _STALLS_PER_BOOT = 12
 _MIN_BOOT_SECONDS = 120
 # With no key at all, some hosts offer no models, and a plugin that builds on them would seem to have broken.
 _PLACEHOLDER_KEY = {"DEEPSEEK_API_KEY": "dshrig-placeholder"}
+# Nearly all that a boot allocates stays alive, and a small young generation would copy it over and over.
+_ROOMY_NURSERY = "--min-semi-space-size=32"
 
 
 class _Call(msgspec.Struct):
@@ -101,7 +103,7 @@ def _boot(setup: Setup, home: TrialHome, events: Path) -> tuple[str, bool]:
     settings_file.write_text(json.dumps(settings), "utf-8")
     needed = [path for stage in stages for path in (stage.module.parent, *stage.readable)]
     node = toolchain.node()
-    command = [str(node), "--import", (PROBE / "main.mjs").as_uri(), str(setup.host.entry)]
+    command = [str(node), _ROOMY_NURSERY, "--import", (PROBE / "main.mjs").as_uri(), str(setup.host.entry)]
     command += ["--profile", PROFILE_NAME, "--port", "0", "--no-open"]
     memory_mb = memory_limit_mb()
     with ProcessTree(
@@ -116,7 +118,13 @@ def _boot(setup: Setup, home: TrialHome, events: Path) -> tuple[str, bool]:
             hidden=setup.hidden,
         ),
     ) as tree:
-        reader = OutputReader(cast(io.BufferedReader, tree.process.stdout))
+
+        def end_if_refused(skip: Skip) -> None:
+            # The boot is made again with the plugin let through, so nobody will look at the rest of this one.
+            if setup.turns_away(skip):
+                tree.end()
+
+        reader = OutputReader(cast(io.BufferedReader, tree.process.stdout), end_if_refused)
         seconds = max(_MIN_BOOT_SECONDS, setup.stall_seconds * _STALLS_PER_BOOT)
         exceeded = wait_within(tree.process, seconds, memory_mb * MEGABYTE)
         tree.end()

@@ -8,9 +8,10 @@ from pathlib import Path
 import msgspec
 
 from dshrig import toolchain
-from dshrig.cache import cache_entry
+from dshrig.cache import cached_value
 from dshrig.errors import Unavailable
 from dshrig.hosts.host import Host
+from dshrig.hosts.store import DERIVED
 from dshrig.process.jail import isolation
 from dshrig.progress import Progress
 from dshrig.trial.boot import run_trial
@@ -23,7 +24,6 @@ from dshrig.trial.stage import Stage
 _MAX_ROUNDS = 5
 _STALL_SECONDS = 30
 _STAGED_TRIES = 2
-_FILE = "control.json"
 
 
 class Control(msgspec.Struct, frozen=True):
@@ -76,17 +76,12 @@ def staged_control(host: Host, stages: tuple[Stage, ...], progress: Progress) ->
 def _cached(
     host: Host, stages: tuple[Stage, ...], boot: Callable[[], Control], progress: Progress
 ) -> Control:
-    def build(folder: Path) -> None:
+    def make() -> Control:
         progress(f"Booting DSH {host.version} empty")
-        (folder / _FILE).write_bytes(msgspec.json.encode(boot()))
+        return boot()
 
-    entry = cache_entry(
-        f"derived/{host.fingerprint}/control-{_observer_fingerprint(stages)}",
-        build,
-        intact=lambda folder: _read(folder) is not None,
-        progress=progress,
-    )
-    return _read(entry) or boot()
+    name = f"{DERIVED}/{host.fingerprint}/control-{_observer_fingerprint(stages)}"
+    return cached_value(name, Control, make, progress)
 
 
 def _boot_empty(host: Host) -> Control:
@@ -112,13 +107,6 @@ def _boot_empty(host: Host) -> Control:
         f"DSH {host.version} does not boot even with no plugin: {cause.rstrip('.')}. "
         "Reinstall or rebuild it, or name another host."
     )
-
-
-def _read(folder: Path) -> Control | None:
-    try:
-        return msgspec.json.decode((folder / _FILE).read_bytes(), type=Control)
-    except (OSError, msgspec.DecodeError):
-        return None
 
 
 def _observer_fingerprint(stages: tuple[Stage, ...]) -> str:

@@ -4,6 +4,8 @@ from typing import Any, Literal, TypeVar
 
 from msgspec import Struct, ValidationError, convert
 
+from dshrig.plugins.plugin import Plugin
+
 Shape = TypeVar("Shape")
 
 State = Literal["pending", "loading", "active", "failed", "disabled", "disposed"]
@@ -96,6 +98,9 @@ class Skip(Struct, frozen=True, kw_only=True):
     reason: str
     # `name@version`, where the reason is the host's version gate.
     incompatible: str | None = None
+
+    def hits(self, plugin: Plugin) -> bool:
+        return self.bundle in plugin.bundles or self.row in plugin.inserted_ids
 
 
 class Observation(Struct, frozen=True, kw_only=True, tag=True):

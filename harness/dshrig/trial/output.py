@@ -2,6 +2,7 @@
 
 import io
 import re
+from collections.abc import Callable
 from threading import Thread
 
 from dshrig.trial.observation import Skip
@@ -20,9 +21,10 @@ _TELLING = re.compile(r"^(dshrig: |dsh: |FATAL ERROR|\w*Error\b).*", re.MULTILIN
 class OutputReader(Thread):
     """Drains a pipe and keeps its start and its end, so that a flood costs neither memory nor disk."""
 
-    def __init__(self, pipe: io.BufferedReader) -> None:
+    def __init__(self, pipe: io.BufferedReader, on_skip: Callable[[Skip], None] | None = None) -> None:
         super().__init__(daemon=True)
         self._pipe = pipe
+        self._on_skip = on_skip
         self._kept = bytearray()
         self.start()
 
@@ -30,6 +32,9 @@ class OutputReader(Thread):
         while chunk := self._pipe.read1(_KEPT_BYTES):
             self._kept += chunk
             del self._kept[_KEPT_BYTES:-_KEPT_BYTES]
+            if self._on_skip and b"dsh: " in chunk:
+                for skip in skips_in(chunk.decode(errors="replace")):
+                    self._on_skip(skip)
 
     def text(self) -> str:
         return _TOKEN.sub("***", bytes(self._kept).decode(errors="replace").replace("\r\n", "\n"))

@@ -12,6 +12,7 @@ from dshrig.hosts.host import Host
 from dshrig.long_paths import unlimited
 from dshrig.plugins.plugin import Plugin
 from dshrig.plugins.secrets import SECRET_FILES
+from dshrig.trial.observation import Skip
 from dshrig.trial.stage import Stage
 
 PROFILE_NAME = "dshrig"
@@ -34,6 +35,11 @@ class Setup:
     hidden: tuple[Path, ...] = ()
     stages: tuple[Stage, ...] = ()
     stall_seconds: float
+
+    def turns_away(self, skip: Skip) -> list[Plugin]:
+        """The plugins that the version gate has refused with this, and that an exemption would let in."""
+        is_new = skip.incompatible is not None and skip.incompatible not in self.exemptions
+        return [plugin for plugin in self.plugins if is_new and skip.hits(plugin)]
 
 
 @dataclass(frozen=True)

@@ -7,6 +7,8 @@ from pathlib import Path
 
 from dshrig.errors import InputError
 
+# The same engine without the browser around it, which makes a visit cheaper.
+_SHELLS = ("chromium-headless-shell", "chrome-headless-shell")
 _COMMANDS = (
     "google-chrome",
     "google-chrome-stable",
@@ -41,7 +43,7 @@ def find_browser() -> Path | None:
             f"DSHRIG_BROWSER is {chosen}, which is not a program. "
             "Set it to the executable of Chromium, Chrome or Edge, or unset it."
         )
-    programs = filter(None, map(shutil.which, (*_COMMANDS, *map(str, usual_places(sys.platform)))))
+    programs = filter(None, map(shutil.which, (*_SHELLS, *_COMMANDS, *map(str, usual_places(sys.platform)))))
     return next((Path(program).absolute() for program in programs), None)
 
 

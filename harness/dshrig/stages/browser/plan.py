@@ -12,7 +12,7 @@ from dshrig.trial.stage import Stage
 
 
 def plan(run: Run, host: Host) -> Stage | Omitted | None:
-    halves = [plugin for plugin in run.plugins if plugin.manifest and plugin.manifest.get("dsh", "client")]
+    halves = [plugin for plugin in run.plugins if plugin.has_browser_half]
     if not halves:
         return None
     if not run.browser:

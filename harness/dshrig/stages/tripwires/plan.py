@@ -4,7 +4,7 @@ from pathlib import Path
 import msgspec
 
 from dshrig import diff
-from dshrig.cache import cache_entry
+from dshrig.cache import cached_value
 from dshrig.diff.hosts import removed_members
 from dshrig.diff.observe import surface_of
 from dshrig.errors import Unavailable
@@ -20,7 +20,6 @@ from dshrig.stages.tripwires.result import NAME, Removed
 from dshrig.trial.stage import Stage
 
 _HERE = Path(__file__).resolve().parent
-_FILE = "removed.json"
 
 
 def plan(run: Run, host: Host) -> Stage | Omitted | None:
@@ -39,21 +38,8 @@ def plan(run: Run, host: Host) -> Stage | Omitted | None:
 
 
 def _watched(baseline: Host, target: Host, progress: Progress) -> list[Removed]:
-    def stored(folder: Path) -> list[Removed] | None:
-        try:
-            return msgspec.json.decode((folder / _FILE).read_bytes(), type=list[Removed])
-        except (OSError, msgspec.DecodeError):
-            return None
-
-    entry = cache_entry(
-        f"{DERIVED}/{target.fingerprint}/removed-{_fingerprint(baseline)}",
-        lambda folder: (folder / _FILE).write_bytes(
-            msgspec.json.encode(_removed(baseline, target, progress))
-        ),
-        intact=lambda folder: stored(folder) is not None,
-        progress=progress,
-    )
-    return stored(entry) or []
+    name = f"{DERIVED}/{target.fingerprint}/removed-{_fingerprint(baseline)}"
+    return cached_value(name, list[Removed], lambda: _removed(baseline, target, progress), progress)
 
 
 def _removed(baseline: Host, target: Host, progress: Progress) -> list[Removed]:
