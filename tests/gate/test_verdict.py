@@ -1,9 +1,12 @@
 import os
 import subprocess
 import sys
+from dataclasses import replace
 
 import pytest
 
+from dshrig.gate.survey import survey
+from dshrig.gate.verdict import judge
 from dshrig.trial.observation import Row
 
 THROWS = {"fault": "throws"}
@@ -88,6 +91,14 @@ def test_a_regression_keeps_its_doubt_and_marks_what_did_not_repeat(simulator):
     results, _ = simulator.gate({"a": {}}, {"a": ONCE | {"nested_part_throws": True}}, aborts=False)
     assert (results["a"].verdict, bool(results["a"].doubt)) == ("regressed", True)
     assert {found.line: found.flaky for found in results["a"].findings} == {1: True, 99: False}
+
+
+def test_a_note_that_becomes_an_error_is_new(simulator):
+    bench = simulator.bench({"a": THROWS}, aborts=False)
+    (after,) = survey(bench).values()
+    notes = {key: replace(fault, severity="note") for key, fault in after.problems.items()}
+    result = judge(replace(after, problems=notes), after)
+    assert (result.verdict, [found.seen_on for found in result.findings]) == ("regressed", ["target"])
 
 
 def test_findings_say_on_which_host_they_show(simulator, aborts):

@@ -7,7 +7,7 @@ import pytest
 
 from dshrig.hosts.host import Host
 from dshrig.plugins.plugin import Plugin
-from dshrig.rules import aftermath_exit, leftover, logged_error, stdout_write
+from dshrig.rules import leftover, logged_error, stdout_write, unclean_exit
 from dshrig.rules.case import Case, Trial
 from dshrig.stages.aftermath.result import Aftermath, Started, Written
 from dshrig.trial.control import Control
@@ -122,8 +122,8 @@ def test_a_leftover_that_the_baseline_was_about_to_start_is_a_note():
 def test_a_disposer_that_throws_is_told_once():
     thrown = (Fault(name="Error", message="no", frames=at(2)),)
     after = case(thrown=thrown, started=(Started(kind="port", fate="left", frames=at(1)),))
-    assert severities(aftermath_exit, case(), after) == ["error"]
-    assert severities(aftermath_exit, case(thrown=thrown), after) == ["note"]
+    assert severities(unclean_exit, case(), after) == ["error"]
+    assert severities(unclean_exit, case(thrown=thrown), after) == ["note"]
     assert severities(leftover, case(), after) == []
 
 

@@ -1,9 +1,9 @@
 from collections.abc import Iterator
 
-from dshrig.rules.browser_half import NO_NETWORK, Half, running_half
+from dshrig.rules.browser_half import Half, running_half
 from dshrig.rules.case import Case
 from dshrig.rules.rule import Problem, Rule
-from dshrig.rules.wording import described, steady
+from dshrig.rules.wording import NO_NETWORK, described, steady
 from dshrig.stages.browser.result import NAME, PageError
 
 

@@ -1,16 +1,10 @@
 """What the browser rules share: one plugin's part in a visit to the web UI."""
 
-import re
 from dataclasses import dataclass
 
 from dshrig.rules.case import Case, Place
 from dshrig.stages.browser.result import NAME, Part, Visit
 from dshrig.trial.observation import Frame, Origin
-
-# A trial has no internet, for the page or for the routes that it asks.
-NO_NETWORK = re.compile(
-    r"Failed to fetch|fetch failed|Network ?Error|EAI_AGAIN|ENOTFOUND|ENETUNREACH|ECONNREFUSED|ETIMEDOUT"
-)
 
 
 @dataclass(frozen=True)

@@ -3,7 +3,7 @@ from collections.abc import Iterator
 
 from dshrig.rules.case import Case
 from dshrig.rules.rule import Problem, Rule
-from dshrig.rules.wording import steady
+from dshrig.rules.wording import NO_NETWORK, steady
 from dshrig.stages.aftermath.result import NAME as AFTERMATH
 from dshrig.trial.observation import Log, Observation
 
@@ -12,8 +12,6 @@ _DEFECT = re.compile(
     r"|Cannot (read|destructure) |without inject"
 )
 _EXCEPTION = re.compile(rf"\b([A-Z]\w*)?Error( \[\w+\])?: |{_DEFECT.pattern}")
-# A trial has no network, and whether such a message comes before the boot ends is chance.
-_NO_NETWORK = re.compile(r"fetch failed|EAI_AGAIN|ENOTFOUND|ENETUNREACH|ECONNREFUSED|ETIMEDOUT")
 
 
 def _compare(baseline: Case | None, target: Case) -> Iterator[Problem]:
@@ -49,7 +47,7 @@ def has_run(case: Case) -> bool:
 
 def is_error(log: Log) -> bool:
     # Work that the disposal of the plugins cuts short may well complain.
-    if log.during == AFTERMATH or _NO_NETWORK.search(log.message):
+    if log.during == AFTERMATH or NO_NETWORK.search(log.message):
         return False
     return log.level == "error" or bool(_EXCEPTION.search(log.message))
 

@@ -4,13 +4,14 @@ from pathlib import Path
 from tree_sitter import Node
 
 from dshrig import rules
+from dshrig.javascript.syntax import FUNCTIONS
 from dshrig.plugins.plugin import Plugin
 from dshrig.rules.case import Case
 from dshrig.rules.logged_error import has_run
 from dshrig.rules.rule import Problem, Rule
 from dshrig.stages.tripwires.fallback import Outcome, outcome
 from dshrig.stages.tripwires.result import NAME, Read, Removed, Tripwires
-from dshrig.stages.tripwires.source import FUNCTIONS, enclosing, read_source
+from dshrig.stages.tripwires.source import enclosing, read_source
 from dshrig.stages.tripwires.unreached import host_side_files, may_mention, unguarded_reads
 
 # Rules that report where a missing member leads, a few lines or calls away from the read.

@@ -5,6 +5,10 @@ from collections.abc import Iterable
 
 from dshrig.trial.observation import Fault, Observation
 
+# A trial has no internet, and whether a plugin says so before the trial ends is chance.
+NO_NETWORK = re.compile(
+    r"Failed to fetch|fetch failed|Network ?Error|EAI_AGAIN|ENOTFOUND|ENETUNREACH|ECONNREFUSED|ETIMEDOUT"
+)
 _VOLATILE = re.compile(r"<(?:host|trial)>[^\s'\")]*|\b[0-9a-f]{8,}(-[0-9a-f]{4,})*\b|\d+")
 
 

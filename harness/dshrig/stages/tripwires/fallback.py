@@ -6,11 +6,12 @@ from enum import IntEnum
 
 from tree_sitter import Node
 
-from dshrig.stages.tripwires.source import FUNCTIONS, ancestors, enclosing, field, occurrences, text
+from dshrig.javascript.syntax import ACCESSES, FUNCTIONS, WRAPPERS, parts, text, unwrapped
+from dshrig.stages.tripwires.source import ancestors, enclosing, field, occurrences
 
-_WRAPPERS = ("parenthesized_expression", "await_expression", "as_expression", "non_null_expression")
-_ACCESSES = ("member_expression", "subscript_expression", "call_expression")
+_ACCESSES = (*ACCESSES, "call_expression")
 _ASSIGNMENTS = ("assignment_expression", "augmented_assignment_expression")
+_COMPARISONS = ("==", "===", "!=", "!==", "instanceof", "<", ">", "<=", ">=")
 _NOTHING = ("undefined", "null", "void0")
 _EMPTY = ("[]", "{}", "''", '""', "``", "0", "false", "!1", "newMap()", "newSet()", "newMap", "newSet")
 _LOG_METHOD = re.compile(r"(console|log|logger)\??\.(trace|debug|log|info|warn|error)$", re.IGNORECASE)
@@ -42,7 +43,7 @@ def _undefined(node: Node, depth: int, in_chain: bool = False) -> Outcome:
         return Outcome.LOSES
     operator = text(field(parent, "operator"))
     match parent.type:
-        case kind if kind in _WRAPPERS:
+        case kind if kind in WRAPPERS:
             return _undefined(parent, depth)
         case kind if kind in _ACCESSES and parent.children[0] == node:
             is_safe = in_chain or any(child.type in ("optional_chain", "?.") for child in parent.children)
@@ -53,17 +54,7 @@ def _undefined(node: Node, depth: int, in_chain: bool = False) -> Outcome:
             return _guarded(parent, depth)
         case "binary_expression" if operator in ("??", "||", "&&"):
             return _undefined(parent, depth)
-        case "binary_expression" if operator in (
-            "==",
-            "===",
-            "!=",
-            "!==",
-            "instanceof",
-            "<",
-            ">",
-            "<=",
-            ">=",
-        ):
+        case "binary_expression" if operator in _COMPARISONS:
             return _tested(parent, _compares_true(parent, _NOTHING), depth)
         case "unary_expression" if operator == "typeof" and parent.parent:
             names = ("'undefined'", '"undefined"')
@@ -91,7 +82,7 @@ def _undefined(node: Node, depth: int, in_chain: bool = False) -> Outcome:
 
 def _guarded(conjunction: Node, depth: int) -> Outcome:
     """`member && ...` is a test, so it only loses by what follows it or by the branch that it picks."""
-    outer = (above for above, _ in ancestors(conjunction) if above.type not in _WRAPPERS)
+    outer = (above for above, _ in ancestors(conjunction) if above.type not in WRAPPERS)
     user = next((above for above in outer if text(field(above, "operator")) != "&&"), conjunction)
     chooses = user.type in ("binary_expression", "unary_expression", "ternary_expression", "if_statement")
     return min(Outcome.LOSES if chooses else Outcome.SKIPS, _undefined(conjunction, depth))
@@ -136,7 +127,7 @@ def _branch(statement: Node, holds: bool) -> Outcome:
         taken = _following(statement)
     if len(taken) != 1 or taken[0].type != "return_statement":
         return Outcome.FALLS_BACK
-    value = next(iter(_parts(taken[0])), None)
+    value = next(iter(parts(taken[0])), None)
     if value is None or _compact(value) in (*_NOTHING, "false", "!1"):
         return Outcome.SKIPS
     return Outcome.LOSES if _is_empty(value) else Outcome.FALLS_BACK
@@ -191,15 +182,15 @@ def _keeps_a_default(read: Node) -> bool:
     # Only a call or an access throws. A bare read would overwrite the default.
     if not read.parent or read.parent.type not in _ACCESSES:
         return False
-    before = [one for one in _parts(statement.parent) if one.end_byte <= statement.start_byte]
+    before = [one for one in parts(statement.parent) if one.end_byte <= statement.start_byte]
     others = _assigned([*before, *_statements(field(handler, "body"))])
     return any(name in others and not _is_empty(others[name]) for name in _assigned(body))
 
 
 def _assigned(statements: list[Node]) -> dict[str, Node]:
     sides = {"variable_declarator": ("name", "value"), "assignment_expression": ("left", "right")}
-    parts = (part for statement in statements for part in _parts(statement) if part.type in sides)
-    pairs = ([field(part, side) for side in sides[part.type]] for part in parts)
+    setters = (part for statement in statements for part in parts(statement) if part.type in sides)
+    pairs = ([field(part, side) for side in sides[part.type]] for part in setters)
     return {text(name): value for name, value in pairs if value}
 
 
@@ -211,7 +202,7 @@ def _is_only_logged(value: Node) -> bool:
 
 
 def _does_work(statement: Node, holder: str) -> bool:
-    value = next(iter(_parts(statement)), None)
+    value = next(iter(parts(statement)), None)
     if value and value.type in _ASSIGNMENTS:
         value = field(value, "right")
     elif statement.type != "return_statement":
@@ -235,8 +226,7 @@ def _compares_true(comparison: Node, absent: tuple[str, ...]) -> bool:
 
 
 def _is_empty(value: Node | None) -> bool:
-    if value and value.type in _WRAPPERS:
-        return _is_empty(value.named_children[0])
+    value = value and unwrapped(value)
     if value and value.type == "arrow_function":
         return _is_empty(field(value, "body"))
     return _compact(value) in (*_EMPTY, *_NOTHING)
@@ -246,16 +236,12 @@ def _compact(node: Node | None) -> str:
     return "".join(text(node).split())
 
 
-def _parts(node: Node) -> list[Node]:
-    return [child for child in node.named_children if child.type != "comment"]
-
-
 def _statements(node: Node | None) -> list[Node]:
     if node and node.type in ("else_clause", "statement_block"):
-        return [statement for part in _parts(node) for statement in _statements(part)]
+        return [statement for part in parts(node) for statement in _statements(part)]
     return [node] if node else []
 
 
 def _following(statement: Node) -> list[Node]:
-    siblings = _parts(statement.parent) if statement.parent else []
+    siblings = parts(statement.parent)
     return [sibling for sibling in siblings if sibling.start_byte >= statement.end_byte]

@@ -8,18 +8,10 @@ import tree_sitter_typescript
 from tree_sitter import Language, Node, Parser
 
 from dshrig.javascript.modules import JAVASCRIPT
+from dshrig.javascript.syntax import text
 
 # A syntax tree takes some forty times the memory of its source.
 MAX_BYTES = 8 * 2**20
-FUNCTIONS = (
-    "function_declaration",
-    "function_expression",
-    "generator_function",
-    "generator_function_declaration",
-    "arrow_function",
-    "method_definition",
-    "program",
-)
 
 
 class Source:
@@ -54,10 +46,6 @@ def read_source(path: Path) -> Source | None:
         return None
     # Node drops the byte order mark before it counts.
     return Source(path.read_bytes().removeprefix(b"\xef\xbb\xbf"), path.suffix.endswith("ts"))
-
-
-def text(node: Node | None) -> str:
-    return (node.text or b"").decode(errors="replace") if node else ""
 
 
 def field(node: Node | None, name: str) -> Node | None:

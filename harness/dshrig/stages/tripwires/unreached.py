@@ -8,10 +8,11 @@ from tree_sitter import Node
 
 from dshrig.javascript.graph import ModuleGraph
 from dshrig.javascript.resolve import package_file
+from dshrig.javascript.syntax import text
 from dshrig.plugins.plugin import Plugin
 from dshrig.stages.tripwires.fallback import Outcome, outcome
 from dshrig.stages.tripwires.result import Removed
-from dshrig.stages.tripwires.source import Source, ancestors, field, text
+from dshrig.stages.tripwires.source import Source, ancestors, field
 
 _CONTEXT = r"(?:.*\.)?(?:\w*[cC]tx|context|scope)"
 _CHOICES = ("if_statement", "ternary_expression", "binary_expression")
