@@ -1,6 +1,12 @@
+import os
+import sys
 from pathlib import Path
 
 import pytest
+
+# Many images set this, and each of the hundreds of commands that the tests run would compile dshrig anew.
+os.environ.pop("PYTHONDONTWRITEBYTECODE", None)
+sys.dont_write_bytecode = False
 
 # The rest spend their time on processes and downloads.
 QUICK_FOLDERS = {"cli", "config", "diff", "docs", "gate", "input", "javascript", "reports", "scan", "stages"}
