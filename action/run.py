@@ -10,7 +10,7 @@ import tempfile
 from collections.abc import Mapping
 from pathlib import Path
 
-from dshrig.cache import cache_dir
+from dshrig.cache import cache_dir, is_entry
 from dshrig.cli.failures import explain
 from dshrig.errors import InputError
 from dshrig.gate.configured_request import find_config
@@ -47,7 +47,8 @@ def cache_digest(report: Path) -> str:
     used = {host.version for host in read_any(report).hosts}
     if unused := [host.name for host in cached_hosts() if host.version not in used]:
         prune(unused)
-    kept = [*(host.name for host in cached_hosts()), *sorted(map(str, (cache_dir() / DERIVED).glob("*/*")))]
+    derived = filter(is_entry, (cache_dir() / DERIVED).glob("*/*"))
+    kept = [*(host.name for host in cached_hosts()), *sorted(map(str, derived))]
     return hashlib.sha256("\n".join(kept).encode()).hexdigest()[:16]
 
 

@@ -56,24 +56,31 @@ def test_no_expression_is_pasted_into_a_script():
     assert not [script for script in scripts if "${{" in script]
 
 
+def test_the_cache_key_changes_with_what_is_cached_and_not_with_each_run(tmp_path, monkeypatch):
+    def key_after_caching(name):
+        program = f"from dshrig.cache import cache_entry; cache_entry('derived/{name}', print)"
+        subprocess.run([sys.executable, "-c", program], check=True)
+        return run.cache_digest(ROOT / "tests/reports/format-1.json")
+
+    monkeypatch.setenv("DSHRIG_CACHE", str(tmp_path / "cache"))
+    key_after_caching("host")
+    assert key_after_caching("host/a") == key_after_caching("host") != key_after_caching("host/b")
+
+
 @pytest.mark.real_host
-def test_the_main_step_reports_a_regression_and_drops_unused_hosts(repository, tmp_path):
+def test_the_main_step_explains_a_regression_and_drops_unused_hosts(repository, tmp_path):
     from dshrig.cache import cache_dir
-    from dshrig.diff.hosts import surface_diff
     from dshrig.hosts.obtain import obtain
-    from dshrig.progress import silent
     from dshrig_fixtures.samples import sample
 
     cache = tmp_path / "dshrig-cache"
-    hosts = [obtain(version) for version in ("0.1.2-rc.1", "0.2.1-rc.2")]
-    surface_diff(*hosts, silent)
-    # As a runner restores it.
-    for host in hosts:
-        for entry in (host.root.parent, cache_dir() / "derived" / host.fingerprint):
-            subprocess.run(["cp", "-a", entry, _made(cache / entry.parent.name)], check=True)
+    for root in (obtain(version).root.parent for version in ("0.1.2-rc.1", "0.2.1-rc.2")):
+        subprocess.run(["cp", "-a", root, _made(cache / "hosts")], check=True)
+    # The step prunes hosts, so those are copies. What is known of them is shared with the other tests.
+    (cache / "derived").symlink_to(cache_dir() / "derived")
     stale = _made(cache / "hosts/npm-0.0.1")
     (stale / ".dshrig-entry").touch()
-    subprocess.run(["cp", "-a", sample("removed-exports"), repository / "plugin"], check=True)
+    subprocess.run(["cp", "-a", sample("apply-throws"), repository / "plugin"], check=True)
     values = {
         "steps.install.outputs.python": sys.executable,
         "runner.temp": str(tmp_path),
@@ -102,8 +109,11 @@ def test_the_main_step_reports_a_regression_and_drops_unused_hosts(repository, t
     assert outputs["exit-code"] == "1"
     assert outputs["cache-key"].startswith(environment["CACHE_PREFIX"])
     assert {path.name for path in reports.iterdir()} == {"report.json", "report.xml", "report.html"}
-    assert json.loads((reports / "report.json").read_text())["plugins"][0]["verdict"] == "regressed"
-    assert "::error file=plugin/index.js,line=1" in result.stdout
+    (plugin,) = json.loads((reports / "report.json").read_text())["plugins"]
+    (finding,) = plugin["findings"]
+    assert plugin["verdict"] == "regressed"
+    assert 'register from the service "settings" between 0.1.2-rc.1 and 0.2.1-rc.2' in finding["message"]
+    assert "::error file=plugin/index.js,line=10" in result.stdout
     assert "regressed" in (tmp_path / "summary").read_text().lower()
     assert not stale.exists()
 

@@ -1,6 +1,7 @@
 import pytest
 
 from dshrig.diff.model import Change, Diff
+from dshrig.gate import run
 from dshrig.reports.explain import explained
 from dshrig.reports.model import Finding, PluginResult
 
@@ -86,3 +87,10 @@ def test_a_near_miss_is_left_alone(message):
 def test_an_old_error_is_left_alone():
     message = "ctx.settings.register is not a function"
     assert explain(message, seen_on="both").message == message
+
+
+def test_a_gate_with_no_new_error_does_not_compare_the_hosts(monkeypatch):
+    monkeypatch.setattr(run, "surface_diff", lambda *_: pytest.fail("It compared the hosts."))
+    old = Finding(rule="crash", severity="error", message="", advice="", seen_on="both")
+    results = {"a": PluginResult(name="a", version="1", verdict="broken", findings=[old])}
+    assert run._with_explanations(results, None, None, print) == (results, [])

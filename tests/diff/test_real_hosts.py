@@ -13,8 +13,6 @@ from dshrig.diff.read_packages import read_packages
 from dshrig.diff.read_running import read_running
 from dshrig.diff.run import run_diff
 from dshrig.diff.surface import Surface
-from dshrig.gate.request import Request
-from dshrig.gate.run import run_gate
 from dshrig.hosts.obtain import obtain
 from dshrig.progress import silent
 from dshrig.trial.control import control_of
@@ -103,15 +101,3 @@ def test_the_command_says_when_it_left_behaviour_out(diff_command):
     shown, report = diff_command(RC8, "0.2.1-rc.2", "--no-replay")
     assert "--no-replay was given" in shown
     assert "behaviour" not in {change["subject"] for change in report["changes"]}
-
-
-def test_a_gate_explains_a_new_error():
-    report = run_gate(Request(plugins=("sample:apply-throws",), baseline="0.1.2-rc.1", target="0.2.1-rc.2"))
-    (finding,) = report.plugins[0].findings
-    assert 'removed register from the service "settings" between 0.1.2-rc.1 and 0.2.1-rc.2' in finding.message
-
-
-def test_a_healthy_gate_looks_for_no_explanation(monkeypatch):
-    monkeypatch.setattr("dshrig.gate.run.surface_diff", lambda *_: pytest.fail("It compared the hosts."))
-    report = run_gate(Request(plugins=("sample:healthy",), baseline="0.1.2-rc.1", target="0.2.1-rc.2"))
-    assert report.plugins[0].verdict == "pass"

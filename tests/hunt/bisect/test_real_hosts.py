@@ -43,7 +43,6 @@ def test_a_test_finds_the_break_planted_in_a_small_repository(tmp_path, reposito
     modules = obtain("0.1.2-rc.1").packages["@deepseek-ai/dsh"].directory.parents[1]
     start = repository.commit("Start", {"build.py": BUILD, "extra.js": "\nexport const plantedHelper = 1\n"})
     planted = repository.commit("Rename", {"extra.js": "\nexport const renamedHelper = 1\n"})
-    repository.commit("Later")
     (tmp_path / "test_mine.py").write_text(TEST)
     found, shown = bisect(
         tmp_path,
