@@ -152,6 +152,7 @@ def test_patches(folder, text):
 @fuzz
 @given(damaged(MODULE, "{|}|(|)|[|]|,|`|/*|*/|...|=>|.|ctx|type |\\u{110000}|\\ud800|\\x|%00|../|export "))
 @example("import {Context as C")
+@example(MODULE.removesuffix(") }\n"))
 @example('export const inject = ["tools"], { f, g: [h = 1[ = d; export { b as i }; export *')
 def test_modules(folder, text):
     write_package(folder, module=text)

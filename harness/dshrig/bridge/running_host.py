@@ -10,7 +10,6 @@ from contextlib import ExitStack, suppress
 from pathlib import Path
 from typing import cast
 
-from dshrig import toolchain
 from dshrig.bridge.peer import ENDED, Peer
 from dshrig.bridge.remote import Remote
 from dshrig.hosts.host import Host
@@ -21,7 +20,7 @@ from dshrig.seams.basics import SeamError
 from dshrig.trial.boot import cordis_entry
 from dshrig.trial.control import control_of
 from dshrig.trial.output import OutputReader
-from dshrig.trial.setup import PROFILE_NAME, Setup, TrialHome, write_profile
+from dshrig.trial.setup import PROFILE_NAME, Setup, TrialHome, node_for_host, write_profile
 
 _BRIDGE = Path(__file__).resolve().parent / "node" / "main.mjs"
 _SEAMS = ("system-prompt", "tools", "subprocess-local", "jobs-local", "shell-env")
@@ -65,7 +64,7 @@ class RunningHost:
     def _start(self, home: TrialHome, port: int, secret: str, stack: ExitStack) -> None:
         settings = {"port": port, "secret": secret, "cordis": str(cordis_entry(self._host))}
         self._tree = ProcessTree(
-            [toolchain.node(), "--import", _BRIDGE.as_uri(), self._host.entry, *_prepare(self._host, home)],
+            [*node_for_host(), "--import", _BRIDGE.as_uri(), self._host.entry, *_prepare(self._host, home)],
             cwd=home.work,
             env=home.environment() | {"DSHRIG_BRIDGE": json.dumps(settings)},
             # Hosts without profiles exit at the end of their input.

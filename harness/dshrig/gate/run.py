@@ -22,7 +22,7 @@ from dshrig.hosts.obtain import obtain
 from dshrig.hosts.store import damage_to
 from dshrig.plugins.install import install
 from dshrig.plugins.plugin import Plugin, Unprepared
-from dshrig.plugins.sources import locate
+from dshrig.plugins.sources import locate_all
 from dshrig.plugins.user_profile import find_profile, read_profile
 from dshrig.process.jail import isolation
 from dshrig.progress import Progress, silent
@@ -51,7 +51,7 @@ def run_gate(request: Request, progress: Progress = silent) -> Report:
     started = time.monotonic()
     if not request.plugins and request.profile is None:
         raise InputError("There is nothing to judge. Name a plugin, or a profile with --profile.")
-    sources = list({source.location: source for source in map(locate, request.plugins)}.values())
+    sources = locate_all(request.plugins)
     folder = find_profile(request.profile) if request.profile is not None else None
     specs = [spec for spec in (request.baseline, request.target) if spec is not None]
     boot = Booter(progress)

@@ -8,7 +8,7 @@ import msgspec
 
 import dshrig_fakes
 from dshrig import toolchain
-from dshrig.cache import cache_entry
+from dshrig.cache import cached_value
 from dshrig.errors import Unavailable
 from dshrig.hosts.host import Host
 from dshrig.hosts.store import DERIVED
@@ -18,8 +18,6 @@ from dshrig.replay.host_suite import CONTRACTS, suite_on
 from dshrig.replay.model import Checked, Result
 from dshrig.replay.suite import Suite, run_suite
 from dshrig.seams.basics import Json
-
-_FILE = "behaviour.json"
 
 
 class Behaviour(msgspec.Struct, frozen=True):
@@ -34,17 +32,12 @@ def behaviour_of(host: Host, progress: Progress) -> dict[str, Behaviour]:
     """By requirement id. Raises Unavailable where the replay cannot be finished."""
     suite = suite_on(host, host.version)
 
-    def build(folder: Path) -> None:
+    def replay() -> dict[str, Behaviour]:
         progress(f"Replaying the contracts on DSH {host.version}")
-        (folder / _FILE).write_bytes(msgspec.json.encode(confirmed_behaviour(suite)))
+        return confirmed_behaviour(suite)
 
-    entry = cache_entry(
-        f"{DERIVED}/{host.fingerprint}/behaviour-{_suite_fingerprint()}",
-        build,
-        intact=lambda folder: _read(folder) is not None,
-        progress=progress,
-    )
-    return _read(entry) or confirmed_behaviour(suite)
+    name = f"{DERIVED}/{host.fingerprint}/behaviour-{_suite_fingerprint()}"
+    return cached_value(name, dict[str, Behaviour], replay, progress)
 
 
 def confirmed_behaviour(suite: Suite) -> dict[str, Behaviour]:
@@ -70,13 +63,6 @@ def _reason(checked: Checked) -> str:
     if checked.actual in (None, checked.message):
         return checked.message
     return f"got {checked.actual}, expected {checked.expected}"
-
-
-def _read(folder: Path) -> dict[str, Behaviour] | None:
-    try:
-        return msgspec.json.decode((folder / _FILE).read_bytes(), type=dict[str, Behaviour])
-    except (OSError, msgspec.DecodeError):
-        return None
 
 
 def _suite_fingerprint() -> str:

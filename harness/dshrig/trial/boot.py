@@ -24,7 +24,7 @@ from dshrig.trial.imports import ImportChecker
 from dshrig.trial.limits import MEGABYTE, MEMORY_VARIABLE, memory_limit_mb, require_room
 from dshrig.trial.observation import Frame, Observation, Origin, Skip
 from dshrig.trial.output import OutputReader, skips_in
-from dshrig.trial.setup import PROFILE_NAME, Setup, TrialHome, write_profile
+from dshrig.trial.setup import PLACEHOLDER_KEY, PROFILE_NAME, Setup, TrialHome, node_for_host, write_profile
 
 PROBE = Path(__file__).resolve().parent / "probe"
 # Stages import from each other, and dshrig is often installed under the home folder, which the jail hides.
@@ -32,10 +32,6 @@ _OWN_CODE = PROBE.parents[1]
 # The probe ends a boot that stands still. This ends one that keeps moving and never arrives.
 _STALLS_PER_BOOT = 12
 _MIN_BOOT_SECONDS = 120
-# With no key at all, some hosts offer no models, and a plugin that builds on them would seem to have broken.
-_PLACEHOLDER_KEY = {"DEEPSEEK_API_KEY": "dshrig-placeholder"}
-# Nearly all that a boot allocates stays alive, and a small young generation would copy it over and over.
-_ROOMY_NURSERY = "--min-semi-space-size=32"
 
 
 class _Call(msgspec.Struct):
@@ -102,19 +98,18 @@ def _boot(setup: Setup, home: TrialHome, events: Path) -> tuple[str, bool]:
     settings_file = home.root / "probe.json"
     settings_file.write_text(json.dumps(settings), "utf-8")
     needed = [path for stage in stages for path in (stage.module.parent, *stage.readable)]
-    node = toolchain.node()
-    command = [str(node), _ROOMY_NURSERY, "--import", (PROBE / "main.mjs").as_uri(), str(setup.host.entry)]
+    command = [*node_for_host(), "--import", (PROBE / "main.mjs").as_uri(), str(setup.host.entry)]
     command += ["--profile", PROFILE_NAME, "--port", "0", "--no-open"]
     memory_mb = memory_limit_mb()
     with ProcessTree(
         command,
         cwd=home.work,
-        env=home.environment() | _PLACEHOLDER_KEY | {"DSHRIG_PROBE": str(settings_file)},
+        env=home.environment() | PLACEHOLDER_KEY | {"DSHRIG_PROBE": str(settings_file)},
         stdout=subprocess.PIPE,
         stderr=subprocess.STDOUT,
         jail=Jail(
             writable=(home.root,),
-            readable=(setup.host.root, node.parent, _OWN_CODE, *needed),
+            readable=(setup.host.root, toolchain.node().parent, _OWN_CODE, *needed),
             hidden=setup.hidden,
         ),
     ) as tree:
@@ -159,7 +154,6 @@ def _origin(stack: list[_Call], profile: Path) -> Origin:
 def _without_paths(seen: Observation, host: Host, home: TrialHome) -> Observation:
     """The trial's folders differ from run to run, and would make equal messages unequal."""
     text = msgspec.json.encode(seen)
-    for folder, label in ((home.profile, "<profile>"), (home.root, "<trial>"), (host.root, "<host>")):
-        for spelling in (folder.as_uri(), str(folder)):
-            text = text.replace(msgspec.json.encode(spelling)[1:-1], label.encode())
+    for spelling, label in home.labels(host):
+        text = text.replace(msgspec.json.encode(spelling)[1:-1], label.encode())
     return msgspec.json.decode(text, type=Observation)

@@ -19,6 +19,13 @@ PROFILE_NAME = "dshrig"
 _APP_BUNDLES = ("@deepseek-ai/dsh-base", "@deepseek-ai/dsh-web-app")
 # What programs need to start at all. Nothing else of the user's environment gets in.
 _INHERITED = ("PATH", "LANG", "LC_ALL", "TZ", "SYSTEMROOT", "SYSTEMDRIVE", "WINDIR", "COMSPEC", "PATHEXT")
+# With no key at all, some hosts offer no models, and a plugin that builds on them would seem to have broken.
+PLACEHOLDER_KEY = {"DEEPSEEK_API_KEY": "dshrig-placeholder"}
+
+
+def node_for_host() -> list[str]:
+    """Nearly all that a boot allocates stays alive, and a small young generation would copy it repeatedly."""
+    return [str(toolchain.node()), "--min-semi-space-size=32"]
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -69,6 +76,11 @@ class TrialHome:
     def create(self) -> None:
         for folder in (self.profile, self.work, self.temp):
             folder.mkdir(parents=True)
+
+    def labels(self, host: Host) -> list[tuple[str, str]]:
+        """What to put in place of the folders that differ from run to run, the deepest first."""
+        folders = ((self.profile, "<profile>"), (self.root, "<trial>"), (host.root, "<host>"))
+        return [(spelling, label) for folder, label in folders for spelling in (folder.as_uri(), str(folder))]
 
     def environment(self) -> dict[str, str]:
         environment = {name: os.environ[name] for name in _INHERITED if name in os.environ}

@@ -119,9 +119,11 @@ class Variables:
             if default := parent.field("value" if kind in TYPED_PARAMETERS else "right"):
                 yield from self._values.of(default)
             yield from self.given_to(parent)
-        elif kind == "formal_parameters" and parent.node.parent:
-            index = runtime_parameters(parent.node.parent).index(target.node)
-            yield from self._passed(parent.to(parent.node.parent), index)
+        elif kind == "formal_parameters" and (function := parent.node.parent):
+            # Broken syntax can leave a list of parameters with no function around it.
+            declared = runtime_parameters(function)
+            known = target.node in declared
+            yield from self._passed(parent.to(function), declared.index(target.node)) if known else [None]
         elif kind == "arrow_function":
             yield from self._passed(parent, 0)
         else:

@@ -25,6 +25,7 @@ _SYSTEMCTL_VALUED = (
 _BLOCK_DEVICE = re.compile(
     rf"/dev/(?:sd|hd|nvme|mmcblk|vd|xvd|disk|md|dm-|mapper/|loop(?!-)|nbd|pmem|block/|{UNKNOWN})"
 )
+_MEMORY = ("/dev/mem", "/dev/kmem", "/dev/port")
 _HARMLESS_DEVICE = re.compile(
     r"/dev/(?:null|zero|full|u?random|std(?:out|err)|tty\w*|(?:fd|shm|pts|tcp|udp)/.*)"
 )
@@ -93,8 +94,10 @@ def _is_recursive(argument: str) -> bool:
 
 
 def _is_device(path: str, folders: list[str]) -> bool:
-    places = (located(path, folder) for folder in folders)
-    return any(place.startswith("/dev/") and not _HARMLESS_DEVICE.fullmatch(place) for place in places)
+    if (place := normal_path(path)).startswith("/dev/"):
+        return not _HARMLESS_DEVICE.fullmatch(place)
+    # A folder may be one that the script has only perhaps stayed in, so the name must be a device's too.
+    return is_block_device(path, folders) or any(located(path, folder) in _MEMORY for folder in folders)
 
 
 def _changes_power_state(name: str, arguments: list[str]) -> bool:
