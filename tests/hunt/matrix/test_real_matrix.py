@@ -8,7 +8,7 @@ import pytest
 
 pytestmark = pytest.mark.real_host
 
-OLD, NEW = "0.1.5-rc.1", "0.2.1-rc.2"
+OLD, NEW = "0.1.2-rc.1", "0.2.1-rc.2"
 SAMPLES = ("lost-tool", "narrow-peer", "needs-service", "provides-service")
 
 
