@@ -1,13 +1,21 @@
 """What can be checked of Windows on any system."""
 
+import json
+import os
 import subprocess
 import sys
+from collections import Counter
 from pathlib import Path, PurePosixPath, PureWindowsPath
 
 import pytest
 
+from dshrig import toolchain
 from dshrig.cache import cache_entry
+from dshrig.hosts.layout import survey
+from dshrig.hosts.releases import Catalogue
 from dshrig.long_paths import unlimited
+from dshrig.progress import silent
+from dshrig.seal import damaged_file, seal
 
 IMPORTER = Path(__file__).with_name("import_without_posix.py")
 
@@ -65,3 +73,48 @@ def test_a_build_outlasts_a_scanner_that_holds_its_folder(tmp_path, monkeypatch)
     entry = cache_entry("tools/held", lambda folder: (folder / "built").touch())
     assert not refusals
     assert (entry / "built").is_file()
+
+
+def test_a_slow_pip_is_waited_for_only_where_no_last_list_can_stand_in(tmp_path, monkeypatch):
+    def takes_two_minutes(argv, *, timeout, **_):
+        if timeout < 120:
+            raise subprocess.TimeoutExpired(argv, timeout)
+        return subprocess.CompletedProcess(argv, 0, json.dumps({"versions": ["0.2.1rc2"]}), "")
+
+    monkeypatch.setenv("DSHRIG_CACHE", str(tmp_path))
+    monkeypatch.setattr(toolchain.tree, "run", takes_two_minutes)
+    first, second = Catalogue(silent), Catalogue(silent)
+    assert first.listing("pypi").keys() == second.listing("pypi").keys() == {"0.2.1-rc.2"}
+    assert (list(first.failures), list(second.failures)) == ([], ["pypi"])
+
+
+@pytest.fixture
+def looks(monkeypatch):
+    """How often each path is asked about. On Windows each time opens the file, past the virus scanner."""
+    counts, stat = Counter(), os.stat
+
+    def counted(path, **options):
+        counts[Path(path)] += 1
+        return stat(path, **options)
+
+    monkeypatch.setattr(os, "stat", counted)
+    return counts
+
+
+def test_a_package_that_many_need_is_looked_for_once(tmp_path, looks):
+    users = [f"user-{number}" for number in range(20)]
+    for name, needs in {"app": users, "common": [], **{user: ["common"] for user in users}}.items():
+        folder = tmp_path / "node_modules" / name
+        folder.mkdir(parents=True)
+        manifest = {"name": name, "version": "1.0.0", "dependencies": dict.fromkeys(needs, "*")}
+        (folder / "package.json").write_text(json.dumps(manifest))
+    assert "common" in survey(tmp_path / "node_modules/app", tmp_path).packages
+    assert looks[tmp_path / "node_modules/common/package.json"] < len(users) / 4
+
+
+def test_a_seal_learns_of_its_files_from_their_folder(tmp_path, looks):
+    (tmp_path / "file").write_text("sound")
+    seal(tmp_path)
+    (tmp_path / "file").write_text("damaged")
+    assert damaged_file(tmp_path) == "file"
+    assert not [path for path in looks if path.name == "file"]

@@ -3,6 +3,7 @@
 import os
 import secrets
 import zlib
+from collections.abc import Iterator
 from contextlib import suppress
 from pathlib import Path
 
@@ -19,7 +20,7 @@ _Seal = dict[str, tuple[_Stamp, int]]
 
 def seal(folder: Path) -> None:
     folder = unlimited(folder)
-    sealed = {name: (stamp, _checksum(folder / name)) for name, stamp in _stamps(folder).items()}
+    sealed = {name: (_stamp(file), _checksum(file)) for name, file in _files(folder)}
     (folder / _FILE).write_bytes(msgspec.msgpack.encode(sealed))
 
 
@@ -32,16 +33,20 @@ def damaged_file(folder: Path) -> str | None:
     name, folder = _FILE, unlimited(folder)
     try:
         sealed = msgspec.msgpack.decode((folder / _FILE).read_bytes(), type=_Seal)
-        stamps = _stamps(folder)
-        touched = [name for name, (stamp, _) in sealed.items() if stamps.get(name) != stamp]
-        for name in touched:
-            if name not in stamps or _checksum(folder / name) != sealed[name][1]:
+        files = dict(_files(folder))
+        touched = {}
+        for name, (stamp, checksum) in sealed.items():
+            if name not in files:
                 return name
+            if (now := _stamp(files[name])) != stamp:
+                if _checksum(files[name]) != checksum:
+                    return name
+                touched[name] = (now, checksum)
     except (OSError, msgspec.DecodeError):
         return name
     if touched:
         # A cache that was copied or restored is sound, and need not be read again.
-        _renew(folder, sealed | {name: (stamps[name], sealed[name][1]) for name in touched})
+        _renew(folder, sealed | touched)
     return None
 
 
@@ -55,8 +60,8 @@ def _renew(folder: Path, sealed: _Seal) -> None:
             draft.unlink(missing_ok=True)
 
 
-def _stamps(folder: Path) -> dict[str, _Stamp]:
-    stamps = {}
+def _files(folder: Path) -> Iterator[tuple[str, os.DirEntry[str]]]:
+    """As the listing gives them: on Windows, asking about a path opens its file once more."""
     queue = [("", str(folder))]
     for prefix, path in queue:
         with os.scandir(path) as entries:
@@ -64,13 +69,17 @@ def _stamps(folder: Path) -> dict[str, _Stamp]:
                 if entry.is_dir(follow_symlinks=False):
                     queue.append((f"{prefix}{entry.name}/", entry.path))
                 elif not entry.name.startswith(_FILE):
-                    status = entry.stat(follow_symlinks=False)
-                    stamps[prefix + entry.name] = (status.st_size, status.st_mtime_ns, status.st_ctime_ns)
-    return stamps
+                    yield prefix + entry.name, entry
 
 
-def _checksum(path: Path) -> int:
-    if path.is_symlink():
+def _stamp(entry: os.DirEntry[str]) -> _Stamp:
+    status = entry.stat(follow_symlinks=False)
+    return status.st_size, status.st_mtime_ns, status.st_ctime_ns
+
+
+def _checksum(entry: os.DirEntry[str]) -> int:
+    path = Path(entry)
+    if entry.is_symlink():
         return zlib.crc32(os.fsencode(path.readlink()))
     checksum = 0
     with path.open("rb", buffering=0) as file:

@@ -3,6 +3,7 @@
 from collections import defaultdict, deque
 from collections.abc import Iterator
 from dataclasses import dataclass, field
+from functools import cache
 from pathlib import Path
 
 from dshrig.hosts.host import HostPackage
@@ -26,6 +27,13 @@ class Layout:
 
 def survey(application: Path, boundary: Path | None = None) -> Layout:
     """Follow dependencies and peers, breadth first, from the package in the folder `application`."""
+
+    # Most packages need the same few, and on Windows each look at the disk is slow.
+    @cache
+    def find(name: str, folder: Path) -> Path | None:
+        is_top = folder in (boundary, folder.parent)
+        return find_package(name, folder, folder) or (None if is_top else find(name, folder.parent))
+
     manifest = read_manifest(application)
     layout = Layout({manifest.name: HostPackage(application, manifest.version)})
     manifests = {application: manifest}
@@ -35,7 +43,7 @@ def survey(application: Path, boundary: Path | None = None) -> Layout:
         folder = queue.popleft()
         manifest = manifests[folder]
         for name in manifest.names("dependencies", "peerDependencies"):
-            found = find_package(name, folder, boundary)
+            found = find(name, folder)
             if found is None:
                 if not _is_optional(name, manifest):
                     layout.unresolved[name].append(manifest.name)

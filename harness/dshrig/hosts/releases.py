@@ -19,7 +19,10 @@ from dshrig.scratch import scratch
 NPM_PACKAGE = "@deepseek-ai/dsh"
 PYPI_PROJECT = "deepseek-harness-runtime-bin"
 _TITLES = {"pypi": "PyPI", "npm": "npm"}
-_TIMEOUT_SECONDS = 30
+# Where the last answer can stand in, a dead network should not hold up the run.
+_REFRESH_SECONDS = 30
+# Where nothing can, waiting beats failing: under a virus scanner, pip and npm are slow even to start.
+_FIRST_ANSWER_SECONDS = 300
 
 
 @dataclass(frozen=True)
@@ -68,12 +71,13 @@ class Catalogue:
     def _refresh(self, registry: Registry) -> Listing:
         title = _TITLES[registry]
         self._progress(f"Asking {title} for DSH releases")
+        last = _recall(registry)
+        ask = _ask_npm if registry == "npm" else _ask_pypi
         try:
             with scratch("releases") as folder:
-                offers = _ask_npm(folder) if registry == "npm" else _ask_pypi(folder)
+                offers = ask(folder, _REFRESH_SECONDS if last else _FIRST_ANSWER_SECONDS)
         except Unavailable as error:
             self.failures[registry] = error
-            last = _recall(registry)
             consequence = "using its last list, which may be out of date" if last else "leaving it out"
             self._progress(f"{title} did not answer: {consequence}")
             return last or {}
@@ -108,10 +112,10 @@ def _recall(registry: Registry) -> Listing | None:
         return None
 
 
-def _ask_npm(folder: Path) -> list[Offer]:
+def _ask_npm(folder: Path, seconds: float) -> list[Offer]:
     # Asked for one field that is present, npm prints its bare value. `name` keeps the answer an object.
     fields = ("name", "versions", "time")
-    result = toolchain.npm("view", NPM_PACKAGE, *fields, "--json", cwd=folder, timeout=_TIMEOUT_SECONDS)
+    result = toolchain.npm("view", NPM_PACKAGE, *fields, "--json", cwd=folder, timeout=seconds)
     if result.returncode != 0 or not result.stdout.strip():
         raise toolchain.download_error("npm could not list the DSH releases", result)
     answer = json.loads(result.stdout)
@@ -122,9 +126,9 @@ def _ask_npm(folder: Path) -> list[Offer]:
     ]
 
 
-def _ask_pypi(folder: Path) -> list[Offer]:
+def _ask_pypi(folder: Path, seconds: float) -> list[Offer]:
     command = ("index", "versions", "--pre", "--json", PYPI_PROJECT)
-    result = toolchain.pip(*command, cwd=folder, timeout=_TIMEOUT_SECONDS)
+    result = toolchain.pip(*command, cwd=folder, timeout=seconds)
     if result.returncode != 0:
         raise toolchain.download_error("pip could not list the DSH releases", result)
     return [Offer(label) for label in json.loads(result.stdout.splitlines()[-1])["versions"]]

@@ -22,7 +22,8 @@ RUNTIME_FOLDER = "deepseek_harness_runtime/runtime"
 _PRELOAD = Path(__file__).with_name("unpack.cjs")
 # Gives the version of a wheel that has no `dsh` package.
 _CORE_PACKAGE = "@deepseek-ai/dsh-agent"
-_UNPACK_SECONDS = 300
+# Over ten thousand files are written one by one, and a virus scanner looks at each.
+_UNPACK_SECONDS = 1200
 _REMEDY = "Use the same release from npm (npm:VERSION)."
 
 
