@@ -1,5 +1,7 @@
 """What can be checked of Windows on any system."""
 
+import errno
+import io
 import json
 import os
 import subprocess
@@ -11,6 +13,7 @@ import pytest
 
 from dshrig import toolchain
 from dshrig.cache import cache_entry
+from dshrig.cli.display import OutputConsole
 from dshrig.hosts.layout import survey
 from dshrig.hosts.releases import Catalogue
 from dshrig.long_paths import unlimited
@@ -118,3 +121,21 @@ def test_a_seal_learns_of_its_files_from_their_folder(tmp_path, looks):
     (tmp_path / "file").write_text("damaged")
     assert damaged_file(tmp_path) == "file"
     assert not [path for path in looks if path.name == "file"]
+
+
+class RefusingStream(io.FileIO):
+    """Fails as Windows does on a pipe that nobody reads any more."""
+
+    def write(self, _):
+        raise OSError(errno.EINVAL, "Invalid argument")
+
+
+def test_an_invalid_argument_is_a_reader_that_left_only_on_a_pipe(tmp_path):
+    reader, writer = os.pipe()
+    os.close(reader)
+    with RefusingStream(writer, "w") as pipe:
+        console = OutputConsole(file=pipe)
+        console.print("report")
+    assert console.quiet
+    with RefusingStream(tmp_path / "report", "w") as file, pytest.raises(OSError, match="Invalid argument"):
+        OutputConsole(file=file).print("report")

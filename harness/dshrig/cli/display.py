@@ -1,6 +1,8 @@
 """The consoles that commands write to: results on stdout, progress on stderr."""
 
+import errno
 import os
+import stat
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 
@@ -19,6 +21,15 @@ class OutputConsole(Console):
         self.quiet = True
         # Python flushes the stream once more as it exits, and changes the exit code if that fails.
         os.dup2(os.open(os.devnull, os.O_WRONLY), self.file.fileno())
+
+    def _write_buffer(self) -> None:
+        try:
+            super()._write_buffer()
+        except OSError as error:
+            # How Windows says that the reader of a pipe has left.
+            if error.errno == errno.EINVAL and stat.S_ISFIFO(os.fstat(self.file.fileno()).st_mode):
+                raise BrokenPipeError from error
+            raise
 
 
 def show_lines(lines: Iterable[str]) -> None:
