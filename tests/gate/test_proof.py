@@ -73,3 +73,12 @@ def test_the_boot_must_have_failed_for_what_the_source_shows(proven):
 
 def test_a_row_that_runs_is_tried_apart(proven):
     assert not proven(row=lambda row: [row, Row(rows=("second",), module="bad/second", state="active")])
+
+
+def test_a_package_that_only_a_neighbour_brings_is_missed_apart(proven):
+    def importing(row):
+        return [structs.replace(row, imported_packages=("library",))]
+
+    brings = {"packages": {"node_modules/library": PackageCopy("library", "1", Path())}}
+    assert proven(bad=brings, neighbour=brings, row=importing)
+    assert not proven(neighbour=brings, row=importing)

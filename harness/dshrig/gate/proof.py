@@ -17,6 +17,7 @@ def is_proven(seen: Sighting) -> bool:
         and bool(case.rows)
         and all(any(_is_cause(broken, row) for broken in row.broken_imports) for row in case.rows)
         and all(_is_own(broken, case) for row in case.rows for broken in row.broken_imports)
+        and not _borrows(case)
         and not _may_have_more(case)
     )
 
@@ -33,6 +34,13 @@ def _is_own(broken: BrokenImport, case: Case) -> bool:
     package = f"node_modules/{split_specifier(broken.specifier)[0]}"
     is_neighbours = any(package in other.packages for other in case.trial.plugins if other is not case.plugin)
     return not is_neighbours and (broken.at is None or case.plugin.own_file(broken.at.path) is not None)
+
+
+def _borrows(case: Case) -> bool:
+    """An import that only a neighbour satisfies is a further fault, which shows apart."""
+    imported = {f"node_modules/{name}" for row in case.rows for name in row.imported_packages}
+    lent = {place for other in case.trial.plugins for place in other.packages} - case.plugin.packages.keys()
+    return not imported.isdisjoint(lent)
 
 
 def _may_have_more(case: Case) -> bool:

@@ -65,7 +65,11 @@ def run_trial(setup: Setup) -> Observation:
         require_room(folder, output + msgspec.json.encode(seen).decode())
         checker = ImportChecker(setup.host, home.profile)
         rows = tuple(
-            replace(row, broken_imports=tuple(checker.broken_imports(row.module)))
+            replace(
+                row,
+                broken_imports=tuple(checker.broken_imports(row.module)),
+                imported_packages=checker.imported_packages(row.module),
+            )
             if row.stage == "import"
             else row
             for row in seen.rows
@@ -115,8 +119,8 @@ def _boot(setup: Setup, home: TrialHome, events: Path) -> tuple[str, bool]:
     ) as tree:
 
         def end_if_refused(skip: Skip) -> None:
-            # The boot is made again with the plugin let through, so nobody will look at the rest of this one.
-            if setup.turns_away(skip):
+            # The boot is made again with the plugin let through, so only further refusals matter in this one.
+            if setup.turns_away(skip) and not setup.shares_a_package:
                 tree.end()
 
         reader = OutputReader(cast(io.BufferedReader, tree.process.stdout), end_if_refused)

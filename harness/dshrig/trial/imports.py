@@ -5,6 +5,7 @@ from pathlib import Path
 
 from dshrig.hosts.host import Host
 from dshrig.javascript.graph import ModuleGraph, Unresolved
+from dshrig.javascript.packages import split_specifier
 from dshrig.trial.observation import BrokenImport, Frame
 
 
@@ -16,8 +17,13 @@ class ImportChecker:
             profile, {name: package.directory for name, package in host.packages.items()}
         )
 
+    def imported_packages(self, module: str) -> tuple[str, ...]:
+        entry = self._entry(module)
+        imports = self._graph.walk(entry) if isinstance(entry, Path) else ()
+        return tuple(sorted({split_specifier(statement.specifier)[0] for _, statement, _ in imports}))
+
     def broken_imports(self, module: str) -> Iterator[BrokenImport]:
-        entry = self._graph.resolve(module.replace(f"{self._profile.as_uri()}/", "./"), self._profile)
+        entry = self._entry(module)
         if isinstance(entry, Unresolved):
             yield self._unresolved(None, module, entry, [])
         if not isinstance(entry, Path):
@@ -37,6 +43,9 @@ class ImportChecker:
                             symbol=symbol,
                             found_in=self._moves([symbol], statement.specifier),
                         )
+
+    def _entry(self, module: str) -> Path | Unresolved | None:
+        return self._graph.resolve(module.replace(f"{self._profile.as_uri()}/", "./"), self._profile)
 
     def _unresolved(
         self, at: Frame | None, specifier: str, target: Unresolved, symbols: list[str]

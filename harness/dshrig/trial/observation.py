@@ -58,6 +58,8 @@ class Row(Unit, frozen=True, kw_only=True):
     # The dotted paths that its Config declares.
     config_keys: tuple[str, ...] = ()
     broken_imports: tuple[BrokenImport, ...] = ()
+    # Where it failed to load: the packages that it imports, itself or through its libraries.
+    imported_packages: tuple[str, ...] = ()
 
     @property
     def id(self) -> str:
@@ -95,12 +97,15 @@ class Skip(Struct, frozen=True, kw_only=True):
 
     bundle: str | None = None
     row: str | None = None
+    # The host calls a row that has no id by its module.
+    module: str | None = None
     reason: str
     # `name@version`, where the reason is the host's version gate.
     incompatible: str | None = None
 
     def hits(self, plugin: Plugin) -> bool:
-        return self.bundle in plugin.bundles or self.row in plugin.inserted_ids
+        unnamed = [row.module for row in plugin.rows if row.inserted and row.module and not row.id]
+        return self.bundle in plugin.bundles or self.row in plugin.inserted_ids or self.module in unnamed
 
 
 class Observation(Struct, frozen=True, kw_only=True, tag=True):

@@ -9,7 +9,8 @@ from dshrig.trial.observation import Skip
 
 _KEPT_BYTES = 64 * 1024
 _SKIP = re.compile(
-    r'^dsh: (?:skipping profile bundle "(?P<bundle>[^"]+)"|disabling profile plugin row "(?P<row>[^"]+)")'
+    r'^dsh: (?:skipping profile bundle "(?P<bundle>[^"]+)"'
+    r'|disabling profile plugin (?:row "(?P<row>[^"]+)"|(?P<module>\S+)))'
     r": (?:Error: )?(?P<reason>.*)$",
     re.MULTILINE,
 )

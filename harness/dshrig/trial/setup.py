@@ -9,6 +9,7 @@ from pathlib import Path
 
 from dshrig import toolchain
 from dshrig.hosts.host import Host
+from dshrig.javascript.packages import split_specifier
 from dshrig.long_paths import unlimited
 from dshrig.plugins.plugin import Plugin
 from dshrig.plugins.secrets import SECRET_FILES
@@ -47,6 +48,15 @@ class Setup:
         """The plugins that the version gate has refused with this, and that an exemption would let in."""
         is_new = skip.incompatible is not None and skip.incompatible not in self.exemptions
         return [plugin for plugin in self.plugins if is_new and skip.hits(plugin)]
+
+    @property
+    def shares_a_package(self) -> bool:
+        """Whether two plugins mount one package, so that an exemption for one also lets the other in."""
+        mounted = [
+            {*plugin.bundles, *(split_specifier(row.module)[0] for row in plugin.rows if row.module)}
+            for plugin in self.plugins
+        ]
+        return sum(map(len, mounted)) > len(set().union(*mounted))
 
 
 @dataclass(frozen=True)
