@@ -97,6 +97,8 @@ def test_a_folder_counts_only_where_it_was_entered(command):
         "sed 's/^/{} /' list > run.sh; sh run.sh",
         """eval "$(ls | sed 's/^/{} /')" """,
         "ls | sed 's/.*/{} &/e'",
+        "echo '{} a; echo rm' | sed 's/rm/x/2' | sh",
+        "echo '{} a' | sed '/x/{{ s/a/b/; s/rm/ls/; }}' | sh",
     ],
 )
 def test_text_is_followed_through_sed(form):

@@ -21,18 +21,21 @@ _MAX_WORK = 20_000
 
 
 class Edit(NamedTuple):
-    has_address: bool
+    # It applies only to some lines, or to a match other than the first.
+    is_doubtful: bool
     pattern: str
     replacement: str
     flags: str
 
 
 def edits_of(script: str) -> list[Edit]:
-    return [
-        Edit(bool(found["address"].strip()), found["pattern"], found["replacement"], found["flags"])
-        for found in _COMMAND.finditer(script)
-        if found["mark"]
-    ]
+    edits, follows_brace = [], False
+    for found in _COMMAND.finditer(script):
+        follows_brace |= "{" in found["address"]
+        if found["mark"]:
+            is_doubtful = follows_brace or bool(found["address"].strip() or re.search(r"\d", found["flags"]))
+            edits.append(Edit(is_doubtful, found["pattern"], found["replacement"], found["flags"]))
+    return edits
 
 
 def guesses(edits: list[Edit], text: str, budget: Budget) -> list[str]:
@@ -43,7 +46,7 @@ def guesses(edits: list[Edit], text: str, budget: Budget) -> list[str]:
     for is_hopeful in (False, True):
         lines = text.splitlines()
         for edit in edits:
-            if is_hopeful or not edit.has_address:
+            if is_hopeful or not edit.is_doubtful:
                 lines = [_edited(line, edit, budget, is_hopeful=is_hopeful) for line in lines]
         found.append("".join(f"{line}\n" for line in lines))
     return list(dict.fromkeys(found))
