@@ -121,7 +121,7 @@ def test_a_reader_that_stops_early_gets_no_complaint_and_no_verdict(dshrig):
 )
 def test_bad_input_is_refused_before_the_run(dshrig, tmp_path, arguments, words):
     (tmp_path / "plugin.tgz").write_bytes(b"plugin")
-    (tmp_path / "r.xml").write_bytes(b"an earlier report")
+    (tmp_path / "r.xml").write_bytes(b'<testsuites name="dshrig"/>')
     result = dshrig(f"gate {arguments} --junit r.xml")
     assert (result.code, result.requests) == (2, [])
     assert words in result.err

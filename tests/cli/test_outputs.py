@@ -17,7 +17,14 @@ def folder(tmp_path, monkeypatch):
     for name, shard in {"1.json": "1/2", "2.json": "2/2", "all.json": None}.items():
         write_json(Matrix(hosts=[], plugins=[], cells=[], shard=shard, seconds=1.0), Path(name))
     Path("plugin").mkdir()
-    for name in ("download", "plugin.tar", "plugin/index.js", "plugin/cordis.patch.yml", "known.txt"):
+    for name in (
+        "download",
+        "plugin.tar",
+        "plugin/index.js",
+        "plugin/cordis.patch.yml",
+        "known.txt",
+        "README.md",
+    ):
         Path(name).write_text("subprocess.pid\n")
     Path("dshrig.toml").write_text('plugins = ["./download"]\n')
     return tmp_path
@@ -41,6 +48,7 @@ def dshrig(line):
         "bisect download --good ? --bad ? --json download",
         "gate --from ? --to ? --json plugin.tar",
         "gate plugin --markdown plugin/cordis.patch.yml",
+        "gate plugin --from ? --to ? --markdown README.md --json known.txt",
         "scan absent --json plugin/index.js",
         "diff ? ? --json dshrig.toml",
         "replay ? --expected-failures absent.json --json known.txt",
@@ -56,6 +64,15 @@ def test_no_input_is_lost(folder, line):
     with pytest.raises(InputError):
         dshrig(line)
     assert contents() == before
+
+
+def test_no_form_of_an_earlier_report_outlasts_a_refusal(folder):
+    forms = "--json r.json --junit r.xml --html r.html --markdown r.md"
+    dshrig(f"render all.json {forms}")
+    assert len(list(folder.glob("r.*"))) == 4
+    with pytest.raises(InputError):
+        dshrig(f"gate plugin --from ? --to ? {forms}")
+    assert not list(folder.glob("r.*"))
 
 
 def test_an_earlier_merge_is_replaced():

@@ -69,7 +69,7 @@ def test_the_file_is_never_overwritten(dshrig, tmp_path, line):
 
 
 def test_a_bad_file_leaves_no_earlier_report(dshrig, tmp_path):
-    (tmp_path / "old.json").write_text("{}", "utf-8")
+    (tmp_path / "old.json").write_text('{"format": 1}', "utf-8")
     with pytest.raises(InputError, match="cannot be read"):
         dshrig("gate plugin --config absent.toml --json old.json")
     assert not (tmp_path / "old.json").exists()

@@ -1,6 +1,7 @@
-"""Report files: a path holds this run's whole report, or nothing."""
+"""Report files: a path holds this run's whole report, and never a part or an earlier one."""
 
 import os
+import re
 import tempfile
 import uuid
 from collections.abc import Iterable
@@ -15,6 +16,11 @@ _SOURCE_ENDINGS = (
     *(".tgz", ".tar.gz", ".tar", ".toml", ".yml", ".yaml"),
     *(".js", ".mjs", ".cjs", ".jsx", ".ts", ".mts", ".cts", ".tsx", ".py"),
 )
+# How each form begins: JSON, JUnit, the page and Markdown.
+_REPORT_START = re.compile(
+    r'\A\{\s*"format": \d|<testsuites name="dshrig"|<meta name="generator" content="dshrig">|\A## [✅❌⚠]'
+)
+_START_BYTES = 1024
 
 
 def claim_paths(paths: list[Path], inputs: Iterable[str | Path | None] = ()) -> None:
@@ -51,11 +57,18 @@ def _clear(path: Path) -> None:
         real = path.resolve()
         real.parent.mkdir(parents=True, exist_ok=True)
         tempfile.TemporaryFile(dir=real.parent).close()
-        real.unlink(missing_ok=True)
+        # Any other file may be a slip of the hand, and stays until there is a report to take its place.
+        if real.is_file() and _is_report(real):
+            real.unlink()
     except OSError as error:
         raise InputError(
             f"Cannot write a report to {path} ({error.strerror}). Name a file in a folder you can write to."
         ) from error
+
+
+def _is_report(path: Path) -> bool:
+    with path.open("rb") as file:
+        return bool(_REPORT_START.search(file.read(_START_BYTES).decode(errors="replace")))
 
 
 def write_atomically(path: Path, content: bytes) -> None:

@@ -64,7 +64,7 @@ def test_the_cells_of_a_missing_shard_are_errors(tmp_path):
 )
 def test_bad_usage_is_refused_and_leaves_no_earlier_report(arguments, message, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
-    (tmp_path / "old.json").write_text("{}")
+    (tmp_path / "old.json").write_text('{"format": 1}')
     with pytest.raises(InputError, match=message):
         CliRunner().invoke(app, ["matrix", *arguments, "--json", "old.json"], catch_exceptions=False)
     assert not (tmp_path / "old.json").exists()
