@@ -145,7 +145,6 @@ def test_help_imports_nothing_heavy():
     assert not imported & {"rich", "msgspec", "psutil", "yaml", "tree_sitter", "filelock", "pytest"}
 
 
-@pytest.mark.skipif(sys.platform == "win32", reason="Windows reports a closed pipe as an invalid argument")
 def test_a_reader_that_leaves_early_does_not_change_the_exit_code():
     reader, writer = os.pipe()
     os.close(reader)
