@@ -62,7 +62,8 @@ def test_the_handle_has_the_pid(stage: Stage, observed: Observed) -> None:
     handle = stage.spawn("say('parent', os.getppid()); stay('child')")
     observed(has_pid=handle.pid is not None)
     # On Windows, a virtual environment's python.exe starts the interpreter as its own child.
-    assert handle.pid == stage.pid("child") or (sys.platform == "win32" and handle.pid == stage.pid("parent"))
+    is_launcher = sys.platform == "win32" and handle.pid == stage.pid("parent")
+    assert handle.pid == stage.pid("parent" if is_launcher else "child")
     assert stage.spawn(argv=[str(stage.folder / "absent")]).pid == -1
 
 
