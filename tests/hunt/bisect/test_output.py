@@ -66,7 +66,7 @@ def test_bad_usage_is_refused_with_its_cause_and_leaves_no_old_report(
     arguments, cause, tmp_path, monkeypatch
 ):
     monkeypatch.chdir(tmp_path)
-    (tmp_path / "old.json").write_text("{}")
+    (tmp_path / "old.json").write_text('{"format": 1}')
     with pytest.raises(InputError, match=cause):
         CliRunner().invoke(app, ["bisect", *ENDS, *arguments, "--json", "old.json"], catch_exceptions=False)
     assert not (tmp_path / "old.json").exists()
