@@ -21,12 +21,15 @@ class Cost:
     seconds: float
     # The most that the command and its workers held together, without the hosts.
     megabytes: float
+    # Two workers can only gain what one leaves idle.
+    busy_cores: float
 
 
 def matrix(plugins: list[Path], hosts: str, workers: int) -> Cost:
     options = ["--hosts", hosts, "--workers", str(workers), "--rerun"]
     command = [sys.executable, "-m", "dshrig", "matrix", *map(str, plugins), *options]
     started, peak = time.perf_counter(), 0
+    psutil.cpu_percent(percpu=True)
     process = psutil.Popen(command, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL)
     while process.poll() is None:
         with contextlib.suppress(psutil.Error):
@@ -35,7 +38,7 @@ def matrix(plugins: list[Path], hosts: str, workers: int) -> Cost:
             process.wait(0.25)
     if process.returncode:
         raise RuntimeError("a healthy plugin did not pass")
-    return Cost(time.perf_counter() - started, peak / 1e6)
+    return Cost(time.perf_counter() - started, peak / 1e6, sum(psutil.cpu_percent(percpu=True)) / 100)
 
 
 def main(few: int = 10, many: int = 100, hosts: str = "npm:0.1.0-rc.8") -> None:
@@ -50,7 +53,8 @@ def main(few: int = 10, many: int = 100, hosts: str = "npm:0.1.0-rc.8") -> None:
         runs = ((few, 1), (few, 2), (many, 2))
         alone, small, large = costs = [matrix(plugins[:size], hosts, workers) for size, workers in runs]
     for (size, workers), cost in zip(runs, costs, strict=True):
-        print(f"{size} plugins, --workers {workers}: {cost.seconds:.1f} s, {cost.megabytes:.0f} MB")
+        used = f"{cost.seconds:.1f} s, {cost.megabytes:.0f} MB, {cost.busy_cores:.2f} cores busy"
+        print(f"{size} plugins, --workers {workers}: {used}")
     show(
         f"speed of two workers / one, on {psutil.cpu_count()} cores",
         alone.seconds / small.seconds,

@@ -56,6 +56,7 @@ def test_nothing_runs_when_the_shim_dies_outright(tmp_path):
 
 
 @pytest.mark.real_host
+@pytest.mark.filterwarnings("ignore:DSH .* ended with status 0")
 def test_a_real_host_kills_its_trees(tmp_path):
     with (
         closing(provider_of("npm:0.1.0-rc.8")) as provider,
