@@ -13,6 +13,8 @@ from dshrig_fakes.kernel.behaviours import NOISE_ON_STDERR, NOISE_ON_STDOUT, PNG
 
 QUIT = b"Quit\n"
 LARGE = 1_000_000
+# More than two pipes and the buffer between them hold.
+_IN_FLIGHT = 1 << 18
 
 
 @requirement("stdio.launch", source=SOURCE)
@@ -85,9 +87,9 @@ def test_last_reply(rig: Rig) -> None:
         client = rig.supervise(LONG_GRACE_MS)
 
         def dawdle() -> None:
-            """Keeps every pipe full until the kernel is gone, and a little longer."""
-            time.sleep(0.005)
-            if not client.living():
+            """Keeps every pipe full until the kernel is gone, even if its exit takes a while."""
+            is_near_the_end = len(client.stdout) > LARGE - _IN_FLIGHT
+            if within(0.1 if is_near_the_end else 0, lambda: not client.living()):
                 client.before_read = lambda: None
                 time.sleep(0.2)
 
