@@ -1,6 +1,7 @@
 """List every broken import behind a row that failed to load. Node stops at the first, and names no line."""
 
 from collections.abc import Iterator
+from functools import cached_property
 from pathlib import Path
 
 from dshrig.hosts.host import Host
@@ -61,15 +62,20 @@ class ImportChecker:
     def _exporters(self, symbol: str, specifier: str) -> tuple[str, ...]:
         if symbol == "default" or not specifier.startswith("@deepseek-ai/"):
             return ()
-        names = [
-            name for name in self._host.packages if name.startswith("@deepseek-ai/") and name != specifier
-        ]
-        entries = {name: self._graph.resolve(name, self._host.packages[name].directory) for name in names}
         return tuple(
             name
-            for name, entry in sorted(entries.items())
+            for name, entry in self._host_entries.items()
             # Searching the bytes first spares parsing hundreds of packages.
-            if isinstance(entry, Path)
+            if name != specifier
             and symbol.encode() in entry.read_bytes()
             and symbol in (self._graph.exports(entry) or ())
         )
+
+    @cached_property
+    def _host_entries(self) -> dict[str, Path]:
+        return {
+            name: entry
+            for name, package in sorted(self._host.packages.items())
+            if name.startswith("@deepseek-ai/")
+            and isinstance(entry := self._graph.resolve(name, package.directory), Path)
+        }
