@@ -13,7 +13,7 @@ from dshrig.reference.adapter.kit_file import ServeSettings, read_kit
 
 
 @pytest.mark.real_host
-@pytest.mark.parametrize("host", ["0.1.2-rc.1", "0.1.5-rc.1"])
+@pytest.mark.parametrize("host", ["0.1.2-rc.1", pytest.param("0.1.5-rc.1", marks=pytest.mark.sweep)])
 def test_a_kit_runs_wherever_it_is_moved(tmp_path, sampler, connect, host):
     build_kit(str(sampler), host, tmp_path / "built", ServeSettings(config={"a": 1}, hints={"run": "write"}))
     kit = (tmp_path / "built").rename(tmp_path / "moved 插件 #1")

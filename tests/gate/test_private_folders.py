@@ -20,7 +20,7 @@ def test_the_folders_that_a_request_names_are_hidden_from_its_trials(tmp_path, m
         raise InputError(setup.hidden)
 
     monkeypatch.setattr(booter, "run_trial", refuse)
-    request = Request(plugins=("sample:healthy",), baseline=None, target="0.1.5-rc.1", hidden=(tmp_path,))
+    request = Request(plugins=("sample:healthy",), baseline=None, target="0.2.1-rc.2", hidden=(tmp_path,))
     with pytest.raises(InputError) as stopped:
         run.run_gate(request)
     assert tmp_path in stopped.value.args[0]

@@ -20,14 +20,16 @@ pytestmark = [
 ]
 
 RECORDS = Path(dshrig_fixtures.__file__).with_name("contracts")
-FOLLOWED = "npm:0.1.0-rc.8"
+FOLLOWED, NEWEST = "npm:0.1.0-rc.8", "pypi:0.2.1-rc.2"
 
 
 def pytest_generate_tests(metafunc):
     if "release" in metafunc.fixturenames:
         named = [name for value in metafunc.config.getoption("dsh_host") or () for name in value.split(",")]
         recorded = [path.stem.replace("-", ":", 1) for path in sorted(RECORDS.glob("*.json"))]
-        metafunc.parametrize("release", named or recorded)
+        always = recorded if metafunc.config.getoption("update_snapshots") else (FOLLOWED, NEWEST)
+        usual = [pytest.param(name, marks=() if name in always else pytest.mark.sweep) for name in recorded]
+        metafunc.parametrize("release", named or usual)
 
 
 class Record(JSONSnapshotExtension):

@@ -17,6 +17,7 @@ from dshrig_fixtures.samples import sample_names
 pytestmark = pytest.mark.real_host
 
 BASELINE, TARGET = "0.1.2-rc.1", "0.2.1-rc.2"
+OLDER = [pytest.param(host, marks=pytest.mark.sweep) for host in ("npm:0.1.0-rc.8", BASELINE, "0.1.5-rc.1")]
 PATCH = "cordis.patch.yml"
 
 # By sample: its verdict, and each finding as severity, rule, file and line. `from` and `to` name other hosts.
@@ -117,9 +118,9 @@ def test_a_plugin_that_wrecks_the_host_is_named_and_its_neighbour_passes(name):
     assert (plugins[name].verdict, plugins["healthy"].verdict, report.exit_code) == ("broken", "pass", 1)
 
 
-@pytest.mark.parametrize("host", ["npm:0.1.0-rc.8", "0.1.2-rc.1", "0.1.5-rc.1", "0.2.1-rc.2"])
+@pytest.mark.parametrize("host", [TARGET, *OLDER])
 def test_healthy_plugins_have_no_findings_from_a_host_to_itself(host, monkeypatch):
-    if host == "0.1.5-rc.1":
+    if host == TARGET:
         # Most users have a whole browser and no headless shell.
         monkeypatch.setattr(finder, "_SHELLS", ())
     report, plugins = gate(HEALTHY, baseline=host, target=host)

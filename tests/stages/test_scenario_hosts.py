@@ -14,6 +14,9 @@ from dshrig.gate.run import run_gate
 
 pytestmark = pytest.mark.real_host
 
+OLDER = [
+    pytest.param(host, marks=pytest.mark.sweep) for host in ("npm:0.1.0-rc.8", "0.1.2-rc.1", "0.1.5-rc.1")
+]
 PLUGIN = """\
 export const inject = ['tools', 'webServer', 'connection']
 export function apply(ctx, config) {
@@ -87,7 +90,7 @@ def check(tmp_path):
     return run
 
 
-@pytest.mark.parametrize("host", ["npm:0.1.0-rc.8", "0.1.2-rc.1", "0.1.5-rc.1", "0.2.1-rc.2"])
+@pytest.mark.parametrize("host", ["0.2.1-rc.2", *OLDER])
 def test_the_named_calls_are_made_in_order_and_no_others(check, host):
     result = check(HEALTHY, host)
     assert (result.verdict, result.reason, result.findings) == ("pass", None, [])
