@@ -29,6 +29,7 @@ def bisect(folder, *arguments, **environment):
     return json.loads((folder / "found.json").read_bytes()), ended.stdout
 
 
+@pytest.mark.sweep
 def test_an_import_of_settings_namespace_first_breaks_at_0_1_2_alpha_3(tmp_path):
     found, shown = bisect(tmp_path, "sample:settings-namespace", "--good", "0.1.0rc8", "--bad", "0.1.2rc1")
     assert (found["format"], found["first_bad"]) == (1, "0.1.2-alpha.3")
@@ -54,6 +55,7 @@ def test_a_test_finds_the_break_planted_in_a_small_repository(tmp_path, reposito
     assert "-export const plantedHelper" in shown
 
 
+@pytest.mark.sweep
 def test_a_requirement_is_followed_to_the_release_that_drops_it(tmp_path):
     found, _ = bisect(tmp_path, "--requirement", "subprocess.pid", "--good", "0.1.2rc1", "--bad", "0.1.5rc1")
     assert [step["result"] for step in found["steps"][:2]] == ["good", "bad"]
