@@ -50,6 +50,16 @@ def test_a_mention_or_a_computed_name_is_left_alone(command):
     assert translate_command(command, distro="Ubuntu") == command
 
 
+@pytest.mark.parametrize("name", ["n'a", "t'(1)", r"new\t'a", r"temp\n'a"])
+def test_an_apostrophe_in_a_name_ends_no_format(name):
+    assert translate_command(rf'ls "z:\{name}"') == 'ls "/mnt/z/' + name.replace("\\", "/") + '"'
+
+
+@pytest.mark.parametrize("text", [r"'z:\n'", r'"z:\n"', r"'z:\ta\n'", r'"z:\ta\n"', r"'z:\t%s'"])
+def test_a_format_that_starts_like_a_rare_drive_is_left_alone(text):
+    assert translate_command(f"log {text}") == f"log {text}"
+
+
 @pytest.mark.parametrize("quote", ["", "'", '"'])
 @pytest.mark.parametrize("root", ["/", "/win/", "/it's a; root"])
 def test_the_mount_root_is_part_of_the_word(quote, root):

@@ -1,5 +1,6 @@
 """Paths and commands for the properties. Each list starts with its simplest member, to shrink towards."""
 
+import re
 import string
 
 from hypothesis import strategies as st
@@ -10,6 +11,8 @@ DRIVES = "cdezab"
 _PLAIN = string.ascii_letters + string.digits + "_-.é文"
 # What Windows allows in a name and bash gives a meaning to.
 _PUNCTUATION = " &;()[]{}#~!%,=+@^"
+# No translator can tell the path `a:\t%s` from the format.
+_LIKE_A_FORMAT = re.compile(r"[a-z]:\\[nt]%")
 
 
 def _names(alphabet: str) -> st.SearchStrategy[str]:
@@ -54,7 +57,8 @@ def linux_paths(draw: st.DrawFn) -> str:
 
 
 def _written(quote: str, paths: st.SearchStrategy[str]) -> st.SearchStrategy[tuple[str, str]]:
-    return paths.map(lambda path: (path, quote + path + quote))
+    clear = paths.filter(lambda path: not _LIKE_A_FORMAT.match(path))
+    return clear.map(lambda path: (path, quote + path + quote))
 
 
 # A path, and how it is written in a command.

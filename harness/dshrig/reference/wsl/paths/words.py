@@ -20,7 +20,9 @@ _ECHOED_ESCAPE = re.compile(r"\\[nrt](?![\w.]|\\\w\w)|(?<=[abf-z]:)\\[nt]")
 _CLOSING_NEWLINE = {quote: re.compile(rf"(?:\\[nt]%[^{quote}\\]*+)?\\n{quote}") for quote in "'\""}
 # After a letter that is seldom a drive: the escapes of a format, of double quotes, and of a string in jq.
 _ESCAPED_MARK = re.compile(
-    r"""(?<=[abf-z]:)\\[nt](?:[%'"]|[^'"]{0,200}\\n['"])"""
+    r"""(?<=[abf-z]:)\\[nt](?:%|(?:[^'"]{0,200}\\n)?")"""
+    # Just inside double quotes, an apostrophe is part of a name.
+    r"""|(?<=[abf-z]:)(?<!"[a-z]:)\\[nt](?:[^'"]{0,200}\\n)?[']"""
     r"""|(?<="[abf-z]:)\\(?:\$[a-z{]\w*+(?!\.|\\\w\w)|"[\w$])"""
     r"""|(?<='"[a-z]:)\\\("""
 )
