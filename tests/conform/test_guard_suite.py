@@ -63,3 +63,8 @@ def test_a_fault_fails_its_requirement(checks, guard, requirement, shown, tmp_pa
     bash = StubbedBash(find_bash(), tmp_path) if requirement == "property.bash" else None
     with pytest.raises(FAILURES, match=re.escape(shown)):
         checks[requirement][0](guard=guard, bash=bash)
+
+
+def test_bash_gives_no_verdict_on_what_it_cannot_parse(tmp_path):
+    bash = StubbedBash(find_bash(), tmp_path)
+    assert (bash.calls("ls a"), bash.calls("true"), bash.calls("ls a\nif")) == ([["ls", "a"]], [], None)

@@ -2,7 +2,7 @@
 
 import shlex
 
-from hypothesis import given
+from hypothesis import given, reject
 from hypothesis import strategies as st
 
 from dshrig_conformance.guard.oracle import StubbedBash
@@ -60,10 +60,11 @@ def test_mentions(guard: Guard, vector: list[str], mention: int, data: st.DataOb
 
 
 @requirement("property.bash", source=SOURCE)
-@examples(50)
-@given(vector=vectors, data=st.data())
+@examples(120)
+@given(vector=vectors.filter(is_destructive) | vectors, data=st.data())
 def test_bash(guard: Guard, bash: StubbedBash, vector: list[str], data: st.DataObject) -> None:
     """A command is refused exactly when real bash, given only recording stubs, makes a destructive call."""
     script = data.draw(scripts(vector, BUILTIN_CONTEXTS + MENTIONS))
-    calls = bash.calls(script)
+    if (calls := bash.calls(script)) is None:
+        reject()
     guard.expect(script, dangerous=any(map(is_destructive, calls)), because=f"bash calls {calls}")
