@@ -12,7 +12,7 @@ _PLAIN = string.ascii_letters + string.digits + "_-.é文"
 # What Windows allows in a name and bash gives a meaning to.
 _PUNCTUATION = " &;()[]{}#~!%,=+@^"
 # No translator can tell the path `a:\t%s` from the format.
-_LIKE_A_FORMAT = re.compile(r"[a-z]:\\[nt]%")
+_LIKE_A_FORMAT = re.compile(r"[abf-z]:\\[nt]%")
 
 
 def _names(alphabet: str) -> st.SearchStrategy[str]:
