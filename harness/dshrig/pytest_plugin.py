@@ -30,6 +30,9 @@ def pytest_addoption(parser: pytest.Parser) -> None:
         help="Run the tests that use dsh_host on this DSH: shim (the default), a version or a folder. "
         "Repeat it, or separate hosts with commas.",
     )
+    parser.getgroup("dshrig").addoption(
+        "--dsh-no-sandbox", action="store_true", help="Let a real DSH reach the network and your files."
+    )
     parser.addini("dsh_hosts", "The default for --dsh-host.", type="linelist")
 
 
@@ -43,15 +46,34 @@ def pytest_generate_tests(metafunc: pytest.Metafunc) -> None:
     metafunc.parametrize("dsh_provider", hosts, indirect=True, scope="session")
 
 
+def pytest_report_header(config: pytest.Config) -> str | None:
+    if not (config.getoption("dsh_host") or config.getini("dsh_hosts")) or config.getoption("dsh_no_sandbox"):
+        return None
+    from dshrig.trial.confinement import warning
+
+    return (line := warning(sandbox=True)) and f"dshrig: {line}"
+
+
 @pytest.fixture(scope="session")
-def dsh_provider(request: pytest.FixtureRequest) -> Iterator[Provider]:
+def dsh_sandbox(pytestconfig: pytest.Config) -> bool:
+    """Whether a real host is confined. A conftest.py may override it."""
+    return not pytestconfig.getoption("dsh_no_sandbox")
+
+
+@pytest.fixture(scope="session")
+def dsh_provider(
+    request: pytest.FixtureRequest, dsh_sandbox: bool, tmp_path_factory: pytest.TempPathFactory
+) -> Iterator[Provider]:
     """The running host. Each worker keeps one warm at a time."""
+    from dshrig.bridge.reach import reach_of_tests
     from dshrig.errors import DshrigError
     from dshrig.replay.providers import provider_of
     from dshrig.seams.basics import SeamError
 
+    projects = {request.config.rootpath, request.config.invocation_params.dir}
+    reach = reach_of_tests(projects, tmp_path_factory.getbasetemp()) if dsh_sandbox else None
     try:
-        provider = provider_of(request.param)
+        provider = provider_of(request.param, reach)
         # Booted here, so that a host that cannot boot is tried once and not for every test.
         with provider.scope():
             pass

@@ -4,11 +4,11 @@ import subprocess
 import sys
 
 import pytest
+from dshrig.process.memory import wait_within
 
 from dshrig import toolchain
 from dshrig.errors import InputError
 from dshrig.process.jail import Jail, usable_protections
-from dshrig.process.memory import wait_within
 from dshrig.process.tree import ProcessTree, run
 from dshrig.trial.limits import MEGABYTE, MEMORY_VARIABLE, memory_limit_mb
 

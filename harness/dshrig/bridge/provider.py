@@ -9,6 +9,7 @@ from dshrig.bridge.scope import RealScope
 from dshrig.hosts.host import Host
 from dshrig.seams.basics import SeamError
 from dshrig.seams.provider import Scope
+from dshrig.trial.confinement import Reach
 
 # Objects that crossed the bridge stay usable after their scope, so only a new host frees them.
 _SCOPES_PER_HOST = 2000
@@ -18,11 +19,13 @@ class RealProvider:
     """Boots the host when it is first needed, and again after it has died or hung.
 
     A host has hung when a call, or the closing of a scope, takes more than `answer_seconds`.
+    With a `reach` it is confined as a trial is, and may use that besides.
     """
 
-    def __init__(self, host: Host, answer_seconds: float = 30) -> None:
+    def __init__(self, host: Host, answer_seconds: float = 30, reach: Reach | None = None) -> None:
         self._host = host
         self._answer_seconds = answer_seconds
+        self._reach = reach
         self._lock = Lock()
         self._running: RunningHost | None = None
         self._open_scopes: set[RealScope] = set()
@@ -52,7 +55,7 @@ class RealProvider:
     def _scope(self, *, is_bare: bool, env: Mapping[str, str]) -> Iterator[Scope]:
         running = self._healthy_host()
         root = running.peer.request("newRoot") if is_bare else running.root
-        scope = RealScope(self._host, running.peer, self._answer_seconds)
+        scope = RealScope(self._host, running.peer, self._answer_seconds, running.readable)
         self._open_scopes.add(scope)
         self._scopes_served += 1
         try:
@@ -69,6 +72,6 @@ class RealProvider:
                     self._running.peer.request("ping")
                     return self._running
             self.close()
-            self._running = RunningHost(self._host, self._answer_seconds)
+            self._running = RunningHost(self._host, self._answer_seconds, self._reach)
             self._scopes_served = 0
             return self._running

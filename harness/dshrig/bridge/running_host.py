@@ -7,17 +7,20 @@ import socket
 import subprocess
 import time
 from contextlib import ExitStack, suppress
+from dataclasses import replace
 from pathlib import Path
 from typing import cast
 
 from dshrig.bridge.peer import ENDED, Peer
 from dshrig.bridge.remote import Remote
 from dshrig.hosts.host import Host
+from dshrig.process.bounds import bounds_for
 from dshrig.process.tree import ProcessTree
 from dshrig.progress import silent
 from dshrig.scratch import scratch
 from dshrig.seams.basics import SeamError
 from dshrig.trial.boot import cordis_entry
+from dshrig.trial.confinement import Reach, confine
 from dshrig.trial.control import control_of
 from dshrig.trial.output import OutputReader
 from dshrig.trial.setup import PROFILE_NAME, Setup, TrialHome, node_for_host, write_profile
@@ -38,14 +41,14 @@ def seam_packages(host: Host, names: tuple[str, ...] = _SEAMS) -> list[str]:
 
 
 class RunningHost:
-    def __init__(self, host: Host, answer_seconds: float) -> None:
+    def __init__(self, host: Host, answer_seconds: float, reach: Reach | None) -> None:
         self._host = host
         with ExitStack() as stack:
             home = TrialHome(stack.enter_context(scratch("bridge")))
             home.create()
             secret = secrets.token_hex(32)
             with socket.create_server(("127.0.0.1", 0)) as listener:
-                self._start(home, listener.getsockname()[1], secret, stack)
+                self._start(home, listener, reach, secret, stack)
                 link = self._accept(listener, secret)
             self.peer = Peer(link, answer_seconds, self._end)
             stack.callback(self.peer.fail, "was closed")
@@ -59,18 +62,31 @@ class RunningHost:
 
     @property
     def pid(self) -> int:
-        return self._tree.process.pid
+        return self._tree.program().pid
 
-    def _start(self, home: TrialHome, port: int, secret: str, stack: ExitStack) -> None:
-        settings = {"port": port, "secret": secret, "cordis": str(cordis_entry(self._host))}
+    def _start(
+        self, home: TrialHome, listener: socket.socket, reach: Reach | None, secret: str, stack: ExitStack
+    ) -> None:
+        node, jail = (
+            confine(self._host, home, replace(reach, listener=listener)) if reach else (node_for_host(), None)
+        )
+        # All that it can read, or None where that is everything.
+        self.readable = [*jail.access().readable, *jail.access().writable] if jail else None
+        settings = {
+            "port": listener.getsockname()[1],
+            "secret": secret,
+            "cordis": str(cordis_entry(self._host)),
+        }
         self._tree = ProcessTree(
-            [*node_for_host(), "--import", _BRIDGE.as_uri(), self._host.entry, *_prepare(self._host, home)],
+            [*node, "--import", _BRIDGE.as_uri(), self._host.entry, *_prepare(self._host, home)],
             cwd=home.work,
             env=home.environment() | {"DSHRIG_BRIDGE": json.dumps(settings)},
             # Hosts without profiles exit at the end of their input.
             stdin=subprocess.PIPE,
             stdout=subprocess.PIPE,
             stderr=subprocess.STDOUT,
+            jail=jail,
+            bounds=bounds_for(home.root) if jail else None,
         )
         stack.enter_context(self._tree.process)
         stack.enter_context(self._tree)
@@ -93,6 +109,8 @@ class RunningHost:
     def _end(self, what_happened: str) -> str:
         if what_happened == ENDED:
             what_happened = self._own_ending()
+        if self._tree.exceeded:
+            what_happened = f"went past its limit on {self._tree.exceeded}"
         self._tree.end()
         self._output.join(_LAST_WORDS_SECONDS)
         output = self._output.text().strip()[-_SHOWN_CHARACTERS:]

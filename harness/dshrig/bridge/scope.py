@@ -25,8 +25,9 @@ _PROCESS_EXIT_SECONDS = 2
 class RealScope:
     ctx: Context
 
-    def __init__(self, host: Host, peer: Peer, answer_seconds: float) -> None:
+    def __init__(self, host: Host, peer: Peer, answer_seconds: float, readable: list[Path] | None) -> None:
         self.name = host.version
+        self._readable = readable
         self._peer = peer
         self._answer_seconds = answer_seconds
         self._shared = Shared(host, peer.request)
@@ -65,6 +66,11 @@ class RealScope:
         entry = package_file(folder, read_manifest(folder))
         if entry is None or not entry.is_file():
             raise InputError(f"The entry file that {plugin}/package.json names is missing. Build the plugin.")
+        if self._readable is not None and not any(map(entry.is_relative_to, self._readable)):
+            raise InputError(
+                f"{plugin} is out of the host's reach. Keep it in the project or in tmp_path, "
+                "or pass --dsh-no-sandbox."
+            )
         importing = self._peer.request("importOutside", str(folder), str(entry))
         mount = self._finish(f"importing {plugin}", importing)
         return RealFiber(mount(self._scope["ctx"], config))

@@ -7,6 +7,7 @@ from typing import Annotated
 import typer
 
 from dshrig.cli import options
+from dshrig.cli.judging import warn_of_sandbox
 from dshrig.errors import InputError
 from dshrig.reports.inert import one_line
 
@@ -18,6 +19,7 @@ def init(
         Path | None, typer.Option("--config", metavar="FILE", help="Write this in place of ./dshrig.toml.")
     ] = None,
     allow_scripts: options.AllowScripts = None,
+    no_sandbox: options.NoSandbox = False,
 ) -> None:
     """Write a first dshrig.toml for these plugins, or for the one in this folder."""
     from dshrig.cli.display import progress_display
@@ -36,8 +38,9 @@ def init(
     if not plugins and not Path("package.json").is_file():
         raise InputError("This folder holds no plugin. Name one: a folder, a tarball or an npm spec.")
     sources = locate_all(plugins or ["."])
+    warn_of_sandbox(not no_sandbox)
     with progress_display() as progress:
-        sightings = observe(sources, host, tuple(allow_scripts or ()), progress)
+        sightings = observe(sources, host, tuple(allow_scripts or ()), not no_sandbox, progress)
     written = host if names_no_folder(host) else _from(path, host)
     text = starter([_from(path, src.label) for src in sources], written, sightings.values())
     with path.open("x", encoding="utf-8") as file:

@@ -28,6 +28,7 @@ class Judging:
     no_browser: Annotated[bool, typer.Option("--no-browser", help="Leave the browser halves unchecked.")] = (
         False
     )
+    no_sandbox: options.NoSandbox = False
 
     def request(self, plugins: Sequence[str] | None, profile: str | None, outputs: Outputs) -> Request:
         """A request that still lacks its hosts. The report files are claimed, even where it is refused."""
@@ -40,6 +41,7 @@ class Judging:
             target="",
             allow_scripts=tuple(self.allow_scripts or ()),
             browser=not self.no_browser,
+            sandbox=not self.no_sandbox,
             timeout=self.timeout,
         )
         try:
@@ -50,7 +52,16 @@ class Judging:
         if not 0 < self.timeout <= _MAX_TIMEOUT_SECONDS:
             remedy = f"Give seconds above 0 and up to {_MAX_TIMEOUT_SECONDS}."
             raise InputError(f"--timeout cannot be {self.timeout:g}. {remedy}")
+        if request.plugins or request.profile is not None:
+            warn_of_sandbox(request.sandbox)
         return request
+
+
+def warn_of_sandbox(sandbox: bool) -> None:
+    from dshrig.trial.confinement import warning
+
+    if line := warning(sandbox):
+        typer.echo(f"dshrig: {line}", err=True)
 
 
 def first_given(option: str | None, setting: str | None, default: str) -> str:

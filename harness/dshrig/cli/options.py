@@ -31,6 +31,9 @@ AllowScripts = Annotated[
     list[str] | None,
     typer.Option("--allow-scripts", metavar="PACKAGE", help="Let its install scripts run. Repeatable."),
 ]
+NoSandbox = Annotated[
+    bool, typer.Option("--no-sandbox", help="Let plugins reach the network and your files.")
+]
 Only = Annotated[
     list[str] | None,
     typer.Option("--only", metavar="ID_OR_PREFIX", help="Check only these requirements. Repeatable."),

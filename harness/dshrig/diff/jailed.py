@@ -3,12 +3,11 @@
 import subprocess
 from pathlib import Path
 
-from dshrig import toolchain
 from dshrig.hosts.host import Host
 from dshrig.process import tree
-from dshrig.process.jail import Jail
+from dshrig.trial.confinement import Reach, confine
 from dshrig.trial.output import last_words
-from dshrig.trial.setup import PLACEHOLDER_KEY, TrialHome, node_for_host
+from dshrig.trial.setup import PLACEHOLDER_KEY, TrialHome
 
 PROBE = Path(__file__).resolve().parent / "probe"
 _SECONDS = 180
@@ -16,13 +15,14 @@ _SECONDS = 180
 
 def run_node(host: Host, home: TrialHome, *arguments: str | Path) -> str:
     """Returns its last words, for when it left no result."""
+    node, jail = confine(host, home, Reach())
     try:
         result = tree.run(
-            [*node_for_host(), *arguments],
+            [*node, *arguments],
             cwd=home.work,
             env=home.environment() | PLACEHOLDER_KEY,
             timeout=_SECONDS,
-            jail=Jail(writable=(home.root,), readable=(host.root, toolchain.node().parent, PROBE)),
+            jail=jail,
         )
     except subprocess.TimeoutExpired:
         return f"it had not finished after {_SECONDS} s"

@@ -5,14 +5,18 @@ from collections.abc import Callable, Collection, Iterable
 from dataclasses import dataclass, field, replace
 from threading import Lock
 
+from dshrig import rules
 from dshrig.gate.needs import declared_needs
 from dshrig.hosts.host import Host
 from dshrig.plugins.plugin import Plugin
 from dshrig.rules.case import Case, Trial
+from dshrig.rules.denied import possible_causes
 from dshrig.trial.control import Control
 from dshrig.trial.observation import Observation, Row, Skip
 from dshrig.trial.setup import Setup
 from dshrig.trial.stage import Stage
+
+_MAX_PLACEHOLDERS = 8
 
 
 @dataclass
@@ -34,6 +38,7 @@ class Bench:
     _records: dict[frozenset[Plugin], _Record] = field(default_factory=lambda: defaultdict(_Record))
     _refusals: dict[Plugin, Skip] = field(default_factory=dict)
     _exemptions: frozenset[str] = frozenset()
+    _placeholders: frozenset[tuple[str, str]] = frozenset()
     _providers: dict[str, Plugin] = field(default_factory=dict)
     _required: dict[Plugin, set[str]] = field(default_factory=lambda: defaultdict(set))
     _optional: dict[Plugin, set[str]] = field(default_factory=lambda: defaultdict(set))
@@ -50,22 +55,35 @@ class Bench:
             return next(trial for trial in reversed(record.trials) if trial not in besides)
 
     def run(self, plugins: Iterable[Plugin], patient_with: tuple[Plugin, ...] = ()) -> Trial:
-        """Boot exactly these plugins. Those that the version gate refuses are let through."""
+        """Boot exactly these plugins. Those that the version gate refuses are let through.
+
+        One that fails for want of a variable, such as a credential, gets a placeholder.
+        """
         chosen = set(plugins)
         company = tuple(plugin for plugin in self.plugins if plugin in chosen)
         while True:
             setup = replace(
-                self.setup, plugins=company, exemptions=self._exemptions, patient_with=patient_with
+                self.setup,
+                plugins=company,
+                exemptions=self._exemptions,
+                placeholders=self._placeholders,
+                patient_with=patient_with,
             )
             trial = Trial(self.host, self.control, company, self.boot(setup))
-            if not self._note_refusals(setup, trial):
+            if not self._note_refusals(setup, trial) and not self._note_variables(setup, trial):
                 self._note_services(trial)
                 return trial
 
     def visit(self, plugins: Iterable[Plugin], stage: Stage) -> Observation:
         """A boot for this stage alone, which is no trial of the plugins."""
         return self.boot(
-            replace(self.setup, plugins=tuple(plugins), exemptions=self._exemptions, stages=(stage,))
+            replace(
+                self.setup,
+                plugins=tuple(plugins),
+                exemptions=self._exemptions,
+                placeholders=self._placeholders,
+                stages=(stage,),
+            )
         )
 
     def case(self, plugin: Plugin, trial: Trial, accused: bool = False) -> Case:
@@ -98,6 +116,21 @@ class Bench:
                 self._refusals.setdefault(plugin, skip)
             self._exemptions |= {skip.incompatible for _, skip in refusals if skip.incompatible}
         return bool(refusals)
+
+    def _note_variables(self, setup: Setup, trial: Trial) -> bool:
+        wanted = {
+            (case.plugin.name, cause.target)
+            for case in (self.case(plugin, trial) for plugin in trial.plugins)
+            for key, fault in rules.faults(rules.inspect(case)).items()
+            for cause in possible_causes(case, key.rule, fault)
+            if cause.kind == "variable"
+        }
+        # A plugin that makes up a new name each time must not keep the boots going.
+        if len(setup.placeholders) > _MAX_PLACEHOLDERS * len(self.plugins):
+            return False
+        with self._lock:
+            self._placeholders |= wanted
+        return not wanted <= setup.placeholders
 
     def _note_services(self, trial: Trial) -> None:
         """Kept across trials: a provider and its consumer may never have started in the same one."""

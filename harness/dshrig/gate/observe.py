@@ -17,13 +17,13 @@ from dshrig.trial.control import control_of
 
 
 def observe(
-    sources: list[Source], spec: str, allow_scripts: tuple[str, ...], progress: Progress
+    sources: list[Source], spec: str, allow_scripts: tuple[str, ...], sandbox: bool, progress: Progress
 ) -> Sightings:
     host = obtain(spec, progress)
-    control = control_of(host, progress)
-    setup = private_setup(host, control, private_folders(None, sources, ()), DEFAULT_TIMEOUT_SECONDS)
+    control = control_of(host, progress, sandbox)
+    setup = private_setup(host, control, private_folders(None, sources, ()), DEFAULT_TIMEOUT_SECONDS, sandbox)
     with scratch("plugins") as workspace:
-        subjects = install(sources, workspace, allow_scripts, progress)
+        subjects = install(sources, workspace, allow_scripts, progress, sandbox)
         for subject in subjects:
             if isinstance(subject, Unprepared):
                 raise Unavailable(f"{subject.name} could not be prepared. {subject.reason}")

@@ -21,11 +21,14 @@ def private_folders(
     return tuple(folder for folder in folders if folder.parent != folder)
 
 
-def private_setup(host: Host, control: Control, hidden: tuple[Path, ...], timeout: float) -> Setup:
+def private_setup(
+    host: Host, control: Control, hidden: tuple[Path, ...], timeout: float, sandbox: bool
+) -> Setup:
     return Setup(
         host=host,
         disabled_rows=tuple(row.id for row in control.disabled),
         # A plugin may be developed inside the checkout that it runs on.
         hidden=tuple(folder for folder in hidden if not folder.is_relative_to(host.root)),
+        sandbox=sandbox,
         stall_seconds=timeout,
     )

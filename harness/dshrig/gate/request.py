@@ -23,6 +23,8 @@ class Request:
     allow_scripts: tuple[str, ...] = ()
     # False leaves the plugins' browser halves unchecked.
     browser: bool = True
+    # False lets plugins and their scripts reach the network and the user's files.
+    sandbox: bool = True
     # How long a boot may stand still before it counts as hung.
     timeout: float = DEFAULT_TIMEOUT_SECONDS
     # Folders to keep from the plugins, besides those that they and the profile are read from.

@@ -24,7 +24,6 @@ from dshrig.plugins.install import install
 from dshrig.plugins.plugin import Plugin, Unprepared
 from dshrig.plugins.sources import locate_all
 from dshrig.plugins.user_profile import find_profile, read_profile
-from dshrig.process.jail import isolation
 from dshrig.progress import Progress, silent
 from dshrig.reports.explain import explained, is_new_error
 from dshrig.reports.host_changes import kept_changes
@@ -32,6 +31,7 @@ from dshrig.reports.model import PluginResult, Report
 from dshrig.reports.sources import with_sources
 from dshrig.scratch import scratch
 from dshrig.stages.planning import Omitted, Run
+from dshrig.trial.confinement import isolation
 from dshrig.trial.control import Control, control_of
 
 
@@ -56,8 +56,8 @@ def run_gate(request: Request, progress: Progress = silent) -> Report:
     specs = [spec for spec in (request.baseline, request.target) if spec is not None]
     boot = Booter(progress)
     with scratch("plugins") as workspace, ThreadPoolExecutor(len(specs)) as pool:
-        readying = pool.map(lambda spec: _ready(spec, progress), specs)
-        subjects = install(sources, workspace, request.allow_scripts, progress)
+        readying = pool.map(lambda spec: _ready(spec, request.sandbox, progress), specs)
+        subjects = install(sources, workspace, request.allow_scripts, progress, request.sandbox)
         subjects, notes = _with_profile(folder, subjects) if folder else (subjects, [])
         subjects, config_notes = configured(subjects, request.config)
         sides = list(readying)
@@ -70,6 +70,7 @@ def run_gate(request: Request, progress: Progress = silent) -> Report:
             baseline = hosts[0] if hosts[1:] else None
             run = Run(
                 browser=request.browser,
+                sandbox=request.sandbox,
                 config=request.config,
                 plugins=plugins,
                 baseline=baseline,
@@ -79,9 +80,12 @@ def run_gate(request: Request, progress: Progress = silent) -> Report:
             staged, omitted = stage_hosts(run)
         benches = []
         for one in staged:
-            setup = private_setup(one.host, one.control, hidden, request.timeout)
+            setup = private_setup(one.host, one.control, hidden, request.timeout, request.sandbox)
             benches.append(Bench(one.host, one.control, plugins, replace(setup, stages=one.stages), boot))
-        results = judge_all(benches, omitted, request.config) if benches else {}
+        try:
+            results = judge_all(benches, omitted, request.config) if benches else {}
+        except Unavailable as error:
+            benches, results, sides[-1] = [], {}, replace(sides[-1], problem=str(error))
         results = {plugin: with_sources(result, plugin) for plugin, result in results.items()}
     if any(result.verdict != "pass" for result in results.values()):
         sides = [_unless_damaged(side) for side in sides]
@@ -106,7 +110,7 @@ def run_gate(request: Request, progress: Progress = silent) -> Report:
             for side in sides
         ],
         checks=checks(benches, omitted),
-        isolation=["throwaway home and environment", *isolation()],
+        isolation=isolation(request.sandbox),
         notes=[*notes, *config_notes, *idle_acceptances(results.values(), request.config)],
         host_changes=changes,
         trials=len(boot.setups),
@@ -114,12 +118,12 @@ def run_gate(request: Request, progress: Progress = silent) -> Report:
     )
 
 
-def _ready(spec: str, progress: Progress) -> _Side:
+def _ready(spec: str, sandbox: bool, progress: Progress) -> _Side:
     side = _Side(spec)
     try:
         host = obtain(spec, progress)
         side = replace(side, host=host)
-        return replace(side, control=control_of(host, progress))
+        return replace(side, control=control_of(host, progress, sandbox))
     except Unavailable as error:
         return replace(side, problem=str(error))
 

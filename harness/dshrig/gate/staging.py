@@ -26,7 +26,7 @@ def stage_hosts(run: Run) -> tuple[list[Staged], list[Omitted]]:
     def stage(index: int) -> Staged:
         usable = [plan for plan in plans[index] if isinstance(plan, Stage) and plan.name not in omitted]
         stages = tuple(sorted(usable, key=lambda stage: stage.order))
-        return Staged(hosts[index], staged_control(hosts[index], stages, run.progress), stages)
+        return Staged(hosts[index], staged_control(hosts[index], stages, run.progress, run.sandbox), stages)
 
     while True:
         try:

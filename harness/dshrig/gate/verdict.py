@@ -9,7 +9,7 @@ from dshrig import rules
 from dshrig.gate.sighting import Sighting
 from dshrig.javascript.packages import split_specifier
 from dshrig.reports.model import Finding, PluginResult, Verdict
-from dshrig.rules import Key, Problems, packaging
+from dshrig.rules import Key, Problems, browser_load, denied, packaging
 from dshrig.rules.case import Case
 from dshrig.rules.rule import Problem
 
@@ -31,6 +31,9 @@ def judge(baseline: Sighting | None, target: Sighting) -> PluginResult:
     if target.case.refusal and not reason:
         fails = bool(rules.faults(after).keys() - target.unsteady)
         works_if_admitted, reason = _when_admitted(fails, doubt)
+    never_loads = verdict == "broken" and not any(_loads(side) for side in (baseline, target) if side)
+    if never_loads and baseline:
+        reason = f"It loads on neither host, so nothing of it was compared. {reason or ''}".strip()
     findings = [
         _finding(key, problem, before.get(key), key in target.unsteady) for key, problem in after.items()
     ]
@@ -45,6 +48,7 @@ def judge(baseline: Sighting | None, target: Sighting) -> PluginResult:
         reason=reason,
         doubt=doubt,
         works_if_admitted=works_if_admitted,
+        never_loads=never_loads,
         findings=sorted(
             findings, key=lambda found: (found.severity != "error", found.file or "", found.line or 0)
         ),
@@ -97,9 +101,38 @@ def _hidden_from(spared: Sighting, failing: Sighting) -> Problems:
 def _own_problems(sighting: Sighting, other: Sighting | None) -> tuple[Problems, str | None]:
     """Its problems less those that others caused, and why those may not be all."""
     cases = [sighting.case, *([other.case] if other else [])]
-    excuses = {key: _excuse(problem, sighting, cases) for key, problem in sighting.faults.items()}
+    excuses = {
+        key: _excuse(problem, sighting, cases) or _withheld(key, problem, sighting, other)
+        for key, problem in sighting.faults.items()
+    }
     own = {key: problem for key, problem in sighting.problems.items() if not excuses.get(key)}
     return own, sighting.doubt or next(filter(None, excuses.values()), None)
+
+
+def _withheld(key: Key, fault: Problem, sighting: Sighting, other: Sighting | None) -> str | None:
+    """Why the trial's isolation may be the cause. If the other host does without, the fault must say so."""
+    is_everywhere = other is None or key in other.faults
+    find = denied.possible_causes if is_everywhere else denied.named_causes
+    if not (causes := find(sighting.case, key.rule, fault)):
+        return None
+    has_way_out = any(cause.kind != "variable" for cause in causes)
+    return (
+        f"It fails on {sighting.case.host_name}, where dshrig denied it {denied.described(causes)}. "
+        f"{fault.message.rstrip('.')}.{' --no-sandbox allows it, for a plugin that you trust.' * has_way_out}"
+    )
+
+
+def _loads(seen: Sighting) -> bool:
+    """Whether any of it runs for a user of this host."""
+    case = seen.case
+    if case.refusal or not (case.seen.ending == "ready" or case.seen.during) or case.trial.damage:
+        return False
+    if any(key.rule == browser_load.RULE.id for key in seen.faults) and not case.contributions:
+        return False
+    has_own_rows = case.plugin.manifest and (case.rows or not case.plugin.rows or case.left_out)
+    return not case.plugin.lacks_bundle and (
+        not has_own_rows or any(row.state == "active" for row in case.rows)
+    )
 
 
 def _excuse(problem: Problem, sighting: Sighting, witnesses: list[Case]) -> str | None:

@@ -12,6 +12,7 @@ from dshrig.plugins.closure import closure, keep_versions_apart
 from dshrig.plugins.pack import pack
 from dshrig.plugins.patch import PatchRow
 from dshrig.plugins.plugin import Plugin, Unprepared, read_plugin
+from dshrig.plugins.scripts import confined_npm
 from dshrig.plugins.sources import Source, check_identity
 from dshrig.plugins.tarball import unpack
 from dshrig.progress import Progress
@@ -27,14 +28,18 @@ class _Packed:
 
 
 def install(
-    sources: list[Source], folder: Path, allow_scripts: tuple[str, ...], progress: Progress
+    sources: list[Source],
+    folder: Path,
+    allow_scripts: tuple[str, ...],
+    progress: Progress,
+    sandbox: bool = True,
 ) -> list[Plugin | Unprepared]:
     if not sources:
         return []
     progress("Packing the plugins")
     items = [
         _unpack(source, tarball, folder / f"unpacked-{index}") if isinstance(tarball, Path) else tarball
-        for index, (source, tarball) in enumerate(pack(sources, folder, allow_scripts).items())
+        for index, (source, tarball) in enumerate(pack(sources, folder, allow_scripts, sandbox).items())
     ]
     packed = [item for item in items if isinstance(item, _Packed)]
     refuse_namesakes([item.manifest.name for item in packed])
@@ -44,7 +49,7 @@ def install(
         for item in packed
         if item.manifest.names("dependencies", "optionalDependencies") or item.manifest.name in allow_scripts
     ]
-    projects = _install_together(needy, folder / "installed", allow_scripts, progress)
+    projects = _install_together(needy, folder / "installed", allow_scripts, sandbox, progress)
     return keep_versions_apart(
         [
             _read(item, projects.get(item.manifest.name, item.project)) if isinstance(item, _Packed) else item
@@ -75,42 +80,34 @@ def _unpack(source: Source, tarball: Path, project: Path) -> _Packed:
 
 
 def _install_together(
-    packed: list[_Packed], project: Path, allow_scripts: tuple[str, ...], progress: Progress
+    packed: list[_Packed], project: Path, allow_scripts: tuple[str, ...], sandbox: bool, progress: Progress
 ) -> dict[str, Path | str]:
     """By plugin, the project that it is installed in, or why it could not be."""
     if not packed:
         return {}
     progress("Installing the plugins' dependencies")
-    problem = _run_pnpm(packed, project, allow_scripts, progress)
+    problem = _run_pnpm(packed, project, progress) or _run_scripts(project, allow_scripts, sandbox)
     if problem is None or len(packed) == 1:
         return {item.manifest.name: problem or project for item in packed}
     projects: dict[str, Path | str] = {}
     for index, item in enumerate(packed):
         projects |= _install_together(
-            [item], project.with_name(f"installed-{index}"), allow_scripts, progress
+            [item], project.with_name(f"installed-{index}"), allow_scripts, sandbox, progress
         )
     return projects
 
 
-def _run_pnpm(
-    packed: list[_Packed], project: Path, allow_scripts: tuple[str, ...], progress: Progress
-) -> str | None:
+def _run_pnpm(packed: list[_Packed], project: Path, progress: Progress) -> str | None:
     project.mkdir()
     dependencies = {}
     for index, item in enumerate(packed):
-        # pnpm tells a tarball by its extension, and matches `allowBuilds` against the relative path.
+        # pnpm tells a tarball by its extension.
         shutil.copyfile(item.tarball, project / f"{index}.tgz")
         dependencies[item.manifest.name] = f"file:{index}.tgz"
-    scripts = [
-        *allow_scripts,
-        *(f"{name}@{spec}" for name, spec in dependencies.items() if name in allow_scripts),
-    ]
     settings = {
         "packages": ["."],
         "nodeLinker": "hoisted",
         "autoInstallPeers": False,
-        "ignoreScripts": not allow_scripts,
-        "allowBuilds": dict.fromkeys(scripts, True),
         "strictDepBuilds": False,
         # A build kept in the store would stand in for the script, in this run or a later one.
         "sideEffectsCache": False,
@@ -119,8 +116,8 @@ def _run_pnpm(
         json.dumps({"private": True, "dependencies": dependencies}), "utf-8"
     )
     (project / "pnpm-workspace.yaml").write_text(json.dumps(settings), "utf-8")
-    # Only the command line outranks a user's own setting that would let every script run.
-    command = ("install", "--config.dangerously-allow-all-builds=false")
+    # Only the command line outranks a user's own settings that would let every script run.
+    command = ("install", "--ignore-scripts", "--config.dangerously-allow-all-builds=false")
     try:
         result = toolchain.pnpm(*command, cwd=project, progress=progress)
         # What an earlier run downloaded still serves when the registry is out of reach.
@@ -129,6 +126,16 @@ def _run_pnpm(
     except Unavailable as error:
         return str(error)
     return None
+
+
+def _run_scripts(project: Path, packages: tuple[str, ...], sandbox: bool) -> str | None:
+    if not packages:
+        return None
+    try:
+        result = confined_npm("rebuild", "--", *packages, cwd=project, sandbox=sandbox)
+    except Unavailable as error:
+        return str(error)
+    return f"a script failed. {toolchain.failure_reason(result)}" if result.returncode else None
 
 
 def _read(item: _Packed, project: Path | str) -> Plugin | Unprepared:

@@ -9,20 +9,24 @@ from dshrig.errors import InputError
 from dshrig.long_paths import unlimited
 from dshrig.manifest import read_manifest
 from dshrig.plugins.plugin import Unprepared
+from dshrig.plugins.scripts import confined_npm, require_confinement
+from dshrig.plugins.secrets import SECRET_FILES
 from dshrig.plugins.sources import Source
 
 _NOT_ON_OFFER = ("E404", "ETARGET", "ENOVERSIONS", "EINVALIDTAGNAME")
 
 
 def pack(
-    sources: list[Source], folder: Path, allow_scripts: tuple[str, ...]
+    sources: list[Source], folder: Path, allow_scripts: tuple[str, ...], sandbox: bool = True
 ) -> dict[Source, Path | Unprepared]:
+    if allow_scripts and sandbox:
+        require_confinement()
     tarballs: dict[Source, Path | Unprepared] = {
         source: Path(source.location) for source in sources if source.kind == "tarball"
     }
     for index, source in enumerate(sources):
         if source.kind == "directory" and _may_prepare(Path(source.location), allow_scripts):
-            tarballs[source] = _pack_with_scripts(source, folder / f"prepared-{index}")
+            tarballs[source] = _pack_with_scripts(source, folder / f"prepared-{index}", sandbox)
     tarballs |= _pack_together([source for source in sources if source not in tarballs], folder)
     return {source: tarballs[source] for source in sources}
 
@@ -32,12 +36,12 @@ def _may_prepare(package: Path, allow_scripts: tuple[str, ...]) -> bool:
     return manifest.name in allow_scripts and bool({"prepack", "prepare"} & {*manifest.names("scripts")})
 
 
-def _pack_with_scripts(source: Source, folder: Path) -> Path:
+def _pack_with_scripts(source: Source, folder: Path, sandbox: bool) -> Path:
     """Scripts write where they run, so they get a copy of the user's folder."""
     copy = folder / "copy"
     original = unlimited(Path(source.location))
-    shutil.copytree(original, unlimited(copy), symlinks=True, ignore=shutil.ignore_patterns(".git"))
-    result = toolchain.npm("pack", "--ignore-scripts=false", "--pack-destination", folder, cwd=copy)
+    shutil.copytree(original, unlimited(copy), symlinks=True, ignore=shutil.ignore_patterns(*SECRET_FILES))
+    result = confined_npm("pack", "--pack-destination", folder, cwd=copy, within=folder, sandbox=sandbox)
     if result.returncode:
         raise InputError(
             f"A script of {source.label} failed while packing: {toolchain.failure_reason(result)}. "

@@ -1,5 +1,6 @@
 """Read a Cordis patch file as a tree of YAML nodes, which keeps its lines and never evaluates `!!js`."""
 
+import re
 from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Any
@@ -16,6 +17,7 @@ MAX_VALUES = 100_000
 # Each key under a dotted path repeats it, so those under a longer one are not given lines.
 MAX_LOCATED_PATH = 200
 _MAX_CONFIG_DEPTH = 4
+_VARIABLE = re.compile(r"""process\.env(?:\??\.|\[["'])(\w+)""")
 
 
 class PatchError(Exception):
@@ -40,6 +42,8 @@ class PatchRow:
     # The dotted paths that it sets under `config`, each with its line.
     config_lines: dict[str, int]
     only_disables: bool
+    # The environment variables that its `!!js` expressions read.
+    variables: frozenset[str] = frozenset()
 
 
 @dataclass
@@ -138,6 +142,7 @@ def patch_rows(entries: list[yaml.MappingNode], file: str) -> list[PatchRow]:
                     line=_line(node),
                     config_lines=dict(_config_lines(keys.get("config"))),
                     only_disables="disabled" in keys and keys.keys() <= {"id", "name", "disabled"},
+                    variables=frozenset(_variables(keys.get("config"))),
                 )
             )
     return rows
@@ -182,6 +187,14 @@ def _text(node: yaml.Node | None) -> str | None:
 
 def _line(node: yaml.Node) -> int:
     return int(node.start_mark.line) + 1
+
+
+def _variables(config: yaml.Node | None) -> Iterator[str]:
+    queue = [config]
+    for node in queue:
+        if isinstance(node, yaml.ScalarNode) and node.tag.endswith("js"):
+            yield from _VARIABLE.findall(node.value)
+        queue += node.value if isinstance(node, yaml.SequenceNode) else fields(node).values()
 
 
 def _config_lines(config: yaml.Node | None) -> Iterator[tuple[str, int]]:

@@ -1,5 +1,6 @@
 """Start a program through the Linux launcher, and learn whether the jail was set up."""
 
+import importlib.util
 import marshal
 import os
 import socket
@@ -8,22 +9,31 @@ import subprocess
 import sys
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
+from dataclasses import dataclass
 from pathlib import Path
-from typing import Any, TypedDict
+from typing import Any, Literal
 
 import psutil
 
 from dshrig.errors import Unavailable
 
-_LAUNCHER = Path(__file__).with_name("launcher.py")
+KernelTier = Literal["namespaces", "landlock"]
+
+# The launcher starts without `site`, which is slow, and so is told where its packages lie.
+_PACKAGES = ("dshrig", "landlockpy", "seccompy")
+_START = """import sys; sys.path += sys.argv[3:]
+from dshrig.process.launcher.main import main; main(*map(int, sys.argv[1:3]))"""
 _SETUP_SECONDS = 60
-_CREDENTIALS = struct.Struct("iII")
+_CREDENTIALS, _DESCRIPTOR = struct.Struct("iII"), struct.Struct("i")
 
 
-class Plan(TypedDict):
-    protections: frozenset[str]
-    mounts: list[tuple[str, str]]
-    links: dict[str, str]
+@dataclass(frozen=True)
+class Access:
+    """Every path that a program may use, with no link on the way to any."""
+
+    readable: list[Path]
+    writable: list[Path]
+    links: dict[Path, Path]
 
 
 class Launch:
@@ -35,10 +45,11 @@ class Launch:
 
     def __init__(
         self,
-        plan: Plan,
+        tier: KernelTier,
+        access: Access,
+        listener: socket.socket | None,
         argv: Sequence[str],
         env: Mapping[str, str],
-        marker: str,
         *,
         cwd: Path,
         pass_fds: Sequence[int],
@@ -46,15 +57,17 @@ class Launch:
     ) -> None:
         # Bytes, because the launcher's locale may not be ours.
         orders = {
-            "protections": plan["protections"],
-            "mounts": [(os.fsencode(path), kind) for path, kind in plan["mounts"]],
-            "links": {os.fsencode(link): os.fsencode(target) for link, target in plan["links"].items()},
+            "tier": tier,
+            "readable": list(map(os.fsencode, access.readable)),
+            "writable": list(map(os.fsencode, access.writable)),
+            "links": {os.fsencode(link): os.fsencode(target) for link, target in access.links.items()},
+            "port": listener and listener.getsockname()[1],
             "argv": [os.fsencode(word) for word in argv],
             "env": {os.fsencode(name): os.fsencode(value) for name, value in env.items()},
             "cwd": os.fsencode(cwd.resolve()),
         }
         # Some builds of Python find their own library only through this variable.
-        launcher_env = {marker: "1", "LD_LIBRARY_PATH": os.environ.get("LD_LIBRARY_PATH", "")}
+        launcher_env = {"LD_LIBRARY_PATH": os.environ.get("LD_LIBRARY_PATH", "")}
         reports, their_reports = _report_channel()
         self._lifeline, their_lifeline = socket.socketpair()
         with reports:
@@ -62,7 +75,7 @@ class Launch:
                 channels = (their_lifeline.fileno(), their_reports.fileno())
                 try:
                     self.process = subprocess.Popen(
-                        [sys.executable, "-I", "-S", _LAUNCHER, *map(str, channels)],
+                        [sys.executable, "-I", "-S", "-c", _START, *map(str, channels), *_folders()],
                         cwd=cwd,
                         env=launcher_env,
                         pass_fds=(*pass_fds, *channels),
@@ -75,7 +88,7 @@ class Launch:
             try:
                 with suppress(ConnectionError):
                     self._lifeline.sendall(marshal.dumps(orders))
-                self._await_program(reports, argv[0])
+                self._await_program(reports, argv[0], listener)
             except BaseException:
                 self.cut_lifeline()
                 with self.process:
@@ -86,14 +99,19 @@ class Launch:
                 raise
 
     def cut_lifeline(self) -> None:
-        """Have the launcher kill its PID namespace. The death of dshrig has the same effect."""
+        """Have the launcher kill all that it started. The death of dshrig has the same effect."""
         self._lifeline.close()
 
-    def _await_program(self, reports: socket.socket, program: str) -> None:
+    def _await_program(self, reports: socket.socket, program: str, listener: socket.socket | None) -> None:
         started = False
         while True:
-            kind, detail, sender = _next_report(reports)
-            if kind == "init":
+            kind, detail, sender, descriptor = _next_report(reports)
+            if listener and descriptor is not None:
+                # The same address, in the program's own network, takes the place of the caller's socket.
+                os.set_blocking(descriptor, os.get_blocking(listener.fileno()))
+                os.dup2(descriptor, listener.fileno(), inheritable=False)
+                os.close(descriptor)
+            elif kind == "init":
                 with suppress(psutil.NoSuchProcess):
                     self.init = psutil.Process(sender)
             elif kind == "program":
@@ -109,6 +127,11 @@ class Launch:
                 )
 
 
+def _folders() -> list[str]:
+    specs = filter(None, map(importlib.util.find_spec, _PACKAGES))
+    return [str(Path(spec.origin).parents[1]) for spec in specs if spec.origin]
+
+
 def _report_channel() -> tuple[socket.socket, socket.socket]:
     ours, theirs = socket.socketpair(type=socket.SOCK_SEQPACKET)
     ours.settimeout(_SETUP_SECONDS)
@@ -118,10 +141,14 @@ def _report_channel() -> tuple[socket.socket, socket.socket]:
     return ours, theirs
 
 
-def _next_report(reports: socket.socket) -> tuple[str, str, int]:
-    """Kind, detail and sender's pid. The kind is empty once the program has replaced the launcher's code."""
-    if sys.platform == "win32":
+def _next_report(reports: socket.socket) -> tuple[str, str, int, int | None]:
+    """Kind, detail, sender's pid and descriptor. The kind is empty once the program has replaced its code."""
+    if sys.platform != "linux":
         raise NotImplementedError
-    message, extras, _, _ = reports.recvmsg(8192, socket.CMSG_SPACE(_CREDENTIALS.size))
+    room = socket.CMSG_SPACE(_CREDENTIALS.size) + socket.CMSG_SPACE(_DESCRIPTOR.size)
+    message, extras, _, _ = reports.recvmsg(8192, room)
     kind, _, detail = message.decode("utf-8", errors="replace").partition(" ")
-    return kind, detail, _CREDENTIALS.unpack(extras[0][2])[0] if message else 0
+    sent = {what: data for _, what, data in extras}
+    sender = _CREDENTIALS.unpack(sent[socket.SCM_CREDENTIALS])[0] if message else 0
+    rights = sent.get(socket.SCM_RIGHTS)
+    return kind, detail, sender, _DESCRIPTOR.unpack(rights)[0] if rights else None

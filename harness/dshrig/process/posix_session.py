@@ -9,7 +9,7 @@ from typing import Any
 import psutil
 
 from dshrig.process import sweep
-from dshrig.process.jail import Jail, usable_protections
+from dshrig.process.jail import Jail, kernel_tier
 from dshrig.process.launch import Launch
 from dshrig.process.marker import new_marker
 
@@ -27,13 +27,13 @@ class PosixSession:
         self._marker = new_marker()
         self._launch: Launch | None = None
         self._watchdog: subprocess.Popen[bytes] | None = None
-        protections = usable_protections() if jail else frozenset()
+        tier = kernel_tier() if jail else None
         env = {**env, self._marker: "1"}
-        if "processes" not in protections:
+        if not tier:
             self._watchdog = _start_watchdog(self._marker)
         try:
-            if jail and protections:
-                self._launch = Launch(jail.plan(protections), argv, env, self._marker, **popen)
+            if jail and tier:
+                self._launch = Launch(tier, jail.access(), jail.listener, argv, env, **popen)
                 self.process = self._launch.process
             else:
                 self.process = subprocess.Popen(argv, env=env, start_new_session=True, **popen)
@@ -47,7 +47,7 @@ class PosixSession:
     def end(self) -> None:
         if self._launch:
             self._launch.cut_lifeline()
-        if self._watchdog or not self._namespace_emptied():
+        if self._watchdog or not self._launcher_has_ended_all():
             # Once the leader is reaped, a process with its pid is a stranger, and so is that session.
             reused = self.process.returncode is not None and psutil.pid_exists(self.process.pid)
             # A member that became another user is out of reach, and is no reason to fail the caller.
@@ -56,14 +56,12 @@ class PosixSession:
         self.process.wait()
         self._dismiss_watchdog()
 
-    def _namespace_emptied(self) -> bool:
-        """The launcher outlives its PID namespace, unless a signal from outside ended it."""
+    def _launcher_has_ended_all(self) -> bool:
+        """It outlives what it started, unless a signal from outside ended it."""
+        init = self._launch and self._launch.init
         with suppress(subprocess.TimeoutExpired):
-            return self.process.wait(_LAUNCHER_EXIT_SECONDS) >= 0 or not self._init_is_running()
+            return self.process.wait(_LAUNCHER_EXIT_SECONDS) >= 0 or bool(init and not init.is_running())
         return False
-
-    def _init_is_running(self) -> bool:
-        return bool(self._launch and self._launch.init and self._launch.init.is_running())
 
     def _dismiss_watchdog(self) -> None:
         if self._watchdog:

@@ -12,7 +12,6 @@ from dshrig.cache import cached_value
 from dshrig.errors import Unavailable
 from dshrig.hosts.host import Host
 from dshrig.hosts.store import DERIVED
-from dshrig.process.jail import isolation
 from dshrig.progress import Progress
 from dshrig.replay.host_suite import CONTRACTS, suite_on
 from dshrig.replay.model import Checked, Result
@@ -73,7 +72,7 @@ def _suite_fingerprint() -> str:
         path for folder in folders for path in folder.rglob("*") if path.suffix in (".py", ".mjs", ".json")
     ]
     files += [*CONTRACTS.parent.glob("*.py"), Path(dshrig_fakes.__file__).with_name("mcp_server.py")]
-    digest = hashlib.sha256(repr((toolchain.node_version(), isolation())).encode())
+    digest = hashlib.sha256(toolchain.node_version().encode())
     for path in sorted(files):
         digest.update(path.read_bytes())
     return digest.hexdigest()[:16]

@@ -74,7 +74,7 @@ def _add_plugin(suite: Element, report: Report, plugin: PluginResult) -> None:
     )
     if report.fails(plugin):
         add_element(case, "failure", details, type=plugin.verdict, message=summary)
-    elif plugin.verdict == "unknown":
+    elif plugin.verdict == "unknown" or plugin.never_loads:
         add_element(case, "error", details, type=plugin.verdict, message=summary)
     elif plugin.verdict == "broken":
         add_element(case, "skipped", details, message=f"No regression, but already {summary}")

@@ -49,6 +49,8 @@ class PluginResult(msgspec.Struct, frozen=True, kw_only=True):
     doubt: str | None = None
     # Where the target refuses it: whether it runs cleanly when let through. None if that could not be told.
     works_if_admitted: bool | None = None
+    # It is `broken`, and loads on none of the hosts, so that nothing of it was compared.
+    never_loads: bool = False
     findings: list[Finding] = []
     # The names of what it adds to the target, by kind: tool, route, command, service and so on.
     contributions: dict[str, list[str]] = {}
@@ -114,5 +116,5 @@ class Report(msgspec.Struct, frozen=True, kw_only=True):
     def exit_code(self) -> int:
         if any(self.fails(plugin) for plugin in self.plugins):
             return 1
-        unjudged = any(plugin.verdict == "unknown" for plugin in self.plugins)
+        unjudged = any(plugin.verdict == "unknown" or plugin.never_loads for plugin in self.plugins)
         return 3 if unjudged or any(host.problem for host in self.hosts) else 0

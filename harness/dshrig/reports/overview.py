@@ -106,7 +106,11 @@ def _tone(verdict: Verdict, fails: bool) -> Tone:
 def _plugin_row(report: Report, plugin: PluginResult) -> Row:
     baseline = [report.baseline] if report.baseline else []
     hosts = {"target": [report.target], "baseline": baseline, "both": [*baseline, report.target]}
-    already = "already, so no regression" if plugin.verdict == "broken" and baseline else ""
+    already = (
+        "already, so no regression"
+        if plugin.verdict == "broken" and baseline and not plugin.never_loads
+        else ""
+    )
     return Row(
         name=plugin.name,
         version=plugin.version,

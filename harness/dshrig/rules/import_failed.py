@@ -44,6 +44,7 @@ def _explained(case: Case, row: Row, broken: BrokenImport) -> Problem:
         advice=advice,
         place=case.import_place(row, broken),
         lacking=(split_specifier(broken.specifier)[0],) if broken.missing == "package" else (),
+        is_certain=True,
     )
 
 

@@ -20,6 +20,8 @@ class Problem:
     partners: tuple[Plugin, ...] = ()
     # Services or packages whose absence is the cause. It is no fault of the plugin if others owed them.
     lacking: tuple[str, ...] = ()
+    # The source alone shows it, so nothing about the trial can be its cause.
+    is_certain: bool = False
 
 
 @dataclass(frozen=True)

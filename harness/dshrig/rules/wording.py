@@ -9,6 +9,8 @@ from dshrig.trial.observation import Fault, Observation
 NO_NETWORK = re.compile(
     r"Failed to fetch|fetch failed|Network ?Error|EAI_AGAIN|ENOTFOUND|ENETUNREACH|ECONNREFUSED|ETIMEDOUT"
 )
+# The code is wrong, whatever it was given.
+DEFECT = re.compile(r"is not (a function|a constructor|defined)|without inject|SyntaxError|the trial took")
 _VOLATILE = re.compile(r"<(?:host|trial)>[^\s'\")]*|\b[0-9a-f]{8,}(-[0-9a-f]{4,})*\b|\d+")
 
 

@@ -6,43 +6,34 @@ import json
 import subprocess
 from pathlib import Path
 from typing import cast
-from urllib.parse import unquote
 
 import msgspec
 from msgspec.structs import replace
 
-from dshrig import toolchain
 from dshrig.errors import Unavailable
 from dshrig.hosts.host import Host
 from dshrig.javascript.resolve import package_file
 from dshrig.manifest import read_manifest
-from dshrig.process.jail import Jail
-from dshrig.process.memory import wait_within
+from dshrig.process.bounds import bounds_for
 from dshrig.process.tree import ProcessTree
 from dshrig.scratch import scratch
+from dshrig.trial.confinement import Call, Reach, confine, denials, origin_of
 from dshrig.trial.imports import ImportChecker
-from dshrig.trial.limits import MEGABYTE, MEMORY_VARIABLE, memory_limit_mb, require_room
-from dshrig.trial.observation import Frame, Observation, Origin, Skip
+from dshrig.trial.limits import Supply
+from dshrig.trial.observation import Observation, Skip
 from dshrig.trial.output import OutputReader, skips_in
-from dshrig.trial.setup import PLACEHOLDER_KEY, PROFILE_NAME, Setup, TrialHome, node_for_host, write_profile
+from dshrig.trial.setup import PLACEHOLDER_KEY, PROFILE_NAME, Setup, TrialHome, placeholder, write_profile
 
 PROBE = Path(__file__).resolve().parent / "probe"
-# Stages import from each other, and dshrig is often installed under the home folder, which the jail hides.
-_OWN_CODE = PROBE.parents[1]
 # The probe ends a boot that stands still. This ends one that keeps moving and never arrives.
 _STALLS_PER_BOOT = 12
 _MIN_BOOT_SECONDS = 120
 
 
-class _Call(msgspec.Struct):
-    url: str
-    line: int
-
-
 class Blocked(msgspec.Struct, tag=True):
     """The watchdog's event: where the host's thread was when it stopped answering."""
 
-    stack: list[_Call]
+    stack: list[Call]
 
 
 class Began(msgspec.Struct, tag=True):
@@ -53,16 +44,22 @@ def run_trial(setup: Setup) -> Observation:
     with scratch("trial") as folder:
         home = TrialHome(folder)
         events = folder / "events.jsonl"
+        supply = Supply(folder)
         try:
             home.create()
             write_profile(setup, home.profile)
             events.touch()
-            output, timed_out = _boot(setup, home, events)
+            output, exceeded = _boot(setup, home, events)
         except OSError as error:
-            require_room(folder, str(error))
+            supply.require_enough(str(error))
             raise
-        seen = _read_events(events, home.profile, timed_out)
-        require_room(folder, output + msgspec.json.encode(seen).decode())
+        seen = _read_events(events, home.profile, exceeded == "time")
+        if exceeded and exceeded != "time":
+            # What it had sent by then would pass a plugin that was only quicker than the count.
+            seen = Observation(ending="vanished", during=seen.during)
+        skips = skips_in(output)
+        died = seen.ending == "vanished" and not exceeded and not any(map(setup.turns_away, skips))
+        supply.require_enough(output + msgspec.json.encode(seen).decode(), died=died)
         checker = ImportChecker(setup.host, home.profile)
         rows = tuple(
             replace(
@@ -74,9 +71,14 @@ def run_trial(setup: Setup) -> Observation:
             else row
             for row in seen.rows
         )
-        return _without_paths(
-            replace(seen, rows=rows, skips=skips_in(output), output=output), setup.host, home
+        given = {
+            plugin: frozenset(name for owner, name in setup.placeholders if owner == plugin)
+            for plugin, _ in setup.placeholders
+        }
+        seen = replace(
+            seen, placeholders=given, rows=rows, skips=skips, denials=tuple(denials(home)), output=output
         )
+        return _without_paths(seen, setup.host, home)
 
 
 def cordis_entry(host: Host) -> Path:
@@ -89,7 +91,8 @@ def cordis_entry(host: Host) -> Path:
     return entry
 
 
-def _boot(setup: Setup, home: TrialHome, events: Path) -> tuple[str, bool]:
+def _boot(setup: Setup, home: TrialHome, events: Path) -> tuple[str, str | None]:
+    """What the host printed, and the limit that ended it."""
     stages = [stage for stage in setup.stages if stage.applies_to(setup.plugins)]
     settings = {
         "events": str(events),
@@ -102,20 +105,19 @@ def _boot(setup: Setup, home: TrialHome, events: Path) -> tuple[str, bool]:
     settings_file = home.root / "probe.json"
     settings_file.write_text(json.dumps(settings), "utf-8")
     needed = [path for stage in stages for path in (stage.module.parent, *stage.readable)]
-    command = [*node_for_host(), "--import", (PROBE / "main.mjs").as_uri(), str(setup.host.entry)]
+    node, jail = confine(setup.host, home, Reach(readable=tuple(needed), hidden=setup.hidden), setup.sandbox)
+    command = [*node, "--import", (PROBE / "main.mjs").as_uri(), str(setup.host.entry)]
     command += ["--profile", PROFILE_NAME, "--port", "0", "--no-open"]
-    memory_mb = memory_limit_mb()
+    made_up = {name: placeholder(name) for _, name in setup.placeholders} | PLACEHOLDER_KEY
+    bounds = bounds_for(home.root)
     with ProcessTree(
         command,
         cwd=home.work,
-        env=home.environment() | PLACEHOLDER_KEY | {"DSHRIG_PROBE": str(settings_file)},
+        env=made_up | home.environment() | {"DSHRIG_PROBE": str(settings_file)},
         stdout=subprocess.PIPE,
         stderr=subprocess.STDOUT,
-        jail=Jail(
-            writable=(home.root,),
-            readable=(setup.host.root, toolchain.node().parent, _OWN_CODE, *needed),
-            hidden=setup.hidden,
-        ),
+        jail=jail,
+        bounds=bounds,
     ) as tree:
 
         def end_if_refused(skip: Skip) -> None:
@@ -124,12 +126,13 @@ def _boot(setup: Setup, home: TrialHome, events: Path) -> tuple[str, bool]:
                 tree.end()
 
         reader = OutputReader(cast(io.BufferedReader, tree.process.stdout), end_if_refused)
-        seconds = max(_MIN_BOOT_SECONDS, setup.stall_seconds * _STALLS_PER_BOOT)
-        exceeded = wait_within(tree.process, seconds, memory_mb * MEGABYTE)
+        tree.wait(max(_MIN_BOOT_SECONDS, setup.stall_seconds * _STALLS_PER_BOOT))
         tree.end()
         reader.join(setup.stall_seconds)
-    ended = f"dshrig: the trial took over {memory_mb} MB of memory, the limit that {MEMORY_VARIABLE} sets\n"
-    return (ended if exceeded == "memory" else "") + reader.text(), exceeded == "time"
+    ended = ""
+    if tree.exceeded and tree.exceeded != "time":
+        ended = f"dshrig: the trial took {bounds.passed(tree.exceeded)}\n"
+    return ended + reader.text(), tree.exceeded
 
 
 def _read_events(events: Path, profile: Path, timed_out: bool) -> Observation:
@@ -141,18 +144,10 @@ def _read_events(events: Path, profile: Path, timed_out: bool) -> Observation:
                 case Observation() as seen:
                     return seen
                 case Blocked(stack):
-                    return Observation(ending="blocked", ended_by=_origin(stack, profile), during=during)
+                    return Observation(ending="blocked", ended_by=origin_of(stack, profile), during=during)
                 case Began(stage):
                     during = stage
     return Observation(ending="stalled" if timed_out else "vanished", during=during)
-
-
-def _origin(stack: list[_Call], profile: Path) -> Origin:
-    prefix = f"{unquote(profile.as_uri())}/"
-    calls = [(unquote(call.url), call.line) for call in stack]
-    return Origin(
-        frames=tuple(Frame(url.removeprefix(prefix), line) for url, line in calls if url.startswith(prefix))
-    )
 
 
 def _without_paths(seen: Observation, host: Host, home: TrialHome) -> Observation:

@@ -12,9 +12,9 @@ from dshrig.cache import cached_value
 from dshrig.errors import Unavailable
 from dshrig.hosts.host import Host
 from dshrig.hosts.store import DERIVED
-from dshrig.process.jail import isolation
 from dshrig.progress import Progress
 from dshrig.trial.boot import run_trial
+from dshrig.trial.confinement import tier
 from dshrig.trial.observation import Observation, Row
 from dshrig.trial.output import last_words
 from dshrig.trial.setup import Setup
@@ -38,18 +38,20 @@ class StageFailed(Exception):
         self.stage = stage
 
 
-def control_of(host: Host, progress: Progress) -> Control:
+def control_of(host: Host, progress: Progress, sandbox: bool = True) -> Control:
     if not host.runs_profiles:
         raise Unavailable(
             f"This build of DSH {host.version} cannot run profiles. Try npm:{host.version}, if npm offers it."
         )
 
-    return _cached(host, (), lambda: _boot_empty(host), progress)
+    return _cached(host, (), sandbox, lambda: _boot_empty(host, sandbox), progress)
 
 
-def staged_control(host: Host, stages: tuple[Stage, ...], progress: Progress) -> Control:
+def staged_control(
+    host: Host, stages: tuple[Stage, ...], progress: Progress, sandbox: bool = True
+) -> Control:
     """The control, with what these stages find on the empty host."""
-    plain = control_of(host, progress)
+    plain = control_of(host, progress, sandbox)
     empty = tuple(
         replace(stage, settings=stage.control_settings, only_with=None)
         for stage in stages
@@ -60,7 +62,13 @@ def staged_control(host: Host, stages: tuple[Stage, ...], progress: Progress) ->
         disabled = tuple(row.id for row in plain.disabled)
         for _ in range(_STAGED_TRIES):
             seen = run_trial(
-                Setup(host=host, disabled_rows=disabled, stages=empty, stall_seconds=_STALL_SECONDS)
+                Setup(
+                    host=host,
+                    disabled_rows=disabled,
+                    stages=empty,
+                    sandbox=sandbox,
+                    stall_seconds=_STALL_SECONDS,
+                )
             )
             if seen.ending == "ready" and not seen.stage_failures:
                 return Control(seen, plain.disabled)
@@ -70,25 +78,28 @@ def staged_control(host: Host, stages: tuple[Stage, ...], progress: Progress) ->
         stage = next(stage for stage in stages if stage.name == name)
         raise StageFailed(stage, f"it fails on DSH {host.version} even with no plugin: {cause}")
 
-    return _cached(host, empty, boot, progress) if empty else plain
+    return _cached(host, empty, sandbox, boot, progress) if empty else plain
 
 
 def _cached(
-    host: Host, stages: tuple[Stage, ...], boot: Callable[[], Control], progress: Progress
+    host: Host, stages: tuple[Stage, ...], sandbox: bool, boot: Callable[[], Control], progress: Progress
 ) -> Control:
     def make() -> Control:
         progress(f"Booting DSH {host.version} empty")
         return boot()
 
-    name = f"{DERIVED}/{host.fingerprint}/control-{_observer_fingerprint(stages)}"
+    name = f"{DERIVED}/{host.fingerprint}/control-{_observer_fingerprint(stages, sandbox)}"
     return cached_value(name, Control, make, progress)
 
 
-def _boot_empty(host: Host) -> Control:
+def _boot_empty(host: Host, sandbox: bool) -> Control:
     disabled: tuple[Row, ...] = ()
     for _ in range(_MAX_ROUNDS):
         setup = Setup(
-            host=host, disabled_rows=tuple(row.id for row in disabled), stall_seconds=_STALL_SECONDS
+            host=host,
+            disabled_rows=tuple(row.id for row in disabled),
+            sandbox=sandbox,
+            stall_seconds=_STALL_SECONDS,
         )
         seen = run_trial(setup)
         faulty = tuple(row for row in seen.rows if row.state in ("failed", "pending"))
@@ -109,10 +120,10 @@ def _boot_empty(host: Host) -> Control:
     )
 
 
-def _observer_fingerprint(stages: tuple[Stage, ...]) -> str:
+def _observer_fingerprint(stages: tuple[Stage, ...], sandbox: bool) -> str:
     """A control is only comparable with trials that were observed in the same way."""
     digest = hashlib.sha256(
-        repr((toolchain.node_version(), isolation(), [stage.settings for stage in stages])).encode()
+        repr((toolchain.node_version(), tier(sandbox), [stage.settings for stage in stages])).encode()
     )
     folders = [Path(__file__).parent, *(stage.module.parent for stage in stages)]
     for path in sorted(path for folder in folders for path in folder.rglob("*")):

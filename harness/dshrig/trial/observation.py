@@ -12,6 +12,7 @@ State = Literal["pending", "loading", "active", "failed", "disabled", "disposed"
 # `aborted`: the host gave up and began to shut down. `stalled`: it waited for something that never came.
 # `blocked`: code held its only thread. `vanished`: it died with no last word, as when memory runs out.
 Ending = Literal["ready", "aborted", "exited", "stalled", "blocked", "vanished"]
+DenialKind = Literal["network", "read", "write", "process", "addon", "variable"]
 
 
 class Frame(Struct, frozen=True):
@@ -92,6 +93,14 @@ class Log(Origin, frozen=True, kw_only=True):
     timer: Origin | None = None
 
 
+class Denial(Origin, frozen=True, kw_only=True):
+    """Something that the trial's isolation kept from the host or a plugin."""
+
+    kind: DenialKind
+    # An address, a path, a program or a variable's name.
+    target: str
+
+
 class Skip(Struct, frozen=True, kw_only=True):
     """A bundle or row that the host chose to leave out."""
 
@@ -121,6 +130,9 @@ class Observation(Struct, frozen=True, kw_only=True, tag=True):
     timers_at_last_stage: tuple[Origin, ...] = ()
     logs: tuple[Log, ...] = ()
     skips: tuple[Skip, ...] = ()
+    denials: tuple[Denial, ...] = ()
+    # By plugin, the variables that were given a made-up value for it.
+    placeholders: dict[str, frozenset[str]] = {}
     # What each stage found, by name, and the stage in which the host ended, if it ended in one.
     stages: dict[str, Any] = {}
     during: str | None = None

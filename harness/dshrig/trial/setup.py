@@ -1,7 +1,6 @@
 """What a trial boots, and the throwaway home that it is written to."""
 
 import json
-import os
 import shutil
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -13,15 +12,19 @@ from dshrig.javascript.packages import split_specifier
 from dshrig.long_paths import unlimited
 from dshrig.plugins.plugin import Plugin
 from dshrig.plugins.secrets import SECRET_FILES
+from dshrig.process.environment import throwaway_environment
 from dshrig.trial.observation import Skip
 from dshrig.trial.stage import Stage
 
 PROFILE_NAME = "dshrig"
 _APP_BUNDLES = ("@deepseek-ai/dsh-base", "@deepseek-ai/dsh-web-app")
-# What programs need to start at all. Nothing else of the user's environment gets in.
-_INHERITED = ("PATH", "LANG", "LC_ALL", "TZ", "SYSTEMROOT", "SYSTEMDRIVE", "WINDIR", "COMSPEC", "PATHEXT")
 # With no key at all, some hosts offer no models, and a plugin that builds on them would seem to have broken.
 PLACEHOLDER_KEY = {"DEEPSEEK_API_KEY": "dshrig-placeholder"}
+
+
+def placeholder(variable: str) -> str:
+    is_address = variable.endswith(("URL", "URI", "ENDPOINT"))
+    return "https://dshrig-placeholder.invalid" if is_address else "dshrig-placeholder"
 
 
 def node_for_host() -> list[str]:
@@ -42,6 +45,9 @@ class Setup:
     # Folders that plugin code must not see, besides the user's home.
     hidden: tuple[Path, ...] = ()
     stages: tuple[Stage, ...] = ()
+    # Plugins' names, each with a variable that gets a made-up value where the user would set a real one.
+    placeholders: frozenset[tuple[str, str]] = frozenset()
+    sandbox: bool = True
     stall_seconds: float
 
     def turns_away(self, skip: Skip) -> list[Plugin]:
@@ -93,11 +99,7 @@ class TrialHome:
         return [(spelling, label) for folder, label in folders for spelling in (folder.as_uri(), str(folder))]
 
     def environment(self) -> dict[str, str]:
-        environment = {name: os.environ[name] for name in _INHERITED if name in os.environ}
-        return environment | {
-            "PATH": os.pathsep.join([str(toolchain.node().parent), environment.get("PATH", os.defpath)]),
-            **dict.fromkeys(("HOME", "USERPROFILE", "APPDATA", "LOCALAPPDATA"), str(self.home)),
-            **dict.fromkeys(("TMPDIR", "TEMP", "TMP"), str(self.temp)),
+        return throwaway_environment(self.home, self.temp, toolchain.node().parent) | {
             "DSH_HOME": str(self.dsh_home),
             "DSH_TELEMETRY_DISABLED": "1",
             "NO_COLOR": "1",

@@ -71,6 +71,7 @@ class PluginCheck(Check):
             *("dshrig", "gate", *request.plugins, "--from", request.baseline or good.spec, "--to", bad.spec),
             *(("--config", str(request.config.path)) if request.config else ()),
             *(word for package in request.allow_scripts for word in ("--allow-scripts", package)),
+            *(() if request.sandbox else ("--no-sandbox",)),
             *(() if request.browser else ("--no-browser",)),
             *(() if request.timeout == DEFAULT_TIMEOUT_SECONDS else ("--timeout", f"{request.timeout:g}")),
         ]

@@ -40,6 +40,7 @@ class Outcome(Struct, frozen=True, kw_only=True):
 class Options(Struct, frozen=True, kw_only=True):
     allow_scripts: tuple[str, ...]
     browser: bool
+    sandbox: bool = True
     timeout: float
     config: Config | None
 

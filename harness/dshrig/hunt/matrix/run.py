@@ -20,10 +20,10 @@ from dshrig.hunt.matrix.ranges import with_results
 from dshrig.hunt.matrix.shard import Shard
 from dshrig.hunt.matrix.subjects import Subject, claims, subjects_of
 from dshrig.plugins.sources import locate_all
-from dshrig.process.jail import isolation
 from dshrig.progress import Progress, silent
 from dshrig.reports.matrix import HostChanges, Matrix
 from dshrig.scratch import scratch
+from dshrig.trial.confinement import isolation
 
 _REUSED = "Cells that an earlier run had finished with the same inputs were reused. --rerun boots them again."
 
@@ -92,7 +92,11 @@ class _Runner:
     ) -> None:
         gate = request.gate
         self.options = Options(
-            allow_scripts=gate.allow_scripts, browser=gate.browser, timeout=gate.timeout, config=gate.config
+            allow_scripts=gate.allow_scripts,
+            browser=gate.browser,
+            sandbox=gate.sandbox,
+            timeout=gate.timeout,
+            config=gate.config,
         )
         self.fleet = Fleet(request.workers, {one.name: one.tarball for one in subjects if one.tarball})
         self.recalled: set[Job] = set()
@@ -103,7 +107,7 @@ class _Runner:
         self._outcomes: dict[Job, Outcome] = {}
         # What other machines found is kept apart: they may run another system.
         elsewhere = sorted({spec for spec in request.workers if spec != LOCAL})
-        machine = (sys.platform, toolchain.node_version(), isolation(), elsewhere)
+        machine = (sys.platform, toolchain.node_version(), isolation(gate.sandbox), elsewhere)
         self._setting = digest(code_digest(), machine, self.options)
 
     def decide(self, share: Sequence[tuple[Subject, Column]]) -> dict[tuple[str, str], Decided]:

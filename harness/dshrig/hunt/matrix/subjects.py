@@ -44,10 +44,12 @@ def subjects_of(
 ) -> tuple[list[Subject], list[str]]:
     """The plugins in the user's order, and notes on the settings."""
     progress("Packing the plugins")
-    packed = pack(sources, folder / "packed", request.allow_scripts)
+    packed = pack(sources, folder / "packed", request.allow_scripts, request.sandbox)
     tarballs = {source: one for source, one in packed.items() if isinstance(one, Path)}
     shipped = [replace(source, kind="tarball", location=str(path)) for source, path in tarballs.items()]
-    installed = dict(zip(tarballs, install(shipped, folder, request.allow_scripts, silent), strict=True))
+    installed = dict(
+        zip(tarballs, install(shipped, folder, request.allow_scripts, silent, request.sandbox), strict=True)
+    )
     found = [installed[source] if isinstance(one, Path) else one for source, one in packed.items()]
     _, notes = configured(found, request.config)
     if request.config and len(found) > 1:

@@ -72,6 +72,7 @@ def run_job(job: Job, orders: Orders, tarballs: list[Path]) -> Outcome:
             baseline=job.baseline and orders.hosts[job.baseline],
             target=orders.hosts[job.target],
             allow_scripts=options.allow_scripts,
+            sandbox=options.sandbox,
             browser=options.browser and not job.is_census,
             timeout=options.timeout,
             hidden=tuple(map(Path, orders.hidden)),

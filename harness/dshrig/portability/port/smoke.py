@@ -41,7 +41,7 @@ class Offer:
 def server_options(*, sandbox: bool) -> list[str]:
     if sandbox and not has_sandbox():
         raise Unavailable(
-            "The smoke test runs in a sandbox, which needs Linux with user namespaces. "
+            "The smoke test runs in a sandbox, which needs Linux with user namespaces or Landlock. "
             "Use a container, or pass --no-sandbox for a plugin that you trust."
         )
     return ["--sandbox"] if sandbox else []

@@ -2,6 +2,8 @@
 import { spawn } from 'node:child_process'
 import { text } from 'node:stream/consumers'
 import { fileURLToPath } from 'node:url'
+import { ownPorts } from '../../trial/floor/network.mjs'
+import { startOwnProgram } from '../../trial/floor/processes.mjs'
 import { settings as probe } from '../../trial/probe/settings.mjs'
 
 // Taken before any plugin can change it.
@@ -17,8 +19,8 @@ export async function run(root, settings) {
   const origin = `${server.protocol ?? 'http:'}//127.0.0.1:${server.port}`
   const url = root.get('connection')?.authenticatedUrl?.(origin) ?? origin
   /** @type {import('./visit.mjs').Order} */
-  const order = { ...settings, url, profile: probe.profile, stallMs: probe.stallMs, patient: probe.patientWith.length > 0 }
-  const child = spawn(process.execPath, [fileURLToPath(new URL('visit.mjs', import.meta.url))], { env, windowsHide: true })
+  const order = { ...settings, url, profile: probe.profile, stallMs: probe.stallMs, patient: probe.patientWith.length > 0, ports: ownPorts() }
+  const child = startOwnProgram(() => spawn(process.execPath, [fileURLToPath(new URL('visit.mjs', import.meta.url))], { env, windowsHide: true }))
   child.stdin.end(JSON.stringify(order))
   const [answer, complaint] = await Promise.all([text(child.stdout), text(child.stderr), new Promise((resolve) => child.on('close', resolve))])
   const secrets = [...new URL(url).searchParams.values()]

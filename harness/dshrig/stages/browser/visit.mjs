@@ -16,14 +16,13 @@ import { Traffic } from './traffic.mjs'
  * @property {Record<string, string>} bundles
  * @property {number} stallMs How long the page may stand still.
  * @property {boolean} patient Whether this trial repeats one that showed a loss.
+ * @property {(number | undefined)[][]} [ports] Where the loopback is shared: each port of the trial, and the real one.
  */
 
 const TURN_MS = 40
 const QUIET_TURNS = 3
 const WATCH_MS = 500
 const FLAGS = [
-  // Not every system lets a trial have a network of its own.
-  '--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1',
   '--no-proxy-server',
   '--disable-gpu',
   '--disable-software-rasterizer',
@@ -114,6 +113,13 @@ async function visit(browser) {
   return mayHaveFindings(seen) ? { ...seen, screenshot: (await page.screenshot()).toString('base64') } : seen
 }
 
+/** The page reaches the trial's own ports and nothing else, also where no kernel sees to that. */
+function addressRules() {
+  const names = ['127.0.0.1', 'localhost']
+  const own = order.ports?.flatMap(([port, real]) => names.map((name) => `MAP ${name}:${port} 127.0.0.1:${real}`))
+  return `--host-resolver-rules=${[...(own ?? names.map((name) => `EXCLUDE ${name}`)), 'MAP * ~NOTFOUND'].join(', ')}`
+}
+
 /** @param {any} error */
 function failed(error) {
   return { failure: String(error.message).split('\n')[0] }
@@ -124,7 +130,7 @@ const { chromium } = createRequire(import.meta.url)(order.playwright)
 process.chdir(tmpdir())
 const env = process.platform === 'linux' ? { ...process.env, TMPDIR: '.' } : process.env
 const result = await chromium
-  .launch({ executablePath: order.browser, args: FLAGS, env, timeout: 0 })
+  .launch({ executablePath: order.browser, args: [...FLAGS, addressRules()], env, timeout: 0 })
   .then((/** @type {any} */ browser) => Promise.race([visit(browser), blocked(browser)]))
   .catch(failed)
 // Playwright kills its browser as this process exits, which is much quicker than closing it.

@@ -1,0 +1,130 @@
+// Connections beyond the trial's own ports.
+import dgram from 'node:dgram'
+import dns from 'node:dns'
+import net from 'node:net'
+import { join, resolve, sep } from 'node:path'
+import { around, existsSync, fail, floor, readFileSync, readdirSync, record, refusal, writeFileSync } from './record.mjs'
+
+const LOOPBACK = '127.0.0.1'
+const LOCAL = /^\[?(localhost|(::ffff:)?127(\.\d+){3}|::1?|0\.0\.0\.0)\]?$/i
+const PIPE = -1
+
+export const kernelOwnsPorts = () => floor.tier === 'namespaces' || floor.tier === 'landlock'
+
+/**
+ * Kept in files, which the host's other threads can read too.
+ * @param {unknown} port
+ */
+function realPort(port) {
+  const file = join(floor.ports, String(Number(port)))
+  return existsSync(file) ? Number(readFileSync(file, 'utf8')) : undefined
+}
+
+/** The real port for each that the trial knows. Undefined where the kernel keeps its ports apart. */
+export function ownPorts() {
+  return kernelOwnsPorts() ? undefined : readdirSync(floor.ports).map((port) => [Number(port), realPort(port)])
+}
+
+/** @type {Set<string>} */
+const ownPipes = new Set()
+
+/**
+ * @param {any[]} args Of `Socket.connect`, in any of its forms.
+ * @returns {[any, Function | undefined]}
+ */
+function connection(args) {
+  const [first, second] = Array.isArray(args[0]) ? args[0] : args
+  const listener = (Array.isArray(args[0]) ? args[0] : args).find((/** @type {unknown} */ one) => typeof one === 'function')
+  if (typeof first === 'object') return [first ?? {}, listener]
+  return [Number.isNaN(Number(first)) ? { path: first } : { port: first, host: typeof second === 'string' ? second : undefined }, listener]
+}
+
+/** @param {(options: any) => object | undefined} change */
+function onConnect(change) {
+  around(net.Socket.prototype, 'connect', (proceed, args) => {
+    const [options, listener] = connection(args)
+    const changes = change(options)
+    if (changes) args.splice(0, args.length, { ...options, ...changes }, listener)
+    return proceed()
+  })
+}
+
+/** A port that the trial asks for is really a free one, so that two trials never meet. */
+export function ownLoopback() {
+  around(net.Server.prototype, '_listen2', (proceed, args, server) => {
+    const [path, asked, type, , descriptor] = args
+    if (type === PIPE) ownPipes.add(path)
+    if (type === PIPE || typeof descriptor === 'number') return proceed()
+    args.splice(0, 3, LOOPBACK, realPort(asked) ?? 0, 4)
+    proceed()
+    const real = server.address()?.port
+    for (const port of real ? [asked || real, real] : []) writeFileSync(join(floor.ports, String(port)), String(real))
+    return undefined
+  })
+  onConnect(({ path, host, port }) => (!path && LOCAL.test(host || LOOPBACK) && realPort(port) ? { host: LOOPBACK, port: realPort(port) } : undefined))
+}
+
+/**
+ * @param {string} host
+ * @param {unknown} port
+ */
+function isDenied(host, port) {
+  if (LOCAL.test(host) && realPort(port)) return false
+  record('network', `${host}:${port}`)
+  return floor.tier === 'node'
+}
+
+/** @param {string} path */
+function isOwnPipe(path) {
+  return ownPipes.has(path) || floor.writable.some((folder) => resolve(path).startsWith(folder + sep))
+}
+
+/**
+ * A look-up that fails is the way to fail a connection with all of its usual events.
+ * @param {Error} error
+ */
+const failing = (error) => ({ path: undefined, host: 'denied.invalid', port: 1, lookup: (/** @type {any[]} */ ...args) => fail(error, args, 'callback') })
+
+function guardNames() {
+  for (const [holder, style] of /** @type {const} */ ([[dns, 'callback'], [dns.promises, 'promise']])) {
+    for (const owner of [holder, holder.Resolver.prototype]) {
+      for (const name of Object.keys(holder).filter((key) => /^(lookup|resolve|reverse)/.test(key))) {
+        around(owner, name, (proceed, args) => {
+          if (name === 'lookup' && (!args[0] || LOCAL.test(args[0]) || net.isIP(args[0]))) return proceed()
+          record('network', String(args[0]))
+          return fail(refusal('ENOTFOUND', `looking up ${args[0]}`), args, style)
+        })
+      }
+    }
+  }
+}
+
+export function guardNetwork() {
+  if (kernelOwnsPorts()) {
+    around(net.Server.prototype, '_listen2', (proceed, [path, , type], server) => {
+      proceed()
+      if (type === PIPE) ownPipes.add(path)
+      else if (server.address()) writeFileSync(join(floor.ports, String(server.address().port)), String(server.address().port))
+    })
+  }
+  onConnect(({ path, host, port }) => {
+    if (path && !isOwnPipe(path)) record('network', path)
+    if (path) return floor.tier === 'node' && !isOwnPipe(path) ? failing(refusal('EACCES', `connecting to ${path}`)) : undefined
+    if (!isDenied(host || 'localhost', port)) return undefined
+    return failing(refusal(LOCAL.test(host || LOOPBACK) ? 'ECONNREFUSED' : 'ENETUNREACH', `connecting to ${host || 'localhost'}:${port}`))
+  })
+  // It connects later, when the plugin that called is no longer on the stack.
+  around(globalThis, 'fetch', (proceed, [input]) => {
+    const url = URL.parse(input?.url ?? String(input))
+    if (url?.hostname) isDenied(url.hostname, url.port || (url.protocol === 'https:' ? 443 : 80))
+    return proceed()
+  })
+  // A socket that sends or connects is bound first.
+  around(dgram.Socket.prototype, 'bind', (proceed, _, socket) => {
+    record('network', 'UDP')
+    if (kernelOwnsPorts()) return proceed()
+    process.nextTick(() => socket.emit('error', refusal('ENETUNREACH', 'UDP')))
+    return socket
+  })
+  if (floor.tier === 'node') guardNames()
+}
