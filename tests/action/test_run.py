@@ -67,6 +67,17 @@ def test_the_cache_key_changes_with_what_is_cached_and_not_with_each_run(tmp_pat
     assert key_after_caching("host/a") == key_after_caching("host") != key_after_caching("host/b")
 
 
+@pytest.mark.parametrize(("version", "is_kept"), [(None, True), ("0.4.0", False)])
+def test_no_host_is_dropped_while_a_tag_is_not_known(tmp_path, monkeypatch, version, is_kept):
+    monkeypatch.setenv("DSHRIG_CACHE", str(tmp_path / "cache"))
+    (marker := _made(tmp_path / "cache/hosts/npm-0.3.0") / ".dshrig-entry").touch()
+    report = json.loads((ROOT / "tests/reports/format-1.json").read_bytes())
+    report["hosts"][-1] |= {"requested": "latest", "version": version}
+    (tmp_path / "report.json").write_text(json.dumps(report))
+    run.cache_digest(tmp_path / "report.json")
+    assert marker.exists() == is_kept
+
+
 @pytest.mark.real_host
 def test_the_main_step_explains_a_regression_and_drops_unused_hosts(repository, tmp_path):
     from dshrig.cache import cache_dir
