@@ -20,7 +20,10 @@ NO_ADAPTERS = {
 
 @pytest.mark.real_host
 def test_the_reference_meets_every_requirement(conform, leftovers):
-    outcome = conform(suite="kernel")
+    # Named, since a mirror's `latest` may be a release that it cannot serve.
+    serve = f'"{sys.executable}" -P -m dshrig serve {{plugin}} --host 0.2.1-rc.2'
+    options = "--plugin-config {config} --hints {hints} --project {project}"
+    outcome = conform(f"--command={serve} {options}", suite="kernel")
     assert outcome.status == 0, outcome.output
     assert sys.platform == "win32" or outcome.having("skip") == set()
     assert leftovers() == []

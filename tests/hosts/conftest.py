@@ -4,7 +4,9 @@ import io
 import json
 import os
 import shlex
+import shutil
 import socket
+import subprocess
 import sys
 import tarfile
 import threading
@@ -14,6 +16,7 @@ from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 import pytest
 
 from dshrig import toolchain
+from dshrig.cache import cache_dir
 
 DSH = "@deepseek-ai/dsh"
 
@@ -23,6 +26,27 @@ def cache(tmp_path, monkeypatch):
     folder = tmp_path / "the cache 缓存"
     monkeypatch.setenv("DSHRIG_CACHE", str(folder))
     return folder
+
+
+@pytest.fixture(scope="module")
+def real_pnpm():
+    assert toolchain.pnpm("--version", cwd=toolchain.node().parent).stdout.strip() == toolchain.PNPM_VERSION
+    return cache_dir() / f"tools/pnpm-{toolchain.PNPM_VERSION}"
+
+
+@pytest.fixture
+def pnpm(real_pnpm, cache):
+    shutil.copytree(real_pnpm, cache / "tools" / real_pnpm.name, symlinks=True)
+
+
+@pytest.fixture
+def dshrig(tmp_path):
+    def run(*words, module="dshrig"):
+        command = [sys.executable, "-m", module, *map(str, words)]
+        result = subprocess.run(command, cwd=tmp_path, capture_output=True, encoding="utf-8")
+        return result.returncode, " ".join(f"{result.stdout} {result.stderr}".split())
+
+    return run
 
 
 def write_package(folder, name, version="1.0.0", files=(), **fields):
@@ -46,11 +70,11 @@ def runtime_script(tmp_path):
     if sys.platform == "win32":
         pytest.skip("the stand-in executable is a shell script")
 
-    def make(version, *, profiles=True):
+    def make(version, *, profiles=True, **fields):
         snapshot = tmp_path / f"snapshot-{version}"
         name = DSH if profiles else f"{DSH}-agent"
         write_package(snapshot, "closure", dependencies={name: "*"})
-        main = write_package(snapshot / "node_modules" / name, name, version, ["lib/bin.js"])
+        main = write_package(snapshot / "node_modules" / name, name, version, ["lib/bin.js"], **fields)
         (main / "helper").write_text("#!/bin/sh\n", encoding="utf-8")
         code = f"process.pkg = {json.dumps({'entrypoint': str(main / 'lib/bin.js')})}"
         return f"#!/bin/sh\nexec {shlex.join([str(toolchain.node()), '-e', code])}\n"
@@ -66,8 +90,10 @@ class Registry(ThreadingHTTPServer):
         self.url = f"http://127.0.0.1:{self.server_port}"
         self.pages = {}
         self.requests = []
+        # Starts of the paths that get a server error.
+        self.failing = ()
 
-    def add_npm(self, name, version, published="2024-01-01T00:00:00.000Z", **fields):
+    def add_npm(self, name, version, published="2024-01-01T00:00:00.000Z", tag="latest", **fields):
         manifest = {"name": name, "version": version, **fields}
         buffer = io.BytesIO()
         with tarfile.open(fileobj=buffer, mode="w:gz") as archive:
@@ -79,7 +105,7 @@ class Registry(ThreadingHTTPServer):
         self.pages[path] = buffer.getvalue()
         digest = base64.b64encode(hashlib.sha512(buffer.getvalue()).digest()).decode()
         page = json.loads(self.pages.get(f"/{name}", '{"versions": {}, "time": {}}'))
-        page |= {"name": name, "dist-tags": {"latest": version}}
+        page |= {"name": name, "dist-tags": page.get("dist-tags", {}) | {tag: version}}
         dist = {"tarball": self.url + path, "integrity": f"sha512-{digest}"}
         page["versions"][version] = manifest | {"dist": dist}
         page["time"][version] = published
@@ -110,7 +136,8 @@ class Handler(BaseHTTPRequestHandler):
     def do_GET(self):
         self.server.requests.append(self.path)
         content = self.server.pages.get(self.path.replace("%2f", "/").replace("%2F", "/"))
-        self.send_response(404 if content is None else 200)
+        status = 404 if content is None else 200
+        self.send_response(500 if self.path.startswith(self.server.failing) else status)
         self.send_header("Content-Type", "text/html" if "/simple/" in self.path else "application/json")
         self.send_header("Content-Length", str(len(content or b"")))
         self.end_headers()

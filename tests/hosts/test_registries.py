@@ -1,13 +1,10 @@
 import os
-import shutil
 import subprocess
 import sys
 
 import pytest
 from typer.testing import CliRunner
 
-from dshrig import toolchain
-from dshrig.cache import cache_dir
 from dshrig.cli.hosts import app
 from dshrig.errors import InputError, Unavailable
 from dshrig.hosts.obtain import obtain
@@ -15,17 +12,6 @@ from dshrig.hosts.releases import Catalogue, Release
 from dshrig.progress import silent
 
 DSH = "@deepseek-ai/dsh"
-
-
-@pytest.fixture(scope="module")
-def real_pnpm():
-    assert toolchain.pnpm("--version", cwd=toolchain.node().parent).stdout.strip() == toolchain.PNPM_VERSION
-    return cache_dir() / f"tools/pnpm-{toolchain.PNPM_VERSION}"
-
-
-@pytest.fixture
-def pnpm(real_pnpm, cache):
-    shutil.copytree(real_pnpm, cache / "tools" / real_pnpm.name, symlinks=True)
 
 
 def test_both_registries_are_merged_and_remembered(registry, go_offline):
@@ -55,18 +41,13 @@ def test_no_network_is_named_without_the_password(cache, go_offline, spec):
     assert "hunter2" not in str(raised.value)
 
 
-def test_a_cached_wheel_needs_no_process_and_is_the_latest_offline(
-    registry, runtime_script, go_offline, monkeypatch
-):
+def test_a_cached_wheel_needs_no_process(registry, runtime_script, go_offline, monkeypatch):
     registry.add_wheel("0.3.0rc1", runtime_script("0.3.0-rc.1"))
     host = obtain("0.3.0-rc.1")
     assert (host.version, host.source, host.runs_profiles) == ("0.3.0-rc.1", "pypi", True)
     assert os.access(host.packages[DSH].directory / "helper", os.X_OK)
     assert not list(host.root.parent.rglob("runtime-exe"))
     go_offline()
-    steps = []
-    assert obtain("latest", steps.append) == host
-    assert "PyPI did not answer: using its last list, which may be out of date" in steps
     monkeypatch.delattr(subprocess, "Popen")
     assert obtain("V0.3.0RC1") == obtain("pypi:0.3.0rc1") == host
 

@@ -35,6 +35,7 @@ def test_versions_sort_by_precedence():
 
 def test_a_prefix_picks_the_registry():
     assert parse_release("NPM:v0.1.0rc8") == ReleaseSpec("0.1.0-rc.8", ("npm",))
-    assert parse_release("Latest") == ReleaseSpec("latest", ("pypi", "npm"))
+    assert parse_release("Latest") == ReleaseSpec(None, ("pypi", "npm"), "latest")
+    assert parse_release("npm:beta") == ReleaseSpec(None, ("npm",), "beta")
     with pytest.raises(InputError, match="names no version"):
         parse_release("pypi:--help")

@@ -192,9 +192,10 @@ def test_baselines(folder, content):
 def test_host_specs(text):
     with suppress(InputError):
         if release := parse_release(text):
-            assert npm_spelling(release.version) == release.version
-            assert not {*"/\\: \n\0"} & {*release.version}
-            assert oldest_first([release.version, "0.0.0-0"])[0] == "0.0.0-0"
+            assert not {*"/\\: \n\0"} & {*(release.version or release.tag)}
+            if release.version:
+                assert npm_spelling(release.version) == release.version
+                assert oldest_first([release.version, "0.0.0-0"])[0] == "0.0.0-0"
 
 
 @fuzz

@@ -35,6 +35,7 @@ def test_a_plan_is_read_as_editors_save_it(tmp_path, encoding):
         ({"name": "dshrig"}, "ending in -mcp"),
         ({"name": "../x-mcp"}, "ending in -mcp"),
         ({"host": "npm:latest"}, "would change"),
+        ({"host": "next"}, "would change"),
         ({"host": "Installed"}, "would change"),
         ({"env": ["KEY=hunter2"]}, "name alone"),
     ],

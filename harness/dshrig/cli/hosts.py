@@ -23,7 +23,7 @@ def list_hosts(
 @app.command()
 def fetch(
     hosts: Annotated[
-        list[str], typer.Argument(metavar="HOST...", help="A version, latest, npm:V or pypi:V.")
+        list[str], typer.Argument(metavar="HOST...", help="A version, a tag such as latest, npm:V or pypi:V.")
     ],
 ) -> None:
     """Download hosts now, for use offline."""
@@ -76,6 +76,7 @@ def _show_cached() -> None:
 
 def _show_available() -> None:
     from dshrig.cli.display import progress_display
+    from dshrig.errors import Unavailable
     from dshrig.hosts.releases import Catalogue
 
     with progress_display() as progress:
@@ -84,9 +85,12 @@ def _show_available() -> None:
     typer.echo("\nOn offer")
     width = max(len(release.version) for release in releases)
     for release in releases:
-        typer.echo(f"  {release.version:<{width}}  {', '.join(release.sources)}")
+        tags = ", ".join(sorted(tag for tag, version in catalogue.tags.items() if version == release.version))
+        typer.echo(f"  {release.version:<{width}}  {', '.join(release.sources)}{tags and f'  ({tags})'}")
     for failure in catalogue.failures.values():
         typer.echo(f"This list may be out of date. {failure}", err=True)
+    if catalogue.failures:
+        raise typer.Exit(Unavailable.exit_code)
 
 
 def _megabytes(size: int) -> str:

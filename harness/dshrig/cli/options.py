@@ -6,8 +6,8 @@ from typing import Annotated
 import typer
 
 HOST_FORMS = (
-    "HOST is a version (0.1.2-rc.1 or 0.1.2rc1), latest, installed, npm:VERSION, pypi:VERSION, "
-    "or the folder of an installation or a built checkout."
+    "HOST is a version (0.1.2-rc.1 or 0.1.2rc1), an npm tag (latest, next), installed, "
+    "npm:VERSION, pypi:VERSION, or the folder of an installation or a built checkout."
 )
 
 PLUGIN_FORMS = "A folder, a tarball, an npm spec or sample:NAME."

@@ -17,7 +17,9 @@ from dshrig.gate.privacy import private_folders, private_setup
 from dshrig.gate.request import Request
 from dshrig.gate.staging import Staged, stage_hosts
 from dshrig.gate.summary import checks, host_summary
+from dshrig.hosts.engines import UnfitNode
 from dshrig.hosts.host import Host
+from dshrig.hosts.notes import target_notes
 from dshrig.hosts.obtain import obtain
 from dshrig.hosts.store import damage_to
 from dshrig.plugins.install import install
@@ -87,6 +89,7 @@ def run_gate(request: Request, progress: Progress = silent) -> Report:
         sides = [_unless_damaged(side) for side in sides]
         if any(side.problem for side in sides):
             benches, results = [], {}
+    notes = [*notes, *target_notes(request.target, sides[-1].host, sides[0].host)]
     changes: list[Change] = []
     if len(benches) > 1:
         results, changes = _with_explanations(results, benches[0].host, benches[1].host, progress)
@@ -120,6 +123,8 @@ def _ready(spec: str, progress: Progress) -> _Side:
         host = obtain(spec, progress)
         side = replace(side, host=host)
         return replace(side, control=control_of(host, progress))
+    except UnfitNode as error:
+        return replace(side, host=error.host, problem=str(error))
     except Unavailable as error:
         return replace(side, problem=str(error))
 

@@ -5,11 +5,12 @@ from pathlib import Path
 from dshrig.cache import cache_entry
 from dshrig.errors import InputError, Unavailable
 from dshrig.hosts.directory import from_directory
+from dshrig.hosts.engines import require_node
 from dshrig.hosts.host import Host
 from dshrig.hosts.installed import installed_host
 from dshrig.hosts.npm import install_release
 from dshrig.hosts.releases import Catalogue, remembered_sources
-from dshrig.hosts.spec import INSTALLED, LATEST, REGISTRIES, Registry, ReleaseSpec, parse_release
+from dshrig.hosts.spec import INSTALLED, REGISTRIES, Registry, ReleaseSpec, release_meant
 from dshrig.hosts.store import DERIVED, is_stored, stored_host
 from dshrig.hosts.wheel import download_wheel
 from dshrig.progress import Progress, silent
@@ -18,11 +19,15 @@ _MAX_LISTED = 15
 
 
 def obtain(spec: str, progress: Progress = silent) -> Host:
-    """The host that `spec` names. It and its derived data are safe from pruning until this process ends."""
-    if release := parse_release(spec):
+    """The host that `spec` names. It and its derived data are safe from pruning until this process ends.
+
+    Raises UnfitNode for one that dshrig's Node must not run. It stays cached.
+    """
+    if release := release_meant(spec):
         host = _Fetcher(progress).release(release)
     else:
         host = _local(spec.strip(), progress)
+    require_node(host)
     cache_entry(f"{DERIVED}/{host.fingerprint}", lambda folder: None)
     return host
 
@@ -36,8 +41,8 @@ def _local(spec: str, progress: Progress) -> Host:
     except (OSError, RuntimeError) as error:
         raise InputError(f"The host cannot be read: {error}. Check the path and its permissions.") from error
     raise InputError(
-        f"{spec!r} is neither a DSH version nor a folder. Name a version such as 0.1.2-rc.1, `latest`, "
-        "`installed`, npm:VERSION, pypi:VERSION, or the folder of a checkout or an installation."
+        f"{spec!r} is neither a DSH version nor a folder. Name a version such as 0.1.2-rc.1, a tag such as "
+        "`latest`, `installed`, npm:VERSION, pypi:VERSION, or the folder of a checkout or an installation."
     )
 
 
@@ -47,11 +52,7 @@ class _Fetcher:
         self._catalogue = Catalogue(progress)
 
     def release(self, spec: ReleaseSpec) -> Host:
-        version = spec.version
-        if version == LATEST:
-            version = self._catalogue.releases(spec.registries)[-1].version
-            doubt = ", as far as is known without every registry" if self._catalogue.failures else ""
-            self._progress(f"The latest DSH is {version}{doubt}")
+        version = spec.version or self._tagged(str(spec.tag), spec.registries)
         if spec.registries != REGISTRIES:
             return self._from(spec.registries[0], version)
         try:
@@ -62,6 +63,25 @@ class _Fetcher:
                     self._progress(f"Using the cached {registry}:{version}, as nothing else could be fetched")
                     return self._from(registry, version)
             raise
+
+    def _tagged(self, tag: str, registries: tuple[Registry, ...]) -> str:
+        version = self._catalogue.tagged(tag)
+        if version is None:
+            raise InputError(
+                f"{tag!r} is neither a DSH version nor a folder, and npm has no such tag. "
+                f"Its tags: {', '.join(sorted(self._catalogue.tags)) or 'none'}."
+            )
+        # The user named no version, so one that cannot be had is not their mistake.
+        if version not in self._catalogue.listing("npm"):
+            raise Unavailable(f"npm's `{tag}` is {version}, which it does not offer. Name a version.")
+        needs_wheel = "npm" not in registries and not is_stored(f"pypi-{version}")
+        if needs_wheel and version not in self._catalogue.listing("pypi"):
+            self._catalogue.require_answers(registries)
+            raise Unavailable(
+                f"`{tag}` is DSH {version}, which has no wheel for this platform. Use npm:{tag}."
+            )
+        self._progress(f"`{tag}` is DSH {version}")
+        return version
 
     def _from_either(self, version: str) -> Host:
         if is_stored(f"pypi-{version}") and (wheel := self._from("pypi", version)).runs_profiles:

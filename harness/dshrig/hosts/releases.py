@@ -1,6 +1,7 @@
-"""What the registries offer, with their last answers kept for use offline."""
+"""What the registries offer, with their last lists kept for use offline. Tags move, so none is kept."""
 
 import json
+import re
 from dataclasses import dataclass
 from datetime import datetime
 from pathlib import Path
@@ -23,6 +24,7 @@ _TITLES = {"pypi": "PyPI", "npm": "npm"}
 _REFRESH_SECONDS = 30
 # Where nothing can, waiting beats failing: under a virus scanner, pip and npm are slow even to start.
 _FIRST_ANSWER_SECONDS = 300
+_PIP_UNANSWERED = re.compile(r"Could not fetch URL \S+ (?!404 )")
 
 
 @dataclass(frozen=True)
@@ -47,6 +49,8 @@ class Catalogue:
 
     def __init__(self, progress: Progress) -> None:
         self.failures: dict[Registry, Unavailable] = {}
+        # The version behind each dist-tag, once npm has answered.
+        self.tags: dict[str, str] = {}
         self._listings: dict[Registry, Listing] = {}
         self._progress = progress
 
@@ -55,6 +59,23 @@ class Catalogue:
         if registry not in self._listings:
             self._listings[registry] = self._refresh(registry)
         return self._listings[registry]
+
+    def tagged(self, tag: str) -> str | None:
+        """The version that npm gives this tag today, or None if it has no such tag."""
+        self.require_current(tag, ("npm",))
+        return self.tags.get(tag)
+
+    def require_current(self, word: str, registries: tuple[Registry, ...] = REGISTRIES) -> None:
+        """For a word whose meaning moves: by a last list it would be older releases, which might pass."""
+        unasked = [registry for registry in registries if registry not in self._listings]
+        answers = parallel_map(lambda registry: self._refresh(registry, is_needed=True), unasked)
+        self._listings.update(zip(unasked, answers, strict=True))
+        try:
+            self.require_answers(registries)
+        except Unavailable as error:
+            raise Unavailable(
+                f"`{word}` is not known. {error} Exact versions work from the cache."
+            ) from error
 
     def releases(self, registries: tuple[Registry, ...] = REGISTRIES) -> list[Release]:
         found = _merge(dict(zip(registries, parallel_map(self.listing, registries), strict=True)))
@@ -68,18 +89,22 @@ class Catalogue:
             if registry in self.failures:
                 raise self.failures[registry]
 
-    def _refresh(self, registry: Registry) -> Listing:
+    def _refresh(self, registry: Registry, *, is_needed: bool = False) -> Listing:
         title = _TITLES[registry]
         self._progress(f"Asking {title} for DSH releases")
-        last = _recall(registry)
-        ask = _ask_npm if registry == "npm" else _ask_pypi
+        last = None if is_needed else _recall(registry)
+        seconds = _REFRESH_SECONDS if last else _FIRST_ANSWER_SECONDS
         try:
             with scratch("releases") as folder:
-                offers = ask(folder, _REFRESH_SECONDS if last else _FIRST_ANSWER_SECONDS)
+                if registry == "npm":
+                    offers, self.tags = _ask_npm(folder, seconds)
+                else:
+                    offers = _ask_pypi(folder, seconds)
         except Unavailable as error:
             self.failures[registry] = error
             consequence = "using its last list, which may be out of date" if last else "leaving it out"
-            self._progress(f"{title} did not answer: {consequence}")
+            if not is_needed:
+                self._progress(f"{title} did not answer: {consequence}")
             return last or {}
         spelled = ((npm_spelling(offer.label), offer) for offer in offers)
         # 0.0.0 only reserves the name.
@@ -112,23 +137,32 @@ def _recall(registry: Registry) -> Listing | None:
         return None
 
 
-def _ask_npm(folder: Path, seconds: float) -> list[Offer]:
+def _ask_npm(folder: Path, seconds: float) -> tuple[list[Offer], dict[str, str]]:
     # Asked for one field that is present, npm prints its bare value. `name` keeps the answer an object.
-    fields = ("name", "versions", "time")
-    result = toolchain.npm("view", NPM_PACKAGE, *fields, "--json", cwd=folder, timeout=seconds)
+    fields = ("name", "versions", "time", "dist-tags")
+    # When the registry fails, npm answers from its own cache and says nothing. This one is empty.
+    options = ("--json", "--cache", folder / "cache")
+    result = toolchain.npm("view", NPM_PACKAGE, *fields, *options, cwd=folder, timeout=seconds)
     if result.returncode != 0 or not result.stdout.strip():
         raise toolchain.download_error("npm could not list the DSH releases", result)
     answer = json.loads(result.stdout)
     labels, times = answer["versions"], answer.get("time", {})
-    return [
+    offers = [
         Offer(label, datetime.fromisoformat(times[label]) if label in times else None)
         for label in ([labels] if isinstance(labels, str) else labels)
     ]
+    tags = answer.get("dist-tags", {})
+    return offers, {tag.lower(): npm_spelling(label) or label for tag, label in tags.items()}
 
 
 def _ask_pypi(folder: Path, seconds: float) -> list[Offer]:
-    command = ("index", "versions", "--pre", "--json", PYPI_PROJECT)
+    log = folder / "pip.log"
+    command = ("index", "versions", "--pre", "--json", "--log", log, PYPI_PROJECT)
     result = toolchain.pip(*command, cwd=folder, timeout=seconds)
     if result.returncode != 0:
+        # pip ends alike for an index that is down and one with no wheel for this platform. Its log differs.
+        logged = log.read_text("utf-8", errors="replace") if log.is_file() else ""
+        if "No matching distribution" in logged and not _PIP_UNANSWERED.search(logged):
+            return []
         raise toolchain.download_error("pip could not list the DSH releases", result)
     return [Offer(label) for label in json.loads(result.stdout.splitlines()[-1])["versions"]]

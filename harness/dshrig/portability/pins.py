@@ -1,4 +1,4 @@
-"""What `latest` and an npm range stand for, remembered so that a client's start asks no registry."""
+"""What a tag and an npm range stand for, remembered so that a client's start asks no registry."""
 
 import hashlib
 import time
@@ -8,7 +8,7 @@ import msgspec
 from dshrig.cache import cache_file, write_cache_file
 from dshrig.errors import Unavailable
 from dshrig.hosts.obtain import obtain
-from dshrig.hosts.spec import LATEST, parse_release
+from dshrig.hosts.spec import release_meant
 from dshrig.plugins.sources import locate, user_path
 from dshrig.portability.kit import cached_kit, is_range
 from dshrig.progress import Progress
@@ -25,16 +25,16 @@ class _Pin(msgspec.Struct, frozen=True, tag_field="format", tag=1):
 
 def pinned_host(asked: str, progress: Progress) -> str:
     host = obtain(asked, progress)
-    if parse_release(asked):
+    if release_meant(asked):
         return f"{host.source}:{host.version}"
     return host.version if asked.strip().lower() == "installed" else str(user_path(asked).resolve())
 
 
 def pinned(plugin: str, host: str, progress: Progress, *, ask_again: bool) -> tuple[str, str]:
     """The plugin and the host to serve. Where either can move, their kit has been built."""
-    source, release = locate(plugin), parse_release(host)
-    is_latest = release is not None and release.version == LATEST
-    if not (is_latest or is_range(source)):
+    source, release = locate(plugin), release_meant(host)
+    is_tag = release is not None and release.tag is not None
+    if not (is_tag or is_range(source)):
         return plugin, host
     name = f"served-{hashlib.sha256(ascii((source.location, host)).encode()).hexdigest()[:16]}.json"
     pin = _recall(name)
@@ -43,7 +43,7 @@ def pinned(plugin: str, host: str, progress: Progress, *, ask_again: bool) -> tu
         if pin:
             _remember(name, pin.plugin, pin.host)
         try:
-            newest = pinned_host(host, progress) if is_latest else host
+            newest = pinned_host(host, progress) if is_tag else host
             _, kit = cached_kit(plugin, newest, ServeSettings(), progress)
             pin = _remember(name, f"npm:{kit.name}@{kit.version}", newest)
         except Unavailable as error:

@@ -23,6 +23,7 @@ def registry(monkeypatch):
 
     monkeypatch.setattr(columns, "obtain", obtain)
     monkeypatch.setattr(columns, "control_of", lambda *_: None)
+    monkeypatch.setattr(columns.Catalogue, "require_current", lambda *_: None)
     monkeypatch.setattr(columns.Catalogue, "releases", lambda _: [Release(one, ("npm",)) for one in OFFERED])
 
 

@@ -6,7 +6,7 @@ from dshrig.diff.hosts import surface_diff
 from dshrig.errors import InputError, Unavailable
 from dshrig.hosts.obtain import obtain
 from dshrig.hosts.releases import Catalogue
-from dshrig.hosts.spec import LATEST, REGISTRIES, parse_release
+from dshrig.hosts.spec import REGISTRIES, release_meant
 from dshrig.hosts.versions import oldest_first
 from dshrig.hunt.bisect.check import Build
 from dshrig.hunt.bisect.history import Difference
@@ -34,7 +34,7 @@ class Releases:
             f"Releases may be missing from the search: {why}" for why in catalogue.failures.values()
         ]
         # Who names one registry at both ends wants its builds, wherever it has one.
-        asked = {spec.registries if (spec := parse_release(end)) else REGISTRIES for end in (good, bad)}
+        asked = {spec.registries if (spec := release_meant(end)) else REGISTRIES for end in (good, bad)}
         preferred = asked.pop() if len(asked) == 1 else REGISTRIES
         self._specs = {
             release.version: f"{preferred[0]}:{release.version}"
@@ -69,6 +69,6 @@ class Releases:
 
     def _end(self, spec: str) -> tuple[str, Build]:
         host = obtain(spec, self._progress)
-        release = parse_release(spec)
-        version = release.version if release and release.version != LATEST else host.version
+        release = release_meant(spec)
+        version = release.version if release and release.version else host.version
         return version, Build(host, f"{host.source}:{version}" if release else spec)

@@ -5,10 +5,11 @@ from dataclasses import dataclass
 
 from dshrig.errors import InputError, Unavailable
 from dshrig.gate.summary import host_summary
+from dshrig.hosts.engines import UnfitNode, operator_notes
 from dshrig.hosts.host import Host
 from dshrig.hosts.obtain import obtain
 from dshrig.hosts.releases import Catalogue
-from dshrig.hosts.spec import REGISTRIES, parse_release
+from dshrig.hosts.spec import release_meant
 from dshrig.hosts.versions import oldest_first
 from dshrig.hunt.matrix.ranges import version_of
 from dshrig.progress import Progress
@@ -34,13 +35,13 @@ class Column:
 
     @property
     def spec(self) -> str:
-        """Names this very build, where `latest` or a bare version could be another on a worker."""
-        is_release = self.host and parse_release(self.summary.requested)
+        """Names this very build, where a tag or a bare version could be another on a worker."""
+        is_release = self.host and release_meant(self.summary.requested)
         return f"{self.summary.source}:{self.name}" if is_release else self.summary.requested
 
 
 def columns_of(specs: Sequence[str], progress: Progress) -> tuple[list[Column], list[str]]:
-    """The hosts, oldest first, and notes on what was left out."""
+    """The hosts, oldest first, and notes on them."""
     named = [_column(spec, progress) for spec in dict.fromkeys(specs) if spec.lower() != ALL]
     columns: dict[str, Column] = {}
     for column in named:
@@ -53,18 +54,15 @@ def columns_of(specs: Sequence[str], progress: Progress) -> tuple[list[Column], 
     notes = []
     if any(spec.lower() == ALL for spec in specs):
         catalogue = Catalogue(progress)
+        catalogue.require_current(ALL)
         releases = [release.version for release in catalogue.releases() if release.version not in columns]
         offered = {version: _column(version, progress) for version in releases}
         unfit = [version for version, one in offered.items() if one.host and not one.host.runs_profiles]
         columns |= {version: column for version, column in offered.items() if version not in unfit}
         notes += [f"Left out, as they cannot run plugins: {listed(unfit)}."] if unfit else []
-        notes += [
-            f"Releases may be missing: {catalogue.failures[one]}"
-            for one in REGISTRIES
-            if one in catalogue.failures
-        ]
     order = oldest_first(column.version for column in columns.values() if column.version)
-    return [columns[name] for name in dict.fromkeys([*order, *columns])], notes
+    ordered = [columns[name] for name in dict.fromkeys([*order, *columns])]
+    return ordered, [*notes, *operator_notes(column.host for column in ordered if column.host)]
 
 
 def _column(spec: str, progress: Progress) -> Column:
@@ -73,4 +71,5 @@ def _column(spec: str, progress: Progress) -> Column:
         host = obtain(spec, progress)
         return Column(host_summary("target", spec, host, control_of(host, progress), None), host)
     except Unavailable as error:
+        host = error.host if isinstance(error, UnfitNode) else host
         return Column(host_summary("target", spec, host, None, str(error)), host)

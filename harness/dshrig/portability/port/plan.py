@@ -8,7 +8,7 @@ from typing import Any
 import msgspec
 
 from dshrig.errors import InputError
-from dshrig.hosts.spec import LATEST, parse_release
+from dshrig.hosts.spec import parse_release
 from dshrig.plugins.sources import Source, user_path
 from dshrig.portability.settings import read_settings
 from dshrig.reference.adapter.kit_file import Kit, ServeSettings
@@ -52,7 +52,7 @@ def read_plan(folder: Path) -> Plan:
     if not _NAME.fullmatch(plan.name):
         raise InputError(f'The "name" in {path} must be lower-case words joined by dashes, ending in -mcp.')
     release = parse_release(plan.host)
-    if plan.host.strip().lower() == "installed" or (release and release.version == LATEST):
+    if plan.host.strip().lower() == "installed" or (release and release.tag):
         raise InputError(f'The "host" in {path} would change by itself. Name a version, or a folder.')
     plan.settings()
     is_path = not plan.plugin.startswith(("npm:", "sample:"))
