@@ -10,6 +10,7 @@ import psutil
 import pytest
 from rich.console import Console
 
+from dshrig import toolchain
 from dshrig.cli.failures import explain
 from dshrig.errors import InputError, Unavailable
 from dshrig.hunt.bisect.check import Check, Reading
@@ -94,6 +95,15 @@ def test_builds_are_kept_by_commit_and_command(repository, bisect, tally):
     assert (bisect(), tally.read_text()) == (first, "xx")
     bisect(arguments=["--other"])
     assert tally.read_text() == "xxxx"
+
+
+def test_a_build_that_waits_for_a_newer_node_is_kept(repository, start, bisect, tally, monkeypatch):
+    manifest = MANIFEST.replace("{", '{"engines": {"node": ">=99"}, ', 1)
+    bad = repository.commit("Break", BREAK | {"package.json": manifest})
+    with pytest.raises(Unavailable, match="own Node"):
+        bisect(start, bad)
+    monkeypatch.setattr(toolchain, "node_version", lambda: "99.0.0")
+    assert (bisect(start, bad).first_bad, tally.read_text()) == (bad, "xx")
 
 
 def test_a_commit_that_does_not_build_is_skipped_and_widens_the_answer(repository, start, bisect):

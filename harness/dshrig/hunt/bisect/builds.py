@@ -10,6 +10,7 @@ from filelock import FileLock
 from dshrig.cache import cache_entry, cache_errors
 from dshrig.errors import InputError, Unavailable
 from dshrig.git import git, outside_any_repository
+from dshrig.hosts.engines import UnfitNode
 from dshrig.hosts.obtain import obtain
 from dshrig.hosts.store import DERIVED
 from dshrig.hunt.bisect.check import Build
@@ -38,6 +39,10 @@ def built(repository: Path, commit: str, command: str, progress: Progress) -> Bu
             _check_out(repository, commit, checkout)
             _build(checkout, command, log)
             build = _as_host(checkout, progress)
+        except UnfitNode:
+            # The build is sound, and serves once the Node is mended.
+            done.touch()
+            raise
         except Unavailable:
             remove_tree(checkout)
             raise
