@@ -1,7 +1,9 @@
 """Turn a file that a user wrote into text or JSON, within the limits of docs/limits.md."""
 
+import codecs
 import json
 import math
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
@@ -9,6 +11,7 @@ from dshrig.errors import InputError
 
 MAX_FILE_BYTES = 4 * 2**20
 MAX_DEPTH = 64
+_CHUNK_BYTES = 2**16
 
 
 def read_bytes(path: Path, limit: int = MAX_FILE_BYTES) -> bytes:
@@ -30,7 +33,23 @@ def encoding_of(start: bytes) -> str:
 
 
 def read_text(path: Path, limit: int = MAX_FILE_BYTES, errors: str = "strict") -> str:
+    return _decoded(read_bytes(path, limit), path, errors)
+
+
+def read_utf8(path: Path, limit: int) -> bytes:
+    """For a large file, which as text would take up to four times the memory."""
     content = read_bytes(path, limit)
+    if encoding_of(content).startswith("utf-8"):
+        decoder = codecs.getincrementaldecoder("utf-8")()
+        with suppress(UnicodeDecodeError):
+            for start in range(0, len(content), _CHUNK_BYTES):
+                decoder.decode(content[start : start + _CHUNK_BYTES])
+            decoder.decode(b"", final=True)
+            return content.removeprefix(codecs.BOM_UTF8)
+    return _decoded(content, path, "strict").encode()
+
+
+def _decoded(content: bytes, path: Path, errors: str) -> str:
     encoding = encoding_of(content)
     try:
         return content.decode(encoding, errors).replace("\r\n", "\n")

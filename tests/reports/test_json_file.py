@@ -1,5 +1,6 @@
 import codecs
 import json
+import tracemalloc
 
 import msgspec
 import pytest
@@ -50,6 +51,7 @@ def test_a_bom_and_crlf_change_nothing(stored, report, tmp_path):
         (b'{"format": 1, "plu', "not valid JSON"),
         (b"\x1f\x8b\x08\xff\xff", "not UTF-8"),
         (b'{"format": 1}', "not a whole report"),
+        pytest.param(b'{"a":' * 100_000, "too deep", id="deep"),
     ],
 )
 def test_other_files_are_refused_with_the_cause(tmp_path, content, cause):
@@ -57,6 +59,34 @@ def test_other_files_are_refused_with_the_cause(tmp_path, content, cause):
         (tmp_path / "report.json").write_bytes(content)
     with pytest.raises(InputError, match=cause):
         read_any(tmp_path / "report.json")
+
+
+@pytest.mark.parametrize(
+    "frame",
+    [
+        "[%s]",
+        '{"other": [%s]}',
+        '{"format": [%s]}',
+        '{"format": 1, "other": [%s]}',
+        '{"format": 1, "plugins": [%s]}',
+        '{"format": 1, "command": "matrix", "cells": [%s]}',
+    ],
+)
+def test_a_large_file_that_is_no_report_is_refused_without_being_built(tmp_path, frame):
+    size = (tmp_path / "report.json").write_text(frame % ",".join(["{}"] * 300_000))
+    tracemalloc.start()
+    try:
+        with pytest.raises(InputError, match=r"not a (dshrig|whole) report"):
+            read_any(tmp_path / "report.json")
+        assert tracemalloc.get_traced_memory()[1] < 3 * size
+    finally:
+        tracemalloc.stop()
+
+
+def test_half_a_surrogate_pair_in_a_stored_report_is_replaced(stored, tmp_path):
+    document = json.loads(stored.read_bytes()) | {"notes": ["\ud83d", "\ude00\U0001f600", "\\ud83d"]}
+    (tmp_path / "report.json").write_text(json.dumps(document))
+    assert read_any(tmp_path / "report.json").notes == ["?", "?\U0001f600", "\\ud83d"]
 
 
 def test_a_failed_write_leaves_no_draft(report, tmp_path):

@@ -1,6 +1,7 @@
 """The report for programs."""
 
 import json
+import re
 from pathlib import Path
 
 import msgspec
@@ -9,10 +10,17 @@ from dshrig.errors import InputError
 from dshrig.reports import matrix
 from dshrig.reports.files import write_atomically
 from dshrig.reports.model import FORMAT, Report
-from dshrig.user_files import parse_json, read_text
+from dshrig.user_files import read_utf8
 
 _REMEDY = "Name a file that `dshrig gate`, `check` or `matrix` wrote with --json."
 MAX_FILE_BYTES = 512 * 2**20
+# Group 1 is half a pair. Whole pairs and escaped backslashes are matched only to be stepped over.
+_SURROGATES = re.compile(rb"\\(?:ud[89ab][0-9a-f]{2}\\ud[c-f][0-9a-f]{2}|(ud[89a-f][0-9a-f]{2})|\\)", re.I)
+
+
+class _Heading(msgspec.Struct):
+    format: int = 0
+    command: str = ""
 
 
 def write_json(report: object, path: Path) -> None:
@@ -22,15 +30,33 @@ def write_json(report: object, path: Path) -> None:
 
 
 def read_any(path: Path) -> Report | matrix.Matrix:
-    document = parse_json(read_text(path, MAX_FILE_BYTES), path)
-    version = document.get("format") if isinstance(document, dict) else None
-    if not isinstance(version, int) or version < 1:
-        raise InputError(f"{path} has no `format` number, so it is not a dshrig report. {_REMEDY}")
-    is_matrix = document.get("command") == "matrix"
-    newest = matrix.FORMAT if is_matrix else FORMAT
-    if version > newest:
-        raise InputError(f"{path} has format {version} and this dshrig reads up to {newest}. Upgrade dshrig.")
+    """Decodes straight into the model: as plain Python objects, JSON can take forty times its size."""
+    content = read_utf8(path, MAX_FILE_BYTES)
+    if re.search(rb"\\u[dD][89a-fA-F]", content):
+        content = _SURROGATES.sub(lambda escape: b"?" if escape[1] else escape[0], content)
     try:
-        return msgspec.convert(document, matrix.Matrix) if is_matrix else msgspec.convert(document, Report)
+        return _decode(content, path)
     except msgspec.ValidationError as error:
         raise InputError(f"{path} is not a whole report ({error}). {_REMEDY}") from error
+    except msgspec.DecodeError as error:
+        raise InputError(f"{path} is not valid JSON ({error}). {_REMEDY}") from error
+    except RecursionError as error:
+        raise InputError(f"{path} is too deep to be a dshrig report. {_REMEDY}") from error
+
+
+def _decode(content: bytes, path: Path) -> Report | matrix.Matrix:
+    try:
+        heading = msgspec.json.decode(content, type=_Heading)
+    except msgspec.ValidationError:
+        heading = _Heading()
+    if heading.format < 1:
+        raise InputError(f"{path} has no `format` number, so it is not a dshrig report. {_REMEDY}")
+    is_matrix = heading.command == "matrix"
+    newest = matrix.FORMAT if is_matrix else FORMAT
+    if heading.format > newest:
+        raise InputError(
+            f"{path} has format {heading.format} and this dshrig reads up to {newest}. Upgrade dshrig."
+        )
+    if is_matrix:
+        return msgspec.json.decode(content, type=matrix.Matrix)
+    return msgspec.json.decode(content, type=Report)
