@@ -44,6 +44,7 @@ def test_a_dependency_cannot_bring_in_a_folder_of_this_machine(tmp_path):
         (tmp_path / name).mkdir()
         manifest = {"name": name, "version": "1.0.0", "dependencies": needs}
         (tmp_path / name / "package.json").write_text(json.dumps(manifest))
+        (tmp_path / name / "index.js").write_text("export function apply() {}")
     with pytest.raises(InputError, match="plugin takes its dependency alias from file:"):
         build_kit(str(tmp_path / "plugin"), "0.2.1-rc.2", tmp_path / "kit", ServeSettings())
     assert not (tmp_path / "kit").exists()

@@ -10,7 +10,9 @@ from dshrig.javascript.graph import ModuleGraph
 from dshrig.manifest import parse_manifest
 from dshrig.plugins.patch import PatchPastLimit, parse_patch
 from dshrig.plugins.plugin import PackageCopy, read_plugin
+from dshrig.plugins.sources import locate
 from dshrig.plugins.tarball import unpack
+from dshrig.plugins.user_profile import read_profile
 from dshrig.user_files import MAX_DEPTH, parse_json
 
 LAUGHS = "- &0 [a]\n" + "".join(f"- &{n + 1} [*{n}, *{n}, *{n}]\n" for n in range(40))
@@ -27,6 +29,34 @@ def test_nesting_is_read_up_to_the_limit():
         parse_json(nested(MAX_DEPTH + 1), "a.json")
     with pytest.raises(PatchPastLimit, match="too deeply"):
         parse_patch(nested(MAX_DEPTH + 1).encode())
+
+
+@pytest.mark.parametrize(
+    ("start", "opening", "closing"),
+    [
+        ("", "[", "]"),
+        ("", "[", ""),
+        ("", "[\n", "]"),
+        ("", "- ", ""),
+        ("", "? ", ""),
+        ("- ", "{", "}"),
+        ("- ", '{"a":', "}"),
+        ("- ", "[{", "}]"),
+        ("- id: a\n  config: ", "[", "]"),
+        ("- !!js ", "[", "]"),
+    ],
+)
+def test_a_patch_nested_far_past_the_limit_is_bad_input(tmp_path, start, opening, closing):
+    manifest = '{"name": "demo", "version": "1.0.0", "dsh": {"bundle": {"patch": "cordis.patch.yml"}}}'
+    (tmp_path / "package.json").write_text(manifest)
+    (tmp_path / "cordis.patch.yml").write_text(f"{start}{opening * 100_000}1{closing * 100_000}")
+    for read in (
+        lambda: locate(str(tmp_path)),
+        lambda: read_plugin("demo", {"node_modules/demo": PackageCopy("demo", "1", tmp_path)}),
+        lambda: read_profile(tmp_path, []),
+    ):
+        with pytest.raises(InputError, match="the limit is 64 levels"):
+            read()
 
 
 @pytest.mark.parametrize("number", ["NaN", "1e999", "9" * 5000], ids=len)

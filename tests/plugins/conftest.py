@@ -14,9 +14,11 @@ from dshrig.plugins.install import install
 from dshrig.plugins.sources import locate
 from dshrig.progress import silent
 
+MODULE = "export function apply() {}"
+
 
 def write_package(folder, name, contents=(), **fields):
-    files = {"package.json": json.dumps({"name": name, "version": "1.0.0", **fields}), "index.js": ""}
+    files = {"package.json": json.dumps({"name": name, "version": "1.0.0", **fields}), "index.js": MODULE}
     for file, text in (files | dict(contents)).items():
         (folder / file).parent.mkdir(parents=True, exist_ok=True)
         (folder / file).write_text(text, "utf-8")
@@ -61,7 +63,9 @@ class Registry(ThreadingHTTPServer):
     def publish(self, name, version="1.0.0", **fields):
         manifest = {"name": name, "version": version, **fields}
         path = f"/{name}/-/{name}-{version}.tgz"
-        self.pages[path] = tar_bytes({"package/package.json": json.dumps(manifest), "package/index.js": ""})
+        self.pages[path] = tar_bytes(
+            {"package/package.json": json.dumps(manifest), "package/index.js": MODULE}
+        )
         digest = base64.b64encode(hashlib.sha512(self.pages[path]).digest()).decode()
         page = json.loads(self.pages.get(f"/{name}", '{"versions": {}, "time": {}}'))
         page["versions"][version] = manifest | {

@@ -55,7 +55,7 @@ def test_a_spec_and_tarballs_of_any_extension_get_their_dependencies(tmp_path, r
     registry.publish("demo", "2.0.0")
     for index, (file, mode) in enumerate([("下载 (1).bin", "w:gz"), ("plain.TAR", "w")]):
         manifest = json.dumps({"name": f"t{index}", "version": "3.0.0", "dependencies": {"library": "1"}})
-        (tmp_path / file).write_bytes(tar({"top/package.json": manifest}, mode))
+        (tmp_path / file).write_bytes(tar({"top/package.json": manifest, "top/cordis.patch.yml": ""}, mode))
     plugins = prepare("demo@^1", tmp_path / "下载 (1).bin", tmp_path / "plain.TAR")
     assert [versions(plugin) for plugin in plugins] == [
         {f"node_modules/{name}": version, "node_modules/library": "1.0.0"}

@@ -12,6 +12,7 @@ from dshrig.plugins.closure import closure, keep_versions_apart
 from dshrig.plugins.pack import pack
 from dshrig.plugins.patch import PatchRow
 from dshrig.plugins.plugin import Plugin, Unprepared, read_plugin
+from dshrig.plugins.recognise import require_plugin
 from dshrig.plugins.sources import Source, check_identity
 from dshrig.plugins.tarball import unpack
 from dshrig.progress import Progress
@@ -68,6 +69,7 @@ def _unpack(source: Source, tarball: Path, project: Path) -> _Packed:
     except InputError as error:
         raise InputError(str(error).replace(str(content), source.label)) from error
     check_identity(manifest, source.label)
+    require_plugin(content, source.label)
     destination = project / "node_modules" / manifest.name
     destination.parent.mkdir(parents=True)
     content.rename(destination)

@@ -11,11 +11,13 @@ from yaml.resolver import Resolver
 
 from dshrig.user_files import MAX_DEPTH, MAX_FILE_BYTES, host_text
 
+PATCH_FILE = "cordis.patch.yml"
 MAX_ROWS = 10_000
 MAX_VALUES = 100_000
 # Each key under a dotted path repeats it, so those under a longer one are not given lines.
 MAX_LOCATED_PATH = 200
 _MAX_CONFIG_DEPTH = 4
+_TOO_DEEP = f"is nested too deeply: the limit is {MAX_DEPTH} levels"
 
 
 class PatchError(Exception):
@@ -65,6 +67,9 @@ class _Reader(Composer, CParser, Resolver):
         event: Any = self.peek_event()
         line = event.start_mark.line + 1
         if isinstance(event, yaml.AliasEvent):
+            # PyYAML would quote it, and it may be a password that begins with `*`.
+            if event.anchor not in self.anchors:
+                raise PatchError("is not valid YAML: found an undefined alias", line)
             node = super().compose_node(parent, index)
             if node not in self._anchored:
                 raise PatchPastLimit("has an alias inside the value that it names", line)
@@ -85,7 +90,7 @@ class _Reader(Composer, CParser, Resolver):
 
     def _check_depth(self, extent: _Extent, line: int) -> None:
         if len(self._open) + extent.levels > MAX_DEPTH:
-            raise PatchPastLimit(f"is nested too deeply: the limit is {MAX_DEPTH} levels", line)
+            raise PatchPastLimit(_TOO_DEEP, line)
 
     def _count(self, extent: _Extent, line: int) -> None:
         self._check_depth(extent, line)
@@ -108,6 +113,9 @@ def parse_patch(content: bytes) -> list[yaml.MappingNode]:
         document = _Reader(text).get_single_node()
     except yaml.MarkedYAMLError as error:
         line = error.problem_mark.line + 1 if error.problem_mark else None
+        # libyaml scans ahead of the reader, and so may meet its own, higher limit first.
+        if "nesting depth" in str(error.problem):
+            raise PatchPastLimit(_TOO_DEEP, line) from error
         raise PatchError(f"is not valid YAML: {error.problem}", line) from error
     except yaml.reader.ReaderError as error:
         line = text.encode().count(b"\n", 0, error.position) + 1

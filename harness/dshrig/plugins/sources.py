@@ -11,6 +11,7 @@ from dshrig.errors import InputError
 from dshrig.javascript.packages import PACKAGE_NAME, is_file
 from dshrig.javascript.resolve import package_file
 from dshrig.manifest import Manifest, read_manifest
+from dshrig.plugins.recognise import plugins_inside, require_plugin
 
 _NPM_SPEC = re.compile(rf"{PACKAGE_NAME.pattern}(@[\w.~^<>=*|+ -]+)?", re.ASCII)
 _SAMPLE = "sample:"
@@ -37,7 +38,7 @@ def locate(argument: str) -> Source:
     if path.name == "package.json":
         path = path.parent
     if argument and os.path.isdir(path):  # noqa: PTH112
-        _check_directory(path)
+        _check_directory(path, argument)
         return Source("directory", argument, str(path.resolve()))
     if is_file(path):
         return Source("tarball", argument, str(path.resolve()))
@@ -68,11 +69,24 @@ def _sample(name: str) -> Path:
     return sample(name)
 
 
-def _check_directory(path: Path) -> None:
-    if not (path / "package.json").is_file():
-        raise InputError(f"{path} has no package.json. Name the folder of the plugin's package.")
+def _check_directory(path: Path, argument: str) -> None:
+    typed = Path(argument).parent if Path(argument).name == "package.json" else Path(argument)
+    # A path must not read as an npm name.
+    shown = typed.as_posix() if typed.anchor or argument.startswith(("~", "..")) else f"./{typed.as_posix()}"
+    try:
+        require_plugin(path.resolve(), str(path.resolve()), shown.removesuffix("/."))
+    except InputError:
+        # A plugin that is not built looks like none, and so does a workspace whose root names no real entry.
+        if is_file(path / "package.json") and not any(plugins_inside(path)):
+            _check_package(path)
+        raise
+    _check_package(path)
+
+
+def _check_package(path: Path) -> None:
     manifest = read_manifest(path)
-    check_identity(manifest, path)
+    if manifest.get("dsh", "profile") is None:
+        check_identity(manifest, path)
     entry = package_file(path, manifest)
     if entry and not is_file(entry) and (manifest.get("main") or manifest.get("exports")):
         remedy = (

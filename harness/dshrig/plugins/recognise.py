@@ -1,0 +1,124 @@
+"""Tell a plugin from any other package, without running it. What is none must not be judged, lest it pass."""
+
+import os
+import re
+from collections.abc import Iterator
+from contextlib import suppress
+from itertools import islice
+from pathlib import Path
+
+from dshrig.errors import InputError
+from dshrig.javascript.graph import ModuleGraph
+from dshrig.javascript.packages import is_file
+from dshrig.javascript.resolve import package_file
+from dshrig.manifest import Manifest, read_manifest
+from dshrig.plugins.patch import PATCH_FILE
+from dshrig.plugins.plugin import PackageCopy, read_plugin
+
+_MAX_FOLDERS = 5000
+_MAX_LISTED = 20
+_MAX_SUBPATHS = 50
+_MAX_SOURCE_BYTES = 8 * 2**20
+_PLUGIN_FIELDS = {"apply", "name", "inject", "Config", "provide", "reusable"}
+_TAKES_CONTEXT = re.compile(
+    rb"(?:(?<!\.)\bapply|\bconstructor|\bexport default|\bmodule\.exports)"
+    rb"[\s=:]{0,8}(?:async\s?)?(?:function[\s\w]{0,64})?\(?\s{0,64}_?(?:ctx|context)\b"
+)
+_EXPORTS_APPLY = re.compile(
+    rb"\bexports\.apply ?=|\bmodule\.exports ?= ?\{[^{}]{0,200}\bapply\b"
+    rb"|\bexport (?:const|(?:async )?function) apply\b"
+)
+
+
+def require_plugin(folder: Path, label: str, shown_as: str = ".") -> None:
+    """`shown_as` stands for `folder` in the paths of the plugins that it holds."""
+    manifest = read_manifest(folder) if is_file(folder / "package.json") else None
+    if manifest and manifest.get("dsh", "bundle") is not None:
+        if _is_empty_bundle(folder, manifest):
+            raise _refusal(folder, label, shown_as, "its patch is empty", "Insert its row there.")
+    elif manifest is None:
+        remedy = "Name the folder of the plugin's package."
+        raise _refusal(folder, label, shown_as, "it has no package.json", remedy)
+    elif manifest.get("dsh", "profile") is not None:
+        raise InputError(f"{label} is no plugin, but a profile. Name it with --profile.")
+    elif not _defines_plugin(folder, manifest) and (
+        # A workspace keeps a patch and DSH's packages at its root, to develop its plugins with.
+        not _hints_at_plugin(folder, manifest) or any(plugins_inside(folder))
+    ):
+        lack = "its entry exports no plugin" if any(_entries(folder, manifest)) else "it has no entry module"
+        remedy = 'If it is one, name its patch in "dsh.bundle.patch".'
+        raise _refusal(folder, label, shown_as, f'its package.json has no "dsh.bundle", and {lack}', remedy)
+
+
+def plugins_inside(root: Path) -> Iterator[Path]:
+    """The nearest are found first. No link is followed, and no plugin is searched for more."""
+    queue = [root]
+    for folder in islice(queue, _MAX_FOLDERS):
+        if folder != root and _is_plugin(folder):
+            yield folder
+            continue
+        with suppress(OSError), os.scandir(folder) as entries:
+            queue += sorted(
+                Path(entry)
+                for entry in entries
+                if entry.is_dir(follow_symlinks=False) and not entry.name.startswith((".", "node_modules"))
+            )
+
+
+def _refusal(folder: Path, label: str, shown_as: str, cause: str, remedy: str) -> InputError:
+    found = [f"{shown_as}/{one.relative_to(folder).as_posix()}" for one in plugins_inside(folder)]
+    if found:
+        more = f" and {len(found) - _MAX_LISTED} more" if found[_MAX_LISTED:] else ""
+        remedy = f"Name the plugins that it holds: {', '.join(found[:_MAX_LISTED])}{more}."
+    return InputError(f"{label} is no plugin: {cause}. {remedy}")
+
+
+def _is_plugin(folder: Path) -> bool:
+    try:
+        manifest = read_manifest(folder)
+    except InputError:
+        return False
+    return manifest.get("dsh", "bundle") is not None or _defines_plugin(folder, manifest)
+
+
+def _is_empty_bundle(folder: Path, manifest: Manifest) -> bool:
+    """Reading it also refuses a patch past the limits."""
+    name = manifest.name
+    plugin = read_plugin(name, {f"node_modules/{name}": PackageCopy(name, manifest.version, folder)})
+    return bool(plugin.bundles) and not (plugin.rows or plugin.patch_problems)
+
+
+def _entries(folder: Path, manifest: Manifest) -> Iterator[Path]:
+    exports = manifest.get("exports")
+    subpaths = [key for key in exports if key.startswith("./")] if isinstance(exports, dict) else []
+    for subpath in (".", *subpaths[:_MAX_SUBPATHS]):
+        file = package_file(folder, manifest, subpath)
+        if file and file.suffix != ".json" and is_file(file):
+            yield file
+
+
+def _defines_plugin(folder: Path, manifest: Manifest) -> bool:
+    """Libraries export `apply` and defaults too, so those alone prove nothing."""
+    graph = ModuleGraph(folder, {})
+    for entry in _entries(folder, manifest):
+        names = graph.exports(entry)
+        if names is not None and not names & {"apply", "default"}:
+            continue
+        if names and "apply" in names and (names <= _PLUGIN_FIELDS or names & {"inject", "Config"}):
+            return True
+        with entry.open("rb") as file:
+            source = file.read(_MAX_SOURCE_BYTES)
+        if _TAKES_CONTEXT.search(source) or (names is None and _EXPORTS_APPLY.search(source)):
+            return True
+    return False
+
+
+def _hints_at_plugin(folder: Path, manifest: Manifest) -> bool:
+    if is_file(folder / PATCH_FILE):
+        return True
+    needs = manifest.names("dependencies", "peerDependencies")
+    is_for_dsh = any(name.startswith("@deepseek-ai/") or name == "cordis" for name in needs)
+    graph = ModuleGraph(folder, {})
+    return bool(is_for_dsh or manifest.get("dsh") or manifest.get("engines", "dsh")) and any(
+        {"apply", "default"} & (graph.exports(entry) or set()) for entry in _entries(folder, manifest)
+    )
