@@ -39,7 +39,7 @@ def test_no_form_of_the_report_holds_a_canary(user):
     assert code == 1, output
     for text in (output, *(file.read_text("utf-8") for file in forms.values())):
         assert "dshrig-placeholder" in text
-        assert "eu-west-1" in text
+        assert "eu-west-1" not in text
         assert "cnry" not in text
     assert user.files() == before
 

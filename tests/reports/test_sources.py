@@ -73,3 +73,56 @@ def test_a_report_keeps_the_changes_that_explain_findings_and_a_bounded_rest():
     finding = Finding(rule="rule", severity="error", message="It reads Session.events, gone.", advice="")
     kept = kept_changes([added, *noise, service, cause], [("demo", [finding])])
     assert kept == [cause, service, *noise[:-2]]
+
+
+@pytest.mark.parametrize(
+    "source",
+    [
+        "const password = 'correct horse battery'",
+        'login({ "password"  :  "it\'s a \\"horse\\" battery" })',
+        "const dbPass: string = `horse battery`",
+        "const pwd = 'horse'",
+        "const secret = process.env.SECRET ?? 'correct horse'",
+        "if (config['passphrase'] !== 'correct horse') fail()",
+        "password: z.string().role('secret').default('correct horse'),",
+        "setPassword('correct horse')",
+        "run('db --password \"correct horse\"')",
+        "run(['--password', 'correct horse'])",
+        'const body = "{\\"password\\": \\"correct horse\\"}"',
+        "const apiKey = 'correct horse battery'",
+        "const 密码 = '正确 horse'",
+        "const password =\n  'correct horse battery'",
+        "const password = `correct horse",
+    ],
+)
+def test_a_quoted_password_is_not_shown(package, source):
+    (package / "a.js").write_text(source, "utf-8")
+    shown = "\n".join(excerpt(package, "a.js", 1).lines)
+    assert "[redacted]" in shown
+    assert "horse" not in shown
+    assert "battery" not in shown
+
+
+@pytest.mark.parametrize(
+    "source",
+    [
+        "const password = ''",
+        "const password = `${config.password}`",
+        "ask('Enter the password: ' + name + '.')",
+        "log('password:', typeof password, 'given')",
+        "const type = kind === 'password' ? 'a b' : 'c d'",
+        "const bypass = 'no proxy', names = ['password', 'user name']",
+        "const secret = 'MY_SERVICE_SECRET'",
+        "if (typeof password !== 'string') fail()",
+        "password: z.string().description('The password to use'), user: z.string().default('a b')",
+    ],
+)
+def test_other_quoted_text_is_shown(package, source):
+    (package / "a.js").write_text(source)
+    assert excerpt(package, "a.js", 1).lines == [source]
+
+
+def test_a_credential_in_the_plugins_own_patch_is_not_shown(package):
+    (package / "package.json").write_text('{"dsh": {"bundle": {"patch": "a.yml"}}}')
+    (package / "a.yml").write_text("- id: a\n  config:\n    password: a horse\n    mode: calm")
+    assert excerpt(package, "a.yml", 3).lines[2:] == ["    password: [redacted]", "    mode: calm"]

@@ -26,14 +26,12 @@ def scan(
     json_file: options.JsonFile = None,
 ) -> None:
     """Tell how much of each plugin would work outside DSH, without running it."""
-    Outputs(json_file).claim()
+    outputs = Outputs(json_file)
+    outputs.claim()
 
     from dshrig.cli.display import show_lines
     from dshrig.portability import scan as scanner
     from dshrig.portability.scan.terminal import scan_lines
-    from dshrig.reports.json_file import write_json
 
     found = scanner.scan(folder, "clat-v2" if rules is RuleSet.CLAT else "default", one_package=one_package)
-    if json_file:
-        write_json(found, json_file)
-    show_lines(scan_lines(found))
+    outputs.deliver(found, lambda result, _console: show_lines(scan_lines(result)))

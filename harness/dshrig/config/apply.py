@@ -1,13 +1,15 @@
 """Fit a `dshrig.toml` to the plugins of a run."""
 
 import json
+from contextlib import suppress
 from dataclasses import replace
 
 from dshrig.config.model import Config, RowConfig
 from dshrig.config.table import suggestion
 from dshrig.errors import InputError
-from dshrig.plugins.patch import PatchRow
+from dshrig.plugins.patch import PatchError, PatchRow, parse_patch
 from dshrig.plugins.plugin import Plugin, Unprepared
+from dshrig.plugins.secrets import credentials_in
 
 Subjects = list[Plugin | Unprepared]
 
@@ -40,7 +42,12 @@ def _with_rows(plugin: Plugin, config: Config) -> Plugin:
     own = [row for row in config.rows if row.row in plugin.inserted_ids]
     entries = "".join(f"- {json.dumps({'id': row.row, 'config': row.values})}\n" for row in own)
     patches = [_patch_row(row, config) for row in own]
-    return replace(plugin, rows=(*plugin.rows, *patches), overlay=plugin.overlay + entries)
+    credentials = plugin.credentials
+    with suppress(PatchError):
+        credentials |= credentials_in(parse_patch(entries.encode()))
+    return replace(
+        plugin, rows=(*plugin.rows, *patches), overlay=plugin.overlay + entries, credentials=credentials
+    )
 
 
 def _patch_row(row: RowConfig, config: Config) -> PatchRow:

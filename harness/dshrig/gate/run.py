@@ -29,6 +29,7 @@ from dshrig.progress import Progress, silent
 from dshrig.reports.explain import explained, is_new_error
 from dshrig.reports.host_changes import kept_changes
 from dshrig.reports.model import PluginResult, Report
+from dshrig.reports.patch_values import without_patch_values
 from dshrig.reports.sources import with_sources
 from dshrig.scratch import scratch
 from dshrig.stages.planning import Omitted, Run
@@ -90,7 +91,7 @@ def run_gate(request: Request, progress: Progress = silent) -> Report:
     changes: list[Change] = []
     if len(benches) > 1:
         results, changes = _with_explanations(results, benches[0].host, benches[1].host, progress)
-    return Report(
+    report = Report(
         command="gate" if request.baseline is not None else "check",
         baseline=sides[0].version if request.baseline is not None else None,
         target=sides[-1].version,
@@ -112,6 +113,7 @@ def run_gate(request: Request, progress: Progress = silent) -> Report:
         trials=len(boot.setups),
         seconds=round(time.monotonic() - started, 1),
     )
+    return without_patch_values(report, plugins)
 
 
 def _ready(spec: str, progress: Progress) -> _Side:

@@ -7,6 +7,7 @@ from dshrig.errors import InputError
 from dshrig.javascript.packages import is_file
 from dshrig.manifest import Manifest, read_manifest
 from dshrig.plugins.patch import PatchError, PatchPastLimit, PatchRow, parse_patch, patch_rows
+from dshrig.plugins.secrets import credentials_in
 from dshrig.user_files import read_bytes
 
 
@@ -47,6 +48,9 @@ class Plugin:
     lacks_bundle: bool = False
     # The folder that it was packed from.
     source: Path | None = None
+    # What no report may quote: the credentials in its patch and dshrig.toml, and every value of the profile.
+    credentials: frozenset[str] = field(default=frozenset(), repr=False)
+    settings: frozenset[str] = field(default=frozenset(), repr=False)
 
     def omits(self, file: str) -> bool:
         """For a file that the package lacks: whether packing left it behind."""
@@ -96,13 +100,16 @@ def read_plugin(name: str, packages: dict[str, PackageCopy], source: Path | None
     files = [str(file) for file in (declared if isinstance(declared, list) else [declared]) if file]
     rows: list[PatchRow] = []
     problems = []
+    credentials: set[str] = set()
     for file in (Path(file).as_posix() for file in files):
         path = directory / file
         if not is_file(path) or not path.resolve().is_relative_to(directory.resolve()):
             problems.append(PatchProblem(file))
             continue
         try:
-            rows += patch_rows(parse_patch(read_bytes(path)), file)
+            entries = parse_patch(read_bytes(path))
+            rows += patch_rows(entries, file)
+            credentials |= credentials_in(entries)
         except PatchPastLimit as error:
             raise InputError(f"{name}: {file} {error}. Simplify it.") from error
         except PatchError as error:
@@ -118,4 +125,5 @@ def read_plugin(name: str, packages: dict[str, PackageCopy], source: Path | None
         rows=tuple(rows),
         patch_problems=tuple(problems),
         source=source,
+        credentials=frozenset(credentials),
     )

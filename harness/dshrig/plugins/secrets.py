@@ -82,6 +82,40 @@ def redact(entries: list[yaml.MappingNode]) -> int:
     return len(masked)
 
 
+def values_of(entries: list[yaml.MappingNode]) -> frozenset[str]:
+    """Every text and number that the entries set."""
+    values: set[str] = set()
+
+    def note(text: str, _key: str) -> str:
+        values.add(text)
+        return text
+
+    queue: list[tuple[yaml.Node, bool]] = [(entry, False) for entry in entries]
+    for node, is_config in queue:
+        if isinstance(node, yaml.SequenceNode):
+            queue += [(item, is_config) for item in node.value]
+        elif isinstance(node, yaml.MappingNode):
+            is_group = not is_config and "group" in fields(node)
+            queue += [
+                (value, is_config or (_text(key) == "config" and not is_group))
+                for key, value in node.value
+                if is_config or _text(key) not in ("id", "name", "inject")
+            ]
+        elif node.tag == f"{_TAG}js":
+            replace_strings(node.value, note)
+        elif node.tag not in (f"{_TAG}bool", f"{_TAG}null"):
+            # A password that begins with `!` is read as a tag, which the host then quotes.
+            values |= {node.value} if node.tag.startswith(_TAG) else {node.value, node.tag}
+    return frozenset(values)
+
+
+def credentials_in(entries: list[yaml.MappingNode]) -> frozenset[str]:
+    """The values that `redact` overwrites, which it does here too."""
+    before = values_of(entries)
+    redact(entries)
+    return before - values_of(entries)
+
+
 def _is_distinctive(secret: str) -> bool:
     """Whether it can be masked under any name. A password `postgres` may be a setting elsewhere."""
     is_ordinary = _SETTING_VALUE.fullmatch(secret) or secret.isdecimal()

@@ -13,6 +13,7 @@ from dshrig.javascript.packages import PACKAGE_NAME, is_file, split_specifier
 from dshrig.manifest import read_manifest
 from dshrig.plugins.closure import closure, keep_versions_apart
 from dshrig.plugins.patch import (
+    PATCH_FILE,
     PatchError,
     PatchRow,
     fields,
@@ -22,11 +23,10 @@ from dshrig.plugins.patch import (
     write_patch,
 )
 from dshrig.plugins.plugin import Plugin, Unprepared, read_plugin
-from dshrig.plugins.secrets import SECRET_FILES, redact
+from dshrig.plugins.secrets import SECRET_FILES, redact, values_of
 from dshrig.plugins.sources import user_path
 from dshrig.user_files import read_bytes
 
-PATCH_FILE = "cordis.patch.yml"
 _HOST_SCOPE = "@deepseek-ai/"
 # The web bundle stands in for whichever of these the profile has.
 _APP_BUNDLES = ("/dsh-base", "/dsh-headless", "/dsh-sdk-minimal", "-app")
@@ -80,6 +80,7 @@ def read_profile(directory: Path, replacements: list[Plugin]) -> UserProfile:
         raise InputError(f'"dsh.profile.bundles" in {directory} must list package names. Repair the file.')
     dependencies = [name for name in manifest.names("dependencies") if PACKAGE_NAME.fullmatch(name)]
     entries, redacted = _read_patches(directory)
+    settings = values_of([entry.node for entry in entries])
     mounted = {name for name in dependencies if any(_mounts(entry, name) for entry in entries)}
     grouped = {name for name in mounted if any(e.is_grouped and _mounts(e, name) for e in entries)}
     host_bundles = [name for name in bundles if name.startswith(_HOST_SCOPE) and name not in dependencies]
@@ -118,6 +119,7 @@ def read_profile(directory: Path, replacements: list[Plugin]) -> UserProfile:
         for name in host_bundles
         if name.endswith(_APP_BUNDLES) and not name.endswith(("/dsh-base", "/dsh-web-app"))
     ]
+    plugins = [replace(one, settings=settings) if isinstance(one, Plugin) else one for one in plugins]
     return UserProfile(directory, keep_versions_apart(plugins), notes)
 
 

@@ -1,4 +1,4 @@
-"""Keep credentials out of every form of a report, and the machine's folders out of its pages."""
+"""Keep credentials and the home folder out of every form of a report, and other folders out of its pages."""
 
 import re
 import tempfile
@@ -9,6 +9,7 @@ from typing import Any, TypeVar, cast
 import msgspec
 
 from dshrig.cache import cache_dir
+from dshrig.home import home_pattern
 from dshrig.reports.inert import without_colour
 from dshrig.reports.matrix import Matrix
 from dshrig.reports.model import Report
@@ -37,11 +38,31 @@ _CREDENTIALS = [
         r"(PRIVATE KEY-----)(?:\\n|\s)*[A-Za-z0-9+/]{16}(?:\\n|[\sA-Za-z0-9+/=])*",
         # One line of a key, as an excerpt cuts it out.
         r"(?m)^([ \t]{0,64})(?=.{0,63}[G-Zg-z])[A-Za-z0-9+/]{64}$",
-        # After a name that says so: a literal, or a bare value that is neither a word nor code.
-        rf"(?i)({_NAME}[\"']? ?[:=] ?[\"'`])(?![A-Z]+(?:_[A-Z]+)+[\"'`])[!#%&(-_a-~]{{8,}}(?=[\"'`])",
-        rf"(?i)({_NAME}(?:=|: ?|： ?)|--[\w-]{{0,32}}{_NAME} )(?![A-Za-z_]{{1,32}}\d{{0,2}}[.(]){_OPAQUE}",
+        # After a name that says so, a bare value that is neither a word nor code.
+        rf"(?i)({_NAME}(?:=|: ?|： ?)|(?<!-)--[\w-]{{0,32}}{_NAME} )"
+        rf"(?![A-Za-z_]{{1,32}}\d{{0,2}}[.(]){_OPAQUE}",
     )
 ]
+# Any literal given to one of these is a secret. Under the other names, a short one is as often a keyword.
+_PASSWORD = r"(?:passw(?:or)?d|passphrase|pwd|secret|密码|(?<![a-z])pass|(?-i:(?<=[a-z])Pass))"
+_GIVEN = (
+    r"(?:\\?[\"'`]\]?)?\s{0,32}(?::\s?string\s?=|[:：]|[!=]?==?|\?\?=?|\|\|=?)"
+    r"|:\s?\w{1,16}(?:\.\w{1,16}\([^()]{0,200}\)){0,8}\.default\(|\("
+)
+# What follows a quote that closes a text, and literals that only name a secret or its type.
+_NO_SECRET = r"\s*\+\s|[,)];?(?:\s|$)|(?:(?-i:[A-Z]+(?:_[A-Z]+)+)|\$\{[^{}]{1,64}\}|string|undefined)\2"
+
+
+def _literal_after(name: str, shortest: int) -> re.Pattern[str]:
+    """To its closing quote or the end of the line, as a template may go on."""
+    return re.compile(
+        rf"((?:{name}(?:{_GIVEN})|(?<!-)--[\w-]{{0,32}}{name}(?: |[\"'],))\s{{0,64}}(\\?[\"'`]))"
+        rf"(?!{_NO_SECRET})(?:(?!\2)(?:\\.|[^\\\n])){{{shortest},}}+",
+        re.ASCII | re.IGNORECASE,
+    )
+
+
+_LITERALS = [_literal_after(_PASSWORD, 1), _literal_after(_NAME, 8)]
 _ANY_HOME = re.compile(
     r"(?:(?<=file://)|(?<![\w./:~>-]))(?:(?:/?[A-Za-z]:|/mnt/[a-z])[\\/]+Users[\\/]+[^\\/\n\"']{1,64}"
     r"|/(?:home|Users)/[^/\s]{1,64}|/root)(?=[\\/])"
@@ -51,29 +72,38 @@ _ANY_HOME = re.compile(
 def redact(text: str) -> str:
     # A colour code may stand between a name and its value, and is dropped before the text is shown.
     masked = plain = without_colour(text)
-    for credential in _CREDENTIALS:
+    for credential in (*_LITERALS, *_CREDENTIALS):
         masked = credential.sub(rf"\1{MASK}", masked)
     return text if masked == plain else masked
 
 
 def redacted(data: Data) -> Data:
-    return _with_texts(data, redact)
+    """What every report passes through, whatever its command and form."""
+    home = home_pattern()
+    return _with_texts(data, lambda text: home.sub("~", redact(text)))
 
 
 def without_local_paths(result: Result) -> Result:
     """For a page, which is passed on to people who have no business with the machine's folders."""
+    home = home_pattern()
     # A Windows path takes either slash, so it reads a stored report from any system.
     hosts = [(host.requested, PureWindowsPath(host.requested)) for host in result.hosts]
     names = {
         tempfile.gettempdir(): "<temp>",
-        str(Path.home()): "~",
         str(cache_dir()): "<cache>",
         str(Path.cwd()): ".",
-        **{requested: f".../{path.name}" for requested, path in hosts if path.root},
+        **{requested: f".../{path.name}" for requested, path in hosts if path.root or requested[:1] == "~"},
     }
-    folders = sorted((folder for folder in names if PureWindowsPath(folder).name), key=len, reverse=True)
-    known = re.compile(rf"(?<![\w.~-])(?:{'|'.join(map(re.escape, folders))})(?![\w-])")
-    return _with_texts(result, lambda text: _ANY_HOME.sub("~", known.sub(lambda hit: names[hit[0]], text)))
+    names = {home.sub("~", folder): name for folder, name in names.items()}
+    folders = sorted(
+        (one for one in names if PureWindowsPath(one).name not in ("", "~")), key=len, reverse=True
+    )
+    known = re.compile(rf"(?<![\w.~-])(?:{'|'.join(map(re.escape, folders)) or '(?!)'})(?![\w-])")
+
+    def shortened(text: str) -> str:
+        return _ANY_HOME.sub("~", known.sub(lambda hit: names[hit[0]], home.sub("~", text)))
+
+    return _with_texts(result, shortened)
 
 
 def _with_texts(data: Data, change: Callable[[str], str]) -> Data:

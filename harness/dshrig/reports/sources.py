@@ -1,6 +1,7 @@
 """Note in a result where its plugin's source is, and the lines that its findings point at."""
 
 import os
+import re
 from fnmatch import fnmatchcase
 from functools import cache
 from pathlib import Path
@@ -10,13 +11,15 @@ from msgspec.structs import replace
 from dshrig.plugins.plugin import Plugin, Unprepared
 from dshrig.plugins.secrets import SECRET_FILES
 from dshrig.reports.model import Excerpt, Finding, PluginResult
-from dshrig.reports.redaction import redact
+from dshrig.reports.patch_values import concealed, spellings
+from dshrig.reports.redaction import redacted
 
 CONTEXT_LINES = 2
 MAX_LINE_CHARACTERS = 200
 MAX_FILE_BYTES = 32 * 2**20
 # Redacting looks past the cut, so that half a token is not left behind.
 _READ_CHARACTERS = MAX_LINE_CHARACTERS + 2000
+_OPEN_NAME = re.compile(r"[\w\"']+ ?(?:[:=(]|\?\?|\|\|)(?=\s*$)")
 _NEVER_SHOWN = (*SECRET_FILES, "*.pem", "*.key", "id_*sa", "id_ed25519", "credentials.json", "secrets.json")
 
 
@@ -26,8 +29,11 @@ def with_sources(result: PluginResult, plugin: Plugin | Unprepared) -> PluginRes
         return result
     package = plugin.packages[f"node_modules/{plugin.name}"].source
     lines_of = cache(lambda file: _lines(package, file))
+    secrets = spellings(plugin.credentials)
     findings = [
-        replace(finding, excerpt=_excerpt(finding, lines_of(finding.file))) if finding.file else finding
+        replace(finding, excerpt=_excerpt(finding, lines_of(finding.file), secrets))
+        if finding.file
+        else finding
         for finding in result.findings
     ]
     return replace(result, findings=findings, folder=repository_folder(plugin.source or package))
@@ -62,14 +68,18 @@ def _lines(package: Path, file: str) -> list[bytes]:
     return [] if b"\0" in content[:1024] else content.splitlines()
 
 
-def _excerpt(finding: Finding, lines: list[bytes]) -> Excerpt | None:
+def _excerpt(finding: Finding, lines: list[bytes], secrets: list[str]) -> Excerpt | None:
     if finding.line is None or not 0 < finding.line <= len(lines):
         return None
     first = max(1, finding.line - CONTEXT_LINES)
-    around = lines[first - 1 : finding.line + CONTEXT_LINES]
-    return Excerpt(first_line=first, lines=[_shown(line) for line in around])
+    around = range(first - 1, min(len(lines), finding.line + CONTEXT_LINES))
+    return Excerpt(first_line=first, lines=[_shown(lines, index, secrets) for index in around])
 
 
-def _shown(line: bytes) -> str:
-    text = redact(line.decode("utf-8-sig", "replace")[:_READ_CHARACTERS]).rstrip()
+def _shown(lines: list[bytes], index: int, secrets: list[str]) -> str:
+    text = concealed(lines[index].decode("utf-8-sig", "replace")[:_READ_CHARACTERS], secrets)
+    # A formatter puts a long value on the line after its name.
+    if index and (name := _OPEN_NAME.search(lines[index - 1][-64:].decode(errors="replace"))):
+        text = redacted(f"{name[0]}\n{text}").partition("\n")[2]
+    text = redacted(text).rstrip()
     return text if len(text) <= MAX_LINE_CHARACTERS else f"{text[:MAX_LINE_CHARACTERS]} ..."

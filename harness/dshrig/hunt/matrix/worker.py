@@ -43,7 +43,7 @@ class _JobItem(pytest.Item):
             try:
                 outcome = run_job(self._job, self._orders, tarballs)
             except DshrigError as error:
-                outcome = Outcome(problem=str(error))
+                outcome = Outcome(problem=redacted(str(error)))
         self.user_properties.append(("outcome", encode(outcome)))
 
     def repr_failure(self, excinfo: pytest.ExceptionInfo[BaseException], style: object = None) -> str:
@@ -84,9 +84,9 @@ def run_job(job: Job, orders: Orders, tarballs: list[Path]) -> Outcome:
                 host.problem or f"On the worker, {host.requested} is DSH {host.version}, not {name}."
             )
     return Outcome(
-        # Redacted here already, because an outcome is kept on disk.
+        # Redacted here already, because an outcome is kept on disk, and only the worker knows its own home.
         results={one.name: replace(redacted(one), name=one.name) for one in report.plugins},
-        checks=report.checks,
-        isolation=report.isolation,
-        changes=report.host_changes,
+        checks=redacted(report.checks),
+        isolation=redacted(report.isolation),
+        changes=redacted(report.host_changes),
     )
