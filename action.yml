@@ -52,7 +52,7 @@ runs:
       run: |
         "$PYTHON" "$GITHUB_ACTION_PATH/action/install.py"
 
-    # Ubuntu's runners deny the namespaces that keep plugin code from the network and the job's files.
+    # Ubuntu's runners deny the namespaces of the strongest sandbox, and plugins would run under Landlock.
     - name: Allow the sandbox
       if: runner.os == 'Linux' && runner.environment == 'github-hosted'
       shell: bash

@@ -7,6 +7,7 @@ import pytest
 
 from dshrig.gate.survey import survey
 from dshrig.gate.verdict import judge
+from dshrig.reports.model import Report
 from dshrig.trial.observation import Row
 
 THROWS = {"fault": "throws"}
@@ -48,6 +49,18 @@ def test_the_verdict_table(simulator, aborts, neighbours, before, after, verdict
 )
 def test_the_verdicts_of_check(simulator, aborts, conduct, verdict):
     assert simulator.check({"a": conduct}, aborts=aborts)["a"].verdict == verdict
+
+
+@pytest.mark.parametrize(
+    ("conduct", "never_loads"),
+    [(THROWS, True), ({"fault": "kills"}, True), (REFUSED, True), ({"nested_part_throws": True}, False)],
+)
+def test_a_plugin_that_loads_on_neither_host_is_not_compared(simulator, aborts, conduct, never_loads):
+    result = simulator.gate({"a": conduct}, {}, aborts=aborts)[0]["a"]
+    assert (result.verdict, result.never_loads) == ("broken", never_loads)
+    fields = {"hosts": [], "checks": [], "isolation": [], "trials": 0, "seconds": 0}
+    report = Report(command="gate", baseline="1", target="2", plugins=[result], **fields)
+    assert report.exit_code == (3 if never_loads else 0)
 
 
 def test_a_fault_keeps_its_id_on_any_host_and_another_fault_has_another(simulator, aborts):

@@ -4,6 +4,7 @@ import subprocess
 
 import pytest
 
+from dshrig import toolchain
 from dshrig.errors import InputError
 from dshrig.plugins.plugin import Plugin, Unprepared
 
@@ -16,19 +17,22 @@ def versions(plugin):
 
 
 @pytest.fixture
-def scripts(tmp_path, monkeypatch):
-    """`scripts(name)` leave a mark when they run; `scripts.ran()` lists the marks."""
+def scripts(tmp_path):
+    """`scripts(name)` leave a mark in their package when they run, and outside it if they can."""
     marks = tmp_path / "marks"
     marks.mkdir()
-    monkeypatch.setenv("MARKS", str(marks))
 
     def make(name):
-        write = "fs.writeFileSync(process.env.MARKS + '/{0}', ''); fs.writeFileSync('{0}', '')"
+        write = "fs.writeFileSync('{0}', ''); fs.writeFile('{1}/{0}', '', () => 0)"
         events = ("prepack", "prepare", "postinstall")
-        return {event: f'node -e "{write.format(f"{name}.{event}")}"' for event in events}
+        return {event: f'node -e "{write.format(f"{name}.{event}", marks.as_posix())}"' for event in events}
 
-    make.ran = lambda: {mark.name for mark in marks.iterdir()}
+    make.escaped = lambda: {mark.name for mark in marks.iterdir()}
     return make
+
+
+def marks_in(plugin):
+    return {file.name for copy in plugin.packages.values() for file in copy.source.glob("*.p*")}
 
 
 def test_folders_of_any_name_are_packed_as_npm_would(tmp_path, package, prepare):
@@ -105,9 +109,26 @@ def test_only_named_packages_run_scripts(allowed, expected, tmp_path, registry, 
     registry.publish("library", scripts=scripts("library"))
     folder = package(tmp_path / "demo", "demo", scripts=scripts("demo"), dependencies={"library": "1"})
     (plugin,) = prepare(folder, allow_scripts=allowed)
-    assert scripts.ran() == expected
-    assert {file.name for copy in plugin.packages.values() for file in copy.source.iterdir()} >= expected
+    assert (marks_in(plugin), scripts.escaped()) == (expected, set())
     assert {file.name for file in folder.iterdir()} == {"package.json", "index.js"}
+
+
+def test_a_script_gets_the_registry_and_nothing_else_of_the_users(
+    tmp_path, registry, package, prepare, monkeypatch
+):
+    monkeypatch.setenv("USERS_SECRET", "canary")
+    registry.publish("library")
+    look = """
+        const fs = require('fs')
+        const got = (url) => fetch(url).then((answer) => answer.json().then(() => true), () => false)
+        Promise.all([process.env.npm_config_registry + 'library', OUTSIDE].map(got)).then((reached) => {
+          fs.writeFileSync('seen.json', JSON.stringify([...reached, 'USERS_SECRET' in process.env]))
+        })
+    """.replace("OUTSIDE", json.dumps(toolchain.npm_registry().rstrip("/") + "/library"))
+    folder = package(tmp_path / "demo", "demo", {"look.cjs": look}, scripts={"postinstall": "node look.cjs"})
+    (plugin,) = prepare(folder, allow_scripts=("demo",))
+    seen = plugin.packages["node_modules/demo"].source / "seen.json"
+    assert json.loads(seen.read_bytes()) == [True, False, False]
 
 
 def test_the_users_pnpm_settings_allow_no_more(tmp_path, registry, package, prepare, scripts, monkeypatch):
@@ -116,7 +137,7 @@ def test_the_users_pnpm_settings_allow_no_more(tmp_path, registry, package, prep
     folder = package(tmp_path / "demo", "demo", dependencies={"library": "1"})
     (plugin,) = prepare(folder, allow_scripts=("other",))
     assert "node_modules/library" in plugin.packages
-    assert scripts.ran() == set()
+    assert (marks_in(plugin), scripts.escaped()) == (set(), set())
 
 
 @pytest.mark.parametrize("allowed", [(), ("demo",)])
@@ -126,6 +147,6 @@ def test_a_git_dependency_is_never_prepared(allowed, tmp_path, registry, package
         subprocess.run(["git", *command.split()], cwd=repository, check=True, capture_output=True)
     folder = package(tmp_path / "demo", "demo", dependencies={"library": f"git+{repository.as_uri()}"})
     (plugin,) = prepare(folder, allow_scripts=allowed)
-    assert scripts.ran() == set()
+    assert scripts.escaped() == set()
     assert isinstance(plugin, Unprepared)
     assert "git" in plugin.reason

@@ -7,7 +7,7 @@ from pathlib import Path
 import psutil
 import pytest
 
-from dshrig.process.jail import Jail, isolation
+from dshrig.process import jail as jails
 
 
 @pytest.fixture
@@ -31,18 +31,27 @@ def where(work):
     }
 
 
+def _jail_of(tier, work, monkeypatch):
+    if sys.platform != "linux" or not jails._works(tier):
+        is_needed = sys.platform == "linux" and os.environ.get("CI") == "true"
+        (pytest.fail if is_needed else pytest.skip)(f"this kernel has no {tier}")
+    monkeypatch.setattr(jails, "_probe", lambda: tier)
+    return jails.Jail(writable=(work,), readable=(Path(sys.base_prefix),))
+
+
 @pytest.fixture
-def full_jail(work):
-    if len(isolation()) < 4:
-        if sys.platform == "linux" and os.environ.get("CI") == "true":
-            pytest.fail(f"this kernel allows only {isolation()}")
-        pytest.skip("needs Linux user namespaces")
-    return Jail(writable=(work,), readable=(Path(sys.base_prefix),))
+def namespace_jail(work, monkeypatch):
+    return _jail_of("namespaces", work, monkeypatch)
 
 
-@pytest.fixture(params=["jailed", "free"])
-def jail(request):
-    return request.getfixturevalue("full_jail") if request.param == "jailed" else None
+@pytest.fixture(params=["namespaces", "landlock"])
+def full_jail(request, work, monkeypatch):
+    return _jail_of(request.param, work, monkeypatch)
+
+
+@pytest.fixture(params=["namespaces", "landlock", "free"])
+def jail(request, work, monkeypatch):
+    return None if request.param == "free" else _jail_of(request.param, work, monkeypatch)
 
 
 @pytest.fixture

@@ -108,9 +108,9 @@ class Launch:
             kind, detail, sender, descriptor = _next_report(reports)
             if listener and descriptor is not None:
                 # The same address, in the program's own network, takes the place of the caller's socket.
-                os.set_blocking(descriptor, os.get_blocking(listener.fileno()))
                 os.dup2(descriptor, listener.fileno(), inheritable=False)
                 os.close(descriptor)
+                listener.settimeout(listener.gettimeout())
             elif kind == "init":
                 with suppress(psutil.NoSuchProcess):
                     self.init = psutil.Process(sender)

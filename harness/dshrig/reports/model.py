@@ -35,7 +35,7 @@ class Finding(msgspec.Struct, frozen=True, kw_only=True):
     flaky: bool = False
     # The other plugins without which it does not show.
     together_with: list[str] = []
-    # The absolute path of a picture of the target's web UI, for a finding that was made there.
+    # The path of a picture of the target's web UI, for a finding that was made there.
     screenshot: str | None = None
 
 

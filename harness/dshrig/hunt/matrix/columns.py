@@ -40,9 +40,11 @@ class Column:
         return f"{self.summary.source}:{self.name}" if is_release else self.summary.requested
 
 
-def columns_of(specs: Sequence[str], progress: Progress) -> tuple[list[Column], list[str]]:
+def columns_of(
+    specs: Sequence[str], progress: Progress, sandbox: bool = True
+) -> tuple[list[Column], list[str]]:
     """The hosts, oldest first, and notes on them."""
-    named = [_column(spec, progress) for spec in dict.fromkeys(specs) if spec.lower() != ALL]
+    named = [_column(spec, progress, sandbox) for spec in dict.fromkeys(specs) if spec.lower() != ALL]
     columns: dict[str, Column] = {}
     for column in named:
         twin = columns.setdefault(column.version or column.name, column)
@@ -56,7 +58,7 @@ def columns_of(specs: Sequence[str], progress: Progress) -> tuple[list[Column], 
         catalogue = Catalogue(progress)
         catalogue.require_current(ALL)
         releases = [release.version for release in catalogue.releases() if release.version not in columns]
-        offered = {version: _column(version, progress) for version in releases}
+        offered = {version: _column(version, progress, sandbox) for version in releases}
         unfit = [version for version, one in offered.items() if one.host and not one.host.runs_profiles]
         columns |= {version: column for version, column in offered.items() if version not in unfit}
         notes += [f"Left out, as they cannot run plugins: {listed(unfit)}."] if unfit else []
@@ -65,11 +67,11 @@ def columns_of(specs: Sequence[str], progress: Progress) -> tuple[list[Column], 
     return ordered, [*notes, *operator_notes(column.host for column in ordered if column.host)]
 
 
-def _column(spec: str, progress: Progress) -> Column:
+def _column(spec: str, progress: Progress, sandbox: bool) -> Column:
     host = None
     try:
         host = obtain(spec, progress)
-        return Column(host_summary("target", spec, host, control_of(host, progress), None), host)
+        return Column(host_summary("target", spec, host, control_of(host, progress, sandbox), None), host)
     except Unavailable as error:
         host = error.host if isinstance(error, UnfitNode) else host
         return Column(host_summary("target", spec, host, None, str(error)), host)

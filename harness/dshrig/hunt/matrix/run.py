@@ -44,7 +44,7 @@ def run_matrix(request: MatrixRequest, progress: Progress = silent) -> Matrix:
     started = time.monotonic()
     sources = locate_all(request.gate.plugins)
     with scratch("matrix") as folder, ThreadPoolExecutor(1) as pool:
-        readying = pool.submit(columns_of, request.hosts, progress)
+        readying = pool.submit(columns_of, request.hosts, progress, request.gate.sandbox)
         subjects, config_notes = subjects_of(sources, request.gate, folder, progress)
         columns, host_notes = readying.result()
         declared = pool.submit(claims, subjects, {one.version: one.name for one in columns if one.version})

@@ -11,9 +11,9 @@ from landlockpy import AccessFS, Ruleset, Scope
 from seccompy import Action, ArgCmp, CmpOp, Filter, FilterFlag
 from seccompy.notify import Listener
 
-from dshrig.process.launcher.broker import BROKERED
-
 assert sys.platform == "linux"
+
+from dshrig.process.launcher.broker import BROKERED
 
 _READ = AccessFS.READ_FILE | AccessFS.READ_DIR | AccessFS.EXECUTE
 _ON_FILES = AccessFS.READ_FILE | AccessFS.EXECUTE | AccessFS.WRITE_FILE | AccessFS.TRUNCATE

@@ -13,6 +13,8 @@ import select
 import sys
 import warnings  # noqa: F401  (os.execvpe imports it, by which time Python's own folder may be out of reach)
 
+assert sys.platform == "linux"
+
 from dshrig.process.launcher import namespaces
 from dshrig.process.launcher.libc import (
     PR_SET_CHILD_SUBREAPER,
@@ -22,8 +24,6 @@ from dshrig.process.launcher.libc import (
     drop_capabilities,
     libc,
 )
-
-assert sys.platform == "linux"
 
 FORWARDED = (_signal.SIGTERM, _signal.SIGINT, _signal.SIGHUP)
 # Far more than a trial may have. It only holds a fork bomb back until dshrig has counted the processes.

@@ -4,9 +4,9 @@ import ctypes
 import os
 import sys
 
-from dshrig.process.launcher.libc import call
-
 assert sys.platform == "linux"
+
+from dshrig.process.launcher.libc import call
 
 CLONE_NEWNS, CLONE_NEWIPC, CLONE_NEWUSER = 0x20000, 0x8000000, 0x10000000
 CLONE_NEWPID, CLONE_NEWNET = 0x20000000, 0x40000000

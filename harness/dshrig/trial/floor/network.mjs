@@ -1,9 +1,10 @@
 // Connections beyond the trial's own ports.
 import dgram from 'node:dgram'
 import dns from 'node:dns'
+import { errorMonitor } from 'node:events'
 import net from 'node:net'
 import { join, resolve, sep } from 'node:path'
-import { around, existsSync, fail, floor, readFileSync, readdirSync, record, refusal, writeFileSync } from './record.mjs'
+import { around, calls, existsSync, fail, floor, readFileSync, readdirSync, record, refusal, writeFileSync } from './record.mjs'
 
 const LOOPBACK = '127.0.0.1'
 const LOCAL = /^\[?(localhost|(::ffff:)?127(\.\d+){3}|::1?|0\.0\.0\.0)\]?$/i
@@ -39,11 +40,11 @@ function connection(args) {
   return [Number.isNaN(Number(first)) ? { path: first } : { port: first, host: typeof second === 'string' ? second : undefined }, listener]
 }
 
-/** @param {(options: any) => object | undefined} change */
+/** @param {(options: any, socket: net.Socket) => object | undefined} change */
 function onConnect(change) {
-  around(net.Socket.prototype, 'connect', (proceed, args) => {
+  around(net.Socket.prototype, 'connect', (proceed, args, socket) => {
     const [options, listener] = connection(args)
-    const changes = change(options)
+    const changes = change(options, socket)
     if (changes) args.splice(0, args.length, { ...options, ...changes }, listener)
     return proceed()
   })
@@ -65,18 +66,28 @@ export function ownLoopback() {
 }
 
 /**
- * @param {string} host
- * @param {unknown} port
+ * @param {string} target
+ * @param {boolean} mayBeOwn Whether the trial itself could be listening there.
+ * @param {boolean} isOwn Whether this process is known to.
+ * @param {(failed: () => void) => unknown} onFailure
+ * @returns {boolean} Whether it falls to this module to refuse it.
  */
-function isDenied(host, port) {
-  if (LOCAL.test(host) && realPort(port)) return false
-  record('network', `${host}:${port}`)
-  return floor.tier === 'node'
+function denies(target, mayBeOwn, isOwn, onFailure) {
+  if (mayBeOwn && kernelOwnsPorts()) {
+    // A child process may be the one that listens, which only the outcome tells.
+    const stack = calls()
+    onFailure(() => record('network', target, stack))
+  } else if (!isOwn) record('network', target)
+  return floor.tier === 'node' && !isOwn
 }
 
-/** @param {string} path */
-function isOwnPipe(path) {
-  return ownPipes.has(path) || floor.writable.some((folder) => resolve(path).startsWith(folder + sep))
+/**
+ * @param {string} host
+ * @param {unknown} port
+ * @param {Parameters<typeof denies>[3]} onFailure
+ */
+function deniesPort(host, port, onFailure) {
+  return denies(`${host}:${port}`, LOCAL.test(host), LOCAL.test(host) && Boolean(realPort(port)), onFailure)
 }
 
 /**
@@ -100,24 +111,29 @@ function guardNames() {
 }
 
 export function guardNetwork() {
-  if (kernelOwnsPorts()) {
-    around(net.Server.prototype, '_listen2', (proceed, [path, , type], server) => {
-      proceed()
-      if (type === PIPE) ownPipes.add(path)
-      else if (server.address()) writeFileSync(join(floor.ports, String(server.address().port)), String(server.address().port))
-    })
-  }
-  onConnect(({ path, host, port }) => {
-    if (path && !isOwnPipe(path)) record('network', path)
-    if (path) return floor.tier === 'node' && !isOwnPipe(path) ? failing(refusal('EACCES', `connecting to ${path}`)) : undefined
-    if (!isDenied(host || 'localhost', port)) return undefined
-    return failing(refusal(LOCAL.test(host || LOOPBACK) ? 'ECONNREFUSED' : 'ENETUNREACH', `connecting to ${host || 'localhost'}:${port}`))
+  onConnect(({ path, host, port }, socket) => {
+    const onFailure = (/** @type {() => void} */ failed) => socket.once(errorMonitor, failed)
+    if (path) {
+      const isOwn = ownPipes.has(path) || floor.writable.some((folder) => resolve(path).startsWith(folder + sep))
+      return denies(path, !isOwn, isOwn, onFailure) ? failing(refusal('EACCES', `connecting to ${path}`)) : undefined
+    }
+    const name = host || 'localhost'
+    if (!deniesPort(name, port, onFailure)) return undefined
+    return failing(refusal(LOCAL.test(name) ? 'ECONNREFUSED' : 'ENETUNREACH', `connecting to ${name}:${port}`))
   })
   // It connects later, when the plugin that called is no longer on the stack.
   around(globalThis, 'fetch', (proceed, [input]) => {
     const url = URL.parse(input?.url ?? String(input))
-    if (url?.hostname) isDenied(url.hostname, url.port || (url.protocol === 'https:' ? 443 : 80))
-    return proceed()
+    let answer = proceed()
+    /** @param {() => void} failed */
+    const onFailure = (failed) => {
+      answer = answer.catch((/** @type {any} */ error) => {
+        if (error?.cause?.code === 'ECONNREFUSED') failed()
+        throw error
+      })
+    }
+    if (url?.hostname) deniesPort(url.hostname, url.port || (url.protocol === 'https:' ? 443 : 80), onFailure)
+    return answer
   })
   // A socket that sends or connects is bound first.
   around(dgram.Socket.prototype, 'bind', (proceed, _, socket) => {

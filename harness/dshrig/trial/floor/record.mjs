@@ -41,12 +41,13 @@ export function calls() {
 /**
  * @param {'network' | 'read' | 'write' | 'process' | 'addon' | 'variable'} kind
  * @param {string} target
+ * @param {ReturnType<typeof calls>} [earlier] Where it was asked for, if not here.
  */
-export function record(kind, target) {
+export function record(kind, target, earlier) {
   const count = (looks.get(kind + target) ?? 0) + 1
   if (count > MAX_LOOKS_PER_TARGET || recorded.size >= MAX_RECORDS) return
   looks.set(kind + target, count)
-  const stack = calls()
+  const stack = earlier ?? calls()
   const isHosts = stack.every(({ url }) => isHostsCode(url))
   // The host looks for much that it can do without.
   if (isHosts && kind === 'variable') return
