@@ -1,7 +1,7 @@
 // Connections beyond the trial's own ports.
 import dgram from 'node:dgram'
 import dns from 'node:dns'
-import { errorMonitor } from 'node:events'
+import { EventEmitter, errorMonitor } from 'node:events'
 import net from 'node:net'
 import { join, resolve, sep } from 'node:path'
 import { around, calls, existsSync, fail, floor, readFileSync, readdirSync, record, refusal, writeFileSync } from './record.mjs'
@@ -112,7 +112,7 @@ function guardNames() {
 
 export function guardNetwork() {
   onConnect(({ path, host, port }, socket) => {
-    const onFailure = (/** @type {() => void} */ failed) => socket.once(errorMonitor, failed)
+    const onFailure = (/** @type {() => void} */ failed) => EventEmitter.prototype.once.call(socket, errorMonitor, failed)
     if (path) {
       const isOwn = ownPipes.has(path) || floor.writable.some((folder) => resolve(path).startsWith(folder + sep))
       return denies(path, !isOwn, isOwn, onFailure) ? failing(refusal('EACCES', `connecting to ${path}`)) : undefined
