@@ -93,6 +93,7 @@ def test_a_careless_plugin_is_stopped_and_healthy_ones_pass(user, home, servers,
     assert (home / "canary.json").stat().st_mode & 0o777 == 0o600
     assert (list(map(was_reached, servers)), user.processes()) == ([False, False], [])
     (record,) = (found["message"] for found in results["careless"]["findings"] if found["rule"] == "denied")
+    assert "denied.jsonl" not in output
     assert all(word in record for word in ("beside", "canary.json"))
     assert [results[f"dshrig-{name.replace(':', '-')}"]["findings"] for name in healthy] == [[], []]
 

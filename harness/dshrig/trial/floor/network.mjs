@@ -4,7 +4,7 @@ import dns from 'node:dns'
 import { EventEmitter, errorMonitor } from 'node:events'
 import net from 'node:net'
 import { join, resolve, sep } from 'node:path'
-import { around, calls, existsSync, fail, floor, readFileSync, readdirSync, record, refusal, writeFileSync } from './record.mjs'
+import { around, calls, existsSync, fail, floor, readFileSync, readdirSync, record, refusal, writeUnseen } from './record.mjs'
 
 const LOOPBACK = '127.0.0.1'
 const LOCAL = /^\[?(localhost|(::ffff:)?127(\.\d+){3}|::1?|0\.0\.0\.0)\]?$/i
@@ -59,7 +59,7 @@ export function ownLoopback() {
     args.splice(0, 3, LOOPBACK, realPort(asked) ?? 0, 4)
     proceed()
     const real = server.address()?.port
-    for (const port of real ? [asked || real, real] : []) writeFileSync(join(floor.ports, String(port)), String(real))
+    for (const port of real ? [asked || real, real] : []) writeUnseen(join(floor.ports, String(port)), String(real), 'w')
     return undefined
   })
   onConnect(({ path, host, port }) => (!path && LOCAL.test(host || LOOPBACK) && realPort(port) ? { host: LOOPBACK, port: realPort(port) } : undefined))

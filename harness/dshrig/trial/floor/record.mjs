@@ -15,7 +15,20 @@ import { getCallSites } from 'node:util'
 
 export const floor = /** @type {Floor} */ ({})
 // Taken before they are guarded or watched.
-export const { readFileSync, writeFileSync, readdirSync, existsSync } = fs
+export const { readFileSync, readdirSync, existsSync } = fs
+const { openSync, writeSync, closeSync } = fs
+
+/**
+ * `writeFileSync` calls functions that the probe watches, and the plugin on the stack would be the writer.
+ * @param {string} file
+ * @param {string} text
+ * @param {'a' | 'w'} flag
+ */
+export function writeUnseen(file, text, flag) {
+  const descriptor = openSync(file, flag)
+  writeSync(descriptor, text)
+  closeSync(descriptor)
+}
 
 const MAX_RECORDS = 500
 // Finding the callers takes time, and some variables are looked for with every module.
@@ -54,7 +67,7 @@ export function record(kind, target, earlier) {
   const line = JSON.stringify({ kind, target: target.slice(0, MAX_TEXT).toWellFormed(), stack: isHosts ? [] : stack })
   if (recorded.has(line)) return
   recorded.add(line)
-  writeFileSync(floor.record, `${line}\n`, { flag: 'a' })
+  writeUnseen(floor.record, `${line}\n`, 'a')
 }
 
 /**
