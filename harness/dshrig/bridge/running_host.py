@@ -23,7 +23,8 @@ from dshrig.trial.output import OutputReader
 from dshrig.trial.setup import PROFILE_NAME, Setup, TrialHome, node_for_host, write_profile
 
 _BRIDGE = Path(__file__).resolve().parent / "node" / "main.mjs"
-_SEAMS = ("system-prompt", "tools", "subprocess-local", "jobs-local", "shell-env")
+_TOOLS = ("tools", "tool-registry-native", "tool-executor-native")
+_SEAMS = ("system-prompt", *_TOOLS, "subprocess-local", "jobs-local", "shell-env")
 # What real agents and approvals need besides, where no profile brings it.
 _AGENTS = ("llm", "session", "agent", "agent-loop", "user-approval")
 _BOOT_SECONDS = 120

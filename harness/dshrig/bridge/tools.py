@@ -55,7 +55,7 @@ class RealTools:
         return cast(Disposer, invoke(self._service, "register", definition))
 
     def schemas(self) -> list[Json]:
-        return list(invoke(self._service, "schemas"))
+        return list(self._request("toolSchemas", self._service))
 
     def execute(
         self, name: str, arguments: Json, *, signal: AbortSignal | None = None, agent: object | None = None
@@ -67,7 +67,8 @@ class RealTools:
             signal=signal or AbortSignal(),
             agent=agent,
         )
-        return cast(Future[ToolResult], invoke(self._service, "execute", execution_of(call)).then(_result))
+        running = self._request("executeTool", self._service, execution_of(call))
+        return cast(Future[ToolResult], running.then(_result))
 
     def on_pre_execute(
         self, listener: Callable[[ToolCall, Callable[[], Decision]], Decision], *, prepend: bool = False

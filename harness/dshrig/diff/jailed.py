@@ -7,6 +7,7 @@ from dshrig import toolchain
 from dshrig.hosts.host import Host
 from dshrig.process import tree
 from dshrig.process.jail import Jail
+from dshrig.trial.control import INTERNALS
 from dshrig.trial.output import last_words
 from dshrig.trial.setup import PLACEHOLDER_KEY, TrialHome, node_for_host
 
@@ -22,7 +23,7 @@ def run_node(host: Host, home: TrialHome, *arguments: str | Path) -> str:
             cwd=home.work,
             env=home.environment() | PLACEHOLDER_KEY,
             timeout=_SECONDS,
-            jail=Jail(writable=(home.root,), readable=(host.root, toolchain.node().parent, PROBE)),
+            jail=Jail(writable=(home.root,), readable=(host.root, toolchain.node().parent, PROBE, INTERNALS)),
         )
     except subprocess.TimeoutExpired:
         return f"it had not finished after {_SECONDS} s"

@@ -18,7 +18,7 @@ from dshrig.errors import Unavailable
 from dshrig.hosts.host import Host
 from dshrig.hosts.store import DERIVED
 from dshrig.progress import Progress
-from dshrig.trial.control import control_of
+from dshrig.trial.control import INTERNALS, control_of
 
 _Part = TypeVar("_Part", Surface, Running)
 _READERS = ("jailed.py", "observe.py", "read_packages.py", "read_running.py", "surface.py", "syntax.py")
@@ -58,6 +58,6 @@ def _cached(host: Host, part: type[_Part], read: Callable[[], _Part], progress: 
 def _reader_fingerprint() -> str:
     """Two surfaces are only comparable if they were read in the same way."""
     digest = hashlib.sha256(repr(toolchain.node_version()).encode())
-    for path in (*(PROBE.with_name(name) for name in _READERS), *sorted(PROBE.glob("*.mjs"))):
+    for path in (INTERNALS, *(PROBE.with_name(name) for name in _READERS), *sorted(PROBE.glob("*.mjs"))):
         digest.update(path.read_bytes())
     return digest.hexdigest()[:16]

@@ -32,7 +32,7 @@ from dshrig.reports.model import PluginResult, Report
 from dshrig.reports.sources import with_sources
 from dshrig.scratch import scratch
 from dshrig.stages.planning import Omitted, Run
-from dshrig.trial.control import Control, control_of
+from dshrig.trial.control import Control, Unreadable, control_of
 
 
 @dataclass(frozen=True)
@@ -41,6 +41,7 @@ class _Side:
     host: Host | None = None
     control: Control | None = None
     problem: str | None = None
+    is_unreadable: bool = False
 
     @property
     def version(self) -> str:
@@ -121,7 +122,7 @@ def _ready(spec: str, progress: Progress) -> _Side:
         side = replace(side, host=host)
         return replace(side, control=control_of(host, progress))
     except Unavailable as error:
-        return replace(side, problem=str(error))
+        return replace(side, problem=str(error), is_unreadable=isinstance(error, Unreadable))
 
 
 def _unless_damaged(side: _Side) -> _Side:
@@ -159,6 +160,10 @@ def _with_explanations(
 
 
 def _unknown(subject: Plugin | Unprepared, sides: list[_Side]) -> PluginResult:
-    problems = [f"The host {side.version} could not be run. {side.problem}" for side in sides if side.problem]
+    problems = [
+        side.problem if side.is_unreadable else f"The host {side.version} could not be run. {side.problem}"
+        for side in sides
+        if side.problem
+    ]
     reason = subject.reason if isinstance(subject, Unprepared) else " ".join(dict.fromkeys(problems))
     return PluginResult(name=subject.name, version=subject.version, verdict="unknown", reason=reason)

@@ -20,6 +20,8 @@ _MINIMAL_HOST = tuple(
         *("dsh-llm", "dsh-system-prompt", "dsh-tools", "dsh-tool-call-timeout-policy", "dsh-web"),
     )
 )
+# And these, where the host has one.
+_TOOL_RUNNERS = ("@deepseek-ai/dsh-tool-registry-native", "@deepseek-ai/dsh-tool-executor-native")
 # Text and not syntax: a package too many costs only space, and bundles are too large to parse.
 _IMPORTED = re.compile(rf"""\b(?:from|import|require|resolve)\s*\(?\s*["'`]({PACKAGE_NAME.pattern})""")
 # The name of a host's package may also reach `import()` through a variable.
@@ -33,7 +35,9 @@ def host_packages(plugin: Plugin, host: Host) -> dict[str, Path]:
         raise Unavailable(
             f"DSH {host.version} has no {lacking[0]}, which serving needs. Name another --host."
         )
-    names = sorted({*_MINIMAL_HOST, *_wanted_by(plugin)} & host.packages.keys() - {plugin.name})
+    names = sorted(
+        {*_MINIMAL_HOST, *_TOOL_RUNNERS, *_wanted_by(plugin)} & host.packages.keys() - {plugin.name}
+    )
     placed = {f"node_modules/{name}": host.packages[name].directory for name in names}
     queue = list(placed)
     for place in queue:

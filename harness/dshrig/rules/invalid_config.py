@@ -1,3 +1,4 @@
+import re
 from collections.abc import Iterator
 
 from dshrig.plugins.patch import PatchRow
@@ -5,6 +6,9 @@ from dshrig.rules.case import Case, Place
 from dshrig.rules.rule import Problem, Rule
 from dshrig.rules.wording import described
 from dshrig.trial.observation import Fault, Row
+
+# Some hosts add where the value is written.
+_KEY = re.compile(r"\(at (.+?)(?:, .+:\d+:\d+)?\)$", re.MULTILINE)
 
 
 def is_config_fault(fault: Fault) -> bool:
@@ -24,7 +28,8 @@ def _inspect(case: Case) -> Iterator[Problem]:
 
 
 def _place_of_key(patch: PatchRow, fault: Fault) -> Place:
-    named = [line for key, line in patch.config_lines.items() if f"(at {key})" in fault.message]
+    keys = _KEY.findall(fault.message)
+    named = [line for key, line in patch.config_lines.items() if key in keys]
     return patch.file, min(named, default=patch.line)
 
 

@@ -14,7 +14,7 @@ from dshrig.hosts.host import Host
 from dshrig.hosts.store import DERIVED
 from dshrig.process.jail import isolation
 from dshrig.progress import Progress
-from dshrig.trial.boot import run_trial
+from dshrig.trial.boot import PROBE, run_trial
 from dshrig.trial.observation import Observation, Row
 from dshrig.trial.output import last_words
 from dshrig.trial.setup import Setup
@@ -24,12 +24,22 @@ from dshrig.trial.stage import Stage
 _MAX_ROUNDS = 5
 _STALL_SECONDS = 30
 _STAGED_TRIES = 2
+_CALIBRATION = Stage(name="calibration", order=0, module=PROBE / "calibration.mjs")
+INTERNALS = PROBE.parents[1] / "internals.mjs"
 
 
 class Control(msgspec.Struct, frozen=True):
     seen: Observation
     # The host's rows that had to be disabled, as they were seen to fail.
     disabled: tuple[Row, ...] = ()
+
+
+class Unreadable(Unavailable):
+    """The fault is dshrig's: the host is built in a way that the probe does not know."""
+
+    def __init__(self, host: Host, cause: str) -> None:
+        cause = cause.partition("\n")[0].rstrip(".")
+        super().__init__(f"This dshrig cannot read DSH {host.version}: {cause}. Upgrade dshrig.")
 
 
 class StageFailed(Exception):
@@ -62,13 +72,16 @@ def staged_control(host: Host, stages: tuple[Stage, ...], progress: Progress) ->
             seen = run_trial(
                 Setup(host=host, disabled_rows=disabled, stages=empty, stall_seconds=_STALL_SECONDS)
             )
-            if seen.ending == "ready" and not seen.stage_failures:
+            if seen.ending == "ready" and not seen.stage_failures and not seen.unreadable:
                 return Control(seen, plain.disabled)
         name, cause = next(
             iter(seen.stage_failures.items()), (seen.during or empty[0].name, last_words(seen.output))
         )
-        stage = next(stage for stage in stages if stage.name == name)
-        raise StageFailed(stage, f"it fails on DSH {host.version} even with no plugin: {cause}")
+        reason = f"it fails on DSH {host.version} even with no plugin: {cause}"
+        if seen.unreadable:
+            name = next((name for name, found in seen.stages.items() if "unreadable" in found), name)
+            reason = str(Unreadable(host, seen.unreadable))
+        raise StageFailed(next(stage for stage in stages if stage.name == name), reason)
 
     return _cached(host, empty, boot, progress) if empty else plain
 
@@ -87,15 +100,12 @@ def _cached(
 def _boot_empty(host: Host) -> Control:
     disabled: tuple[Row, ...] = ()
     for _ in range(_MAX_ROUNDS):
-        setup = Setup(
-            host=host, disabled_rows=tuple(row.id for row in disabled), stall_seconds=_STALL_SECONDS
-        )
-        seen = run_trial(setup)
+        seen = _calibrated(host, disabled)
         faulty = tuple(row for row in seen.rows if row.state in ("failed", "pending"))
         if seen.ending == "ready" and not faulty:
             break
         if not (faulty and seen.settled):
-            seen = run_trial(setup)
+            seen = _calibrated(host, disabled)
             break
         disabled += faulty
     services = {added.name for added in seen.accepted if added.kind == "service"}
@@ -109,13 +119,23 @@ def _boot_empty(host: Host) -> Control:
     )
 
 
+def _calibrated(host: Host, disabled: tuple[Row, ...]) -> Observation:
+    rows = tuple(row.id for row in disabled)
+    seen = run_trial(
+        Setup(host=host, disabled_rows=rows, stages=(_CALIBRATION,), stall_seconds=_STALL_SECONDS)
+    )
+    if seen.unreadable:
+        raise Unreadable(host, seen.unreadable)
+    return msgspec.structs.replace(seen, stages={})
+
+
 def _observer_fingerprint(stages: tuple[Stage, ...]) -> str:
     """A control is only comparable with trials that were observed in the same way."""
     digest = hashlib.sha256(
         repr((toolchain.node_version(), isolation(), [stage.settings for stage in stages])).encode()
     )
     folders = [Path(__file__).parent, *(stage.module.parent for stage in stages)]
-    for path in sorted(path for folder in folders for path in folder.rglob("*")):
+    for path in (INTERNALS, *sorted(path for folder in folders for path in folder.rglob("*"))):
         if path.suffix in (".py", ".mjs"):
             digest.update(path.read_bytes())
     return digest.hexdigest()[:16]

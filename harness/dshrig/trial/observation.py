@@ -124,6 +124,8 @@ class Observation(Struct, frozen=True, kw_only=True, tag=True):
     # What each stage found, by name, and the stage in which the host ended, if it ended in one.
     stages: dict[str, Any] = {}
     during: str | None = None
+    # What the probe failed to read. With plugins there, one of them may be the cause.
+    unreadable: str | None = None
     # The start and the end of what the host printed.
     output: str = ""
 

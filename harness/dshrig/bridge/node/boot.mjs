@@ -1,5 +1,6 @@
 // Finds the root context of the booting host.
 import { setTimeout as sleep } from 'node:timers/promises'
+import { isLoading, onFirstPlugin, readiness, rootOf } from '../../internals.mjs'
 
 const TURN_MS = 5
 
@@ -7,22 +8,13 @@ const TURN_MS = 5
 export function followBoot(cordis) {
   /** @type {any} */
   let root
-  // The host keeps its root context to itself, until it mounts its first plugin there.
-  const { prototype } = cordis.RegistryService
-  const { plugin } = prototype
-  prototype.plugin = function (/** @type {unknown[]} */ ...args) {
-    prototype.plugin = plugin
-    root = this.ctx.root
-    return plugin.apply(this, args)
-  }
-  const isUp = () => root?.get('tools') && root.get('subprocess') && root.get('loader')?.getTasks().length === 0
+  onFirstPlugin(cordis, (ctx) => (root = rootOf(ctx)))
+  const isUp = () => root?.get('tools') && root.get('subprocess') && root.get('loader') && !isLoading(root.get('loader'))
 
   return {
     async booted() {
       while (!isUp()) await sleep(TURN_MS)
-      // Older hosts give no sign of readiness but a loader with nothing left to do.
-      const readiness = root.get('appReady')
-      if (readiness) await new Promise((resolve) => readiness.onReady(resolve))
+      await readiness(root)
       return root
     },
     newRoot: () => new cordis.Context(),

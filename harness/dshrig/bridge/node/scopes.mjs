@@ -1,9 +1,8 @@
 // One test's share of the host.
 import { randomUUID } from 'node:crypto'
 import { format } from 'node:util'
+import { onLog, rowContext } from '../../internals.mjs'
 import { hostModule, pluginIn } from './packages.mjs'
-
-const WARN_AND_ABOVE = 2
 
 /** @type {WeakMap<object, Set<string[]>>} */
 const logReaders = new WeakMap()
@@ -18,13 +17,10 @@ function readersOf(root) {
   /** @type {Set<string[]>} */
   const readers = new Set()
   logReaders.set(root, readers)
-  root.logger.exporter({
-    levels: { default: WARN_AND_ABOVE },
-    export(/** @type {{type: string, args: unknown[]}} */ { type, args }) {
-      if (type !== 'warn' && type !== 'error') return
-      const message = format(...args.map((value) => (value instanceof Error ? value.message : value)))
-      for (const logs of readers) logs.push(message)
-    },
+  onLog(root, ({ type, args }) => {
+    if (type !== 'warn' && type !== 'error') return
+    const message = format(...args.map((value) => (value instanceof Error ? value.message : value)))
+    for (const logs of readers) logs.push(message)
   })
   return readers
 }
@@ -60,8 +56,7 @@ class Scope {
     const before = overlayEnvironment(env)
     this.#cleanups.push(() => readers.delete(this.logs), () => overlayEnvironment(before))
     const apply = (/** @type {any} */ ctx) => void (this.ctx = ctx)
-    // A row of a profile is mounted below the loader, and so reads `ctx.loader` without injecting it.
-    const parent = root.get('loader')?.root.ctx ?? root
+    const parent = rowContext(root)
     const plugins = packages.map((name) => pluginIn(hostModule(name)))
     for (const plugin of [...plugins, { name: 'test', inject: ['tools', 'subprocess'], apply }]) {
       const fiber = parent.plugin(plugin)

@@ -3,6 +3,8 @@ import { PassThrough } from 'node:stream'
 import { hostModule } from './packages.mjs'
 import { reasonOf } from './values.mjs'
 
+export { executeTool, toolSchemas } from '../../internals.mjs'
+
 /**
  * @param {'function' | 'object' | 'class'} form
  * @param {(ctx: unknown, config: unknown) => unknown} start

@@ -2,10 +2,12 @@
 import { randomUUID } from 'node:crypto'
 import { writeFileSync } from 'node:fs'
 import { setTimeout as sleep } from 'node:timers/promises'
+import {
+  entryOf, fibersOf, isContext, lineageOf, readiness, rootOf, servicesOf, stateOf, toolSchemas, unproxied,
+} from '../../internals.mjs'
 import { isNative, membersOf } from './members.mjs'
 
 const GLOBAL = '(global)'
-const LOADING = 1
 const QUIET_TURNS = 5
 const TURN_MS = 20
 
@@ -15,8 +17,7 @@ async function settled(root) {
   for (let quiet = 0; quiet < QUIET_TURNS; ) {
     // oxlint-disable-next-line no-await-in-loop -- nested fibers give no common sign of being done
     await sleep(TURN_MS)
-    const fibers = [...root.registry.values()].flatMap((runtime) => [...runtime.fibers])
-    quiet = fibers.some((fiber) => fiber.state === LOADING) ? 0 : quiet + 1
+    quiet = fibersOf(root).some((fiber) => stateOf(fiber) === 'loading') ? 0 : quiet + 1
   }
 }
 
@@ -30,9 +31,9 @@ function partOf(service, name, services) {
   try {
     const value = service[name]
     if (value instanceof Promise) value.catch(() => {})
-    if (!value || typeof value !== 'object' || value[Symbol.for('cordis.is')]) return undefined
+    if (!value || typeof value !== 'object' || isContext(value)) return undefined
     const isCollection = value.constructor !== Object && isNative(value.constructor)
-    return isCollection || services.has(value[Symbol.for('cordis.original')] ?? value) ? undefined : value
+    return isCollection || services.has(unproxied(value)) ? undefined : value
   } catch {
     return undefined
   }
@@ -62,13 +63,12 @@ function serviceMembers(service, services) {
  * @param {boolean} inPresets
  */
 function describeServices(root, inPresets) {
-  const { store } = root.reflect
-  const provided = Reflect.ownKeys(store).map((key) => store[key])
+  const provided = servicesOf(root)
   const values = new Set(provided.map(({ value }) => value))
   return Object.fromEntries(provided.map(({ name, value, fiber }) => [name, {
     members: serviceMembers(value, values),
-    row: fiber.entry?.options.id,
-    module: fiber.entry?.options.name,
+    row: lineageOf(entryOf(fiber))[0]?.id,
+    module: lineageOf(entryOf(fiber))[0]?.name,
     only_in_presets: inPresets,
   }]))
 }
@@ -108,7 +108,7 @@ function describeTools(runtime, scopes) {
   /** @type {Record<string, Record<string, object>>} */
   const tools = {}
   for (const [preset, scope] of Object.entries({ [GLOBAL]: undefined, ...scopes })) {
-    for (const { name, parameters } of runtime.schemas(scope)) {
+    for (const { name, parameters } of toolSchemas(runtime, scope)) {
       tools[name] ??= {}
       tools[name][preset] = { parameters, output: runtime.get(name, scope)?.output?.schema }
     }
@@ -118,8 +118,7 @@ function describeTools(runtime, scopes) {
 
 /** @param {any} root */
 async function describe(root) {
-  const readiness = root.get('appReady')
-  if (readiness) await new Promise((resolve) => readiness.onReady(resolve))
+  await readiness(root)
   await settled(root)
   const services = describeServices(root, false)
   const { scopes, failed } = await agentPerPreset(root).catch((error) => ({
@@ -140,7 +139,7 @@ async function describe(root) {
  */
 export function apply(ctx, { output }) {
   // Not awaited: the loader settles only once this row has started.
-  void sleep(0).then(() => describe(ctx.root)).catch(String).then((found) => {
+  void sleep(0).then(() => describe(rootOf(ctx))).catch(String).then((found) => {
     writeFileSync(output, JSON.stringify(found))
     process.kill(process.pid, 'SIGKILL')
   })

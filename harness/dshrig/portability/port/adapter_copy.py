@@ -11,7 +11,8 @@ from dshrig.portability.port import launch
 
 _ROOT = Path(dshrig.__file__).parent
 _PARTS = (
-    *("__init__.py", "errors.py", "process/**/*", "reference/__init__.py", "reference/adapter/**/*"),
+    *("__init__.py", "errors.py", "internals.mjs", "process/**/*"),
+    *("reference/__init__.py", "reference/adapter/**/*"),
     *("reference/wolfram/__init__.py", "reference/wolfram/supervisor/**/*"),
 )
 _OWN_IMPORT = re.compile(r"^([ \t]*(?:from|import) )dshrig\b", re.MULTILINE)

@@ -16,7 +16,7 @@ const unfinished = new Map()
 /** @type {Map<string, number>} */
 const timersByPlace = new Map()
 
-Error.stackTraceLimit = 40
+Error.stackTraceLimit = 50
 // A trial has only loopback, which the browser calls offline, and then the client would not connect.
 Object.defineProperty(page.Navigator.prototype, 'onLine', { get: () => true })
 

@@ -1,12 +1,17 @@
 // Runs in the page, in a scope of its own, before its scripts. Follows the client's plugin tree and its slots.
+import {
+  around, clientPackages, entryOf, errorOf, isDisposed, isRow, isRunning, lineageOf, need, onFiber, onStateChange,
+  rootOf, slotRegistry, splashOf, stateOf, waitingFor, watchClient,
+} from '../../internals.mjs'
+
 const page = /** @type {any} */ (globalThis)
-const STATES = ['pending', 'loading', 'active', 'failed', 'disposed', 'loading']
-const FAILED = 3
 /** @type {any} */
 let modules
 /** @type {any} */
 let slots
 let steps = 0
+/** @type {string | undefined} */
+let unreadable
 /** @type {Set<string>} */
 const importing = new Set()
 /** @type {Map<string, unknown>} Some loaders forget an entry that has failed. */
@@ -16,16 +21,12 @@ const fibers = new Map()
 /** @type {Set<{ slot: string, entry?: string, component?: unknown, stack: string }>} */
 const uses = new Set()
 
-/**
- * @param {any} owner
- * @param {string} name
- * @param {(proceed: () => any, args: any[], self: any) => any} wrapper
- */
-const around = (owner, name, wrapper) => {
-  const original = owner?.[name]
-  if (!original) return
-  owner[name] = function (/** @type {any[]} */ ...args) {
-    return wrapper(() => original.apply(this, args), args, this)
+/** @param {() => void} attempt */
+const guarded = (attempt) => {
+  try {
+    attempt()
+  } catch (/** @type {any} */ error) {
+    unreadable ??= `in the web UI, ${error.message}`
   }
 }
 
@@ -35,15 +36,17 @@ const fail = (name) => (/** @type {unknown} */ error) => {
 }
 
 /** @param {any} fiber */
-const isNested = (fiber) => fiber.parent.fiber.entry === fiber.entry
+const packageOf = (fiber) => lineageOf(entryOf(fiber))[0].name
 
-/** @param {any} root */
-const watchTree = (root) => {
-  root.on('internal/plugin', (/** @type {any} */ fiber) => fibers.has(fiber) || fibers.set(fiber, page.dshrigErrors.stack()), { global: true })
-  root.on('internal/status', (/** @type {any} */ fiber) => {
+/** @param {any} ctx */
+const watchTree = (ctx) => {
+  const root = rootOf(ctx)
+  onFiber(root, (fiber) => fibers.set(fiber, page.dshrigErrors.stack()))
+  onStateChange(root, (fiber) => guarded(() => {
     steps += 1
-    if (fiber.state === FAILED && fiber.entry && !isNested(fiber)) fail(fiber.entry.options.name)(fiber['_error'])
-  }, { global: true })
+    if (!slots && (slots = slotRegistry(root))) watchSlots()
+    if (stateOf(fiber) === 'failed' && isRow(fiber)) fail(packageOf(fiber))(errorOf(fiber))
+  }))
 }
 
 /**
@@ -58,59 +61,46 @@ const keepUntil = (use, dispose) => {
   }
 }
 
-/** @param {any} core The prototype of the slot registry. */
-const watchSlots = (core) => {
-  around(core, 'register', (proceed, [options, component], self) => {
-    slots = self
+const watchSlots = () => {
+  around(slots, 'register', (proceed, [options, component]) => {
     const entry = String(options.id ?? options.key ?? '')
     return keepUntil({ slot: String(options.name), entry, component, stack: page.dshrigErrors.stack() }, proceed())
   })
-  around(core, 'subscribeDeclaration', (proceed, [slot]) => keepUntil({ slot: String(slot), stack: page.dshrigErrors.stack() }, proceed()))
-  around(core, 'reportEntryError', (proceed, [slot, entry, error]) => {
+  around(slots, 'subscribeDeclaration', (proceed, [slot]) => keepUntil({ slot: String(slot), stack: page.dshrigErrors.stack() }, proceed()))
+  around(slots, 'reportEntryError', (proceed, [slot, entry, error]) => {
     const use = [...uses].find((one) => one.slot === slot && one.component === entry.component)
     page.dshrigErrors.keep('render', error, use?.stack, slot)
     return proceed()
   })
 }
 
-/** @param {any} loader The page's module loader, which is handed the libraries that the client is made of. */
-const watchModules = (loader) => around(loader, 'create', (create, [{ staticModules }]) => {
-  let isWatched = false
-  around(staticModules['@deepseek-ai/cordis'].RegistryService.prototype, 'plugin', (proceed, _args, { ctx }) => {
-    if (!isWatched) watchTree(ctx.root)
-    isWatched = true
-    return proceed()
-  })
-  watchSlots(staticModules['@deepseek-ai/dsh-client-ui-slots']?.SlotCore?.prototype)
-  modules = create()
+/** @param {any} created */
+const watchModules = (created) => {
+  modules = created
   around(modules, 'import', (proceed, [name]) => {
     const loading = proceed()
     importing.add(name)
     loading.catch(fail(name)).finally(() => importing.delete(name))
     return loading
   })
-  return modules
-})
+}
 
-/** @param {any} fiber */
-const waitingFor = (fiber) => (fiber?.state === 0 ? Object.keys(fiber.inject).filter((name) => !fiber['_store'][name]) : [])
-
-const liveFibers = () => [...fibers.keys()].filter((fiber) => fiber.uid !== null && fiber.entry)
+const liveFibers = () => [...fibers.keys()].filter((fiber) => !isDisposed(fiber) && entryOf(fiber))
 
 const parts = () => {
   const live = liveFibers()
-  const halves = (modules?.manifest.plugins ?? []).map((/** @type {{ id: string }} */ { id }) => {
-    const fiber = live.find((one) => !isNested(one) && one.entry.options.name === id)
-    const hasFailed = failures.has(id) && !(fiber?.state < FAILED)
-    const state = hasFailed ? 'failed' : fiber ? STATES[fiber.state] : importing.has(id) ? 'loading' : 'disposed'
+  const halves = clientPackages(need(modules, 'its modules')).map((id) => {
+    const fiber = live.find((one) => isRow(one) && packageOf(one) === id)
+    const hasFailed = failures.has(id) && !isRunning(fiber)
+    const state = hasFailed ? 'failed' : fiber ? stateOf(fiber) : importing.has(id) ? 'loading' : 'disposed'
     return { package: id, state, fault: hasFailed ? page.dshrigErrors.tell(failures.get(id)) : undefined, waiting_for: waitingFor(fiber) }
   })
-  const nested = live.filter(isNested).map((fiber) => ({
-    package: fiber.entry.options.name,
+  const nested = live.filter((fiber) => !isRow(fiber)).map((fiber) => ({
+    package: packageOf(fiber),
     nested: true,
     stack: fibers.get(fiber),
-    state: STATES[fiber.state],
-    fault: fiber.state === FAILED ? page.dshrigErrors.tell(fiber['_error']) : undefined,
+    state: stateOf(fiber),
+    fault: stateOf(fiber) === 'failed' ? page.dshrigErrors.tell(errorOf(fiber)) : undefined,
     waiting_for: waitingFor(fiber),
   }))
   return [...halves, ...nested]
@@ -122,16 +112,7 @@ const slotUses = () => [...uses].flatMap(({ slot, entry, stack }) => {
   return (entry === undefined) === (state === 'missing') ? [{ slot, state, entry, stack }] : []
 })
 
-/** @type {unknown} */
-let moduleLoader
-Object.defineProperty(page, '__ModuleLoader__', {
-  configurable: true,
-  get: () => moduleLoader,
-  set(value) {
-    moduleLoader = value
-    watchModules(value)
-  },
-})
+watchClient(page, guarded, watchTree, watchModules)
 
 // Drawn without a graphics card, a spinner takes as much processor time as the client does.
 const stillness = new page.CSSStyleSheet()
@@ -140,15 +121,24 @@ page.document.adoptedStyleSheets.push(stillness)
 
 page.dshrigTree = {
   pulse() {
-    const splash = page.document.querySelector('[data-dsh-boot]')
+    const splash = splashOf(page.document)
     return {
       steps,
       timers: page.dshrigErrors.timers(),
-      isLoading: importing.size > 0 || liveFibers().some((fiber) => !isNested(fiber) && STATES[fiber.state] === 'loading'),
-      isUp: steps > 0 && !splash,
-      // The splash screen trades its spinner for the reason.
-      refusal: splash && !splash.querySelector('[data-dsh-boot-spinner]') ? String(splash.innerText) : undefined,
+      isLoading: importing.size > 0 || liveFibers().some((fiber) => isRow(fiber) && stateOf(fiber) === 'loading'),
+      isUp: (steps > 0 || Boolean(unreadable)) && !splash,
+      refusal: splash?.refusal,
     }
   },
-  describe: () => ({ parts: parts(), slots: slotUses(), ...page.dshrigErrors.describe() }),
+  describe() {
+    /** @type {{ parts: ReturnType<typeof parts>, slots: object[] }} */
+    const found = { parts: [], slots: [] }
+    guarded(() => {
+      Object.assign(found, { parts: parts(), slots: slotUses() })
+      if (splashOf(page.document)) return
+      need(found.parts.some(({ state }) => state === 'active'), 'its plugins')
+      need(uses.size, 'its slots')
+    })
+    return { ...found, unreadable, ...page.dshrigErrors.describe() }
+  },
 }

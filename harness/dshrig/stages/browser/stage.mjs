@@ -2,6 +2,7 @@
 import { spawn } from 'node:child_process'
 import { text } from 'node:stream/consumers'
 import { fileURLToPath } from 'node:url'
+import { entryUrl } from '../../internals.mjs'
 import { settings as probe } from '../../trial/probe/settings.mjs'
 
 // Taken before any plugin can change it.
@@ -15,7 +16,7 @@ export async function run(root, settings) {
   const server = root.get('webServer')
   if (!server) return { failure: 'the host has no web server' }
   const origin = `${server.protocol ?? 'http:'}//127.0.0.1:${server.port}`
-  const url = root.get('connection')?.authenticatedUrl?.(origin) ?? origin
+  const url = entryUrl(root, origin)
   /** @type {import('./visit.mjs').Order} */
   const order = { ...settings, url, profile: probe.profile, stallMs: probe.stallMs, patient: probe.patientWith.length > 0 }
   const child = spawn(process.execPath, [fileURLToPath(new URL('visit.mjs', import.meta.url))], { env, windowsHide: true })

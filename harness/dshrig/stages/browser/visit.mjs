@@ -3,8 +3,8 @@ import { createRequire } from 'node:module'
 import { tmpdir } from 'node:os'
 import { json } from 'node:stream/consumers'
 import { setTimeout as sleep } from 'node:timers/promises'
-import { fileURLToPath } from 'node:url'
 import { Bundles } from './bundles.mjs'
+import { pageScript } from './page-script.mjs'
 import { Traffic } from './traffic.mjs'
 
 /**
@@ -103,7 +103,7 @@ async function visit(browser) {
   const page = await browser.newPage({ locale: 'en-US', reducedMotion: 'reduce', ignoreHTTPSErrors: true })
   page.setDefaultTimeout(0)
   const traffic = new Traffic(page, new URL(order.url).origin, bundles)
-  for (const script of ['page-errors.mjs', 'page-tree.mjs']) await page.addInitScript({ path: fileURLToPath(new URL(script, import.meta.url)) })
+  for (const script of ['page-errors.mjs', 'page-tree.mjs']) await page.addInitScript(pageScript(script))
   const response = await page.goto(order.url, { waitUntil: 'domcontentloaded' })
   if (!response.ok()) return { failure: `the web UI answers with status ${response.status()}` }
   const failure = await settle(page, traffic)

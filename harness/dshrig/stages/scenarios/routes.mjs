@@ -2,6 +2,7 @@
 import { isUtf8 } from 'node:buffer'
 import { once } from 'node:events'
 import { request } from 'node:http'
+import { entryUrl, routeFor } from '../../internals.mjs'
 import { MAX_BYTES, bounded, catchingThrown, digest } from './capture.mjs'
 
 const LOOPBACK = '127.0.0.1'
@@ -33,9 +34,9 @@ async function send(port, { pathname, search }, options, body) {
  * @param {AbortSignal} signal
  */
 async function signIn(root, port, signal) {
-  const url = root.get('connection')?.authenticatedUrl?.(`http://${LOOPBACK}:${port}/`)
-  if (!url) return ''
-  const response = await send(port, new URL(url), { signal })
+  const url = new URL(entryUrl(root, `http://${LOOPBACK}:${port}`))
+  if (!url.search) return ''
+  const response = await send(port, url, { signal })
   response.resume()
   return (response.headers['set-cookie'] ?? []).map((line) => line.split(';')[0]).join('; ')
 }
@@ -78,7 +79,7 @@ export async function callRoute(root, { target, method, headers, body }, signal)
     ...(content && { 'content-length': Buffer.byteLength(String(content)) }),
   }
   // The host answers 400 for a handler that throws, which would pass for the plugin's own refusal.
-  const { result, thrown } = await catchingThrown(server.match?.(url.pathname), 'handler', async () => {
+  const { result, thrown } = await catchingThrown(routeFor(server, url.pathname), 'handler', async () => {
     const response = await send(port, url, { method, signal, headers: { ...defaults, ...headers } }, /** @type {string | undefined} */ (content))
     const answer = await readBody(response)
     return { status: response.statusCode, ...answer }

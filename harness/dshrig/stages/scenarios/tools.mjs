@@ -1,5 +1,6 @@
 // Tool calls, made directly or by the model in a turn. The host checks each value against the tool's schema.
 import { randomUUID } from 'node:crypto'
+import { executeTool } from '../../internals.mjs'
 import { faultOf } from '../../trial/probe/origins.mjs'
 import { driveTurn } from '../turn/drive.mjs'
 import { bounded, catchingThrown } from './capture.mjs'
@@ -22,7 +23,7 @@ export async function callTool(root, call, signal) {
     const decision = await next()
     return asked.callId === execution.callId && decision?.kind === 'ask' ? { kind: 'allow' } : decision
   }, { global: true, prepend: true })
-  const { result, thrown } = await catchingThrown(tools.get(call.target), 'execute', () => tools.execute(execution)).finally(stop)
+  const { result, thrown } = await catchingThrown(tools.get(call.target), 'execute', () => executeTool(tools, execution)).finally(stop)
   if (!result) return { error: thrown }
   const answer = bounded(result.value, textOf(result.content))
   if (!result.isError) return answer

@@ -1,6 +1,7 @@
 // Wires each member that the host has lost, and keeps the places in plugin code that read one.
 import { dirname } from 'node:path'
 import { pathToFileURL } from 'node:url'
+import { aroundProvide, callerOf, onStateChange, stateOf } from '../../internals.mjs'
 import { callers, framesIn } from '../../trial/probe/origins.mjs'
 import { settings as probe } from '../../trial/probe/settings.mjs'
 import { holderFor, wire } from './wire.mjs'
@@ -8,7 +9,6 @@ import { holderFor, wire } from './wire.mjs'
 /** @typedef {{ owner: string, module: string, member: string, static: boolean }} Removed */
 /** @typedef {{ watched: Removed[], modules: Record<string, string> }} Settings */
 
-const ACTIVE = 2
 // Cordis hands out services behind proxies of its own, and the wires of a class and its parent stack up.
 const GO_BETWEENS = [pathToFileURL(dirname(probe.cordis)).href, new URL('.', import.meta.url).href]
 
@@ -85,24 +85,20 @@ export function prepare(root, { watched }) {
   const owners = new Set(watched.map(({ owner }) => owner))
   /** @type {{ fiber: any, name: string, service: unknown }[]} */
   const provided = []
-  const reflect = Object.getPrototypeOf(root.reflect)
-  reflect.provide = new Proxy(reflect.provide, {
-    apply(provide, self, args) {
-      const [name, service] = args
-      // A plugin's own service of that name has lost nothing.
-      if (service && owners.has(name) && callers().length === 0) {
-        wireService(watched, name, service)
-        provided.push({ fiber: self.ctx.fiber, name, service })
-      }
-      return Reflect.apply(provide, self, args)
-    },
+  aroundProvide(root, (proceed, [name, service], self) => {
+    // A plugin's own service of that name has lost nothing.
+    if (service && owners.has(name) && callers().length === 0) {
+      wireService(watched, name, service)
+      provided.push({ fiber: callerOf(self), name, service })
+    }
+    return proceed()
   })
   // A service is provided before its constructor has made the objects that it holds.
-  root.on('internal/status', (/** @type {any} */ changed) => {
+  onStateChange(root, (changed) => {
     for (const { fiber, name, service } of provided) {
-      if (fiber === changed && fiber.state === ACTIVE) wireService(watched, name, service)
+      if (fiber === changed && stateOf(fiber) === 'active') wireService(watched, name, service)
     }
-  }, { global: true })
+  })
 }
 
 /**

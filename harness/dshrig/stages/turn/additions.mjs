@@ -10,9 +10,12 @@ import { partsOf, textsIn } from './parts.mjs'
  */
 export function describeRequests({ requests, log, record }, assembled) {
   const sent = [...new Set(requests.flatMap(({ system, messages }) => textsIn([system, messages])))].join('\n')
-  const offered = new Set(requests.flatMap(({ tools = [] }) => tools.map((/** @type {any} */ tool) => (tool.function ?? tool).name)))
+  // Tools are taken from the requests, since not every host passes them through the assembly of its prompt.
+  const declared = requests.flatMap(({ tools = [] }) => partsOf({ tools: tools.map((/** @type {any} */ tool) => tool.function ?? tool) }))
+  const offered = new Set(declared.map(({ name }) => name))
+  const parts = [...assembled.filter(({ kind }) => kind !== 'tool'), ...declared]
   const registered = describeContributions().filter(({ rejected }) => !rejected).flatMap(({ kind, name, rows, frames }) =>
-    assembled.filter((part) => part.kind === kind && part.name === name).map((part) => ({ ...part, rows, frames })))
+    parts.filter((part) => part.kind === kind && part.name === name).map((part) => ({ ...part, rows, frames })))
   const injected = log.flatMap(({ event, frames }) =>
     partsOf(event.type === 'user/message' ? { messages: [event.data] } : { inserted: event.data?.inserted }).map((part) => ({ ...part, frames })))
   /** @param {Part} part */

@@ -1,6 +1,7 @@
 // The stored form of a conversation, to be carried to another boot.
 import { existsSync, readFileSync, readdirSync } from 'node:fs'
 import { dirname, join, relative, sep } from 'node:path'
+import { fileOfSession } from '../../internals.mjs'
 
 export function conversationsFolder() {
   return join(String(process.env.DSH_HOME), 'sessions')
@@ -21,7 +22,7 @@ function shapesOf({ type, data }) {
  * @returns {object | undefined} Nothing where the profile keeps conversations in a store of its own.
  */
 export function describeConversation(root, { agent, log }) {
-  const path = root.get('sessionPersistence')?.locate?.(agent.session.header)?.path
+  const path = fileOfSession(root, agent.session)
   if (!path?.startsWith(conversationsFolder()) || !existsSync(path)) return undefined
   const files = readdirSync(dirname(path), { withFileTypes: true }).filter((entry) => entry.isFile()).map(({ name }) => join(dirname(path), name))
   return {

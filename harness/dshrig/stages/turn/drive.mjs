@@ -1,5 +1,6 @@
 // Drives one turn of a new agent, with a model that makes the calls it is given and then answers.
 import { randomUUID } from 'node:crypto'
+import { aroundIfThere } from '../../internals.mjs'
 import { faultOf } from '../../trial/probe/origins.mjs'
 import { settings } from '../../trial/probe/settings.mjs'
 import { watchDeferred } from './deferred.mjs'
@@ -59,21 +60,6 @@ function watchProgress(progress, onStall) {
     if (stillMs > settings.stallMs) onStall()
   }, BEAT_MS)
   return () => clearInterval(timer)
-}
-
-/**
- * @param {any} questions The service that puts questions to the user.
- * @param {() => void} onQuestion
- */
-function watchQuestions(questions, onQuestion) {
-  const prototype = Object.getPrototypeOf(questions ?? {})
-  const { ask } = prototype
-  if (!ask) return () => {}
-  prototype.ask = function (/** @type {unknown[]} */ ...args) {
-    onQuestion()
-    return ask.apply(this, args)
-  }
-  return () => (prototype.ask = ask)
 }
 
 /**
@@ -164,7 +150,7 @@ export async function driveTurn(root, { prompt, toolCalls = [], tools = [] }) {
         if (isOurs(payload) && logged('step/start').length > calls.length + SPARE_STEPS) resolve('declined')
         return next()
       }, FIRST),
-      watchQuestions(root.get('userQuestions'), () => resolve('declined')),
+      aroundIfThere(root.get('userQuestions'), 'ask', (proceed) => (resolve('declined'), proceed())),
       watchProgress(() => requests.length + logged('step/start').length, () => {
         const last = [...record.busy].at(-1)
         error = { name: '', frames: [], ...last, message: last ? `its listener for "${last.event}" never returns` : 'it stands still' }

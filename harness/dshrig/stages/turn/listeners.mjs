@@ -1,4 +1,5 @@
 // What the listeners of plugins do in a turn. The host keeps only the message of what they throw.
+import { aroundIfThere, aroundListen, callerOf, entryOf, onService } from '../../internals.mjs'
 import { faultOf, framesIn, rowsAbove } from '../../trial/probe/origins.mjs'
 import { partsOf, without } from './parts.mjs'
 
@@ -130,7 +131,7 @@ function watched(listener, origin) {
 function watchedIfPlugins(service, event, listener) {
   const frames = actingFrames(new Error().stack)
   if (frames.length === 0 || typeof listener !== 'function') return listener
-  const origin = { event, frames, rows: rowsAbove(service.ctx.fiber.entry) }
+  const origin = { event, frames, rows: rowsAbove(entryOf(callerOf(service))) }
   const place = JSON.stringify(origin)
   if (!places.has(place)) listeners.push(origin)
   places.add(place)
@@ -139,19 +140,17 @@ function watchedIfPlugins(service, event, listener) {
 
 /** @param {any} root */
 export function watchListeners(root) {
-  const events = Object.getPrototypeOf(root.events)
-  const { on } = events
-  events.on = function (/** @type {any} */ name, /** @type {unknown} */ listener, /** @type {unknown} */ options) {
-    const isWatched = typeof name === 'string' && TURN_EVENTS.test(name)
-    return on.call(this, name, isWatched ? watchedIfPlugins(this, name, listener) : listener, options)
-  }
-  const stop = root.on('internal/service', (/** @type {string} */ name, /** @type {any} */ service) => {
+  aroundListen(root, (proceed, args, events) => {
+    const [name, listener] = args
+    if (typeof name === 'string' && TURN_EVENTS.test(name)) args[1] = watchedIfPlugins(events, name, listener)
+    return proceed()
+  })
+  const stop = onService(root, (name, service) => {
     if (name !== 'tools' || !service?.guard) return
     stop()
-    const tools = Object.getPrototypeOf(service)
-    const { guard } = tools
-    tools.guard = function (/** @type {unknown} */ check) {
-      return guard.call(this, watchedIfPlugins(this, GUARD, check))
-    }
-  }, { global: true })
+    aroundIfThere(service, 'guard', (proceed, args, tools) => {
+      args[0] = watchedIfPlugins(tools, GUARD, args[0])
+      return proceed()
+    })
+  })
 }

@@ -1,4 +1,6 @@
 // The stage: one turn, with one call to a tool that does nothing.
+import { existsSync } from 'node:fs'
+import { aroundIfThere, fileOfSession, onDispatch } from '../../internals.mjs'
 import { describeRequests } from './additions.mjs'
 import { describeConversation, describeWritings } from './conversation.mjs'
 import { driveTurn } from './drive.mjs'
@@ -25,16 +27,24 @@ function watchAssemblies(root, assembled) {
   const keep = (/** @type {unknown} */ assembly) => (assembled.push(...partsOf(assembly)), assembly)
   const stop = root.on('system-prompt/assemble', async (/** @type {any[]} */ ...args) => keep(await args.at(-1)()), { global: true, prepend: true })
   // From 0.2.1 the host asks each context for its text again, and sends that one.
-  const prototype = Object.getPrototypeOf(root.get('systemPrompt') ?? {})
-  const { refreshContext } = prototype
-  if (!refreshContext) return stop
-  prototype.refreshContext = function (/** @type {unknown[]} */ ...args) {
-    return keep(refreshContext.apply(this, args))
-  }
+  const undo = aroundIfThere(root.get('systemPrompt'), 'refreshContext', (proceed) => keep(proceed()))
   return () => {
     stop()
-    prototype.refreshContext = refreshContext
+    undo()
   }
+}
+
+/**
+ * Plugins may bring any of these about. On an empty host, each means that the turn would show nothing.
+ * @param {any} root
+ * @param {Awaited<ReturnType<typeof driveTurn>>} turn
+ * @param {import('./parts.mjs').Part[]} assembled
+ */
+function missedIn(root, { finished, agent, toolResults }, assembled) {
+  if (!finished) return 'a way to take a turn'
+  if (toolResults.length === 0) return "a turn's tool calls"
+  if (assembled.length === 0) return 'the parts of the prompt'
+  return existsSync(fileOfSession(root, agent.session) ?? '') ? undefined : 'where a conversation is stored'
 }
 
 /** @param {any} root */
@@ -45,10 +55,10 @@ export async function run(root) {
   const events = new Set()
   const stops = [
     watchAssemblies(root, assembled),
-    root.on('internal/dispatch', (/** @type {unknown} */ _mode, /** @type {string} */ name) => {
+    onDispatch(root, (name) => {
       // One that a plugin brings about would make the order depend on its neighbours.
       if (!events.has(name) && actingFrames(new Error().stack).length === 0) events.add(name)
-    }, { global: true }),
+    }),
   ]
   const turn = await driveTurn(root, { prompt: PROMPT, tools: [ECHO], toolCalls: [{ name: ECHO.name, arguments: { text: 'hello' } }] })
   for (const stop of stops) stop()
@@ -57,7 +67,9 @@ export async function run(root) {
   // A profile may hide tools from the model, and a call to a hidden one rightly fails.
   const toolError = offered.has(ECHO.name) ? result?.error : undefined
   const fault = outcome === 'failed' || outcome === 'stalled' ? error : toolError
+  const missed = !fault && missedIn(root, turn, assembled)
   return {
+    unreadable: missed ? `it does not find ${missed}` : undefined,
     outcome,
     error,
     tool_error: toolError,

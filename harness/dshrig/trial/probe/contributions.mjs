@@ -1,4 +1,5 @@
 // What gets registered with the host's services, by whom, and what the host turns down.
+import { aroundOnce, aroundProvide, callerOf, entryOf, holderOf, idOf, runOf } from '../../internals.mjs'
 import { callers, faultOf, rowsAbove } from './origins.mjs'
 
 /** @typedef {[kind: string, names: (first: any) => unknown]} Registration */
@@ -30,14 +31,13 @@ const REGISTRATIONS = {
 
 /** @type {{ fiber: any, run: unknown, record: any }[]} */
 const attempts = []
-const wrapped = new WeakSet()
 
 /**
- * A fiber takes a new store each time it starts, and drops what it had registered when it stops.
+ * A fiber drops what it had registered when it stops.
  * @param {(typeof attempts)[number]} attempt
  */
 function isLive({ fiber, run, record }) {
-  return !record.rejected && fiber?.store === run
+  return !record.rejected && runOf(fiber) === run
 }
 
 /** @param {unknown} value */
@@ -53,51 +53,50 @@ function asJson(value) {
  * @param {any} owner The object whose prototype chain has the method.
  * @param {string} method
  * @param {Registration} registration
- * @param {(args: any[]) => void} [afterwards]
  */
-function watchMethod(owner, method, [kind, namesOf], afterwards) {
-  let holder = owner
-  while (holder && !Object.hasOwn(holder, method)) holder = Object.getPrototypeOf(holder)
-  const original = holder?.[method]
-  if (typeof original !== 'function' || wrapped.has(original)) return
+function watchMethod(owner, method, registration) {
+  const holder = holderOf(owner, method)
+  if (typeof holder?.[method] !== 'function') return
+  aroundOnce(holder, method, recording(registration))
+}
 
-  /**
-   * @this {any}
-   * @param {any[]} args
-   */
-  function recording(...args) {
-    // Cordis gives a service method the context of its caller.
-    const fiber = this?.ctx?.fiber
-    const origin = { rows: rowsAbove(fiber?.entry), frames: callers() }
+/**
+ * @param {Registration} registration
+ * @returns {import('../../internals.mjs').Wrapper}
+ */
+function recording([kind, namesOf]) {
+  return (proceed, args, service) => {
+    const fiber = callerOf(service)
+    const origin = { rows: rowsAbove(entryOf(fiber)), frames: callers() }
     const schema = kind === 'tool' ? asJson({ parameters: args[0]?.parameters, output: args[0]?.output?.schema }) : undefined
     /** @param {object} [rejected] */
     const note = (rejected) => {
       for (const name of [args[0] && namesOf(args[0])].flat().map(String)) {
         const taken = rejected && attempts.find((other) => other.record.kind === kind && other.record.name === name && isLive(other))
         const heldBy = taken && { rows: taken.record.rows, frames: taken.record.frames }
-        attempts.push({ fiber, run: fiber?.store, record: { kind, name, ...origin, fiber: fiber?.uid, schema, rejected, held_by: heldBy } })
+        attempts.push({ fiber, run: runOf(fiber), record: { kind, name, ...origin, fiber: idOf(fiber), schema, rejected, held_by: heldBy } })
       }
     }
     let result
     try {
-      result = original.apply(this, args)
+      result = proceed()
     } catch (error) {
       note(faultOf(error))
       throw error
     }
     note()
-    afterwards?.(args)
     return result
   }
-  wrapped.add(recording)
-  // Reflect leaves a frozen service as it is, where an assignment would throw into its provider.
-  Reflect.set(holder, method, recording)
 }
 
 /** @param {any} root The root context. */
 export function watchContributions(root) {
-  watchMethod(Object.getPrototypeOf(root.reflect), 'provide', ['service', (name) => name], ([name, service]) => {
+  const provide = recording(['service', (name) => name])
+  aroundProvide(root, (proceed, args, self) => {
+    const [name, service] = args
+    const result = provide(proceed, args, self)
     for (const [method, registration] of Object.entries(REGISTRATIONS[name] ?? {})) watchMethod(service, method, registration)
+    return result
   })
 }
 

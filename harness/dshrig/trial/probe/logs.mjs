@@ -1,5 +1,6 @@
 // Warnings and errors, and whatever else reads like an error, from the host's logger, the console and stderr.
 import { format } from 'node:util'
+import { entryOf, onLog } from '../../internals.mjs'
 import { causingTimer } from './late-work.mjs'
 import { MAX_TEXT, callers, directCallers, faultOf, rowsAbove } from './origins.mjs'
 import { during } from './stages.mjs'
@@ -7,11 +8,9 @@ import { during } from './stages.mjs'
 const MAX_LOGS = 2000
 // So that one plugin's loop cannot crowd out what the others say.
 const MAX_LOGS_PER_PLACE = 50
-// An error that is logged for debugging is one that the plugin expects.
-const ALL_BUT_DEBUG = 2
 const MAY_BE_ERROR = /Error\b|is not |Cannot |without inject/
 
-/** @type {object[]} */
+/** @type {({ level: string, message: string } & Record<string, unknown>)[]} */
 export const logs = []
 /** @type {Map<string, number>} */
 const logsByPlace = new Map()
@@ -29,7 +28,7 @@ function keep(level, args, findCallers, fiber) {
   const message = format(...args.map((value) => (value instanceof Error ? `${value.name}: ${value.message}` : value)))
   const isLoud = level === 'warn' || level === 'error'
   if (!isLoud && !MAY_BE_ERROR.test(message)) return
-  const [rows, calls] = [rowsAbove(fiber?.entry), findCallers()]
+  const [rows, calls] = [rowsAbove(entryOf(fiber)), findCallers()]
   if (!isLoud && rows.length + calls.length === 0) return
   const frames = [...(error ? faultOf(error).frames : []), ...calls]
   const place = JSON.stringify([rows, frames])
@@ -62,9 +61,7 @@ function watchConsole() {
 
 /** @param {any} root The root context. */
 export function watchLogs(root) {
-  root.logger.exporter({
-    levels: { default: ALL_BUT_DEBUG },
-    export: (/** @type {any} */ { type, args, fiber }) => keep(type, args, callers, fiber?.deref()),
-  })
+  // An error that is logged for debugging is one that the plugin expects.
+  onLog(root, ({ type, args }, fiber) => keep(type, args, callers, fiber))
   watchConsole()
 }

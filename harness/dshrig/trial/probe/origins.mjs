@@ -2,6 +2,7 @@
 import { sep } from 'node:path'
 import { pathToFileURL } from 'node:url'
 import { inspect } from 'node:util'
+import { Unreadable, lineageOf } from '../../internals.mjs'
 import { settings } from './settings.mjs'
 
 /** @typedef {{ path: string, line: number }} Frame */
@@ -12,8 +13,11 @@ const profileUrl = `${pathToFileURL(settings.profile).href}/`
 const profilePath = settings.profile + sep
 const harnessUrl = new URL('../../', import.meta.url).href
 
+/** @type {string | undefined} The first sign that the probe has misread the host. Only an empty host proves it. */
+export let unreadable
+
 // Node's ten frames often end inside Cordis, short of the plugin's own.
-Error.stackTraceLimit = 40
+Error.stackTraceLimit = 50
 
 /**
  * @param {string} stack
@@ -42,13 +46,25 @@ export function directCallers() {
   return nearest && framesIn(nearest).length > 0 ? framesIn(stack) : []
 }
 
+/** @param {string} reason */
+export function noteUnreadable(reason) {
+  unreadable ??= reason
+}
+
+/** @param {any} thrown */
+function isOwnSlip(thrown) {
+  return thrown instanceof Unreadable || (thrown instanceof TypeError && /^\s+at .*/m.exec(String(thrown.stack))?.[0].includes(harnessUrl))
+}
+
 /**
+ * Every error that is reported passes through here, wherever the host has caught it.
  * @param {any} thrown
  * @returns {Fault}
  */
 export function faultOf(thrown) {
   const isError = typeof thrown?.message === 'string'
   const message = isError ? thrown.message : typeof thrown === 'string' ? thrown : inspect(thrown)
+  if (isOwnSlip(thrown)) noteUnreadable(message)
   return {
     name: isError ? String(thrown.name) : '',
     message: message.slice(0, MAX_TEXT),
@@ -61,7 +77,5 @@ export function faultOf(thrown) {
  * @returns {string[]} Its id, then those of the rows that it is nested in.
  */
 export function rowsAbove(entry) {
-  const ids = []
-  for (let row = entry; row?.parent; row = row.parent.ctx.fiber.entry) ids.push(String(row.options.id))
-  return ids
+  return lineageOf(entry).map(({ id }) => String(id))
 }

@@ -2,12 +2,13 @@
 import { setTimeout as sleep } from 'node:timers/promises'
 import { pathToFileURL } from 'node:url'
 import { Worker } from 'node:worker_threads'
+import { isLoading, onEntry, onFirstPlugin, readiness, replaceShutdown, rootOf } from '../../internals.mjs'
 import { describeContributions, watchContributions } from './contributions.mjs'
 import { GRACE_MS, describeTimers, lateWorkRemains, watchLateWork } from './late-work.mjs'
 import { logs, watchLogs } from './logs.mjs'
-import { callers, faultOf } from './origins.mjs'
+import { callers, faultOf, noteUnreadable, unreadable } from './origins.mjs'
 import { send, settings } from './settings.mjs'
-import { during, prepareStages, results, runStages } from './stages.mjs'
+import { during, preloadStages, prepareStages, results, runStages } from './stages.mjs'
 import { describeFibers, describeRows, pluginFibersLoading, watchTree } from './tree.mjs'
 
 const TURN_MS = 5
@@ -39,23 +40,35 @@ function describeTree() {
 
 /** @param {string} how */
 function finish(how) {
+  if (how === 'stalled' && !loader) noteUnreadable('it does not find the loader')
+  try {
+    loaded ??= describeTree()
+  } catch (error) {
+    noteUnreadable(keepCrash(error).message)
+  }
   send({
     type: 'Observation',
     ending: how,
     ended_by: { frames: endedBy },
     crashes,
-    ...(loaded ?? describeTree()),
+    ...loaded,
     logs,
     timers_at_last_stage: timersAtLastStage,
     stages: results,
     during,
+    unreadable,
   })
   // No exit handler may delay the end or change what was just sent.
   kill(process.pid, 'SIGKILL')
 }
 
-function isLoading() {
-  return loader?.getTasks().length > 0
+/**
+ * The host never gets to see the error, so that it is not mistaken for the host's own.
+ * @param {any} error
+ */
+function giveUp(error) {
+  noteUnreadable(keepCrash(error).message)
+  finish('aborted')
 }
 
 /** @param {() => boolean} isUp Whether the host has done its part of starting. */
@@ -63,7 +76,7 @@ async function finishWhenQuiet(isUp) {
   let upSince = performance.now()
   for (let quietTurns = 0; quietTurns < QUIET_TURNS; ) {
     await sleep(TURN_MS)
-    const isStarting = isLoading() || !isUp()
+    const isStarting = isLoading(loader) || !isUp()
     if (isStarting) upSince = performance.now()
     const isBusy = performance.now() - upSince < GRACE_MS && (lateWorkRemains() || pluginFibersLoading())
     quietTurns = isStarting || isBusy ? 0 : quietTurns + 1
@@ -80,25 +93,25 @@ async function finishWhenQuiet(isUp) {
 
 function watchEnding() {
   // A failed boot disposes the root first, which would leave an empty tree to look at.
-  root.fiber.dispose = () => {
+  replaceShutdown(root, () => {
     if (ending === 'ready') endedBy = callers()
     ending = 'aborted'
-    return finishWhenQuiet(() => true)
-  }
-  root.on('loader/entry-init', (/** @type {any} */ entry) => {
+    return finishWhenQuiet(() => true).catch(giveUp)
+  })
+  onEntry(root, (owner) => {
     if (loader) return
-    loader = entry.loader
-    // Older hosts give no sign of readiness but a loader with nothing left to do.
-    const readiness = root.get('appReady')
-    let isReady = !readiness
-    readiness?.onReady(() => (isReady = true))
-    void finishWhenQuiet(() => isReady)
-  }, { global: true })
+    loader = owner
+    let isReady = false
+    readiness(root).then(() => (isReady = true), giveUp)
+    finishWhenQuiet(() => isReady).catch(giveUp)
+  })
 }
 
 /** @param {unknown} error */
 function keepCrash(error) {
-  if (crashes.length < MAX_CRASHES) crashes.push(faultOf(error))
+  const fault = faultOf(error)
+  if (crashes.length < MAX_CRASHES) crashes.push(fault)
+  return fault
 }
 
 function watchProcess() {
@@ -124,25 +137,33 @@ function watchForStalls() {
     Atomics.notify(heartbeat, 0)
     stillMs += HEARTBEAT_MS
     // A stage has deadlines of its own, and can say more than that it stood still.
-    const allowed = during ? settings.stallMs * STALLS_PER_STAGE : settings.stallMs + (isLoading() ? 0 : GRACE_MS)
+    const allowed = during ? settings.stallMs * STALLS_PER_STAGE : settings.stallMs + (isLoading(loader) ? 0 : GRACE_MS)
     if (stillMs > allowed) finish('stalled')
   }, HEARTBEAT_MS).unref()
 }
 
+/** @param {any} ctx */
+function watchHost(ctx) {
+  try {
+    root = rootOf(ctx)
+    watchTree(root, () => (stillMs = 0))
+    watchContributions(root)
+    watchLogs(root)
+    watchEnding()
+    prepareStages(root)
+  } catch (error) {
+    giveUp(error)
+  }
+}
+
+await preloadStages()
 watchProcess()
 watchForStalls()
 watchLateWork()
 
-// The host keeps its root context to itself, until it mounts its first plugin there.
-const { RegistryService } = await import(pathToFileURL(settings.cordis).href)
-const { plugin } = RegistryService.prototype
-RegistryService.prototype.plugin = function (/** @type {unknown[]} */ ...args) {
-  RegistryService.prototype.plugin = plugin
-  root = this.ctx.root
-  watchTree(root, () => (stillMs = 0))
-  watchContributions(root)
-  watchLogs(root)
-  watchEnding()
-  prepareStages(root)
-  return plugin.apply(this, args)
+const cordis = await import(pathToFileURL(settings.cordis).href)
+try {
+  onFirstPlugin(cordis, watchHost)
+} catch (error) {
+  giveUp(error)
 }

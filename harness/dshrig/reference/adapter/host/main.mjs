@@ -2,10 +2,11 @@
 import { readFileSync } from 'node:fs'
 import { join } from 'node:path'
 import { setTimeout as sleep } from 'node:timers/promises'
+import { fibersOf, injectOf, onLog, transitionOf } from '../../../internals.mjs'
 import { Bridge } from './bridge.mjs'
 import { adoptErrorClass, note } from './failures.mjs'
 import { listen, send } from './link.mjs'
-import { fibersOf, mountRows } from './mount.mjs'
+import { mountRows } from './mount.mjs'
 import { hostPackages } from './packages.mjs'
 import { watchPermissions } from './permissions.mjs'
 import { servePrompts } from './prompts.mjs'
@@ -14,7 +15,6 @@ import { BRIDGED, provideServices } from './services.mjs'
 import { serveTools } from './tools.mjs'
 import { webTools } from './web.mjs'
 
-const EVERY_LEVEL = 3
 // Of the supervisor's grace, what aborted calls get before the disposers run.
 const UNWIND_MS = 300
 
@@ -28,16 +28,12 @@ const handlers = { start }
  * @param {any} root
  * @param {unknown} webConfig
  */
-async function mountHost({ cordis, timer, systemPrompt, tools, timeouts, web }, root, webConfig) {
-  const exporter = {
-    colors: false,
-    levels: { default: EVERY_LEVEL },
-    export: (/** @type {any} */ entry) => process.stderr.write(`[${entry.name}] ${entry.type}: ${cordis.Logger.format(exporter, entry)}\n`),
-  }
-  root.logger.exporter(exporter)
+async function mountHost({ cordis, timer, systemPrompt, tools, toolRunner, timeouts, web }, root, webConfig) {
+  onLog(root, (entry) => process.stderr.write(`[${entry.name}] ${entry.type}: ${cordis.Logger.format({ colors: false }, entry)}\n`), true)
   await root.plugin(timer.default)
   await root.plugin(systemPrompt.default, { includeHarnessIdentity: false })
   await root.plugin(tools.default)
+  if (toolRunner) await root.plugin(toolRunner)
   await root.plugin(timeouts)
   await root.plugin(web.default, webConfig ?? {})
 }
@@ -70,7 +66,7 @@ async function start({ folder, kit, project }) {
   root.on('tools/change', () => send({ method: 'changed', params: { list: 'tools' } }))
   root.on('system-prompt/change', () => send({ method: 'changed', params: { list: 'prompts' } }))
 
-  const usesBridge = fibersOf(root).some((fiber) => BRIDGED.some((name) => name in fiber.inject))
+  const usesBridge = fibersOf(root).some((fiber) => BRIDGED.some((name) => injectOf(fiber).includes(name)))
   handlers.run = ({ context }) => bridge.runChanged(context)
   handlers['prompts/list'] = prompts.list
   handlers['prompts/get'] = prompts.get
@@ -94,5 +90,5 @@ await Promise.race([Promise.all(unfinished), sleep(UNWIND_MS)])
 // With nothing else to wait for, Node would leave with a warning about a disposer that never settles.
 setInterval(() => {}, UNWIND_MS)
 // A row's disposal waits for its apply(), which may never end, and the other rows must not wait with it.
-for (const fiber of mounted.toReversed()) if (!fiber.inertia) await fiber.dispose()
+for (const fiber of mounted.toReversed()) if (!transitionOf(fiber)) await fiber.dispose()
 process.exit(0)

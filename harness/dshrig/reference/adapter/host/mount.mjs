@@ -1,15 +1,9 @@
 // Mounts the rows, and says why when one does not come up.
+import { fibersOf, mountAsRow, pluginOf, stateOf, transitionOf, waitingFor } from '../../../internals.mjs'
 import { failure, codeOf, messageOf, note } from './failures.mjs'
 import { resolveIn } from './packages.mjs'
 
 const START_MS = 10_000
-const PENDING = 0
-
-/**
- * @param {any} root
- * @returns {any[]}
- */
-export const fibersOf = (root) => [...root.registry.values()].flatMap((runtime) => Array.from(runtime.fibers))
 
 /**
  * @param {import('./packages.mjs').Packages} packages
@@ -25,27 +19,19 @@ export async function mountRows({ cordis, loader }, root, rows, mounted) {
     plugins.push(loader.Loader.prototype.unwrapExports(module))
   }
   for (const [index, row] of rows.entries()) {
-    // As the host's loader does, a row's own inject is added before the fiber looks for its services.
-    const stop = root.on('internal/plugin', (/** @type {any} */ fiber) => {
-      stop()
-      cordis.Inject.resolve(row.inject, fiber.inject)
-    })
-    await blaming(row, 'NOT_A_PLUGIN', () => mounted.push(root.plugin(plugins[index], row.config).ctx.fiber))
+    await blaming(row, 'NOT_A_PLUGIN', () => mounted.push(mountAsRow(cordis, root, plugins[index], row)))
   }
   await settle(root)
   for (const [index, row] of rows.entries()) await blaming(row, 'APPLY_FAILED', () => mounted[index].await())
 
   const lacks = rows.flatMap((row, index) =>
-    mounted[index].state === PENDING ? [`${label(row)} requires ${missingFor(mounted[index]).join(', ')}`] : [],
+    stateOf(mounted[index]) === 'pending' ? [`${label(row)} requires ${waitingFor(mounted[index]).join(', ')}`] : [],
   )
   if (lacks.length > 0) throw failure('MISSING_SERVICE', `${lacks.join('; ')}, which this host does not provide`)
   for (const fiber of fibersOf(root)) {
-    if (fiber.state === PENDING) note(`A part of the plugin is skipped for as long as there is no ${missingFor(fiber).join(', ')}.`)
+    if (stateOf(fiber) === 'pending') note(`A part of the plugin is skipped for as long as there is no ${waitingFor(fiber).join(', ')}.`)
   }
 }
-
-/** @param {any} fiber */
-const missingFor = (fiber) => Object.keys(fiber.inject).filter((name) => !fiber.ctx.get(name))
 
 /** @param {import('./rows.mjs').Row} row */
 const label = (row) => `the row ${row.id ?? row.name}`
@@ -66,14 +52,14 @@ async function blaming(row, code, step) {
 
 /** @param {any} root */
 async function settle(root) {
-  const busy = () => fibersOf(root).filter((fiber) => fiber.inertia)
+  const busy = () => fibersOf(root).filter(transitionOf)
   const late = Promise.withResolvers()
   const timer = setTimeout(() => {
-    const names = busy().map((fiber) => fiber.runtime?.name ?? 'the plugin')
+    const names = busy().map((fiber) => pluginOf(fiber).name ?? 'the plugin')
     late.reject(failure('START_TIMEOUT', `apply() of ${names.join(', ')} has not settled in ${START_MS / 1000} s`))
   }, START_MS)
   try {
-    while (busy().length > 0) await Promise.race([Promise.allSettled(busy().map((fiber) => fiber.inertia)), late.promise])
+    while (busy().length > 0) await Promise.race([Promise.allSettled(busy().map(transitionOf)), late.promise])
   } finally {
     clearTimeout(timer)
   }

@@ -1,4 +1,5 @@
 // A plugin's rule about what may run is enforced, or the plugin is refused.
+import { around, onListen, toolSchemas } from '../../../internals.mjs'
 import { confirm } from './questions.mjs'
 import { failure, note } from './failures.mjs'
 import { client } from './link.mjs'
@@ -34,13 +35,13 @@ export function watchPermissions(root, registry) {
 
   function checkGate() {
     if (!gate || !hasLoaded) return
-    if (root.get('tools').schemas().length === 0) {
+    if (toolSchemas(root.get('tools')).length === 0) {
       throw refusal(`it has ${gate} and no tool of its own, and the client's other tools never pass through here`)
     }
     note(`The plugin has ${gate}. It is enforced on this server's tools, and cannot see the client's others.`)
   }
 
-  root.on('internal/listener', (/** @type {string | symbol} */ event) => {
+  onListen(root, (event) => {
     const name = String(event)
     if (NEVER_ASKED.has(name)) throw (refused = refusal(`it listens to ${name}, which nothing here sends`))
     if (NEVER_FIRED.test(name)) note(`The plugin listens to ${name}, which this host never sends.`)
@@ -49,12 +50,11 @@ export function watchPermissions(root, registry) {
     gate = `a ${name} listener`
     checkGate()
   })
-  const { guard } = registry.prototype
-  registry.prototype.guard = function (/** @type {unknown[]} */ ...args) {
+  around(registry.prototype, 'guard', (proceed) => {
     gate = 'a tools.guard()'
     checkGate()
-    return guard.apply(this, args)
-  }
+    return proceed()
+  })
 
   return () => {
     hasLoaded = true

@@ -1,4 +1,5 @@
 // What the plugin adds to the system prompt, as one marked MCP prompt.
+import { onListen } from '../../../internals.mjs'
 import { failure } from './failures.mjs'
 
 const NAME = 'dsh-system-prompt'
@@ -18,7 +19,7 @@ export function servePrompts({ systemPrompt }, root, plugin, project) {
   root.on('system-prompt/change', () => {
     contributes = true
   })
-  root.on('internal/listener', (/** @type {unknown} */ name) => {
+  onListen(root, (name) => {
     contributes ||= name === 'system-prompt/assemble'
   })
   const description = `What the DSH plugin ${plugin} adds to the system prompt.`

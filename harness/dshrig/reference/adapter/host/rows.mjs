@@ -2,6 +2,7 @@
 import { readFileSync } from 'node:fs'
 import { dirname, join } from 'node:path'
 import { format } from 'node:util'
+import { patchedRows } from '../../../internals.mjs'
 import { failure, note } from './failures.mjs'
 
 /** @typedef {{ id?: string, name: string, config?: any, inject?: any, folder: string }} Row */
@@ -15,14 +16,15 @@ const POLICY_ROW = /approval|permission|sandbox/
  * @param {any} kit
  * @returns {{ rows: Row[], webConfig: any }}
  */
-export function readRows({ include, loader, yaml }, root, folder, kit) {
+export function readRows({ include, loader, parsePatch }, root, folder, kit) {
   const patches = kit.patches.flatMap((/** @type {string} */ file) => {
-    const entries = yaml.load(readFileSync(join(folder, file), 'utf8'), { schema: include.entryListSchema })
+    const entries = parsePatch(readFileSync(join(folder, file), 'utf8'))
     for (const entry of entries) for (const row of entry.insert ?? []) row.folder = dirname(join(folder, file))
     return entries
   })
   if (kit.patches.length === 0) patches.push({ insert: [{ name: kit.name }] })
-  const [web, ...entries] = include.applyEntryPatches(
+  const [web, ...entries] = patchedRows(
+    include,
     [{ id: 'web', name: '@deepseek-ai/dsh-web' }],
     patches,
     (/** @type {string} */ text, /** @type {string[]} */ ...words) => skipEntry(text, words),

@@ -1,5 +1,6 @@
 // The host's tool registry, as MCP tools.
 import { isDeepStrictEqual } from 'node:util'
+import { executeTool, onListen, toolSchemas } from '../../../internals.mjs'
 import { failure, note } from './failures.mjs'
 
 // The SDK cannot carry a message that is nested twice as deep.
@@ -41,7 +42,7 @@ export function serveTools(root, hints, isWebTool) {
   const tools = root.get('tools')
   const hintByName = new Map(Object.entries(hints))
   let hasResultListener = false
-  root.on('internal/listener', (/** @type {unknown} */ name) => {
+  onListen(root, (name) => {
     hasResultListener ||= name === 'tools/post-execute'
   })
   // In DSH a model sees only the content. Where a plugin rewrites that, the value must not go round it.
@@ -63,7 +64,7 @@ export function serveTools(root, hints, isWebTool) {
   }
 
   return {
-    list: () => ({ tools: tools.schemas().map(describe) }),
+    list: () => ({ tools: toolSchemas(tools).map(describe) }),
 
     noteIdleHints() {
       for (const name of hintByName.keys()) if (!tools.get(name)) note(`There is a hint for ${name}, but no such tool.`)
@@ -72,7 +73,7 @@ export function serveTools(root, hints, isWebTool) {
     /** @type {import('./link.mjs').Handler} */
     async call({ name, arguments: args }, signal, id) {
       const tool = tools.get(name)
-      const result = await tools.execute({ callId: `mcp-${id}`, name, arguments: args, signal })
+      const result = await executeTool(tools, { callId: `mcp-${id}`, name, arguments: args, signal })
       if (result.additionalContexts?.length) note(`${name} called exec.deferContext(), which does nothing without an agent loop.`)
       if (result.concludesTurn) note(`${name} called exec.concludeTurn(), which does nothing without an agent loop.`)
       const content = result.content.map(toMcp)

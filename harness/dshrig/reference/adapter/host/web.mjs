@@ -1,4 +1,5 @@
 // web_search and web_fetch, for as long as the plugin gives the host's ctx.web a provider.
+import { webProviders } from '../../../internals.mjs'
 import { failure } from './failures.mjs'
 
 const MAX_QUERIES = 4
@@ -84,8 +85,8 @@ const fetchTool = (web) => ({
 export function webTools(packages, root) {
   const [web, tools] = [root.get('web'), root.get('tools')]
   const kinds = [
-    { providers: web.searchProviders, tool: searchTool(web) },
-    { providers: web.fetchProviders, tool: fetchTool(web) },
+    { providers: webProviders(web).search, tool: searchTool(web) },
+    { providers: webProviders(web).fetch, tool: fetchTool(web) },
   ]
   /** @type {Map<string, () => void>} */
   const offered = new Map()
