@@ -35,7 +35,7 @@ from dshrig.reports.sources import with_sources
 from dshrig.scratch import scratch
 from dshrig.stages.planning import Omitted, Run
 from dshrig.trial.confinement import isolation
-from dshrig.trial.control import Control, control_of
+from dshrig.trial.control import Control, Unreadable, control_of
 
 
 @dataclass(frozen=True)
@@ -44,6 +44,7 @@ class _Side:
     host: Host | None = None
     control: Control | None = None
     problem: str | None = None
+    is_unreadable: bool = False
 
     @property
     def version(self) -> str:
@@ -132,7 +133,7 @@ def _ready(spec: str, sandbox: bool, progress: Progress) -> _Side:
     except UnfitNode as error:
         return replace(side, host=error.host, problem=str(error))
     except Unavailable as error:
-        return replace(side, problem=str(error))
+        return replace(side, problem=str(error), is_unreadable=isinstance(error, Unreadable))
 
 
 def _unless_damaged(side: _Side) -> _Side:
@@ -170,6 +171,10 @@ def _with_explanations(
 
 
 def _unknown(subject: Plugin | Unprepared, sides: list[_Side]) -> PluginResult:
-    problems = [f"The host {side.version} could not be run. {side.problem}" for side in sides if side.problem]
+    problems = [
+        side.problem if side.is_unreadable else f"The host {side.version} could not be run. {side.problem}"
+        for side in sides
+        if side.problem
+    ]
     reason = subject.reason if isinstance(subject, Unprepared) else " ".join(dict.fromkeys(problems))
     return PluginResult(name=subject.name, version=subject.version, verdict="unknown", reason=reason)
