@@ -6,8 +6,8 @@ from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from pathlib import Path
 
+from dshrig.checks.registry import RULES
 from dshrig.replay.suite import SUITES, Suite, list_requirements
-from dshrig.rules import RULES
 
 ROOT = Path(__file__).resolve().parent.parent
 NOTICE = "`python .ci/generate_docs.py` writes this page."

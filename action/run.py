@@ -10,13 +10,13 @@ import tempfile
 from collections.abc import Mapping
 from pathlib import Path
 
-from dshrig.cache import cache_dir, is_entry
+from dshrig.base.errors import InputError
 from dshrig.cli.failures import explain
-from dshrig.errors import InputError
 from dshrig.gate.configured_request import find_config
 from dshrig.hosts.inventory import cached_hosts, prune
 from dshrig.hosts.store import DERIVED
 from dshrig.reports.json_file import read_any
+from dshrig.storage.cache import cache_dir, is_entry
 
 
 def arguments(inputs: Mapping[str, str]) -> tuple[list[str], list[str]]:

@@ -3,11 +3,11 @@
 import math
 
 from benchmarks.measure import show
-from dshrig.hunt.bisect.releases import Releases
-from dshrig.hunt.bisect.requirement_check import RequirementCheck
-from dshrig.hunt.bisect.run import run_bisect
-from dshrig.hunt.bisect.search import Mark, search
-from dshrig.progress import silent
+from dshrig.base.progress import silent
+from dshrig.bisect.releases import Releases
+from dshrig.bisect.requirement_check import RequirementCheck
+from dshrig.bisect.run import run_bisect
+from dshrig.bisect.search import Mark, search
 
 LENGTHS = (10, 100, 1000, 10_000)
 ENDS = 2

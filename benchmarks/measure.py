@@ -5,11 +5,11 @@ import subprocess
 import time
 from collections.abc import Callable
 
-from dshrig import toolchain
+from dshrig.base.progress import silent
 from dshrig.hosts.obtain import obtain
 from dshrig.process.tree import ProcessTree
-from dshrig.progress import silent
-from dshrig.scratch import scratch
+from dshrig.storage.scratch import scratch
+from dshrig.tools import toolchain
 from dshrig.trial.control import control_of
 from dshrig.trial.setup import PROFILE_NAME, Setup, TrialHome, write_profile
 

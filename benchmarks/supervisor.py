@@ -18,7 +18,7 @@ from pathlib import Path
 import psutil
 
 from benchmarks.measure import medians, show
-from dshrig import toolchain
+from dshrig.tools import toolchain
 
 MEGABYTE = 1 << 20
 REQUEST = b'{"jsonrpc":"2.0","id":1,"method":"ping"}\n'

@@ -7,20 +7,20 @@ import tempfile
 
 import pytest
 
-from dshrig.errors import Unavailable
-from dshrig.scratch import scratch
+from dshrig.base.errors import Unavailable
+from dshrig.storage.scratch import scratch
 
 posix_only = pytest.mark.skipif(sys.platform == "win32", reason="needs POSIX modes and links")
 
 HOLD = """
-from dshrig.scratch import scratch
+from dshrig.storage.scratch import scratch
 with scratch("held") as folder:
     (folder / "data").touch()
     print(folder.name, flush=True)
     input()
 """
 LOCK_OUT = """
-from dshrig.scratch import scratch
+from dshrig.storage.scratch import scratch
 with scratch("locked") as folder:
     (folder / "a/b").mkdir(parents=True)
     (folder / "a/b/file").touch()

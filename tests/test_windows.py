@@ -11,14 +11,14 @@ from pathlib import Path, PurePosixPath, PureWindowsPath
 
 import pytest
 
-from dshrig import toolchain
-from dshrig.cache import cache_entry
+from dshrig.base.long_paths import unlimited
+from dshrig.base.progress import silent
 from dshrig.cli.display import OutputConsole
 from dshrig.hosts.layout import survey
 from dshrig.hosts.releases import Catalogue
-from dshrig.long_paths import unlimited
-from dshrig.progress import silent
-from dshrig.seal import damaged_file, seal
+from dshrig.storage.cache import cache_entry
+from dshrig.storage.integrity import damaged_file, record_checksums
+from dshrig.tools import toolchain
 
 IMPORTER = Path(__file__).with_name("import_without_posix.py")
 
@@ -117,7 +117,7 @@ def test_a_package_that_many_need_is_looked_for_once(tmp_path, looks):
 
 def test_a_seal_learns_of_its_files_from_their_folder(tmp_path, looks):
     (tmp_path / "file").write_text("sound")
-    seal(tmp_path)
+    record_checksums(tmp_path)
     (tmp_path / "file").write_text("damaged")
     assert damaged_file(tmp_path) == "file"
     assert not [path for path in looks if path.name == "file"]

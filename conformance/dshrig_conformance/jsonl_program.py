@@ -13,7 +13,7 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Any, Self
 
-from dshrig.errors import InputError, Unavailable
+from dshrig.base.errors import InputError, Unavailable
 from dshrig.process.tree import ProcessTree
 from dshrig_conformance.supervisor.waiting import PATIENCE, START_PATIENCE
 from dshrig_conformance.template import and_said, parse_template

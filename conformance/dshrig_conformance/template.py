@@ -8,7 +8,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from difflib import get_close_matches
 
-from dshrig.errors import InputError
+from dshrig.base.errors import InputError
 
 _PLACEHOLDER = re.compile(r"(?<!\$)\{([\w-]+)\}")
 

@@ -9,7 +9,7 @@ from pathlib import Path
 import pytest
 import yaml
 
-from dshrig.errors import InputError
+from dshrig.base.errors import InputError
 
 ROOT = Path(__file__).parents[2]
 ACTION = yaml.safe_load((ROOT / "action.yml").read_text("utf-8"))
@@ -58,7 +58,7 @@ def test_no_expression_is_pasted_into_a_script():
 
 def test_the_cache_key_changes_with_what_is_cached_and_not_with_each_run(tmp_path, monkeypatch):
     def key_after_caching(name):
-        program = f"from dshrig.cache import cache_entry; cache_entry('derived/{name}', print)"
+        program = f"from dshrig.storage.cache import cache_entry; cache_entry('derived/{name}', print)"
         subprocess.run([sys.executable, "-c", program], check=True)
         return run.cache_digest(ROOT / "tests/reports/format-1.json")
 
@@ -80,8 +80,8 @@ def test_no_host_is_dropped_while_a_tag_is_not_known(tmp_path, monkeypatch, vers
 
 @pytest.mark.real_host
 def test_the_main_step_explains_a_regression_and_drops_unused_hosts(repository, tmp_path):
-    from dshrig.cache import cache_dir
     from dshrig.hosts.obtain import obtain
+    from dshrig.storage.cache import cache_dir
     from dshrig_fixtures.samples import sample
 
     cache = tmp_path / "dshrig-cache"

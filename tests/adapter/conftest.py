@@ -9,7 +9,7 @@ import pytest
 from anyio.from_thread import start_blocking_portal
 from mcp import Client, StdioServerParameters
 
-from dshrig.cache import cache_dir
+from dshrig.storage.cache import cache_dir
 
 SAMPLER = Path(__file__).with_name("sampler")
 

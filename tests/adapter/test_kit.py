@@ -4,11 +4,11 @@ import sys
 
 import pytest
 
-from dshrig.errors import InputError
+from dshrig.base.errors import InputError
+from dshrig.base.progress import silent
 from dshrig.portability.kit import build_kit, cached_kit
 from dshrig.portability.port.bundled import platform_tag
 from dshrig.portability.settings import read_settings
-from dshrig.progress import silent
 from dshrig.reference.adapter.kit_file import ServeSettings, read_kit
 
 

@@ -4,11 +4,11 @@ from types import SimpleNamespace
 
 import pytest
 
-from dshrig.errors import Unavailable
+from dshrig.base.errors import Unavailable
+from dshrig.base.progress import silent
 from dshrig.plugins.sources import locate
 from dshrig.portability import pins
 from dshrig.portability.kit import is_range
-from dshrig.progress import silent
 
 DAY = 24 * 3600
 

@@ -8,9 +8,9 @@ import psutil
 import pytest
 
 from dshrig.bridge.provider import RealProvider
-from dshrig.scratch import scratch
 from dshrig.seams.basics import SeamError
 from dshrig.seams.subprocess import Collect, SpawnSpec
+from dshrig.storage.scratch import scratch
 
 pytestmark = pytest.mark.real_host
 

@@ -1,6 +1,6 @@
 import pytest
 
-from dshrig.errors import InputError
+from dshrig.base.errors import InputError
 from dshrig.seams.basics import SeamError, SeamMissing
 
 pytestmark = pytest.mark.real_host

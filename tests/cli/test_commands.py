@@ -10,9 +10,9 @@ from types import SimpleNamespace
 
 import pytest
 
+from dshrig.base.errors import InputError, Unavailable
 from dshrig.cli import main
 from dshrig.cli.display import progress_display
-from dshrig.errors import InputError, Unavailable
 from dshrig.gate.request import Request
 from dshrig.reports.json_file import read_any
 from dshrig.reports.model import PluginResult, Report

@@ -5,8 +5,8 @@ from pathlib import Path
 import pytest
 from typer.testing import CliRunner
 
+from dshrig.base.errors import InputError
 from dshrig.cli import app
-from dshrig.errors import InputError
 from dshrig.reports.json_file import read_any, write_json
 from dshrig.reports.matrix import Matrix
 

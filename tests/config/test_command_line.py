@@ -3,8 +3,8 @@
 import pytest
 from typer.testing import CliRunner
 
+from dshrig.base.errors import InputError, Unavailable
 from dshrig.cli import app
-from dshrig.errors import InputError, Unavailable
 
 SETTINGS = 'plugins = ["listed"]\nfrom = "1"\nto = "2"\nhost = "3"\n'
 

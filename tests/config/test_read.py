@@ -2,8 +2,8 @@ import re
 
 import pytest
 
+from dshrig.base.errors import InputError
 from dshrig.config.read import MAX_BYTES, read_config
-from dshrig.errors import InputError
 
 FULL = """\
 format = 1

@@ -5,7 +5,7 @@ from pathlib import Path
 
 import pytest
 
-from dshrig.errors import InputError
+from dshrig.base.errors import InputError
 from dshrig.replay.suite import SUITES, Suite, run_suite
 from dshrig_conformance.supervisor.commands import commands_from
 from dshrig_conformance.template import parse_template

@@ -2,7 +2,7 @@ import sys
 
 import pytest
 
-from dshrig.errors import InputError, Unavailable
+from dshrig.base.errors import InputError, Unavailable
 from dshrig_conformance import jsonl_program
 from dshrig_conformance.jsonl_program import JsonlProgram, NoAnswer
 

@@ -2,7 +2,7 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
-from dshrig.toolchain import node
+from dshrig.tools.toolchain import node
 from dshrig_fakes.adapters import MAIN
 
 # Each fault of the small adapter, and all that it fails.

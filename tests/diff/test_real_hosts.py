@@ -6,6 +6,7 @@ import sys
 
 import pytest
 
+from dshrig.base.progress import silent
 from dshrig.diff.compare import compare
 from dshrig.diff.hosts import removed_members
 from dshrig.diff.observe import surface_of
@@ -14,7 +15,6 @@ from dshrig.diff.read_running import read_running
 from dshrig.diff.run import run_diff
 from dshrig.diff.surface import Surface
 from dshrig.hosts.obtain import obtain
-from dshrig.progress import silent
 from dshrig.trial.control import control_of
 
 pytestmark = pytest.mark.real_host

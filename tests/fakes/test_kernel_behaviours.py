@@ -4,7 +4,7 @@ import sys
 import psutil
 import pytest
 
-from dshrig.errors import InputError
+from dshrig.base.errors import InputError
 from dshrig_conformance.supervisor.processes import is_alive
 from dshrig_conformance.supervisor.waiting import PATIENCE, within
 from dshrig_fakes.kernel import ARGUMENTS

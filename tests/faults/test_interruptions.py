@@ -8,9 +8,9 @@ from contextlib import suppress
 import psutil
 import pytest
 
+from dshrig.checks.browser.finder import find_browser
 from dshrig.hosts.obtain import obtain
-from dshrig.stages.browser.finder import find_browser
-from dshrig.toolchain import pnpm
+from dshrig.tools.toolchain import pnpm
 
 pytestmark = pytest.mark.skipif(sys.platform == "win32", reason="it sends POSIX signals")
 

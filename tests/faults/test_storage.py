@@ -7,11 +7,11 @@ import sys
 
 import pytest
 
-from dshrig import seal
 from dshrig.gate import run as gate
 from dshrig.gate.request import Request
 from dshrig.hosts.obtain import obtain
 from dshrig.reports.model import PluginResult
+from dshrig.storage import integrity
 from dshrig.trial.control import Control
 from dshrig.trial.observation import Observation
 
@@ -39,30 +39,30 @@ def overwrite(file):
 
 
 @pytest.fixture
-def sealed(tmp_path):
-    folder = tmp_path / "sealed"
+def recorded(tmp_path):
+    folder = tmp_path / "recorded"
     (folder / "lib").mkdir(parents=True)
     (folder / "lib/a.js").write_bytes(b"export {}")
-    seal.seal(folder)
+    integrity.record_checksums(folder)
     return folder
 
 
 @pytest.mark.parametrize("harm", [os.unlink, overwrite, lambda file: file.write_bytes(b"")])
-def test_damage_is_named(sealed, harm):
-    # Read once from a copy, so that the harm cannot fall in the same tick of the clock as the seal.
-    copy = shutil.copytree(sealed, sealed.with_name("copy"))
-    while (copy / "lib/a.js").stat().st_ctime_ns == (sealed / "lib/a.js").stat().st_ctime_ns:
+def test_damage_is_named(recorded, harm):
+    # Read once from a copy, so that the harm cannot fall in the same tick of the clock as the record.
+    copy = shutil.copytree(recorded, recorded.with_name("copy"))
+    while (copy / "lib/a.js").stat().st_ctime_ns == (recorded / "lib/a.js").stat().st_ctime_ns:
         (copy / "lib/a.js").touch()
-    harm(sealed / "lib/a.js")
-    assert seal.damaged_file(sealed) == "lib/a.js"
+    harm(recorded / "lib/a.js")
+    assert integrity.damaged_file(recorded) == "lib/a.js"
 
 
-def test_a_copied_cache_with_an_added_file_is_sound_and_is_read_once(sealed, monkeypatch):
-    copy = shutil.copytree(sealed, sealed.with_name("copy"), copy_function=shutil.copy)
+def test_a_copied_cache_with_an_added_file_is_sound_and_is_read_once(recorded, monkeypatch):
+    copy = shutil.copytree(recorded, recorded.with_name("copy"), copy_function=shutil.copy)
     (copy / ".DS_Store").touch()
-    assert seal.damaged_file(copy) is None
-    monkeypatch.delattr(seal, "_checksum")
-    assert seal.damaged_file(copy) is None
+    assert integrity.damaged_file(copy) is None
+    monkeypatch.delattr(integrity, "_checksum")
+    assert integrity.damaged_file(copy) is None
 
 
 def test_a_host_damaged_during_a_run_convicts_nobody_and_is_fetched_again(

@@ -5,11 +5,11 @@ from pathlib import Path
 
 import pytest
 
-from dshrig import toolchain
-from dshrig.errors import InputError
+from dshrig.base.errors import InputError
 from dshrig.process.bounds import MEGABYTE, Bounds, bounds_for
 from dshrig.process.jail import Jail, kernel_tier
 from dshrig.process.tree import ProcessTree, run
+from dshrig.tools import toolchain
 
 MEMORY_VARIABLE = "DSHRIG_TRIAL_MEMORY_MB"
 HOST = "0.1.2-rc.1"

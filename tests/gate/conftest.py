@@ -10,7 +10,7 @@ import pytest
 from dshrig.gate.bench import Bench
 from dshrig.gate.judgement import judge_all
 from dshrig.hosts.host import Host, HostPackage
-from dshrig.manifest import Manifest
+from dshrig.inputs.manifest import Manifest
 from dshrig.plugins.patch import PatchRow
 from dshrig.plugins.plugin import PackageCopy, Plugin
 from dshrig.trial.control import Control

@@ -4,7 +4,7 @@ from types import SimpleNamespace
 
 import pytest
 
-from dshrig.rules.invalid_config import _place_of_key
+from dshrig.checks.load.invalid_config import _place_of_key
 from dshrig.trial.observation import Fault
 
 

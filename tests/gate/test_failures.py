@@ -1,5 +1,5 @@
+from dshrig.base.errors import Unavailable
 from dshrig.cli.failures import explain
-from dshrig.errors import Unavailable
 
 
 def test_a_run_that_stops_prints_no_token(capsys):

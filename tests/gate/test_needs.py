@@ -1,5 +1,5 @@
 from dshrig.gate.needs import declared_needs
-from dshrig.manifest import Manifest
+from dshrig.inputs.manifest import Manifest
 from dshrig.plugins.patch import PatchRow
 from dshrig.plugins.plugin import Plugin
 

@@ -1,6 +1,6 @@
 import pytest
 
-from dshrig.errors import InputError
+from dshrig.base.errors import InputError
 from dshrig.gate import booter, run
 from dshrig.gate.privacy import private_folders
 from dshrig.gate.request import Request

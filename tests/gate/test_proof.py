@@ -8,7 +8,7 @@ from msgspec import structs
 
 from dshrig.gate.proof import is_proven
 from dshrig.gate.sighting import sight
-from dshrig.manifest import Manifest
+from dshrig.inputs.manifest import Manifest
 from dshrig.plugins.patch import PatchRow
 from dshrig.plugins.plugin import PackageCopy
 from dshrig.trial.observation import Fault, Frame, Row

@@ -15,8 +15,8 @@ from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
 import pytest
 
-from dshrig import toolchain
-from dshrig.cache import cache_dir
+from dshrig.storage.cache import cache_dir
+from dshrig.tools import toolchain
 
 DSH = "@deepseek-ai/dsh"
 

@@ -7,12 +7,12 @@ from contextlib import contextmanager
 
 import pytest
 
-from dshrig.cache import WORK, cache_entry, remove_entry, sweep
-from dshrig.errors import Unavailable
+from dshrig.base.errors import Unavailable
+from dshrig.storage.cache import WORK, cache_entry, remove_entry, sweep
 
 OTHER_RUN = """
 import sys
-from dshrig.cache import cache_entry
+from dshrig.storage.cache import cache_entry
 
 def pause():
     print("paused", flush=True)

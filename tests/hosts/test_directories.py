@@ -4,7 +4,7 @@ import sys
 
 import pytest
 
-from dshrig.errors import InputError, Unavailable
+from dshrig.base.errors import InputError, Unavailable
 from dshrig.hosts.obtain import obtain
 
 DSH = "@deepseek-ai/dsh"

@@ -6,9 +6,9 @@ import sys
 
 import pytest
 
-from dshrig import toolchain
-from dshrig.errors import Unavailable
+from dshrig.base.errors import Unavailable
 from dshrig.hosts.obtain import obtain
+from dshrig.tools import toolchain
 
 DSH = "@deepseek-ai/dsh"
 WANTED = "^24.22.3 || >=26.13.1"

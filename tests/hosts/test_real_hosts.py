@@ -2,9 +2,9 @@ import os
 
 import pytest
 
-from dshrig import toolchain
 from dshrig.hosts.obtain import obtain
 from dshrig.process import tree
+from dshrig.tools import toolchain
 
 pytestmark = pytest.mark.real_host
 

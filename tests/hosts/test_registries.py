@@ -5,11 +5,11 @@ import sys
 import pytest
 from typer.testing import CliRunner
 
+from dshrig.base.errors import InputError, Unavailable
+from dshrig.base.progress import silent
 from dshrig.cli.hosts import app
-from dshrig.errors import InputError, Unavailable
 from dshrig.hosts.obtain import obtain
 from dshrig.hosts.releases import Catalogue, Release
-from dshrig.progress import silent
 
 DSH = "@deepseek-ai/dsh"
 

@@ -1,6 +1,6 @@
 import pytest
 
-from dshrig.errors import InputError
+from dshrig.base.errors import InputError
 from dshrig.hosts.spec import ReleaseSpec, parse_release
 from dshrig.hosts.versions import npm_spelling, oldest_first
 

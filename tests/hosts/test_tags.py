@@ -4,14 +4,14 @@ import json
 
 import pytest
 
-from dshrig.errors import InputError, Unavailable
+from dshrig.base.errors import InputError, Unavailable
+from dshrig.base.progress import silent
+from dshrig.bisect.releases import Releases
 from dshrig.hosts.obtain import obtain
 from dshrig.hosts.releases import Catalogue
-from dshrig.hunt.bisect.releases import Releases
-from dshrig.hunt.matrix import columns
-from dshrig.hunt.matrix.ranges import with_results
+from dshrig.matrix import columns
+from dshrig.matrix.ranges import with_results
 from dshrig.portability.pins import pinned_host
-from dshrig.progress import silent
 from dshrig.reports.matrix import Cell, Support
 from dshrig.reports.model import HostSummary
 

@@ -2,7 +2,7 @@ import subprocess
 
 import pytest
 
-from dshrig import toolchain
+from dshrig.tools import toolchain
 
 
 def failed(output):

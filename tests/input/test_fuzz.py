@@ -13,9 +13,9 @@ import msgspec
 from hypothesis import example, given, settings
 from hypothesis import strategies as st
 
+from dshrig.base.errors import InputError
 from dshrig.config.lines import key_lines
 from dshrig.config.read import read_config
-from dshrig.errors import InputError
 from dshrig.hosts.spec import parse_release
 from dshrig.hosts.versions import npm_spelling, oldest_first
 from dshrig.javascript.graph import ModuleGraph

@@ -5,15 +5,15 @@ import tarfile
 
 import pytest
 
-from dshrig.errors import InputError
+from dshrig.base.errors import InputError
+from dshrig.inputs.manifest import parse_manifest
+from dshrig.inputs.user_files import MAX_DEPTH, parse_json
 from dshrig.javascript.graph import ModuleGraph
-from dshrig.manifest import parse_manifest
 from dshrig.plugins.patch import PatchPastLimit, parse_patch
 from dshrig.plugins.plugin import PackageCopy, read_plugin
 from dshrig.plugins.sources import locate
 from dshrig.plugins.tarball import unpack
 from dshrig.plugins.user_profile import read_profile
-from dshrig.user_files import MAX_DEPTH, parse_json
 
 LAUGHS = "- &0 [a]\n" + "".join(f"- &{n + 1} [*{n}, *{n}, *{n}]\n" for n in range(40))
 

@@ -3,8 +3,8 @@ import sys
 
 import pytest
 
+from dshrig.base.errors import InputError
 from dshrig.config.read import read_config
-from dshrig.errors import InputError
 from dshrig.plugins.user_profile import read_profile
 
 ENCODINGS = ["utf-8-sig", "utf-16"]

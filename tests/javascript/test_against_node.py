@@ -6,10 +6,10 @@ from pathlib import Path
 
 import pytest
 
-from dshrig import toolchain
 from dshrig.hosts.obtain import obtain
 from dshrig.javascript.graph import ModuleGraph, Unresolved
 from dshrig.javascript.modules import read_module
+from dshrig.tools import toolchain
 
 
 def write(folder, files):

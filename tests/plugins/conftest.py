@@ -9,10 +9,10 @@ from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
 import pytest
 
-from dshrig import toolchain
+from dshrig.base.progress import silent
 from dshrig.plugins.install import install
 from dshrig.plugins.sources import locate
-from dshrig.progress import silent
+from dshrig.tools import toolchain
 
 MODULE = "export function apply() {}"
 

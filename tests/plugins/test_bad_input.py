@@ -3,10 +3,10 @@ import tarfile
 
 import pytest
 
-from dshrig.errors import InputError
+from dshrig.base.errors import InputError
+from dshrig.inputs.user_files import MAX_FILE_BYTES
 from dshrig.plugins import tarball
 from dshrig.plugins.plugin import Plugin
-from dshrig.user_files import MAX_FILE_BYTES
 
 IDENTITY = {"name": "demo", "version": "1.0.0"}
 MANIFEST = {"package/package.json": json.dumps(IDENTITY)}

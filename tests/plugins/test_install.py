@@ -4,9 +4,9 @@ import subprocess
 
 import pytest
 
-from dshrig import toolchain
-from dshrig.errors import InputError
+from dshrig.base.errors import InputError
 from dshrig.plugins.plugin import Plugin, Unprepared
+from dshrig.tools import toolchain
 
 BUNDLE = {"dsh": {"bundle": {"patch": "./cordis.patch.yml"}}}
 PATCH = {"cordis.patch.yml": "- insert:\n    - id: demo\n      name: demo\n"}

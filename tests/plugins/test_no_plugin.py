@@ -5,8 +5,8 @@ import json
 import pytest
 from typer.testing import CliRunner
 
+from dshrig.base.errors import InputError
 from dshrig.cli import app
-from dshrig.errors import InputError
 from dshrig.plugins.sources import locate
 
 APPLY = "export function apply(ctx) {}"

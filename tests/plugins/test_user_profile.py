@@ -2,7 +2,7 @@ from pathlib import Path
 
 import pytest
 
-from dshrig.errors import InputError
+from dshrig.base.errors import InputError
 from dshrig.plugins.closure import closure
 from dshrig.plugins.user_profile import dsh_home, find_profile, read_profile
 from dshrig.trial.setup import Setup, write_profile

@@ -6,9 +6,9 @@ import pytest
 @pytest.fixture
 def dshrig(capsys):
     """Run a command in this process, and give its exit code and all that it printed."""
+    from dshrig.base.errors import DshrigError
     from dshrig.cli import app
     from dshrig.cli.failures import explain
-    from dshrig.errors import DshrigError
 
     def run(*arguments):
         try:

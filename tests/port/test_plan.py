@@ -2,7 +2,7 @@ import json
 
 import pytest
 
-from dshrig.errors import InputError
+from dshrig.base.errors import InputError
 from dshrig.plugins.sources import Source
 from dshrig.portability.port.launch import with_variables
 from dshrig.portability.port.plan import new_plan, read_plan, relative_to

@@ -10,14 +10,14 @@ import pytest
 from packaging.utils import canonicalize_name
 from wheel.wheelfile import WheelFile
 
-from dshrig.errors import InputError
+from dshrig.base.errors import InputError
+from dshrig.base.progress import silent
 from dshrig.portability.port import licences
 from dshrig.portability.port.adapter_copy import LIBRARIES, adapter_files
 from dshrig.portability.port.bundled import platform_tag
 from dshrig.portability.port.package import deliver
 from dshrig.portability.port.signing import read_signer
 from dshrig.portability.port.wheel_file import python_version, write_wheel
-from dshrig.progress import silent
 from dshrig.reference.adapter.kit_file import Kit, ServeSettings
 
 KIT = Kit(name="notes", version="1.2.3", host="0.1.0", patches=(), settings=ServeSettings())

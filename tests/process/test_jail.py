@@ -7,7 +7,7 @@ from subprocess import PIPE
 
 import pytest
 
-from dshrig.errors import Unavailable
+from dshrig.base.errors import Unavailable
 from dshrig.process.tree import ProcessTree, run
 
 

@@ -12,7 +12,7 @@ TRIALS = """
     from pathlib import Path
     from dshrig.process.jail import Jail
     from dshrig.process.tree import Interrupted, ProcessTree, ending_on_signal
-    from dshrig.scratch import scratch
+    from dshrig.storage.scratch import scratch
 
     argv, jailed, main_thread_waits_on = json.loads(sys.argv[1])
     # Under nohup it would be inherited as ignored, which dshrig respects.

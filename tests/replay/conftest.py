@@ -7,7 +7,7 @@ from dshrig.replay.suite import Suite
 PRELUDE = """
 import os
 import pytest
-from dshrig.errors import InputError, Unavailable
+from dshrig.base.errors import InputError, Unavailable
 from dshrig.seams.basics import SeamMissing
 from dshrig_conformance.requirement import requirement
 """

@@ -1,8 +1,8 @@
 import pytest
 
-from dshrig.errors import InputError
+from dshrig.base.errors import InputError
+from dshrig.inputs.user_files import MAX_FILE_BYTES
 from dshrig.replay.baseline import read_baseline
-from dshrig.user_files import MAX_FILE_BYTES
 
 
 @pytest.mark.parametrize(

@@ -8,8 +8,8 @@ from pathlib import Path
 
 import pytest
 
+from dshrig.base.progress import silent
 from dshrig.hosts.obtain import obtain
-from dshrig.progress import silent
 from dshrig.replay.host_suite import suite_for, suite_on
 from dshrig.replay.suite import list_requirements, run_suite
 from dshrig.trial.control import control_of

@@ -25,7 +25,7 @@ def test_a_project_that_does_not_use_it_loads_nothing_else(run_pytest):
         import sys
         def test_modules():
             loaded = {name for name in sys.modules if name.startswith("dshrig")}
-            assert loaded == {"dshrig", "dshrig.pytest_plugin"}
+            assert loaded == {"dshrig", "dshrig.testing", "dshrig.testing.plugin"}
     """)
     assert "PASSED test_theirs.py::test_modules\n" in shown
 

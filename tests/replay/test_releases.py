@@ -7,8 +7,8 @@ import pytest
 from syrupy.extensions.json import JSONSnapshotExtension
 
 import dshrig_fixtures
+from dshrig.base.progress import silent
 from dshrig.hosts.obtain import obtain
-from dshrig.progress import silent
 from dshrig.replay.behaviour import behaviour_of, confirmed_behaviour
 from dshrig.replay.host_suite import suite_for
 

@@ -3,11 +3,11 @@ from xml.etree import ElementTree
 
 import pytest
 
-from dshrig.cache import cache_file
+from dshrig.base.errors import InputError, Unavailable
 from dshrig.cli.suites import check_suite
-from dshrig.errors import InputError, Unavailable
 from dshrig.replay.behaviour import confirmed_behaviour
 from dshrig.replay.suite import list_requirements, run_suite
+from dshrig.storage.cache import cache_file
 
 MIXED = r'''
 @requirement("a.holds", source="a.ts")

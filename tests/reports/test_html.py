@@ -5,8 +5,8 @@ import os
 import pytest
 from playwright.sync_api import sync_playwright
 
+from dshrig.checks.browser.finder import find_browser
 from dshrig.reports.html import write_html
-from dshrig.stages.browser.finder import find_browser
 
 HOSTILE = '"></title></code><script>document.title=1</script><img src=x.png onerror=alert(1)>{{ 7*7 }} 插件'
 

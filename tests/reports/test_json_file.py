@@ -5,7 +5,7 @@ import tracemalloc
 import msgspec
 import pytest
 
-from dshrig.errors import InputError
+from dshrig.base.errors import InputError
 from dshrig.reports.json_file import read_any, write_json
 
 

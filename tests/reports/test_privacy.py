@@ -10,10 +10,10 @@ import pytest
 from msgspec.structs import replace
 from typer.testing import CliRunner
 
+from dshrig.base.quoting import typed
 from dshrig.cli import app
 from dshrig.cli.outputs import Outputs
 from dshrig.plugins.patch import PatchError, parse_patch
-from dshrig.quoting import typed
 from dshrig.replay.model import Checked, SuiteReport
 from dshrig.reports.json_file import read_any, write_json
 from dshrig.reports.matrix import Cell, Matrix, Support

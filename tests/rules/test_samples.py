@@ -7,11 +7,11 @@ from pathlib import Path
 import pytest
 from msgspec.structs import replace
 
+from dshrig.checks.browser import finder
+from dshrig.checks.registry import RULES
 from dshrig.config.read import read_config
 from dshrig.gate.request import Request
 from dshrig.gate.run import run_gate
-from dshrig.rules import RULES
-from dshrig.stages.browser import finder
 from dshrig_fixtures.samples import sample_names
 
 pytestmark = pytest.mark.real_host

@@ -4,11 +4,11 @@ from pathlib import Path
 
 import pytest
 
+from dshrig.base.progress import silent
 from dshrig.hosts.obtain import obtain
 from dshrig.plugins.install import install
 from dshrig.plugins.sources import locate
 from dshrig.portability.scan import scan_package
-from dshrig.progress import silent
 from dshrig.trial.boot import run_trial
 from dshrig.trial.control import control_of
 from dshrig.trial.setup import Setup

@@ -1,6 +1,6 @@
 import pytest
 
-from dshrig.errors import InputError
+from dshrig.base.errors import InputError
 from dshrig.portability.scan import scan, scan_package
 
 TYPES = "import { type Context as C, Service } from '@deepseek-ai/cordis'\n"

@@ -6,7 +6,7 @@ from pathlib import Path
 import psutil
 import pytest
 
-from dshrig.errors import InputError
+from dshrig.base.errors import InputError
 from dshrig.process import identity
 from dshrig.process.marker import new_marker
 from dshrig.reference.wolfram.supervisor.reclaim import reclaim

@@ -7,7 +7,7 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
-from dshrig.errors import InputError
+from dshrig.base.errors import InputError
 from dshrig.reference.wolfram.supervisor.options import Options, check_grace
 
 PREFIX = b"[dsh-wolfram-supervisor] "
@@ -121,5 +121,5 @@ def test_a_clean_run_loads_no_slow_module(rig):
     argv = [sys.executable, "-X", "importtime", *rig.argv(["true"])[1:]]
     supervisor = rig.popen(argv, stdout=subprocess.DEVNULL)
     loaded = {line.rpartition(b"|")[2].strip() for line in supervisor.stderr}
-    assert b"dshrig.errors" in loaded
+    assert b"dshrig.base.errors" in loaded
     assert not loaded & {b"psutil", b"typer", b"msgspec", b"subprocess", b"dataclasses"}

@@ -11,14 +11,14 @@ import anyio
 import pytest
 from mcp import Client, StdioServerParameters
 
+from dshrig.base.progress import silent
 from dshrig.bridge.provider import RealProvider
-from dshrig.cache import cache_dir
 from dshrig.config.read import read_config
 from dshrig.diff.read_running import read_running
 from dshrig.gate.request import Request
 from dshrig.gate.run import run_gate
 from dshrig.hosts.obtain import obtain
-from dshrig.progress import silent
+from dshrig.storage.cache import cache_dir
 from dshrig.trial.control import control_of
 
 pytestmark = pytest.mark.real_host

@@ -4,7 +4,7 @@ from contextlib import ExitStack
 
 import pytest
 
-from dshrig.errors import InputError, Unavailable
+from dshrig.base.errors import InputError, Unavailable
 from dshrig.reference.wolfram.discovery import find_kernel
 from dshrig.reference.wolfram.machine import Machine, NoAnswer
 

@@ -3,7 +3,7 @@ import sys
 import pytest
 import yaml
 
-from dshrig.errors import InputError, Unavailable
+from dshrig.base.errors import InputError, Unavailable
 from dshrig.reference.wolfram.launch import plan_launch
 from dshrig.reference.wolfram.patch import patch_text
 from dshrig.reference.wolfram.settings import read_settings

@@ -4,7 +4,7 @@ import subprocess
 
 import pytest
 
-from dshrig.errors import InputError
+from dshrig.base.errors import InputError
 from dshrig_fakes.wsl.wslpath import Unconvertible, to_linux, to_windows
 
 

@@ -6,7 +6,7 @@ from types import SimpleNamespace
 
 import pytest
 
-from dshrig.errors import Unavailable
+from dshrig.base.errors import Unavailable
 from dshrig.reference.wsl import plugin
 from dshrig.reference.wsl.runner import Launch, Runner
 from dshrig.reference.wsl.settings import read_settings

@@ -6,7 +6,7 @@ from pathlib import Path
 
 import pytest
 
-from dshrig.errors import InputError, Unavailable
+from dshrig.base.errors import InputError, Unavailable
 from dshrig_conformance.supervisor.client import Client
 from dshrig_conformance.supervisor.commands import Commands, commands_from
 from dshrig_conformance.supervisor.rig import DEFAULT_GRACE_MS, Rig, stop_ignoring_signals

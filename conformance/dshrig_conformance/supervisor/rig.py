@@ -11,7 +11,7 @@ from typing import Any
 
 import pytest
 
-from dshrig.errors import InputError, Unavailable
+from dshrig.base.errors import InputError, Unavailable
 from dshrig_conformance.supervisor.client import Client
 from dshrig_conformance.supervisor.commands import Commands
 from dshrig_conformance.supervisor.processes import Census, kill, with_descendants

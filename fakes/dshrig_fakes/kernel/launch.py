@@ -9,7 +9,7 @@ from typing import Any
 from distlib.scripts import ScriptMaker
 
 import dshrig_fakes
-from dshrig.errors import InputError
+from dshrig.base.errors import InputError
 from dshrig_fakes.kernel.behaviours import BEHAVIOURS
 
 _LOG = "kernel-events.jsonl"

@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 import dshrig_fakes
-from dshrig.errors import InputError, Unavailable
+from dshrig.base.errors import InputError, Unavailable
 from dshrig_fakes.wsl.machine import Machine
 from dshrig_fakes.wsl.texts import LOCALES
 from dshrig_fakes.wsl.wslpath import DISTRO, DRIVES

@@ -11,14 +11,14 @@ from dataclasses import replace
 from pathlib import Path
 from typing import cast
 
+from dshrig.base.progress import silent
 from dshrig.bridge.peer import ENDED, Peer
 from dshrig.bridge.remote import Remote
 from dshrig.hosts.host import Host
 from dshrig.process.bounds import bounds_for
 from dshrig.process.tree import ProcessTree
-from dshrig.progress import silent
-from dshrig.scratch import scratch
 from dshrig.seams.basics import SeamError
+from dshrig.storage.scratch import scratch
 from dshrig.trial.boot import cordis_entry
 from dshrig.trial.confinement import Reach, confine
 from dshrig.trial.control import control_of

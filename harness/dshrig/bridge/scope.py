@@ -7,13 +7,13 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
+from dshrig.base.errors import InputError
 from dshrig.bridge.context import RealContext, RealFiber, Shared
 from dshrig.bridge.peer import Peer
 from dshrig.bridge.remote import Remote, invoke
-from dshrig.errors import InputError
 from dshrig.hosts.host import Host
+from dshrig.inputs.manifest import read_manifest
 from dshrig.javascript.resolve import package_file
-from dshrig.manifest import read_manifest
 from dshrig.seams.basics import Disposer, Json, SeamError
 from dshrig.seams.context import Context, Fiber
 from dshrig.seams.tools import ApprovalAnswer, ApprovalRequest

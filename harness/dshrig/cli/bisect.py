@@ -5,11 +5,11 @@ from typing import Annotated
 
 import typer
 
+from dshrig.base.errors import InputError
 from dshrig.cli import options
 from dshrig.cli.grouping import grouped
 from dshrig.cli.judging import Judging
 from dshrig.cli.outputs import Outputs
-from dshrig.errors import InputError
 
 
 @grouped
@@ -56,15 +56,15 @@ def bisect(
     if plugin is None and judging != Judging():
         raise InputError("--config, --timeout, --allow-scripts and the --no- options apply only to a plugin.")
 
+    from dshrig.bisect.check import Check
+    from dshrig.bisect.commits import Commits
+    from dshrig.bisect.plugin_check import PluginCheck
+    from dshrig.bisect.pytest_check import PytestCheck
+    from dshrig.bisect.releases import Releases
+    from dshrig.bisect.requirement_check import RequirementCheck
+    from dshrig.bisect.run import run_bisect
+    from dshrig.bisect.terminal import show_bisection
     from dshrig.cli.display import progress_display
-    from dshrig.hunt.bisect.check import Check
-    from dshrig.hunt.bisect.commits import Commits
-    from dshrig.hunt.bisect.plugin_check import PluginCheck
-    from dshrig.hunt.bisect.pytest_check import PytestCheck
-    from dshrig.hunt.bisect.releases import Releases
-    from dshrig.hunt.bisect.requirement_check import RequirementCheck
-    from dshrig.hunt.bisect.run import run_bisect
-    from dshrig.hunt.bisect.terminal import show_bisection
 
     with progress_display() as progress:
         check: Check

@@ -4,8 +4,8 @@ from typing import Annotated, NamedTuple
 
 import typer
 
+from dshrig.base.errors import InputError
 from dshrig.cli import options
-from dshrig.errors import InputError
 
 
 class _Entry(NamedTuple):

@@ -11,7 +11,7 @@ from rich.console import Console
 from rich.table import Column
 from rich.text import Text
 
-from dshrig.progress import Progress
+from dshrig.base.progress import Progress
 from dshrig.reports.inert import encodable, exact_line, one_line
 
 

@@ -8,7 +8,7 @@ from typing import Any
 import typer
 from typer.core import TyperGroup
 
-from dshrig.errors import DshrigError, Unavailable
+from dshrig.base.errors import DshrigError, Unavailable
 from dshrig.reports.inert import one_line
 
 INTERRUPTED = 130

@@ -58,8 +58,8 @@ def prune(
 
 
 def _show_cached() -> None:
-    from dshrig.cache import cache_dir
     from dshrig.hosts.inventory import cached_hosts, size_on_disk
+    from dshrig.storage.cache import cache_dir
 
     hosts = cached_hosts()
     if not hosts:
@@ -75,8 +75,8 @@ def _show_cached() -> None:
 
 
 def _show_available() -> None:
+    from dshrig.base.errors import Unavailable
     from dshrig.cli.display import progress_display
-    from dshrig.errors import Unavailable
     from dshrig.hosts.releases import Catalogue
 
     with progress_display() as progress:

@@ -6,9 +6,9 @@ from typing import Annotated
 
 import typer
 
+from dshrig.base.errors import InputError
 from dshrig.cli import options
 from dshrig.cli.judging import warn_of_sandbox
-from dshrig.errors import InputError
 from dshrig.reports.inert import one_line
 
 

@@ -7,9 +7,9 @@ from typing import Annotated, NoReturn
 
 import typer
 
+from dshrig.base.errors import InputError
 from dshrig.cli import options
 from dshrig.cli.outputs import Outputs
-from dshrig.errors import InputError
 from dshrig.gate.request import DEFAULT_TIMEOUT_SECONDS, Request
 
 # Far longer waits overflow the system's timers.

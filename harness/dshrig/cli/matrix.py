@@ -4,11 +4,11 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
+from dshrig.base.errors import InputError
 from dshrig.cli import options
 from dshrig.cli.grouping import grouped
 from dshrig.cli.judging import Judging
 from dshrig.cli.outputs import Outputs
-from dshrig.errors import InputError
 
 if TYPE_CHECKING:
     from dshrig.config.model import Config
@@ -58,9 +58,9 @@ def matrix(
 
     from dshrig.cli.display import progress_display
     from dshrig.cli.verdicts import conclude
-    from dshrig.hunt.matrix.fleet import worker_specs
-    from dshrig.hunt.matrix.run import MatrixRequest, run_matrix
-    from dshrig.hunt.matrix.shard import parse_shard
+    from dshrig.matrix.fleet import worker_specs
+    from dshrig.matrix.run import MatrixRequest, run_matrix
+    from dshrig.matrix.shard import parse_shard
 
     if workers is None:
         workers = 0 if gateways else _room_for_workers()

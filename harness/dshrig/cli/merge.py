@@ -19,7 +19,7 @@ def merge(
 ) -> None:
     """Join the shards of a matrix."""
     from dshrig.cli.verdicts import conclude_stored
-    from dshrig.hunt.matrix.merge import merge as join
+    from dshrig.matrix.merge import merge as join
     from dshrig.reports.json_file import read_any
 
     conclude_stored(join({path: read_any(path) for path in files}), files, outputs)

@@ -105,7 +105,7 @@ def package(
     from dshrig.portability.port.plan import read_plan, refuse_inside_plugin
     from dshrig.portability.port.seams import described
     from dshrig.portability.port.signing import read_signer
-    from dshrig.scratch import scratch
+    from dshrig.storage.scratch import scratch
 
     refuse_inside_plugin(out, locate(read_plan(port).plugin))
     signer = read_signer(minisign_key, publisher, publisher_key)

@@ -5,7 +5,7 @@ from typing import Annotated
 
 import typer
 
-from dshrig.errors import Unavailable
+from dshrig.base.errors import Unavailable
 from dshrig.reports.inert import one_line
 
 

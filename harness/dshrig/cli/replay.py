@@ -4,8 +4,8 @@ from typing import Annotated
 
 import typer
 
+from dshrig.base.errors import InputError
 from dshrig.cli import options
-from dshrig.errors import InputError
 
 
 def replay(

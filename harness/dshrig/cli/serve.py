@@ -44,7 +44,7 @@ def serve(
     from dshrig.portability.pins import pinned
     from dshrig.portability.settings import read_settings
     from dshrig.reference.adapter import run
-    from dshrig.scratch import scratch
+    from dshrig.storage.scratch import scratch
 
     settings = read_settings(plugin_config, hints, hint or [], env or [])
     # A person can wait for a download, and a client cannot.

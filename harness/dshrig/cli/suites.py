@@ -3,10 +3,10 @@
 from collections.abc import Callable, Sequence
 from pathlib import Path
 
+from dshrig.base.errors import InputError
+from dshrig.base.progress import Progress
 from dshrig.cli.display import OutputConsole, progress_display
 from dshrig.cli.outputs import Outputs
-from dshrig.errors import InputError
-from dshrig.progress import Progress
 from dshrig.replay.baseline import read_baseline
 from dshrig.replay.model import FORMAT
 from dshrig.replay.suite import Suite, list_requirements, run_suite

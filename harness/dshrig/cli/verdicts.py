@@ -8,8 +8,8 @@ from typing import NoReturn
 import typer
 from rich.console import Console
 
+from dshrig.base.errors import InputError
 from dshrig.cli.outputs import Outputs
-from dshrig.errors import InputError
 from dshrig.reports.annotations import show_annotations
 from dshrig.reports.json_file import read_any
 from dshrig.reports.junit import write_junit

@@ -8,9 +8,9 @@ from typing import Annotated
 
 import typer
 
-from dshrig.errors import InputError
+from dshrig.base.errors import InputError
+from dshrig.inputs.user_files import encoding_of
 from dshrig.reports.inert import one_line
-from dshrig.user_files import encoding_of
 
 app = typer.Typer(help="Judge or translate a bash command for WSL, without running it.", no_args_is_help=True)
 

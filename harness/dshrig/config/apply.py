@@ -4,9 +4,9 @@ import json
 from contextlib import suppress
 from dataclasses import replace
 
+from dshrig.base.errors import InputError
 from dshrig.config.model import Config, RowConfig
 from dshrig.config.table import suggestion
-from dshrig.errors import InputError
 from dshrig.plugins.patch import PatchError, PatchRow, parse_patch
 from dshrig.plugins.plugin import Plugin, Unprepared
 from dshrig.plugins.secrets import credentials_in

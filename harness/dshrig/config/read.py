@@ -6,17 +6,17 @@ import tomllib
 from pathlib import Path
 from typing import Any
 
+from dshrig.base.errors import InputError
+from dshrig.checks.registry import RULES
 from dshrig.config.lines import KeyPath, key_lines
 from dshrig.config.model import FORMAT, Acceptance, Config, RowConfig
 from dshrig.config.scenarios import read_scenarios
 from dshrig.config.table import Document, NamedTables, Table, Tables, suggestion
-from dshrig.errors import InputError
 from dshrig.hosts.spec import names_no_folder
+from dshrig.inputs.user_files import MAX_DEPTH, read_text
 from dshrig.plugins.patch import MAX_LOCATED_PATH
 from dshrig.plugins.sources import user_path
 from dshrig.plugins.user_profile import is_profile
-from dshrig.rules import RULES
-from dshrig.user_files import MAX_DEPTH, read_text
 
 MAX_BYTES = 2**20
 # The parser's work grows with the square of a key's length.

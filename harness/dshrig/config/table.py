@@ -10,9 +10,9 @@ from typing import Any
 
 import msgspec
 
+from dshrig.base.errors import InputError
 from dshrig.config.lines import KeyPath
-from dshrig.errors import InputError
-from dshrig.user_files import MAX_DEPTH
+from dshrig.inputs.user_files import MAX_DEPTH
 
 Tables = list[dict[str, Any]]
 NamedTables = Mapping[str, Any]

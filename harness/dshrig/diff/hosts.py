@@ -1,11 +1,11 @@
 """Compare two hosts without replaying them: quick once their surfaces are cached."""
 
+from dshrig.base.parallel import parallel_map
+from dshrig.base.progress import Progress
 from dshrig.diff.compare import compare
 from dshrig.diff.model import Change, Diff
 from dshrig.diff.observe import surface_of
 from dshrig.hosts.host import Host
-from dshrig.parallel import parallel_map
-from dshrig.progress import Progress
 
 _NO_TYPES = "Neither build ships type declarations, so members that only those call private are shown too."
 

@@ -7,17 +7,17 @@ from typing import TypeVar
 
 from msgspec.structs import replace
 
-from dshrig import toolchain
-from dshrig.cache import cached_value
+from dshrig.base.errors import Unavailable
+from dshrig.base.progress import Progress
 from dshrig.diff.jailed import PROBE
 from dshrig.diff.read_packages import declaration_files, read_packages
 from dshrig.diff.read_running import read_running
 from dshrig.diff.surface import Running, Surface
 from dshrig.diff.syntax import declared_private
-from dshrig.errors import Unavailable
 from dshrig.hosts.host import Host
 from dshrig.hosts.store import DERIVED
-from dshrig.progress import Progress
+from dshrig.storage.cache import cached_value
+from dshrig.tools import toolchain
 from dshrig.trial.control import INTERNALS, control_of
 
 _Part = TypeVar("_Part", Surface, Running)

@@ -11,9 +11,9 @@ from dshrig.diff.jailed import PROBE, run_node, without_paths
 from dshrig.diff.surface import Class, Member, Module, Package
 from dshrig.diff.syntax import instance_fields
 from dshrig.hosts.host import Host
+from dshrig.inputs.manifest import Manifest, read_manifest
 from dshrig.javascript.resolve import package_file
-from dshrig.manifest import Manifest, read_manifest
-from dshrig.scratch import scratch
+from dshrig.storage.scratch import scratch
 from dshrig.trial.setup import TrialHome
 
 SCOPE = "@deepseek-ai/"

@@ -6,11 +6,11 @@ import re
 import msgspec
 from msgspec.structs import replace
 
+from dshrig.base.errors import Unavailable
 from dshrig.diff.jailed import PROBE, run_node, without_paths
 from dshrig.diff.surface import Row, Running
-from dshrig.errors import Unavailable
 from dshrig.hosts.host import Host
-from dshrig.scratch import scratch
+from dshrig.storage.scratch import scratch
 from dshrig.trial.control import Control
 from dshrig.trial.setup import PROFILE_NAME, Setup, TrialHome, write_profile
 

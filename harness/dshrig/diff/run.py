@@ -2,14 +2,14 @@
 
 from msgspec.structs import replace
 
+from dshrig.base.errors import Unavailable
+from dshrig.base.progress import Progress
 from dshrig.diff.compare import in_order
 from dshrig.diff.compare_behaviour import compare_behaviour
 from dshrig.diff.hosts import surface_diff
 from dshrig.diff.model import Change, Diff, Gap
-from dshrig.errors import Unavailable
 from dshrig.hosts.host import Host
 from dshrig.hosts.obtain import obtain
-from dshrig.progress import Progress
 from dshrig.replay.behaviour import behaviour_of
 
 

@@ -3,10 +3,11 @@
 from collections.abc import Iterable
 from dataclasses import replace
 
+from dshrig.checks.load import version_gate
+from dshrig.checks.registry import Key
 from dshrig.config.model import Config
 from dshrig.gate.sighting import Sighting
 from dshrig.reports.model import PluginResult
-from dshrig.rules import Key, version_gate
 
 
 def accepted(baseline: Sighting | None, target: Sighting, config: Config) -> tuple[Sighting | None, Sighting]:

@@ -5,12 +5,12 @@ from collections.abc import Callable, Collection, Iterable
 from dataclasses import dataclass, field, replace
 from threading import Lock
 
-from dshrig import rules
+from dshrig.checks import registry as rules
+from dshrig.checks.case import Case, Trial
+from dshrig.checks.load.denied import possible_causes
 from dshrig.gate.needs import declared_needs
 from dshrig.hosts.host import Host
 from dshrig.plugins.plugin import Plugin
-from dshrig.rules.case import Case, Trial
-from dshrig.rules.denied import possible_causes
 from dshrig.trial.control import Control
 from dshrig.trial.observation import Observation, Row, Skip
 from dshrig.trial.setup import Setup

@@ -4,7 +4,7 @@ from threading import BoundedSemaphore
 
 import psutil
 
-from dshrig.progress import Progress
+from dshrig.base.progress import Progress
 from dshrig.trial.boot import run_trial
 from dshrig.trial.observation import Observation
 from dshrig.trial.setup import Setup

@@ -2,14 +2,14 @@
 
 from dataclasses import replace
 
-from dshrig import rules
+from dshrig.base.parallel import parallel_map
+from dshrig.checks import registry as rules
+from dshrig.checks.case import Case
+from dshrig.checks.wording import listed
 from dshrig.gate.bench import Bench
 from dshrig.gate.clash import with_partners_of_losses
 from dshrig.gate.sighting import Sighting, Sightings, common_company, sight
-from dshrig.parallel import parallel_map
 from dshrig.plugins.plugin import Plugin
-from dshrig.rules.case import Case
-from dshrig.rules.wording import listed
 
 
 def with_changes(benches: tuple[Bench, Bench], before: Sightings, after: Sightings) -> Sightings:

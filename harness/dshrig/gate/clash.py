@@ -3,13 +3,13 @@
 from collections.abc import Callable
 from dataclasses import replace
 
-from dshrig import rules
+from dshrig.checks import registry as rules
+from dshrig.checks.case import Case
+from dshrig.checks.registry import Key
 from dshrig.gate.bench import Bench
 from dshrig.gate.shrink import shrink
 from dshrig.gate.sighting import Sighting, names, repeat, sight
 from dshrig.plugins.plugin import Plugin
-from dshrig.rules import Key
-from dshrig.rules.case import Case
 
 
 def find_clash(bench: Bench, seen: Sighting) -> Sighting:

@@ -4,15 +4,15 @@ from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from pathlib import Path
 
+from dshrig.base.parallel import parallel_map
+from dshrig.checks import turn
+from dshrig.checks.case import Case
+from dshrig.checks.registry import Key
+from dshrig.checks.rule import Problem
+from dshrig.checks.turn import conversation as rule
 from dshrig.gate.bench import Bench
 from dshrig.gate.sighting import Sighting, Sightings
-from dshrig.parallel import parallel_map
 from dshrig.plugins.plugin import Plugin
-from dshrig.rules import Key
-from dshrig.rules import conversation as rule
-from dshrig.rules.case import Case
-from dshrig.rules.rule import Problem
-from dshrig.stages import turn
 from dshrig.trial.observation import Observation
 from dshrig.trial.stage import Stage
 

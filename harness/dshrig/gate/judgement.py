@@ -3,7 +3,9 @@
 from collections.abc import Sequence
 from dataclasses import replace
 
-from dshrig import rules
+from dshrig.base.parallel import parallel_map
+from dshrig.checks import registry as rules
+from dshrig.checks.planning import Omitted
 from dshrig.config.model import Config
 from dshrig.gate.acceptance import accepted
 from dshrig.gate.bench import Bench
@@ -15,11 +17,9 @@ from dshrig.gate.scenario_repeats import with_changed_answers
 from dshrig.gate.sighting import Sightings
 from dshrig.gate.survey import survey
 from dshrig.gate.verdict import judge
-from dshrig.parallel import parallel_map
 from dshrig.plugins.plugin import Plugin, Unprepared
 from dshrig.reports.model import PluginResult
 from dshrig.reports.screenshots import with_screenshot
-from dshrig.stages.planning import Omitted
 
 
 def judge_all(

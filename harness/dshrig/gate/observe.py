@@ -1,6 +1,7 @@
 """Boot plugins once, to see what a first `dshrig.toml` can offer. Nothing of theirs is called."""
 
-from dshrig.errors import Unavailable
+from dshrig.base.errors import Unavailable
+from dshrig.base.progress import Progress
 from dshrig.gate.bench import Bench
 from dshrig.gate.privacy import private_folders, private_setup
 from dshrig.gate.request import DEFAULT_TIMEOUT_SECONDS
@@ -10,8 +11,7 @@ from dshrig.hosts.obtain import obtain
 from dshrig.plugins.install import install
 from dshrig.plugins.plugin import Plugin, Unprepared
 from dshrig.plugins.sources import Source
-from dshrig.progress import Progress
-from dshrig.scratch import scratch
+from dshrig.storage.scratch import scratch
 from dshrig.trial.boot import run_trial
 from dshrig.trial.control import control_of
 

@@ -1,9 +1,9 @@
 """When one trial is enough: a plugin cannot load, and its source shows why."""
 
+from dshrig.checks.case import Case
+from dshrig.checks.load import import_failed, packaging
 from dshrig.gate.sighting import Sighting
 from dshrig.javascript.packages import split_specifier
-from dshrig.rules import import_failed, packaging
-from dshrig.rules.case import Case
 from dshrig.trial.observation import BrokenImport, Row
 
 _IMPORT_RULES = {import_failed.RULE.id, packaging.RULE.id}

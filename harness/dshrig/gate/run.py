@@ -5,10 +5,12 @@ from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, replace
 from pathlib import Path
 
+from dshrig.base.errors import InputError, Unavailable
+from dshrig.base.progress import Progress, silent
+from dshrig.checks.planning import Omitted, Run
 from dshrig.config.apply import configured
 from dshrig.diff.hosts import surface_diff
 from dshrig.diff.model import Change
-from dshrig.errors import InputError, Unavailable
 from dshrig.gate.acceptance import idle_acceptances
 from dshrig.gate.bench import Bench
 from dshrig.gate.booter import Booter
@@ -26,14 +28,12 @@ from dshrig.plugins.install import install
 from dshrig.plugins.plugin import Plugin, Unprepared
 from dshrig.plugins.sources import locate_all
 from dshrig.plugins.user_profile import find_profile, read_profile
-from dshrig.progress import Progress, silent
 from dshrig.reports.explain import explained, is_new_error
 from dshrig.reports.host_changes import kept_changes
 from dshrig.reports.model import PluginResult, Report
 from dshrig.reports.patch_values import without_patch_values
 from dshrig.reports.sources import with_sources
-from dshrig.scratch import scratch
-from dshrig.stages.planning import Omitted, Run
+from dshrig.storage.scratch import scratch
 from dshrig.trial.confinement import isolation
 from dshrig.trial.control import Control, Unreadable, control_of
 

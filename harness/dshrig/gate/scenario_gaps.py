@@ -3,12 +3,12 @@
 from collections.abc import Iterator
 from dataclasses import replace
 
+from dshrig.checks.scenarios.answers import answers_of, is_own
+from dshrig.checks.scenarios.result import all_answers
 from dshrig.config.model import Call, Config
 from dshrig.config.table import suggestion
 from dshrig.gate.sighting import Sighting, Sightings
 from dshrig.plugins.plugin import Plugin
-from dshrig.rules.answers import answers_of, is_own
-from dshrig.stages.scenarios.result import all_answers
 
 
 def with_gaps(before: Sightings, after: Sightings, config: Config) -> Sightings:

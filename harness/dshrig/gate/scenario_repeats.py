@@ -3,15 +3,16 @@
 from collections.abc import Sequence
 from dataclasses import replace
 
+from dshrig.base.parallel import parallel_map
+from dshrig.checks.case import Case, Trial
+from dshrig.checks.registry import Key
+from dshrig.checks.scenarios import scenario_changed
+from dshrig.checks.scenarios.answers import answers_of
+from dshrig.checks.scenarios.differences import Difference, differences
+from dshrig.checks.scenarios.result import Answer
 from dshrig.gate.bench import Bench
 from dshrig.gate.sighting import Sighting, Sightings, common_company
-from dshrig.parallel import parallel_map
 from dshrig.plugins.plugin import Plugin
-from dshrig.rules import Key, scenario_changed
-from dshrig.rules.answers import answers_of
-from dshrig.rules.case import Case, Trial
-from dshrig.stages.scenarios.differences import Difference, differences
-from dshrig.stages.scenarios.result import Answer
 
 # An answer that is a coin toss looks like a steady change in one of 128 runs with this many trials a host.
 _ENOUGH = 4

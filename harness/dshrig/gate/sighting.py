@@ -4,12 +4,12 @@ from collections import Counter
 from collections.abc import Iterable
 from dataclasses import dataclass, field, replace
 
-from dshrig import rules
+from dshrig.checks import registry as rules
+from dshrig.checks.case import Case, Trial
+from dshrig.checks.registry import Key, Problems
+from dshrig.checks.wording import listed
 from dshrig.gate.bench import Bench
 from dshrig.plugins.plugin import Plugin
-from dshrig.rules import Key, Problems
-from dshrig.rules.case import Case, Trial
-from dshrig.rules.wording import listed
 
 
 @dataclass(frozen=True)

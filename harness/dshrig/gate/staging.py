@@ -2,10 +2,10 @@
 
 from dataclasses import dataclass
 
+from dshrig.base.parallel import parallel_map
+from dshrig.checks.planning import Omitted, Run, plan_stages
 from dshrig.hosts.host import Host
-from dshrig.parallel import parallel_map
 from dshrig.plugins.plugin import Plugin
-from dshrig.stages.planning import Omitted, Run, plan_stages
 from dshrig.trial.control import Control, StageFailed, staged_control
 from dshrig.trial.stage import Stage
 

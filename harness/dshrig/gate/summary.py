@@ -2,13 +2,13 @@
 
 from typing import Literal
 
-from dshrig import toolchain
+from dshrig.checks.planning import Omitted
+from dshrig.checks.registry import RULES
+from dshrig.checks.wording import described, listed, quoted
 from dshrig.gate.bench import Bench
 from dshrig.hosts.host import Host
 from dshrig.reports.model import Check, HostSummary
-from dshrig.rules import RULES
-from dshrig.rules.wording import described, listed, quoted
-from dshrig.stages.planning import Omitted
+from dshrig.tools import toolchain
 from dshrig.trial.control import Control
 from dshrig.trial.observation import Row
 

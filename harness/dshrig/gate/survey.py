@@ -7,17 +7,18 @@ and the plugin's source.
 
 from dataclasses import replace
 
+from dshrig.base.parallel import parallel_map
+from dshrig.checks.case import Trial
+from dshrig.checks.load import crash, host_broken, pending_inject
+from dshrig.checks.load.second_copy import usurpers
+from dshrig.checks.registry import Key
+from dshrig.checks.rule import Problem
 from dshrig.gate.bench import Bench
 from dshrig.gate.clash import find_clash
 from dshrig.gate.proof import is_proven
 from dshrig.gate.sighting import Sighting, Sightings, agreed, names, repeat, sight
 from dshrig.gate.wreckers import find_wreckers, if_host_fails_empty, stranded
-from dshrig.parallel import parallel_map
 from dshrig.plugins.plugin import Plugin
-from dshrig.rules import Key, crash, host_broken, pending_inject
-from dshrig.rules.case import Trial
-from dshrig.rules.rule import Problem
-from dshrig.rules.second_copy import usurpers
 from dshrig.trial.output import last_words
 
 

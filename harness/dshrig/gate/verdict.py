@@ -5,13 +5,15 @@ import json
 
 import msgspec
 
-from dshrig import rules
+from dshrig.checks import registry as rules
+from dshrig.checks.browser import browser_load
+from dshrig.checks.case import Case
+from dshrig.checks.load import denied, packaging
+from dshrig.checks.registry import Key, Problems
+from dshrig.checks.rule import Problem
 from dshrig.gate.sighting import Sighting
 from dshrig.javascript.packages import split_specifier
 from dshrig.reports.model import Finding, PluginResult, Verdict
-from dshrig.rules import Key, Problems, browser_load, denied, packaging
-from dshrig.rules.case import Case
-from dshrig.rules.rule import Problem
 
 
 def judge(baseline: Sighting | None, target: Sighting) -> PluginResult:

@@ -2,12 +2,12 @@
 
 from collections.abc import Iterable
 
+from dshrig.checks.case import Trial
 from dshrig.gate.bench import Bench
 from dshrig.gate.clash import naming
 from dshrig.gate.shrink import shrink
 from dshrig.gate.sighting import Sightings, agreed, names, sight, unjudged
 from dshrig.plugins.plugin import Plugin
-from dshrig.rules.case import Trial
 
 
 def stranded(bench: Bench, pool: list[Plugin], failed: Trial) -> Sightings:

@@ -4,16 +4,16 @@ import os
 from collections.abc import Iterator
 from pathlib import Path
 
-from dshrig.errors import InputError, Unavailable
-from dshrig.git import git
+from dshrig.base.errors import InputError, Unavailable
+from dshrig.base.progress import Progress
 from dshrig.hosts.host import Host, Source
 from dshrig.hosts.layout import Layout, survey
 from dshrig.hosts.npm import command_script
 from dshrig.hosts.releases import NPM_PACKAGE
 from dshrig.hosts.store import fingerprint, stored_host
 from dshrig.hosts.wheel import RUNTIME_FOLDER, find_executable, unpack_wheel
-from dshrig.manifest import read_manifest
-from dshrig.progress import Progress
+from dshrig.inputs.manifest import read_manifest
+from dshrig.tools.git import git
 
 _CHECKOUT_APPLICATION = "apps/cli"
 _APPLICATIONS = (

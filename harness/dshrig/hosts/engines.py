@@ -9,12 +9,12 @@ from pathlib import Path
 
 import nodesemver
 
-from dshrig import toolchain
-from dshrig.errors import Unavailable
+from dshrig.base.errors import Unavailable
 from dshrig.hosts.host import Host
 from dshrig.hosts.releases import NPM_PACKAGE
-from dshrig.manifest import read_manifest
+from dshrig.inputs.manifest import read_manifest
 from dshrig.process import tree
+from dshrig.tools import toolchain
 
 _Version = tuple[int, ...]
 _ANSWER_SECONDS = 10

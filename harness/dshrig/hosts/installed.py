@@ -6,10 +6,10 @@ import shutil
 from collections.abc import Iterator
 from pathlib import Path
 
-from dshrig.errors import InputError
+from dshrig.base.errors import InputError
+from dshrig.base.progress import Progress
 from dshrig.hosts.directory import find_in_directory, is_application
 from dshrig.hosts.host import Host
-from dshrig.progress import Progress
 
 _REMEDY = "Name the host instead: a version such as 0.1.2-rc.1, or the folder where DSH is installed."
 _MAX_LAUNCHER_BYTES = 2**20

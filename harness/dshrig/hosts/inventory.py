@@ -6,13 +6,13 @@ from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 
-from dshrig.cache import cache_dir, is_entry, remove_entry, sweep
-from dshrig.errors import InputError
+from dshrig.base.errors import InputError
+from dshrig.base.long_paths import unlimited
 from dshrig.hosts.spec import REGISTRIES, parse_release
 from dshrig.hosts.store import DERIVED, SECTION, is_intact, read_record
 from dshrig.hosts.versions import oldest_first
-from dshrig.long_paths import unlimited
-from dshrig.toolchain import TOOLS
+from dshrig.storage.cache import cache_dir, is_entry, remove_entry, sweep
+from dshrig.tools.toolchain import TOOLS
 
 
 @dataclass(frozen=True)

@@ -7,8 +7,8 @@ from functools import cache
 from pathlib import Path
 
 from dshrig.hosts.host import HostPackage
+from dshrig.inputs.manifest import Manifest, read_manifest
 from dshrig.javascript.packages import find_package
-from dshrig.manifest import Manifest, read_manifest
 
 
 @dataclass

@@ -4,13 +4,13 @@ import json
 import time
 from pathlib import Path
 
-from dshrig import toolchain
+from dshrig.base.progress import Progress
 from dshrig.hosts.host import Host
 from dshrig.hosts.layout import survey
 from dshrig.hosts.releases import NPM_PACKAGE, Offer
 from dshrig.hosts.store import fingerprint
-from dshrig.manifest import read_manifest
-from dshrig.progress import Progress
+from dshrig.inputs.manifest import read_manifest
+from dshrig.tools import toolchain
 
 # The packages of one release reach the registry over several minutes.
 _PUBLISHING_MINUTES = 60

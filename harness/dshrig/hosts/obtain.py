@@ -2,8 +2,8 @@
 
 from pathlib import Path
 
-from dshrig.cache import cache_entry
-from dshrig.errors import InputError, Unavailable
+from dshrig.base.errors import InputError, Unavailable
+from dshrig.base.progress import Progress, silent
 from dshrig.hosts.directory import from_directory
 from dshrig.hosts.engines import require_node
 from dshrig.hosts.host import Host
@@ -13,7 +13,7 @@ from dshrig.hosts.releases import Catalogue, remembered_sources
 from dshrig.hosts.spec import INSTALLED, REGISTRIES, Registry, ReleaseSpec, release_meant
 from dshrig.hosts.store import DERIVED, is_stored, stored_host
 from dshrig.hosts.wheel import download_wheel
-from dshrig.progress import Progress, silent
+from dshrig.storage.cache import cache_entry
 
 _MAX_LISTED = 15
 

@@ -8,14 +8,14 @@ from pathlib import Path
 
 import msgspec
 
-from dshrig import toolchain
-from dshrig.cache import cache_file, write_cache_file
-from dshrig.errors import Unavailable
+from dshrig.base.errors import Unavailable
+from dshrig.base.parallel import parallel_map
+from dshrig.base.progress import Progress
 from dshrig.hosts.spec import REGISTRIES, Registry
 from dshrig.hosts.versions import npm_spelling, oldest_first
-from dshrig.parallel import parallel_map
-from dshrig.progress import Progress
-from dshrig.scratch import scratch
+from dshrig.storage.cache import cache_file, write_cache_file
+from dshrig.storage.scratch import scratch
+from dshrig.tools import toolchain
 
 NPM_PACKAGE = "@deepseek-ai/dsh"
 PYPI_PROJECT = "deepseek-harness-runtime-bin"

@@ -5,7 +5,7 @@ import re
 from dataclasses import dataclass
 from typing import Literal
 
-from dshrig.errors import InputError
+from dshrig.base.errors import InputError
 from dshrig.hosts.versions import npm_spelling
 
 Registry = Literal["pypi", "npm"]

@@ -7,10 +7,10 @@ from pathlib import Path
 
 import msgspec
 
-from dshrig.cache import cache_dir, cache_entry, is_entry
+from dshrig.base.progress import Progress
 from dshrig.hosts.host import Host, HostPackage, Source
-from dshrig.progress import Progress
-from dshrig.seal import damaged_file, is_sealed, seal
+from dshrig.storage.cache import cache_dir, cache_entry, is_entry
+from dshrig.storage.integrity import damaged_file, has_checksums, record_checksums
 
 # Raise it when the record or the files beside it change shape: older entries are then rebuilt.
 FORMAT = 1
@@ -44,7 +44,7 @@ def stored_host(name: str, build: Callable[[Path], Host], progress: Progress) ->
     def fill(staging: Path) -> None:
         (staging / ROOT).mkdir()
         (staging / _RECORD).write_bytes(msgspec.json.encode(_to_record(build(staging / ROOT))))
-        seal(staging)
+        record_checksums(staging)
 
     def is_usable(folder: Path) -> bool:
         if not _is_current(folder):
@@ -73,7 +73,7 @@ def damage_to(host: Host) -> str | None:
 
 def _is_current(folder: Path) -> bool:
     record = read_record(folder)
-    return record is not None and record.format == FORMAT and is_entry(folder) and is_sealed(folder)
+    return record is not None and record.format == FORMAT and is_entry(folder) and has_checksums(folder)
 
 
 def read_record(folder: Path) -> Record | None:

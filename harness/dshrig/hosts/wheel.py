@@ -7,16 +7,16 @@ import shutil
 import subprocess
 from pathlib import Path
 
-from dshrig import toolchain
-from dshrig.errors import Unavailable
+from dshrig.base.errors import Unavailable
+from dshrig.base.long_paths import unlimited
+from dshrig.base.progress import Progress
 from dshrig.hosts.host import Host, Source
 from dshrig.hosts.layout import Layout, installed_packages, survey
 from dshrig.hosts.releases import NPM_PACKAGE, PYPI_PROJECT, Offer
 from dshrig.hosts.store import fingerprint
-from dshrig.long_paths import unlimited
 from dshrig.process import tree
-from dshrig.progress import Progress
-from dshrig.scratch import scratch
+from dshrig.storage.scratch import scratch
+from dshrig.tools import toolchain
 
 RUNTIME_FOLDER = "deepseek_harness_runtime/runtime"
 _PRELOAD = Path(__file__).with_name("unpack.cjs")

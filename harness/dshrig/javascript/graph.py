@@ -7,11 +7,11 @@ from pathlib import Path
 from typing import Literal
 from urllib.parse import unquote
 
-from dshrig.errors import InputError
+from dshrig.base.errors import InputError
+from dshrig.inputs.manifest import read_manifest
 from dshrig.javascript.modules import Import, Module, read_module
 from dshrig.javascript.packages import find_package, is_file, split_specifier
 from dshrig.javascript.resolve import package_file
-from dshrig.manifest import read_manifest
 
 # Node's built-in modules that may be imported without the `node:` prefix. That list is closed.
 _BUILT_IN = frozenset(

@@ -3,8 +3,8 @@
 from pathlib import Path
 from typing import Any
 
+from dshrig.inputs.manifest import Manifest
 from dshrig.javascript.packages import is_file
-from dshrig.manifest import Manifest
 
 _CONDITIONS = ("node", "import", "module-sync", "node-addons", "default")
 

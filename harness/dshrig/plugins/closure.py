@@ -3,8 +3,8 @@
 from dataclasses import replace
 from pathlib import Path
 
+from dshrig.inputs.manifest import read_manifest
 from dshrig.javascript.packages import PACKAGE_NAME, find_package
-from dshrig.manifest import read_manifest
 from dshrig.plugins.plugin import PackageCopy, Plugin, Unprepared
 
 

@@ -5,9 +5,9 @@ import shutil
 from dataclasses import dataclass, replace
 from pathlib import Path
 
-from dshrig import toolchain
-from dshrig.errors import InputError, Unavailable
-from dshrig.manifest import Manifest, read_manifest
+from dshrig.base.errors import InputError, Unavailable
+from dshrig.base.progress import Progress
+from dshrig.inputs.manifest import Manifest, read_manifest
 from dshrig.plugins.closure import closure, keep_versions_apart
 from dshrig.plugins.pack import pack
 from dshrig.plugins.patch import PatchRow
@@ -16,7 +16,7 @@ from dshrig.plugins.recognise import require_plugin
 from dshrig.plugins.scripts import confined_npm
 from dshrig.plugins.sources import Source, check_identity
 from dshrig.plugins.tarball import unpack
-from dshrig.progress import Progress
+from dshrig.tools import toolchain
 
 
 @dataclass(frozen=True)

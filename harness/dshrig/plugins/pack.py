@@ -4,14 +4,14 @@ import json
 import shutil
 from pathlib import Path
 
-from dshrig import toolchain
-from dshrig.errors import InputError
-from dshrig.long_paths import unlimited
-from dshrig.manifest import read_manifest
+from dshrig.base.errors import InputError
+from dshrig.base.long_paths import unlimited
+from dshrig.inputs.manifest import read_manifest
 from dshrig.plugins.plugin import Unprepared
 from dshrig.plugins.scripts import confined_npm, require_confinement
 from dshrig.plugins.secrets import SECRET_FILES
 from dshrig.plugins.sources import Source
+from dshrig.tools import toolchain
 
 _NOT_ON_OFFER = ("E404", "ETARGET", "ENOVERSIONS", "EINVALIDTAGNAME")
 

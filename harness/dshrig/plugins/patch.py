@@ -10,7 +10,7 @@ from yaml.composer import Composer
 from yaml.cyaml import CParser  # type: ignore[attr-defined]
 from yaml.resolver import Resolver
 
-from dshrig.user_files import MAX_DEPTH, MAX_FILE_BYTES, host_text
+from dshrig.inputs.user_files import MAX_DEPTH, MAX_FILE_BYTES, host_text
 
 PATCH_FILE = "cordis.patch.yml"
 MAX_ROWS = 10_000

@@ -3,12 +3,12 @@
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from dshrig.errors import InputError
+from dshrig.base.errors import InputError
+from dshrig.inputs.manifest import Manifest, read_manifest
+from dshrig.inputs.user_files import read_bytes
 from dshrig.javascript.packages import is_file
-from dshrig.manifest import Manifest, read_manifest
 from dshrig.plugins.patch import PatchError, PatchPastLimit, PatchRow, parse_patch, patch_rows
 from dshrig.plugins.secrets import credentials_in
-from dshrig.user_files import read_bytes
 
 
 @dataclass(frozen=True)

@@ -7,11 +7,11 @@ from contextlib import suppress
 from itertools import islice
 from pathlib import Path
 
-from dshrig.errors import InputError
+from dshrig.base.errors import InputError
+from dshrig.inputs.manifest import Manifest, read_manifest
 from dshrig.javascript.graph import ModuleGraph
 from dshrig.javascript.packages import is_file
 from dshrig.javascript.resolve import package_file
-from dshrig.manifest import Manifest, read_manifest
 from dshrig.plugins.patch import PATCH_FILE
 from dshrig.plugins.plugin import PackageCopy, read_plugin
 

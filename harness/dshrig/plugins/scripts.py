@@ -11,13 +11,13 @@ from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from pathlib import Path
 from urllib.error import HTTPError
 
-from dshrig import toolchain
-from dshrig.errors import InputError, Unavailable
+from dshrig.base.errors import InputError, Unavailable
 from dshrig.process import tree
 from dshrig.process.bounds import bounds_for
 from dshrig.process.environment import throwaway_environment
 from dshrig.process.jail import Jail, kernel_tier
-from dshrig.scratch import scratch
+from dshrig.storage.scratch import scratch
+from dshrig.tools import toolchain
 
 _ANSWER_SECONDS = 60
 _POLL_SECONDS = 0.05

@@ -7,10 +7,10 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Literal
 
-from dshrig.errors import InputError
+from dshrig.base.errors import InputError
+from dshrig.inputs.manifest import Manifest, read_manifest
 from dshrig.javascript.packages import PACKAGE_NAME, is_file
 from dshrig.javascript.resolve import package_file
-from dshrig.manifest import Manifest, read_manifest
 from dshrig.plugins.recognise import plugins_inside, require_plugin
 
 _NPM_SPEC = re.compile(rf"{PACKAGE_NAME.pattern}(@[\w.~^<>=*|+ -]+)?", re.ASCII)

@@ -8,8 +8,8 @@ import tarfile
 import zlib
 from pathlib import Path, PureWindowsPath
 
-from dshrig.errors import InputError
-from dshrig.user_files import MAX_DEPTH
+from dshrig.base.errors import InputError
+from dshrig.inputs.user_files import MAX_DEPTH
 
 MAX_UNPACKED_BYTES = 2**30
 MAX_FILES = 100_000

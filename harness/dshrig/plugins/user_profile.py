@@ -7,10 +7,11 @@ from urllib.request import url2pathname
 
 import yaml
 
-from dshrig.errors import InputError
+from dshrig.base.errors import InputError
+from dshrig.inputs.manifest import read_manifest
+from dshrig.inputs.user_files import read_bytes
 from dshrig.javascript.graph import ModuleGraph
 from dshrig.javascript.packages import PACKAGE_NAME, is_file, split_specifier
-from dshrig.manifest import read_manifest
 from dshrig.plugins.closure import closure, keep_versions_apart
 from dshrig.plugins.patch import (
     PATCH_FILE,
@@ -25,7 +26,6 @@ from dshrig.plugins.patch import (
 from dshrig.plugins.plugin import Plugin, Unprepared, read_plugin
 from dshrig.plugins.secrets import SECRET_FILES, redact, values_of
 from dshrig.plugins.sources import user_path
-from dshrig.user_files import read_bytes
 
 _HOST_SCOPE = "@deepseek-ai/"
 # The web bundle stands in for whichever of these the profile has.

@@ -8,22 +8,22 @@ from pathlib import Path
 
 import msgspec
 
-from dshrig.cache import cache_entry
-from dshrig.errors import InputError, Unavailable
+from dshrig.base.errors import InputError, Unavailable
+from dshrig.base.long_paths import unlimited
+from dshrig.base.progress import Progress, silent
 from dshrig.hosts.host import Host
 from dshrig.hosts.obtain import obtain
 from dshrig.hosts.store import DERIVED
-from dshrig.long_paths import unlimited
-from dshrig.manifest import read_manifest
+from dshrig.inputs.manifest import read_manifest
 from dshrig.plugins.install import install
 from dshrig.plugins.pack import pack
 from dshrig.plugins.plugin import Plugin, Unprepared
 from dshrig.plugins.sources import Source, locate
 from dshrig.plugins.tarball import unpack
 from dshrig.portability import reach
-from dshrig.progress import Progress, silent
 from dshrig.reference.adapter.kit_file import KIT_FILE, Kit, ServeSettings, read_kit, write_kit
-from dshrig.scratch import scratch
+from dshrig.storage.cache import cache_entry
+from dshrig.storage.scratch import scratch
 
 _NOT_PACKED = ("node_modules", ".git")
 _ONE_VERSION = re.compile(r".+@\d+\.\d+\.\d+(-[\w.-]+)?(\+[\w.-]+)?")

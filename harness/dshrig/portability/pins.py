@@ -5,14 +5,14 @@ import time
 
 import msgspec
 
-from dshrig.cache import cache_file, write_cache_file
-from dshrig.errors import Unavailable
+from dshrig.base.errors import Unavailable
+from dshrig.base.progress import Progress
 from dshrig.hosts.obtain import obtain
 from dshrig.hosts.spec import release_meant
 from dshrig.plugins.sources import locate, user_path
 from dshrig.portability.kit import cached_kit, is_range
-from dshrig.progress import Progress
 from dshrig.reference.adapter.kit_file import ServeSettings
+from dshrig.storage.cache import cache_file, write_cache_file
 
 _FRESH_SECONDS = 24 * 3600
 

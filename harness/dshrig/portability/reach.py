@@ -5,11 +5,11 @@ import re
 from collections.abc import Iterator
 from pathlib import Path
 
-from dshrig.errors import Unavailable
+from dshrig.base.errors import Unavailable
 from dshrig.hosts.host import Host
+from dshrig.inputs.manifest import read_manifest
 from dshrig.javascript.packages import PACKAGE_NAME, find_package, split_specifier
 from dshrig.javascript.resolve import package_file
-from dshrig.manifest import read_manifest
 from dshrig.plugins.plugin import Plugin
 
 # What `reference/adapter/host` imports.

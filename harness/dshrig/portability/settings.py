@@ -3,10 +3,10 @@
 from pathlib import Path
 from typing import get_args
 
-from dshrig.errors import InputError
+from dshrig.base.errors import InputError
+from dshrig.inputs.user_files import read_object
 from dshrig.reference.adapter.confinement import check_variable_names
 from dshrig.reference.adapter.kit_file import Hint, ServeSettings
-from dshrig.user_files import read_object
 
 
 def read_settings(

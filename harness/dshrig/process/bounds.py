@@ -14,7 +14,7 @@ from typing import Literal
 
 import psutil
 
-from dshrig.errors import InputError
+from dshrig.base.errors import InputError
 
 Resource = Literal["memory", "processes", "disk"]
 

@@ -12,7 +12,7 @@ from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
 
-from dshrig.errors import Unavailable
+from dshrig.base.errors import Unavailable
 from dshrig.process.launch import Access, KernelTier, Launch
 
 _SOFTWARE = ("bin", "sbin", "lib", "lib32", "lib64", "libexec", "share", "include")

@@ -15,12 +15,12 @@ from typing import Any, Literal
 
 import psutil
 
-from dshrig.errors import Unavailable
+from dshrig.base.errors import Unavailable
 
 KernelTier = Literal["namespaces", "landlock"]
 
 # The launcher starts without `site`, which is slow, and so is told where its packages lie.
-_PACKAGES = ("dshrig", "landlockpy", "seccompy")
+_PACKAGES = (__name__.partition(".")[0], "landlockpy", "seccompy")
 _START = """import sys; sys.path += sys.argv[3:]
 from dshrig.process.launcher.main import main; main(*map(int, sys.argv[1:3]))"""
 _SETUP_SECONDS = 60

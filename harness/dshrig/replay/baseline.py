@@ -4,9 +4,9 @@ import re
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 
-from dshrig.errors import InputError
+from dshrig.base.errors import InputError
+from dshrig.inputs.user_files import read_text
 from dshrig.replay.model import BadEntry, Checked, Requirement
-from dshrig.user_files import read_text
 
 FORMAT = 1
 _FORMAT_LINE = re.compile(r"format\s*[:=]?\s*(\d{1,9})")

@@ -7,16 +7,16 @@ from pathlib import Path
 import msgspec
 
 import dshrig_fakes
-from dshrig import toolchain
-from dshrig.cache import cached_value
-from dshrig.errors import Unavailable
+from dshrig.base.errors import Unavailable
+from dshrig.base.progress import Progress
 from dshrig.hosts.host import Host
 from dshrig.hosts.store import DERIVED
-from dshrig.progress import Progress
 from dshrig.replay.host_suite import CONTRACTS, suite_on
 from dshrig.replay.model import Checked, Result
 from dshrig.replay.suite import Suite, run_suite
 from dshrig.seams.basics import Json
+from dshrig.storage.cache import cached_value
+from dshrig.tools import toolchain
 
 
 class Behaviour(msgspec.Struct, frozen=True):

@@ -1,8 +1,8 @@
 """The host contracts, as a suite to run on one host."""
 
+from dshrig.base.progress import Progress
 from dshrig.hosts.host import Host
 from dshrig.hosts.obtain import obtain
-from dshrig.progress import Progress
 from dshrig.replay.providers import names_shim
 from dshrig.replay.suite import SUITES, Suite
 

@@ -14,11 +14,11 @@ from typing import Any
 import msgspec
 import pytest
 
-from dshrig.errors import DshrigError, InputError, Unavailable
-from dshrig.pytest_plugin import GIVEN_HOST
+from dshrig.base.errors import DshrigError, InputError, Unavailable
 from dshrig.replay.events import Collected, Event, Finished, Stopped
 from dshrig.replay.model import Checked, Requirement
 from dshrig.seams.basics import Json, SeamMissing
+from dshrig.testing.plugin import GIVEN_HOST
 from dshrig_conformance.observation import PROPERTY
 from dshrig_conformance.requirement import MARKER
 

@@ -15,16 +15,16 @@ import msgspec
 from msgspec.structs import asdict, replace
 
 import dshrig_conformance
-from dshrig.cache import cache_file
-from dshrig.errors import InputError, Unavailable
+from dshrig.base.errors import InputError, Unavailable
+from dshrig.base.quoting import typed
 from dshrig.hosts.host import Host
 from dshrig.process.tree import run
-from dshrig.quoting import typed
 from dshrig.replay import worker
 from dshrig.replay.baseline import bad_entries
 from dshrig.replay.events import Collected, Event, Finished, Stopped
 from dshrig.replay.model import Checked, Requirement, SuiteReport
-from dshrig.scratch import scratch
+from dshrig.storage.cache import cache_file
+from dshrig.storage.scratch import scratch
 
 SUITES = Path(dshrig_conformance.__file__).parent
 _MAX_SECONDS = 900
@@ -131,7 +131,7 @@ def _pytest(suite: Suite, folder: Path) -> list[str]:
     settings.touch()
     return [
         *(sys.executable, "-P", "-X", f"pycache_prefix={cache_file('bytecode')}", "-m", worker.__name__),
-        *("-p", "no:cacheprovider", "-p", "dshrig.pytest_plugin", "-p", "dshrig.replay.recorder"),
+        *("-p", "no:cacheprovider", "-p", "dshrig.testing.plugin", "-p", "dshrig.replay.recorder"),
         *(f"--config-file={settings}", f"--rootdir={suite.folder}", f"--confcutdir={suite.folder.parent}"),
         # Formatting a traceback takes longer than most requirements, and none is shown.
         *("--import-mode=importlib", "--tb=no", "--quiet", str(suite.folder)),

@@ -4,9 +4,9 @@ import re
 
 from msgspec.structs import replace
 
+from dshrig.checks.wording import listed
 from dshrig.diff.model import Change, Diff
 from dshrig.reports.model import Finding, PluginResult
-from dshrig.rules.wording import listed
 
 # How V8 names the member when code calls, iterates or destructures one that is undefined.
 _USED = re.compile(

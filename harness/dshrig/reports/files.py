@@ -9,7 +9,7 @@ from contextlib import suppress
 from itertools import combinations
 from pathlib import Path
 
-from dshrig.errors import InputError
+from dshrig.base.errors import InputError
 
 # `--json plugin.tgz`, typed as if the option were a switch, must not cost the user the plugin.
 _SOURCE_ENDINGS = (

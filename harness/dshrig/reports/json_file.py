@@ -6,11 +6,11 @@ from pathlib import Path
 
 import msgspec
 
-from dshrig.errors import InputError
+from dshrig.base.errors import InputError
+from dshrig.inputs.user_files import read_utf8
 from dshrig.reports import matrix
 from dshrig.reports.files import write_atomically
 from dshrig.reports.model import FORMAT, Report
-from dshrig.user_files import read_utf8
 
 _REMEDY = "Name a file that `dshrig gate`, `check` or `matrix` wrote with --json."
 MAX_FILE_BYTES = 512 * 2**20

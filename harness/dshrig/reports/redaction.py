@@ -8,11 +8,11 @@ from typing import Any, TypeVar, cast
 
 import msgspec
 
-from dshrig.cache import cache_dir
-from dshrig.home import home_pattern
+from dshrig.base.home import home_pattern
 from dshrig.reports.inert import without_colour
 from dshrig.reports.matrix import Matrix
 from dshrig.reports.model import Report
+from dshrig.storage.cache import cache_dir
 
 Data = TypeVar("Data")
 Result = TypeVar("Result", bound=Report | Matrix)

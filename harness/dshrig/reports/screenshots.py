@@ -5,10 +5,10 @@ from pathlib import Path
 
 from msgspec.structs import replace
 
-from dshrig.cache import cache_dir, cache_errors, remove_old_files
+from dshrig.checks.browser.result import NAME, Visit
 from dshrig.reports.files import write_atomically
 from dshrig.reports.model import Finding, PluginResult
-from dshrig.stages.browser.result import NAME, Visit
+from dshrig.storage.cache import cache_dir, cache_errors, remove_old_files
 from dshrig.trial.observation import Observation
 
 MAX_EMBEDDED_BYTES = 2**20

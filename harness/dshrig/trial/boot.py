@@ -10,13 +10,13 @@ from typing import cast
 import msgspec
 from msgspec.structs import replace
 
-from dshrig.errors import Unavailable
+from dshrig.base.errors import Unavailable
 from dshrig.hosts.host import Host
+from dshrig.inputs.manifest import read_manifest
 from dshrig.javascript.resolve import package_file
-from dshrig.manifest import read_manifest
 from dshrig.process.bounds import bounds_for
 from dshrig.process.tree import ProcessTree
-from dshrig.scratch import scratch
+from dshrig.storage.scratch import scratch
 from dshrig.trial.confinement import Call, Reach, confine, denials, origin_of
 from dshrig.trial.imports import ImportChecker
 from dshrig.trial.limits import Supply

@@ -12,9 +12,9 @@ from urllib.parse import unquote
 
 import msgspec
 
-from dshrig import toolchain
 from dshrig.hosts.host import Host
 from dshrig.process.jail import Jail, kernel_tier
+from dshrig.tools import toolchain
 from dshrig.trial.observation import Denial, DenialKind, Frame, Origin
 from dshrig.trial.setup import TrialHome, node_for_host
 

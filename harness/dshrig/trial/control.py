@@ -7,12 +7,12 @@ from pathlib import Path
 
 import msgspec
 
-from dshrig import toolchain
-from dshrig.cache import cached_value
-from dshrig.errors import Unavailable
+from dshrig.base.errors import Unavailable
+from dshrig.base.progress import Progress
 from dshrig.hosts.host import Host
 from dshrig.hosts.store import DERIVED
-from dshrig.progress import Progress
+from dshrig.storage.cache import cached_value
+from dshrig.tools import toolchain
 from dshrig.trial.boot import PROBE, run_trial
 from dshrig.trial.confinement import tier
 from dshrig.trial.observation import Observation, Row
@@ -113,7 +113,7 @@ def _boot_empty(host: Host, sandbox: bool) -> Control:
         if seen.ending == "ready" and not faulty:
             break
         if not (faulty and seen.settled):
-            seen = _calibrated(host, disabled)
+            seen = _calibrated(host, disabled, sandbox)
             break
         disabled += faulty
     services = {added.name for added in seen.accepted if added.kind == "service"}

@@ -6,9 +6,9 @@ import sys
 from contextlib import suppress
 from pathlib import Path
 
-from dshrig.cache import disk_full
-from dshrig.errors import Unavailable
+from dshrig.base.errors import Unavailable
 from dshrig.process.bounds import MEGABYTE
+from dshrig.storage.cache import disk_full
 
 # Whoever was refused a write may have deleted the part that it had written.
 _FREE_MB_AFTER_A_REFUSAL = 256

@@ -6,13 +6,13 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
 
-from dshrig import toolchain
+from dshrig.base.long_paths import unlimited
 from dshrig.hosts.host import Host
 from dshrig.javascript.packages import split_specifier
-from dshrig.long_paths import unlimited
 from dshrig.plugins.plugin import Plugin
 from dshrig.plugins.secrets import SECRET_FILES
 from dshrig.process.environment import throwaway_environment
+from dshrig.tools import toolchain
 from dshrig.trial.observation import Skip
 from dshrig.trial.stage import Stage
 

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 
 from packaging import tags
 
-from dshrig.manifest import Manifest, parse_manifest
+from dshrig.inputs.manifest import Manifest, parse_manifest
 
 _MANIFEST = re.compile(r"((?:.*/)?node_modules/(?:@[^/]+/)?[^/@]+/)package\.json")
 # ELF, and Mach-O: of either width, or for several processors, where a Java class has a greater number.

@@ -6,16 +6,16 @@ from collections.abc import Iterable
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 
-from dshrig.cache import cache_entry
-from dshrig.errors import InputError
+from dshrig.base.errors import InputError
+from dshrig.base.progress import Progress
 from dshrig.hosts.store import DERIVED
-from dshrig.manifest import Manifest, read_manifest
+from dshrig.inputs.manifest import Manifest, read_manifest
 from dshrig.plugins.sources import Source
 from dshrig.portability.kit import unpacked
 from dshrig.portability.port.bundled import packages
-from dshrig.progress import Progress
 from dshrig.reports.inert import one_line
-from dshrig.scratch import scratch
+from dshrig.storage.cache import cache_entry
+from dshrig.storage.scratch import scratch
 
 _LICENCE_FILE = re.compile(
     r"(?i)((un)?licen[cs]e|copying|notice|third[-_]party)[^/]*(?<!js)(?<!\.ts)|licen[cs]es/.+"

@@ -8,7 +8,8 @@ from pathlib import Path
 
 import msgspec
 
-from dshrig.errors import InputError
+from dshrig.base.errors import InputError
+from dshrig.base.progress import Progress
 from dshrig.hosts.obtain import obtain
 from dshrig.plugins.sources import locate
 from dshrig.portability.kit import build_kit
@@ -20,7 +21,6 @@ from dshrig.portability.port.signing import Signer, signature_of
 from dshrig.portability.port.smoke import Offer, PortFailed, server_options, smoke
 from dshrig.portability.port.wheel_file import module_name, write_wheel
 from dshrig.portability.scan import Seam
-from dshrig.progress import Progress
 from dshrig.reference.adapter.kit_file import read_kit
 from dshrig.reports.files import write_atomically
 

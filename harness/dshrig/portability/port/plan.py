@@ -7,12 +7,12 @@ from typing import Any
 
 import msgspec
 
-from dshrig.errors import InputError
+from dshrig.base.errors import InputError
 from dshrig.hosts.spec import parse_release
+from dshrig.inputs.user_files import read_object
 from dshrig.plugins.sources import Source, user_path
 from dshrig.portability.settings import read_settings
 from dshrig.reference.adapter.kit_file import Kit, ServeSettings
-from dshrig.user_files import read_object
 
 PLAN_FILE = "port.json"
 FORMAT = 1

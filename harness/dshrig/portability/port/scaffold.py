@@ -6,7 +6,8 @@ from pathlib import Path
 
 import msgspec
 
-from dshrig.errors import InputError
+from dshrig.base.errors import InputError
+from dshrig.base.progress import Progress
 from dshrig.plugins.sources import locate
 from dshrig.portability.kit import cached_kit
 from dshrig.portability.pins import pinned_host
@@ -22,9 +23,8 @@ from dshrig.portability.port.seams import scan_kit
 from dshrig.portability.port.smoke import Offer, PortFailed, server_options, smoke
 from dshrig.portability.port.todo import todo_list
 from dshrig.portability.port.wrapper import WRAPPER, WRAPPER_FILE
-from dshrig.progress import Progress
 from dshrig.reference.adapter.kit_file import ServeSettings
-from dshrig.scratch import scratch
+from dshrig.storage.scratch import scratch
 
 
 @dataclass(frozen=True)

@@ -4,12 +4,12 @@ from pathlib import Path
 
 import msgspec
 
-from dshrig.errors import InputError
+from dshrig.base.errors import InputError
 from dshrig.plugins.sources import locate, user_path
 from dshrig.portability.kit import unpacked
 from dshrig.portability.scan import Scan, Seam, scan
 from dshrig.reference.adapter.kit_file import Kit
-from dshrig.scratch import scratch
+from dshrig.storage.scratch import scratch
 
 
 def inspect_plugin(plugin: str) -> Scan:

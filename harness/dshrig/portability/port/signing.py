@@ -7,8 +7,8 @@ import subprocess
 from dataclasses import dataclass
 from pathlib import Path
 
-from dshrig.errors import InputError, Unavailable
-from dshrig.user_files import read_text
+from dshrig.base.errors import InputError, Unavailable
+from dshrig.inputs.user_files import read_text
 
 _FORMAT = 1
 _PUBLISHER = re.compile(r"[a-z0-9][a-z0-9._-]{0,127}")

@@ -12,7 +12,7 @@ from typing import IO, Any, TextIO, cast
 from mcp import ClientSession, StdioServerParameters, stdio_client
 from mcp_types import PaginatedRequestParams
 
-from dshrig.errors import DshrigError, Unavailable
+from dshrig.base.errors import DshrigError, Unavailable
 from dshrig.reference.adapter.confinement import has_sandbox
 from dshrig.reports.redaction import redact
 

@@ -11,7 +11,7 @@ from zipfile import ZIP_DEFLATED, ZipInfo
 from packaging.version import Version
 from wheel.wheelfile import WheelFile
 
-from dshrig.errors import InputError
+from dshrig.base.errors import InputError
 from dshrig.portability.port.adapter_copy import adapter_files, adapter_licence, requirements
 from dshrig.portability.port.bundled import platform_tag
 from dshrig.portability.port.launch import KIT_FOLDER

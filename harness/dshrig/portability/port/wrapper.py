@@ -2,10 +2,10 @@
 
 from pathlib import Path
 
+from dshrig.base.progress import Progress
 from dshrig.portability.kit import cached_kit
 from dshrig.portability.port.launch import launch
 from dshrig.portability.port.plan import read_plan
-from dshrig.progress import Progress
 from dshrig.reference.adapter.command import say
 from dshrig.reference.adapter.kit_file import Kit
 

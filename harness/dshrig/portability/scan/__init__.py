@@ -6,8 +6,8 @@ from pathlib import Path
 
 import msgspec
 
-from dshrig.errors import InputError
-from dshrig.manifest import read_manifest
+from dshrig.base.errors import InputError
+from dshrig.inputs.manifest import read_manifest
 from dshrig.portability.scan import clat_rules
 from dshrig.portability.scan.default_rules import scan_loaded
 from dshrig.portability.scan.files import package_folders

@@ -6,14 +6,14 @@ from pathlib import Path
 
 import yaml
 
-from dshrig.errors import InputError
-from dshrig.manifest import Manifest
+from dshrig.base.errors import InputError
+from dshrig.inputs.manifest import Manifest
+from dshrig.inputs.user_files import read_bytes
 from dshrig.plugins.patch import PatchError, fields, parse_patch, patch_rows
 from dshrig.portability.scan.files import file_inside
 from dshrig.portability.scan.model import Seam
 from dshrig.portability.scan.program import Program
 from dshrig.portability.scan.support import SERVED_ROW, support_of
-from dshrig.user_files import read_bytes
 
 _NAMES_CONTEXT = re.compile(r"\bctx\b")
 

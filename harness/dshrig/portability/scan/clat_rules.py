@@ -6,7 +6,8 @@ from pathlib import Path
 
 from tree_sitter import Node
 
-from dshrig.errors import InputError
+from dshrig.base.errors import InputError
+from dshrig.inputs.manifest import Manifest
 from dshrig.javascript.syntax import (
     CLASSES,
     FIELDS,
@@ -23,7 +24,6 @@ from dshrig.javascript.syntax import (
     parts,
     text,
 )
-from dshrig.manifest import Manifest
 from dshrig.portability.scan.files import SKIPPED_FOLDERS, file_inside
 from dshrig.portability.scan.model import PackageScan, Seam, Support, judged
 from dshrig.portability.scan.source import At, Source

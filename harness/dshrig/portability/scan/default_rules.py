@@ -3,13 +3,13 @@
 import re
 from pathlib import Path
 
+from dshrig.inputs.manifest import Manifest
 from dshrig.javascript.syntax import (
     CLASSES,
     FUNCTIONS,
     runtime_parameters,
     text,
 )
-from dshrig.manifest import Manifest
 from dshrig.portability.scan.bundle import in_manifest, read_bundle
 from dshrig.portability.scan.clat_rules import typed_contexts
 from dshrig.portability.scan.files import file_inside, offered_name

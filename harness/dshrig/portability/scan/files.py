@@ -5,9 +5,9 @@ import posixpath
 from collections.abc import Iterable, Iterator
 from pathlib import Path
 
+from dshrig.inputs.manifest import Manifest
 from dshrig.javascript.packages import is_file
 from dshrig.javascript.resolve import package_file
-from dshrig.manifest import Manifest
 from dshrig.portability.scan.source import LANGUAGES
 
 SKIPPED_FOLDERS = frozenset({"node_modules", "dist", "coverage", "test", "tests", "__tests__"})

@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 from tree_sitter import Node
 
+from dshrig.inputs.manifest import Manifest
 from dshrig.javascript.packages import split_specifier
 from dshrig.javascript.syntax import (
     arguments,
@@ -15,7 +16,6 @@ from dshrig.javascript.syntax import (
     parts,
     plain_name,
 )
-from dshrig.manifest import Manifest
 from dshrig.portability.scan.files import module_file, offered_name
 from dshrig.portability.scan.model import Seam
 from dshrig.portability.scan.scopes import Scopes

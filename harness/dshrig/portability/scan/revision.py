@@ -2,8 +2,8 @@
 
 from pathlib import Path
 
-from dshrig.errors import Unavailable
-from dshrig.git import git
+from dshrig.base.errors import Unavailable
+from dshrig.tools.git import git
 
 # Older versions of git fetch what a partial clone lacks in any case, with programs that the repository names.
 _NO_FETCH = tuple(

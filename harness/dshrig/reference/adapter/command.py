@@ -6,7 +6,7 @@ from collections.abc import Callable
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-from dshrig.errors import DshrigError
+from dshrig.base.errors import DshrigError
 from dshrig.reference.adapter.kit_file import Kit
 from dshrig.reference.adapter.run import serve
 

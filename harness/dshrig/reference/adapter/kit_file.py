@@ -5,7 +5,7 @@ from typing import Any, Literal
 
 import msgspec
 
-from dshrig.errors import InputError
+from dshrig.base.errors import InputError
 
 KIT_FILE = "kit.json"
 FORMAT = 1

@@ -10,7 +10,7 @@ from pathlib import Path
 
 import msgspec
 
-from dshrig.errors import InputError, Unavailable
+from dshrig.base.errors import InputError, Unavailable
 from dshrig.process.tree import ProcessTree
 from dshrig.reference.adapter import confinement
 from dshrig.reference.adapter.kit_file import Kit

@@ -17,7 +17,7 @@ from mcp.server.subscriptions import (
 from mcp.shared.exceptions import MCPError
 from mcp_types.version import MODERN_PROTOCOL_VERSIONS
 
-from dshrig.errors import InputError
+from dshrig.base.errors import InputError
 from dshrig.reference.adapter.errands import Errands
 from dshrig.reference.adapter.kit_file import Kit
 from dshrig.reference.adapter.lines import LineTooLong, read_lines

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import PurePath, PureWindowsPath
 
-from dshrig.errors import InputError, Unavailable
+from dshrig.base.errors import InputError, Unavailable
 from dshrig.reference.wolfram.machine import REGISTRY_KEY, Machine, NoAnswer
 
 COMMAND_VARIABLE = "DSH_WOLFRAM_COMMAND"

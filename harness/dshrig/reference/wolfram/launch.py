@@ -4,7 +4,7 @@ import sys
 from dataclasses import dataclass
 from pathlib import Path
 
-from dshrig.errors import InputError, Unavailable
+from dshrig.base.errors import InputError, Unavailable
 from dshrig.reference.wolfram.discovery import Kernel, find_kernel, named_program
 from dshrig.reference.wolfram.machine import Machine, NoAnswer
 from dshrig.reference.wolfram.policy import DEFAULT_TIERS, Table, policy_table

@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from concurrent.futures import Future
 from pathlib import Path
 
-from dshrig.errors import DshrigError, Unavailable
+from dshrig.base.errors import DshrigError, Unavailable
 from dshrig.reference.wolfram.launch import plan_launch
 from dshrig.reference.wolfram.machine import Machine
 from dshrig.reference.wolfram.policy import enforce

@@ -4,7 +4,7 @@ import re
 
 import msgspec
 
-from dshrig.errors import InputError
+from dshrig.base.errors import InputError
 from dshrig.reference.wolfram.policy import DEFAULT_TIERS, Tier
 from dshrig.reference.wolfram.supervisor.options import DEFAULT_GRACE_MS, check_grace
 from dshrig.seams.basics import Json

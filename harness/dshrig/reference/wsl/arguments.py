@@ -5,7 +5,7 @@ import math
 import re
 from dataclasses import dataclass
 
-from dshrig.errors import InputError
+from dshrig.base.errors import InputError
 from dshrig.reference.wsl.settings import DISTRO_NAME, Settings
 from dshrig.seams.basics import Json
 

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 from msgspec.structs import replace
 
-from dshrig.errors import DshrigError, Unavailable
+from dshrig.base.errors import DshrigError, Unavailable
 from dshrig.reference.wsl.result import Result, render
 from dshrig.reference.wsl.runner import Launch, Runner
 from dshrig.seams.basics import AbortSignal, SeamError, in_background

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from contextlib import suppress
 from typing import NamedTuple
 
-from dshrig.errors import DshrigError, InputError
+from dshrig.base.errors import DshrigError, InputError
 from dshrig.reference.wsl.approval import Approvals
 from dshrig.reference.wsl.arguments import Request, read_request
 from dshrig.reference.wsl.background import start_job

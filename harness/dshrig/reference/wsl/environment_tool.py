@@ -5,7 +5,7 @@ from collections.abc import Callable
 from concurrent.futures import Future, wait
 from functools import partial
 
-from dshrig.errors import DshrigError, Unavailable
+from dshrig.base.errors import DshrigError, Unavailable
 from dshrig.reference.wsl import capabilities
 from dshrig.reference.wsl.arguments import chosen_distro
 from dshrig.reference.wsl.layout import Layouts

@@ -5,7 +5,7 @@ import sys
 
 from msgspec.structs import replace
 
-from dshrig.errors import InputError, Unavailable
+from dshrig.base.errors import InputError, Unavailable
 from dshrig.reference.wsl.result import Result
 
 _CODE_LINE = re.compile(r"[:：] ?(Wsl(?:/\w+)+|WSL_E_\w+)\r\n\Z")

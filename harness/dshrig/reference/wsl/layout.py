@@ -4,7 +4,7 @@ import posixpath
 from contextlib import suppress
 from typing import NamedTuple, Protocol
 
-from dshrig.errors import Unavailable
+from dshrig.base.errors import Unavailable
 from dshrig.reference.wsl.paths import UntranslatablePath
 from dshrig.reference.wsl.runner import Runner
 from dshrig.seams.basics import AbortSignal

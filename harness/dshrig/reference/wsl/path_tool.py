@@ -2,7 +2,7 @@
 
 import re
 
-from dshrig.errors import InputError
+from dshrig.base.errors import InputError
 from dshrig.reference.wsl.arguments import chosen_distro, required_text
 from dshrig.reference.wsl.layout import Layouts
 from dshrig.reference.wsl.paths import translate_path

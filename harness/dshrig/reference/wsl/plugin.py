@@ -6,7 +6,7 @@ from functools import partial
 
 import msgspec
 
-from dshrig.errors import DshrigError, InputError
+from dshrig.base.errors import DshrigError, InputError
 from dshrig.reference.wsl.catalogue import Entry, command_entry, environment_entry, path_entry
 from dshrig.reference.wsl.command_tool import CommandTool
 from dshrig.reference.wsl.environment_tool import summarise

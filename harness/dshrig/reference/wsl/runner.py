@@ -6,7 +6,7 @@ from concurrent.futures import wait
 from contextlib import contextmanager
 from dataclasses import dataclass
 
-from dshrig.errors import Unavailable
+from dshrig.base.errors import Unavailable
 from dshrig.reference.wsl.launcher_errors import commands_own
 from dshrig.reference.wsl.result import Result, without_noise
 from dshrig.reference.wsl.script import deliver

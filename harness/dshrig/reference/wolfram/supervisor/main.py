@@ -5,7 +5,7 @@ import signal
 import sys
 import threading
 
-from dshrig.errors import DshrigError, Unavailable
+from dshrig.base.errors import DshrigError, Unavailable
 from dshrig.process.marker import new_marker
 from dshrig.reference.wolfram.supervisor.diagnostics import say
 from dshrig.reference.wolfram.supervisor.options import CLIENT_SIGTERM_MS, HELP, Options

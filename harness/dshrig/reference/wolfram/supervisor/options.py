@@ -4,7 +4,7 @@
 
 import os
 
-from dshrig.errors import InputError
+from dshrig.base.errors import InputError
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:

@@ -13,7 +13,7 @@ from typing import Annotated, Literal
 import msgspec
 import psutil
 
-from dshrig.errors import InputError, Unavailable
+from dshrig.base.errors import InputError, Unavailable
 from dshrig.process import identity
 from dshrig.process.marker import PREFIX
 from dshrig.reference.wolfram.supervisor.record import FORMAT, machine_name

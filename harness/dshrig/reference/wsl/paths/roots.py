@@ -3,7 +3,7 @@
 import re
 from dataclasses import dataclass
 
-from dshrig.errors import InputError
+from dshrig.base.errors import InputError
 
 _DISTRIBUTION = (
     r"(?:\\\\(?:\\\\)?(?:\?\\{1,2}UNC\\{1,2})?|//)(?i:wsl\.localhost|wsl\\?\$)[\\/]{1,2}"

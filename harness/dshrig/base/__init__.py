@@ -1,0 +1,1 @@
+"""What every package may use: errors, progress, threads and the spelling of paths."""

@@ -1,0 +1,1 @@
+"""How a plugin loads. The probe always records that, so this check has no stage."""

@@ -1,0 +1,32 @@
+from collections.abc import Iterator
+
+from dshrig.checks.case import Case
+from dshrig.checks.load.invalid_config import is_config_fault
+from dshrig.checks.rule import Problem, Rule
+from dshrig.checks.wording import described, essence
+from dshrig.trial.observation import Row, Unit
+
+
+def _inspect(case: Case) -> Iterator[Problem]:
+    # The rules for duplicates and tool schemas say these better.
+    explained = {
+        added.rejected.message
+        for added in case.rejections
+        if added.rejected and (added.held_by or added.kind == "tool")
+    }
+    units: list[Unit] = [*(row for row in case.rows if row.stage == "apply"), *case.fibers]
+    for unit in units:
+        is_row = isinstance(unit, Row)
+        if not unit.fault or unit.fault.message in explained or (is_row and is_config_fault(unit.fault)):
+            continue
+        what = "It fails to start" if is_row else "A nested part of it fails to start, while the rest runs on"
+        thrown_at = case.place(unit.fault)
+        yield Problem(
+            subject=essence(unit.fault),
+            message=f"{what}: {described(unit.fault)}",
+            advice=f"Adapt this code to {case.host_name}, or test for the feature before using it.",
+            place=thrown_at if thrown_at[0] else case.place(unit),
+        )
+
+
+RULE = Rule("apply-failed", "Each row and nested fiber starts without throwing", _inspect)

@@ -1,0 +1,101 @@
+"""What the trial's isolation kept from a plugin. It is no fault, and may be the cause of what seems one."""
+
+import re
+from collections.abc import Iterable, Iterator
+
+from dshrig.checks.case import Case
+from dshrig.checks.rule import Problem, Rule
+from dshrig.checks.wording import DEFECT, NO_NETWORK, listed
+from dshrig.trial.observation import Denial
+
+_MAX_LISTED = 5
+_VERBS = {
+    "network": "the network ({})",
+    "read": "reading {}",
+    "write": "writing {}",
+    "process": "starting {}",
+    "addon": "the native code of {}",
+    "variable": "your {}",
+}
+_CREDENTIAL = re.compile(r"(^|_)(API_?)?(KEY|TOKEN|SECRET|PASSWORD|PASS|PAT|CREDENTIALS?|COOKIE|AUTH)(_|$)")
+_VARIABLE = re.compile(r"\b(?!ERR_)[A-Z][A-Z0-9]*(?:_[A-Z0-9]+)+\b")
+_REFUSED = re.compile(r"ENOENT|EACCES|EROFS|EPERM|[Pp]ermission denied|sandbox denies")
+# What running code can trip over. Imports, names, schemas and versions are wrong wherever they are tried.
+_AT_RUN_TIME = {
+    *("apply-failed", "crash", "hang", "host-broken", "import-failed", "invalid-config"),
+    *("logged-error", "scenario-failed", "turn-failed"),
+}
+
+
+def _inspect(case: Case) -> Iterator[Problem]:
+    if denials := [one for one in _own(case) if one.kind != "variable"]:
+        yield Problem(
+            subject="sandbox",
+            severity="note",
+            message=f"The sandbox denied it {described(denials)}.",
+            advice="What it does with that went unchecked. --no-sandbox allows it, if you trust the plugin.",
+            place=case.place(denials[0]),
+        )
+    if given := sorted(_given(case)):
+        yield Problem(
+            subject="placeholders",
+            severity="note",
+            message=f"It fails without {listed(given)}, and was given a placeholder.",
+            advice="What it does with the real value went unchecked.",
+        )
+
+
+def described(denials: Iterable[Denial]) -> str:
+    phrases = list(dict.fromkeys(_VERBS[one.kind].format(one.target) for one in denials))
+    others = [f"{len(phrases) - _MAX_LISTED} more"] if len(phrases) > _MAX_LISTED else []
+    return listed([*phrases[:_MAX_LISTED], *others])
+
+
+def named_causes(case: Case, rule: str, fault: Problem) -> list[Denial]:
+    """The denials that the fault itself speaks of."""
+    if not _may_be_caused(rule, fault):
+        return []
+    # Through a service of the host, or after an await, the plugin is not on the stack.
+    denials = [one for one in case.seen.denials if case.trial.owner(one) in (case.plugin, None)]
+    causes = [one for one in denials if _speaks_of(fault.message, one, case.owns(one))]
+    named = set(filter(_CREDENTIAL.search, _VARIABLE.findall(fault.message))) - _given(case)
+    return causes or _variables(named)
+
+
+def possible_causes(case: Case, rule: str, fault: Problem) -> list[Denial]:
+    """Also those that a fault may hide behind words of its own."""
+    if not _may_be_caused(rule, fault):
+        return []
+    unset = {name for row in case.plugin.rows for name in row.variables} - _given(case)
+    # A plugin may see through a placeholder, but none makes it trip over its own code.
+    unset |= set() if "TypeError" in fault.message else _given(case)
+    telling = [one for one in _own(case) if one.kind != "variable" or _CREDENTIAL.search(one.target)]
+    return named_causes(case, rule, fault) or [*telling, *_variables(unset)]
+
+
+def _own(case: Case) -> list[Denial]:
+    return list(filter(case.owns, case.seen.denials))
+
+
+def _given(case: Case) -> frozenset[str]:
+    return case.seen.placeholders.get(case.plugin.name, frozenset())
+
+
+def _variables(names: set[str]) -> list[Denial]:
+    return [Denial(kind="variable", target=name) for name in sorted(names)]
+
+
+def _may_be_caused(rule: str, fault: Problem) -> bool:
+    return rule in _AT_RUN_TIME and not fault.is_certain and not DEFECT.search(fault.message)
+
+
+def _speaks_of(message: str, denial: Denial, is_own: bool) -> bool:
+    name = re.split(r"[/\\]", denial.target)[-1]
+    if denial.kind == "network":
+        return bool(NO_NETWORK.search(message)) or (is_own and denial.target in message)
+    if denial.kind == "variable":
+        return is_own and bool(re.search(rf"\b{denial.target}\b", message))
+    return (is_own and denial.target in message) or (bool(_REFUSED.search(message)) and name in message)
+
+
+RULE = Rule("denied", "It needs nothing that the sandbox withholds", _inspect)

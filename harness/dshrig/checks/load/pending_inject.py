@@ -1,0 +1,74 @@
+from collections.abc import Iterator
+
+from dshrig.checks.case import Case
+from dshrig.checks.rule import Problem, Rule
+from dshrig.checks.wording import quoted
+from dshrig.trial.observation import Fiber
+
+
+def _inspect(case: Case) -> Iterator[Problem]:
+    # With the host itself damaged, its services are missing for a reason that another rule gives.
+    if not case.seen.settled or case.trial.damage:
+        return
+    for row in case.rows:
+        if row.state == "pending":
+            yield Problem(
+                subject=(row.module, row.waiting_for),
+                message=f"It waits for ever for the service {quoted(row.waiting_for or row.inject)}.",
+                advice='Install the plugin that provides it, or take it out of "inject" and use ctx.get().',
+                place=case.place(row),
+                lacking=row.waiting_for,
+            )
+
+
+def _compare(baseline: Case | None, target: Case) -> Iterator[Problem]:
+    """Waiting in `ctx.inject` is how a plugin makes a service optional, so only a change proves a fault."""
+    if not target.seen.settled or target.trial.damage:
+        return
+    for fiber in target.fibers:
+        if fiber.state != "pending" or not fiber.waiting_for:
+            continue
+        services = quoted(fiber.waiting_for)
+        if baseline is None:
+            yield Problem(
+                subject=identity(fiber),
+                severity="note",
+                message=f"A part of it waits for the service {services}, which nothing provides.",
+                advice="That is fine if the part is optional.",
+                place=target.place(fiber),
+            )
+        elif (
+            (ran := _twin(baseline, fiber))
+            and ran.state == "active"
+            and not _is_replaced(ran, baseline, target)
+        ):
+            yield Problem(
+                subject=identity(fiber),
+                message=f"A part of it never starts, and nothing says so: the service {services} is gone.",
+                advice=f"Move that part to a service that {target.host_name} has.",
+                place=target.place(fiber),
+                lacking=fiber.waiting_for,
+            )
+
+
+def identity(fiber: Fiber) -> object:
+    """The same for the fiber that the same code starts in another trial."""
+    return fiber.frames[:2], fiber.inject
+
+
+def _twin(case: Case, fiber: Fiber) -> Fiber | None:
+    return next((other for other in case.fibers if identity(other) == identity(fiber)), None)
+
+
+def _is_replaced(ran: Fiber, baseline: Case, target: Case) -> bool:
+    """Whether another part of the plugin does on the target what this one did on the baseline."""
+    before = {(added.kind, added.name) for added in baseline.contributions if added.fiber == ran.uid}
+    if before:
+        return before <= {(added.kind, added.name) for added in target.contributions}
+    old_services = {added.name for added in baseline.seen.accepted if added.kind == "service"}
+    return any(
+        fiber.state == "active" and not old_services.issuperset(fiber.inject) for fiber in target.fibers
+    )
+
+
+RULE = Rule("pending-inject", "No row or nested fiber waits for a service that is gone", _inspect, _compare)

@@ -1,0 +1,61 @@
+"""Pure functions from what a trial showed to what is wrong. A rule is a file of a check with a RULE."""
+
+import importlib
+import pkgutil
+from collections.abc import Iterable
+from dataclasses import dataclass
+
+from dshrig import checks
+from dshrig.checks.case import Case
+from dshrig.checks.load import host_broken, version_gate
+from dshrig.checks.rule import Problem, Rule
+
+_MODULES = [
+    importlib.import_module(module.name)
+    for module in pkgutil.walk_packages(checks.__path__, f"{checks.__name__}.")
+    if module.name.count(".") > __name__.count(".") and not module.name.endswith(".plan")
+]
+# The last resort comes last, since it speaks only when no other rule has.
+RULES: list[Rule] = sorted(
+    (module.RULE for module in _MODULES if hasattr(module, "RULE")), key=lambda rule: rule is host_broken.RULE
+)
+
+
+@dataclass(frozen=True)
+class Key:
+    rule: str
+    subject: object
+
+
+Problems = dict[Key, Problem]
+
+
+def inspect(case: Case) -> Problems:
+    """What is wrong with a plugin on one host."""
+    problems: Problems = {}
+    for rule in RULES:
+        if rule.inspect and not (rule is host_broken.RULE and faults(problems)):
+            problems |= _keyed(rule, rule.inspect(case))
+    return problems
+
+
+def compare(baseline: Case | None, target: Case) -> Problems:
+    """What shows only beside the baseline."""
+    problems: Problems = {}
+    for rule in RULES:
+        if rule.compare:
+            problems |= _keyed(rule, rule.compare(baseline, target))
+    return problems
+
+
+def faults(problems: Problems) -> Problems:
+    """The errors in what a plugin does. A refusal is the host's decision, made before the plugin runs."""
+    return {
+        key: problem
+        for key, problem in problems.items()
+        if problem.severity == "error" and key.rule != version_gate.RULE.id
+    }
+
+
+def _keyed(rule: Rule, problems: Iterable[Problem]) -> Problems:
+    return {Key(rule.id, problem.subject): problem for problem in problems}

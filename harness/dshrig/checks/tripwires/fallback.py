@@ -1,0 +1,247 @@
+"""What code does when a member that it reads is undefined. docs/aftermath.md states the rule."""
+
+import re
+from collections.abc import Iterable
+from enum import IntEnum
+
+from tree_sitter import Node
+
+from dshrig.checks.tripwires.source import ancestors, enclosing, field, occurrences
+from dshrig.javascript.syntax import ACCESSES, FUNCTIONS, WRAPPERS, parts, text, unwrapped
+
+_ACCESSES = (*ACCESSES, "call_expression")
+_ASSIGNMENTS = ("assignment_expression", "augmented_assignment_expression")
+_COMPARISONS = ("==", "===", "!=", "!==", "instanceof", "<", ">", "<=", ">=")
+_NOTHING = ("undefined", "null", "void0")
+_EMPTY = ("[]", "{}", "''", '""', "``", "0", "false", "!1", "newMap()", "newSet()", "newMap", "newSet")
+_LOG_METHOD = re.compile(r"(console|log|logger)\??\.(trace|debug|log|info|warn|error)$", re.IGNORECASE)
+_MAX_VARIABLES = 4
+
+
+class Outcome(IntEnum):
+    FALLS_BACK = 0
+    # It tests for the member, and leaves the work undone.
+    SKIPS = 1
+    # It goes on with undefined or an empty value, or throws.
+    LOSES = 2
+
+
+def outcome(read: Node, successors: Iterable[str] = ()) -> Outcome:
+    function = enclosing(read, *FUNCTIONS)
+    tokens = (token for name in successors for token in occurrences(function, name.rpartition(".")[2]))
+    if any(token.type != "identifier" for token in tokens):
+        return Outcome.FALLS_BACK
+    found = _bound(read, 0) if read.type.endswith("pattern") else _undefined(read, 0)
+    is_caught = found is Outcome.LOSES and (_is_rescued(read) or _keeps_a_default(read))
+    return Outcome.FALLS_BACK if is_caught else found
+
+
+def _undefined(node: Node, depth: int, in_chain: bool = False) -> Outcome:
+    """Follow an expression whose value is undefined. `in_chain` is set past a `?.`."""
+    parent = node.parent
+    if parent is None:
+        return Outcome.LOSES
+    operator = text(field(parent, "operator"))
+    match parent.type:
+        case kind if kind in WRAPPERS:
+            return _undefined(parent, depth)
+        case kind if kind in _ACCESSES and parent.children[0] == node:
+            is_safe = in_chain or any(child.type in ("optional_chain", "?.") for child in parent.children)
+            return _undefined(parent, depth, in_chain=True) if is_safe else Outcome.LOSES
+        case "binary_expression" if operator in ("??", "||") and field(parent, "left") == node:
+            return _instead(field(parent, "right"), parent, depth)
+        case "binary_expression" if operator == "&&" and field(parent, "left") == node:
+            return _guarded(parent, depth)
+        case "binary_expression" if operator in ("??", "||", "&&"):
+            return _undefined(parent, depth)
+        case "binary_expression" if operator in _COMPARISONS:
+            return _tested(parent, _compares_true(parent, _NOTHING), depth)
+        case "unary_expression" if operator == "typeof" and parent.parent:
+            names = ("'undefined'", '"undefined"')
+            return _tested(parent.parent, _compares_true(parent.parent, names), depth)
+        case "unary_expression" if operator == "!":
+            return _tested(parent, True, depth)
+        case "ternary_expression" if field(parent, "condition") != node:
+            return _undefined(parent, depth)
+        case "ternary_expression" | "if_statement" | "while_statement":
+            return _tested(node, False, depth)
+        case "arguments" if parent.parent and _is_test(parent.parent):
+            return _tested(parent.parent, False, depth)
+        case _ if _is_only_logged(node):
+            return Outcome.SKIPS
+        case "variable_declarator":
+            return _variable(field(parent, "name"), depth)
+        case kind if kind in _ASSIGNMENTS and field(parent, "left") == node:
+            return Outcome.FALLS_BACK
+        case "assignment_expression":
+            return _variable(field(parent, "left"), depth)
+        case "expression_statement":
+            return Outcome.SKIPS
+    return Outcome.LOSES
+
+
+def _guarded(conjunction: Node, depth: int) -> Outcome:
+    """`member && ...` is a test, so it only loses by what follows it or by the branch that it picks."""
+    outer = (above for above, _ in ancestors(conjunction) if above.type not in WRAPPERS)
+    user = next((above for above in outer if text(field(above, "operator")) != "&&"), conjunction)
+    chooses = user.type in ("binary_expression", "unary_expression", "ternary_expression", "if_statement")
+    return min(Outcome.LOSES if chooses else Outcome.SKIPS, _undefined(conjunction, depth))
+
+
+def _instead(alternative: Node | None, whole: Node, depth: int) -> Outcome:
+    if _compact(alternative) in _NOTHING:
+        return _undefined(whole, depth)
+    return Outcome.LOSES if _is_empty(alternative) else Outcome.FALLS_BACK
+
+
+def _tested(test: Node, holds: bool, depth: int) -> Outcome:
+    """Follow a test of the member, given what it comes to."""
+    parent = test.parent
+    if parent is None:
+        return Outcome.FALLS_BACK
+    operator = text(field(parent, "operator"))
+    match parent.type:
+        case "parenthesized_expression":
+            return _tested(parent, holds, depth)
+        case "unary_expression" if operator == "!":
+            return _tested(parent, not holds, depth)
+        case "binary_expression" if operator in ("&&", "||"):
+            if field(parent, "right") == test or holds == (operator == "||"):
+                return _tested(parent, holds, depth)
+            return _instead(field(parent, "right"), parent, depth)
+        case "ternary_expression" if field(parent, "condition") == test:
+            taken = field(parent, "consequence" if holds else "alternative")
+            # Having tested, it knows that it may hold nothing.
+            cap = Outcome.SKIPS if _compact(taken) in _NOTHING else Outcome.LOSES
+            return min(cap, _instead(taken, parent, depth))
+        case "if_statement":
+            return _branch(parent, holds)
+    return Outcome.FALLS_BACK
+
+
+def _branch(statement: Node, holds: bool) -> Outcome:
+    taken = _statements(field(statement, "consequence" if holds else "alternative"))
+    if not taken and any(
+        one.type == "return_statement" for one in _statements(field(statement, "consequence"))
+    ):
+        taken = _following(statement)
+    if len(taken) != 1 or taken[0].type != "return_statement":
+        return Outcome.FALLS_BACK
+    value = next(iter(parts(taken[0])), None)
+    if value is None or _compact(value) in (*_NOTHING, "false", "!1"):
+        return Outcome.SKIPS
+    return Outcome.LOSES if _is_empty(value) else Outcome.FALLS_BACK
+
+
+def _bound(pattern: Node, depth: int) -> Outcome:
+    """For `{ key }`, `{ key: name }` and either with a default."""
+    target = field(pattern, "value") or pattern
+    for holder in (target, pattern.parent):
+        if holder and holder.type.endswith("assignment_pattern"):
+            return Outcome.LOSES if _is_empty(field(holder, "right")) else Outcome.FALLS_BACK
+    return _variable(target, depth)
+
+
+def _variable(name: Node | None, depth: int) -> Outcome:
+    """The best of its later uses, since one test guards the rest."""
+    if name is None or name.type in ("object_pattern", "array_pattern"):
+        return Outcome.LOSES
+    if depth >= _MAX_VARIABLES:
+        return Outcome.FALLS_BACK
+    is_field = name.type == "member_expression"
+    scope = enclosing(name, "class_body") if is_field else enclosing(name, *FUNCTIONS)
+    tokens = occurrences(scope, text(field(name, "property") or name))
+    uses = [
+        use
+        for token in tokens
+        if (use := token.parent if is_field else token) and use.start_byte > name.end_byte
+        if text(use) == text(name) and use.type not in ("property_identifier", "string_fragment")
+        if not _is_only_logged(use)
+    ]
+    return min((_undefined(use, depth + 1) for use in uses), default=Outcome.SKIPS)
+
+
+def _is_rescued(read: Node) -> bool:
+    """Whether a `catch` right around it tries the same object another way."""
+    statement = enclosing(read, "try_statement", *FUNCTIONS)
+    handler, holder = field(statement, "handler"), field(read, "object")
+    if not handler or not holder or read.start_byte > handler.start_byte:
+        return False
+    # A catch around a whole function only keeps its errors in.
+    is_narrow = len(_statements(field(statement, "body"))) == 1
+    after = _statements(field(handler, "body")) or _following(statement)
+    return is_narrow and any(_does_work(one, text(holder)) for one in after)
+
+
+def _keeps_a_default(read: Node) -> bool:
+    """Whether a `try` that starts with it would set a variable that has another value to go on with."""
+    statement = enclosing(read, "try_statement", *FUNCTIONS)
+    handler, body = field(statement, "handler"), _statements(field(statement, "body"))
+    if not handler or not body or read.start_byte >= body[0].end_byte or not statement.parent:
+        return False
+    # Only a call or an access throws. A bare read would overwrite the default.
+    if not read.parent or read.parent.type not in _ACCESSES:
+        return False
+    before = [one for one in parts(statement.parent) if one.end_byte <= statement.start_byte]
+    others = _assigned([*before, *_statements(field(handler, "body"))])
+    return any(name in others and not _is_empty(others[name]) for name in _assigned(body))
+
+
+def _assigned(statements: list[Node]) -> dict[str, Node]:
+    sides = {"variable_declarator": ("name", "value"), "assignment_expression": ("left", "right")}
+    setters = (part for statement in statements for part in parts(statement) if part.type in sides)
+    pairs = ([field(part, side) for side in sides[part.type]] for part in setters)
+    return {text(name): value for name, value in pairs if value}
+
+
+def _is_only_logged(value: Node) -> bool:
+    holders = ("template_substitution", "template_string", "pair", "object", "arguments")
+    user = next((above for above, _ in ancestors(value) if above.type not in holders), None)
+    callee = field(user, "function")
+    return callee != value and bool(_LOG_METHOD.search(text(callee)))
+
+
+def _does_work(statement: Node, holder: str) -> bool:
+    value = next(iter(parts(statement)), None)
+    if value and value.type in _ASSIGNMENTS:
+        value = field(value, "right")
+    elif statement.type != "return_statement":
+        return f"{holder}." in text(statement)
+    return value is not None and not _is_empty(value)
+
+
+def _is_test(call: Node) -> bool:
+    if text(field(call, "function")) in ("Array.isArray", "Boolean"):
+        return True
+    passed = ("parenthesized_expression", "unary_expression", "binary_expression")
+    above, child = next((pair for pair in ancestors(call) if pair[0].type not in passed), (call, call))
+    return field(above, "condition") == child
+
+
+def _compares_true(comparison: Node, absent: tuple[str, ...]) -> bool:
+    operator = text(field(comparison, "operator"))
+    sides = {_compact(field(comparison, side)) for side in ("left", "right")}
+    is_equal = not sides.isdisjoint(absent) and not (len(operator) == 3 and "null" in sides)
+    return is_equal if operator.startswith("==") else operator.startswith("!=") and not is_equal
+
+
+def _is_empty(value: Node | None) -> bool:
+    value = value and unwrapped(value)
+    if value and value.type == "arrow_function":
+        return _is_empty(field(value, "body"))
+    return _compact(value) in (*_EMPTY, *_NOTHING)
+
+
+def _compact(node: Node | None) -> str:
+    return "".join(text(node).split())
+
+
+def _statements(node: Node | None) -> list[Node]:
+    if node and node.type in ("else_clause", "statement_block"):
+        return [statement for part in parts(node) for statement in _statements(part)]
+    return [node] if node else []
+
+
+def _following(statement: Node) -> list[Node]:
+    siblings = parts(statement.parent)
+    return [sibling for sibling in siblings if sibling.start_byte >= statement.end_byte]

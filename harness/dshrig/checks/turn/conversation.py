@@ -1,0 +1,78 @@
+"""Whether a conversation can be reopened. `gate/conversation.py` makes the boots that this takes."""
+
+import re
+
+from dshrig.checks.case import Case, Place, Trial
+from dshrig.checks.rule import Problem, Rule
+from dshrig.checks.turn.result import NAME, Act, Conversation, turn_of
+from dshrig.trial.observation import Observation
+
+# The shape of a message says all that is particular about it.
+_MESSAGES = ("agent/inbox/spliced", "user/message")
+_WHEREABOUTS = re.compile(r'\s*\(raw log: [^)]*\)|\s*"?session-[0-9a-f-]{36}"?')
+
+
+def conversation_in(seen: Observation) -> Conversation | None:
+    turn = turn_of(seen)
+    return turn.conversation if turn else None
+
+
+def is_unusual(trial: Trial) -> bool:
+    """Whether its conversation holds something that the empty host's does not."""
+    written, plain = conversation_in(trial.seen), conversation_in(trial.control.seen)
+    if not (written and plain):
+        return False
+    return bool(written.shapes - plain.shapes) or any(act.event not in _MESSAGES for act in _writings(trial))
+
+
+def _writings(trial: Trial) -> tuple[Act, ...]:
+    turn = turn_of(trial.seen)
+    return turn.writings if turn else ()
+
+
+def may_have_spoiled(case: Case) -> bool:
+    authors = {case.trial.owner(act) for act in _writings(case.trial)} - {None}
+    return is_unusual(case.trial) and (case.plugin in authors or not authors)
+
+
+def unreadable(case: Case, refusal: str, opens_with_plugin: bool) -> Problem:
+    when = "once the plugin is removed" if opens_with_plugin else "with or without the plugin"
+    return Problem(
+        subject="own",
+        message=f"A conversation that it took part in does not reopen {when}: {_plain(refusal)}",
+        advice="Append only what the host knows to a conversation, and keep other data in your own storage.",
+        place=_place(case, refusal),
+    )
+
+
+def left_behind(baseline: Case, target: Case, refusal: str) -> Problem:
+    return Problem(
+        subject="upgrade",
+        message=f"A conversation that it took part in on {baseline.host_name} "
+        f"does not reopen on {target.host_name}: {_plain(refusal)}",
+        advice="Export the conversations that you need before you upgrade, and change what this writes.",
+        place=_place(baseline, refusal),
+    )
+
+
+def not_carried_over(baseline: Case, target: Case, refusal: str) -> Problem:
+    return Problem(
+        subject="host",
+        severity="note",
+        message=f"{target.host_name} reopens no conversation of {baseline.host_name}, "
+        f"even one with no plugin: {_plain(refusal)}",
+        advice="This is not the plugin's doing. Export the conversations that you need first.",
+    )
+
+
+def _place(case: Case, refusal: str) -> Place:
+    own = list(filter(case.owns, _writings(case.trial)))
+    named = [act for act in own if act.event in refusal]
+    return case.place(next(iter(named or own), None))
+
+
+def _plain(refusal: str) -> str:
+    return " ".join(_WHEREABOUTS.sub("", refusal).split())
+
+
+RULE = Rule("conversation", "A conversation reopens on the target, and without the plugin", stage=NAME)

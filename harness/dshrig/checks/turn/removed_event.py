@@ -1,0 +1,65 @@
+import functools
+from collections.abc import Iterator
+from pathlib import Path
+
+from dshrig.checks.case import Case
+from dshrig.checks.rule import Problem, Rule
+from dshrig.checks.turn.result import NAME, turn_of
+from dshrig.checks.wording import quoted
+from dshrig.hosts.host import Host
+
+
+def _compare(baseline: Case | None, target: Case) -> Iterator[Problem]:
+    before, after = turn_of(baseline.seen) if baseline else None, turn_of(target.seen)
+    if not (baseline and before and after) or after.outcome != "finished":
+        return
+    listeners = list(filter(target.owns, after.listeners))
+    heard_before = {one.event for one in before.listeners if baseline.owns(one)} & set(before.events)
+    heard = {one.event for one in listeners} & set(after.events)
+    for listener in listeners:
+        event = listener.event
+        if event in heard or event not in heard_before:
+            continue
+        # A neighbour may have sent it, or the host may send it at another moment now.
+        if _knows(target.trial.host, event) or not _knows(baseline.trial.host, event):
+            continue
+        nearest = [other for other in _beside(event, before.events) if other in after.events]
+        stand_ins = sorted((heard - heard_before) | heard.intersection(nearest))
+        hint = f" Nearest in time: {quoted(nearest)}." if nearest else ""
+        yield Problem(
+            subject=event,
+            severity="note" if stand_ins else "error",
+            message=f'Its "{event}" listener no longer runs: {target.host_name} has no such event.',
+            advice=f"That is fine if its listener for {quoted(stand_ins)} does that work."
+            if stand_ins
+            else f"Listen to an event that this host sends.{hint}",
+            place=target.place(listener),
+        )
+
+
+def _beside(event: str, events: tuple[str, ...]) -> list[str]:
+    """The events of the same family that come right before and after it."""
+    family = [other for other in events if other.partition("/")[0] == event.partition("/")[0]]
+    index = family.index(event)
+    return [other for other in family[max(index - 1, 0) : index + 2] if other != event]
+
+
+def _knows(host: Host, event: str) -> bool:
+    own = (package.directory for name, package in host.packages.items() if name.startswith("@deepseek-ai/"))
+    return any(_names(directory, event) for directory in own)
+
+
+@functools.cache
+def _names(package: Path, event: str) -> bool:
+    literals = (f'"{event}"'.encode(), f"'{event}'".encode())
+    sources = (path.read_bytes() for path in package.glob("lib/**/*.js") if path.is_file())
+    return any(literal in source for source in sources for literal in literals)
+
+
+RULE = Rule(
+    "removed-event",
+    "The target still has the events that it heard in the baseline's turn",
+    compare=_compare,
+    needs_baseline=True,
+    stage=NAME,
+)

@@ -1,0 +1,1 @@
+"""Read the files that users write, however they were saved."""

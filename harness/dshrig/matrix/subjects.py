@@ -1,0 +1,107 @@
+"""The plugins of a matrix, each packed once."""
+
+import hashlib
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+from dshrig.base.errors import InputError
+from dshrig.base.progress import Progress, silent
+from dshrig.config.apply import configured
+from dshrig.config.model import Config
+from dshrig.gate.needs import declared_needs
+from dshrig.gate.request import Request
+from dshrig.matrix.ranges import admitted, requirements
+from dshrig.plugins.install import install
+from dshrig.plugins.pack import pack
+from dshrig.plugins.plugin import Plugin, Unprepared
+from dshrig.plugins.sources import Source
+from dshrig.reports.matrix import Support
+from dshrig.reports.sources import repository_folder
+
+
+@dataclass(frozen=True, kw_only=True)
+class Subject:
+    name: str
+    version: str
+    # The folder that it was packed from.
+    source: Path | None = None
+    tarball: Path | None = None
+    # Of the tarball.
+    digest: str = ""
+    # What its dependencies resolve to today.
+    packages: tuple[tuple[str, str], ...] = ()
+    # The other plugins that its manifest or its patch names.
+    needs: frozenset[str] = frozenset()
+    declared_in: str | None = None
+    ranges: tuple[str, ...] = ()
+    # Why it cannot run.
+    problem: str | None = None
+
+
+def subjects_of(
+    sources: list[Source], request: Request, folder: Path, progress: Progress
+) -> tuple[list[Subject], list[str]]:
+    """The plugins in the user's order, and notes on the settings."""
+    progress("Packing the plugins")
+    packed = pack(sources, folder / "packed", request.allow_scripts, request.sandbox)
+    tarballs = {source: one for source, one in packed.items() if isinstance(one, Path)}
+    shipped = [replace(source, kind="tarball", location=str(path)) for source, path in tarballs.items()]
+    installed = dict(
+        zip(tarballs, install(shipped, folder, request.allow_scripts, silent, request.sandbox), strict=True)
+    )
+    found = [installed[source] if isinstance(one, Path) else one for source, one in packed.items()]
+    _, notes = configured(found, request.config)
+    if request.config and len(found) > 1:
+        _require_owners(request.config)
+    plugins = [one for one in found if isinstance(one, Plugin)]
+    return [
+        _subject(one, source, tarballs.get(source), plugins)
+        for source, one in zip(packed, found, strict=True)
+    ], notes
+
+
+def claims(subjects: Sequence[Subject], hosts: dict[str, str]) -> list[Support]:
+    """What each plugin declares. `hosts` holds the name of each version."""
+    versions = admitted(list(hosts), [subject.ranges for subject in subjects])
+    return [
+        Support(
+            name=subject.name,
+            version=subject.version,
+            folder=repository_folder(subject.source) if subject.source else None,
+            declared=" and ".join(subject.ranges) if subject.declared_in else None,
+            declared_in=subject.declared_in,
+            declared_on=[] if subject.problem else [hosts[version] for version in own],
+        )
+        for subject, own in zip(subjects, versions, strict=True)
+    ]
+
+
+def _require_owners(config: Config) -> None:
+    for call in config.scenarios:
+        if not call.plugin and (call.kind != "turn" or call.steps):
+            raise InputError(
+                f"The {call.label} does not say whose it is, and a matrix runs each plugin apart. "
+                'Add plugin = "NAME" to it.'
+            )
+
+
+def _subject(
+    plugin: Plugin | Unprepared, source: Source, tarball: Path | None, plugins: list[Plugin]
+) -> Subject:
+    digest = ""
+    if tarball:
+        with tarball.open("rb") as file:
+            digest = hashlib.file_digest(file, "sha256").hexdigest()
+    folder = Path(source.location) if source.kind == "directory" else None
+    subject = Subject(name=plugin.name, version=plugin.version, source=folder, tarball=tarball, digest=digest)
+    if isinstance(plugin, Unprepared):
+        return replace(subject, problem=plugin.reason)
+    declared_in, ranges = requirements(plugin.manifest) if plugin.manifest else (None, [])
+    return replace(
+        subject,
+        packages=tuple(sorted({(copy.name, copy.version) for copy in plugin.packages.values()})),
+        needs=frozenset(other.name for other in declared_needs(plugin, plugins, optional_peers=False)),
+        declared_in=declared_in,
+        ranges=tuple(ranges),
+    )

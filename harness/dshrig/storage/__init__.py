@@ -1,0 +1,1 @@
+"""dshrig's own folders: the cache, and temp folders."""

@@ -1,0 +1,1 @@
+"""What dshrig adds to pytest."""

@@ -1,0 +1,1 @@
+"""The programs that dshrig runs: Node, npm, pnpm, pip and git."""

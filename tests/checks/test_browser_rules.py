@@ -1,0 +1,113 @@
+"""The browser rules and the screenshot, on made-up visits."""
+
+import os
+from pathlib import Path
+
+import msgspec
+import pytest
+
+from dshrig.checks import registry as rules
+from dshrig.checks.browser.result import FailedRequest, PageError, Part, SlotUse, Visit
+from dshrig.checks.case import Case, Trial
+from dshrig.hosts.host import Host
+from dshrig.inputs.manifest import parse_manifest
+from dshrig.plugins.plugin import Plugin
+from dshrig.reports.model import Finding, PluginResult
+from dshrig.reports.screenshots import with_screenshot
+from dshrig.trial.control import Control
+from dshrig.trial.observation import Fault, Frame, Observation
+
+HOST = Host("1.0.0", "npm", Path(), Path(), True, {}, frozenset(), "")
+MANIFEST = parse_manifest(b'{"dsh": {\n"client": {"platform": "web"}}}', "")
+PLUGINS = {name: Plugin(name=name, manifest=MANIFEST) for name in "ab"}
+RUNNING = tuple(Part(package=name, state="active") for name in PLUGINS)
+
+
+def at(*names):
+    return tuple(Frame(f"node_modules/{name}/client.js", 7) for name in names)
+
+
+def fault(message, *names):
+    return Fault(name="TypeError", message=message, frames=at(*names))
+
+
+def seen(parts=RUNNING, **found):
+    return Observation(ending="ready", stages={"browser": msgspec.to_builtins(Visit(parts=parts, **found))})
+
+
+def blame(target, baseline=None, empty=None):
+    """Each browser problem, as plugin, rule, severity and line."""
+
+    def case(plugin, observed):
+        return observed and Case(
+            plugin, Trial(HOST, Control(empty or seen()), (*PLUGINS.values(),), observed)
+        )
+
+    return [
+        (name, key.rule, problem.severity, problem.place[1])
+        for name, plugin in PLUGINS.items()
+        for key, problem in (
+            rules.inspect(case(plugin, target)) | rules.compare(case(plugin, baseline), case(plugin, target))
+        ).items()
+        if key.rule.startswith("browser-")
+    ]
+
+
+def test_a_bundle_that_does_not_parse_takes_the_blame_for_the_script_it_shares():
+    parts = tuple(Part(package=name, state="failed", fault=fault("not registered")) for name in PLUGINS)
+    error = PageError(kind="uncaught", fault=fault("Unexpected token"), frames=at("b"))
+    assert blame(seen(parts, errors=(error,), failure="blocked")) == [("b", "browser-load", "error", 7)]
+
+
+def test_a_wait_counts_only_where_no_provider_may_have_failed():
+    waiting = Part(package="a", state="pending", waiting_for=("notes",))
+    failed = Part(package="b", state="failed", fault=fault("boom", "b"))
+    assert blame(seen((waiting, failed), failure="blocked")) == [("b", "browser-load", "error", 7)]
+    assert blame(seen((waiting, RUNNING[1]), failure="blocked")) == [("a", "browser-load", "error", 2)]
+
+
+def test_an_entry_may_move_to_another_slot_but_not_vanish():
+    old, new = (SlotUse(slot=slot, state="filled", frames=at("a")) for slot in ("old", "new"))
+    assert blame(seen(slots=(new,)), seen(slots=(old,))) == []
+    assert blame(seen(slots=(new,)), seen(slots=(old, new))) == [("a", "browser-slot", "error", 7)]
+    assert blame(seen(failure="blocked by another"), seen(slots=(old,))) == []
+
+
+@pytest.mark.parametrize(
+    ("rule", "found"),
+    [
+        ("browser-error", {"errors": (PageError(kind="logged", fault=fault("boom"), frames=at("b", "a")),)}),
+        (
+            "browser-request",
+            {"requests": (FailedRequest(method="GET", path="/a", status=500, frames=at("b", "a")),)},
+        ),
+    ],
+)
+def test_only_what_is_new_counts_and_a_wrapper_is_not_its_author(rule, found):
+    assert blame(seen(**found), seen()) == [("a", rule, "error", 7)]
+    assert blame(seen(**found)) == [("a", rule, "note", 7)]
+    assert blame(seen(**found), seen(**found)) == []
+    assert blame(seen(**found), seen(), empty=seen(**found)) == []
+
+
+def test_the_lack_of_internet_is_no_fault():
+    error = PageError(kind="uncaught", fault=fault("Failed to fetch", "a"))
+    request = FailedRequest(method="GET", path="/a", status=502, answer="fetch failed", frames=at("a"))
+    assert blame(seen(errors=(error,), requests=(request,)), seen()) == []
+
+
+def test_a_screenshot_is_kept_for_the_findings_that_it_shows(tmp_path, monkeypatch):
+    monkeypatch.setenv("DSHRIG_CACHE", str(tmp_path))
+    stale = tmp_path / "screenshots" / "web-ui-0.png"
+    stale.parent.mkdir()
+    stale.touch()
+    os.utime(stale, (0, 0))
+    findings = [
+        Finding(rule=rule, severity="error", message="", advice="", seen_on=host)
+        for rule, host in (("browser-load", "target"), ("browser-slot", "baseline"), ("crash", "target"))
+    ]
+    result = PluginResult(name="a", version="1", verdict="regressed", findings=findings)
+    shown, *others = with_screenshot(result, seen(screenshot=b"picture")).findings
+    assert Path(shown.screenshot).read_bytes() == b"picture"
+    assert others == findings[1:]
+    assert not stale.exists()

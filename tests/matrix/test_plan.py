@@ -1,0 +1,117 @@
+from pathlib import Path
+
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+from msgspec.structs import replace
+
+from dshrig.base.errors import InputError
+from dshrig.matrix.merge import merge
+from dshrig.matrix.shard import Shard, parse_shard
+from dshrig.reports.matrix import Matrix, Support
+from dshrig.reports.model import HostSummary
+
+
+def verdicts(cells, plugin):
+    return " ".join(cell.verdict for cell in cells if cell.plugin == plugin)
+
+
+def shards_of(world, count):
+    grid = [(plugin, host) for plugin in world.conduct for host in world.hosts]
+    files = {}
+    for shard in (Shard(number, count) for number in range(1, count + 1)):
+        wanted = {
+            plugin: [host for one, host in shard.share(grid) if one == plugin] for plugin in world.conduct
+        }
+        files[Path(f"{shard.number}.json")] = Matrix(
+            hosts=[HostSummary(role="target", requested=host, version=host) for host in world.hosts],
+            plugins=[Support(name=plugin, version="1.0.0") for plugin in world.conduct],
+            cells=world.cells(wanted),
+            shard=str(shard),
+            run="one",
+            seconds=1.0,
+        )
+    return files
+
+
+def test_a_silent_loss_is_seen_against_the_oldest_host_on_which_it_works(world):
+    gate = world(a="bupllp")
+    cells = gate.cells()
+    assert verdicts(cells, "a") == "broken unknown pass broken broken pass"
+    assert [cell.compared_with for cell in cells] == [None] * 3 + ["0.1.2"] * 3
+    assert len(gate.jobs) == len(cells)
+
+
+def test_a_host_that_only_refuses_counts_as_working(world):
+    cells = world(a="xrl").cells()
+    assert verdicts(cells, "a") == "refused refused broken"
+    assert [cell.works for cell in cells] == [False, True, False]
+
+
+def test_a_plugin_gets_the_providers_that_it_needs_and_no_stranger(world):
+    gate = world({"b": "B", "c": "C", "d": "D"}, {"a": "B", "b": "C"}, a="pp", b="pp", c="pp", d="pp")
+    cells = gate.cells()
+    assert {cell.verdict for cell in cells} == {"pass"}
+    assert cells[1].reason == "It ran beside b and c, which it needs."
+
+
+def test_a_provider_that_fails_is_not_held_against_its_consumer(world):
+    cells = world({"b": "B"}, {"a": "B"}, a="ppp", b="bpb").cells()
+    assert verdicts(cells, "a") == "unknown pass unknown"
+    assert "a service that b fails to give" in cells[0].reason
+
+
+def test_a_wait_for_what_nobody_gives_is_broken(world):
+    assert verdicts(world({"b": "B"}, {"a": "BB"}, a="pp", b="bp").cells(), "a") == "broken broken"
+
+
+def test_a_declared_need_costs_no_search(world):
+    gate = world({"b": "B"}, {"a": "B"}, a="p", b="p")
+    assert verdicts(gate.cells(needs={"a": {"b"}}), "a") == "pass"
+    assert len(gate.jobs) == 2
+
+
+@settings(deadline=None, max_examples=60)
+@given(
+    rows=st.lists(st.text("pblrxu", min_size=4, max_size=4), min_size=3, max_size=3), count=st.integers(1, 14)
+)
+def test_any_sharding_merges_to_the_whole(world, rows, count):
+    gate = world({"b": "B"}, {"a": "B"}, **dict(zip("abc", rows, strict=True)))
+    assert merge(shards_of(gate, count)).cells == gate.cells()
+
+
+def test_a_missing_shard_is_unknown_and_offers_no_range(world):
+    files = shards_of(world(a="pp", b="pp"), 4)
+    assert merge(files).exit_code == 0
+    del files[Path("4.json")]
+    merged = merge(files)
+    assert (merged.exit_code, verdicts(merged.cells, "b")) == (3, "pass unknown")
+    assert [plugin.engines for plugin in merged.plugins] == [">=0.1.0 <=0.1.1", None]
+
+
+def test_a_pass_is_not_trusted_from_a_shard_that_missed_the_baseline(world):
+    first, second = Path("1.json"), Path("2.json")
+    merged = merge({first: shards_of(world(a="pl"), 2)[first], second: shards_of(world(a="ul"), 2)[second]})
+    assert verdicts(merged.cells, "a") == "pass unknown"
+
+
+@pytest.mark.parametrize(
+    ("change", "message"),
+    [
+        ({"run": "other"}, "different runs"),
+        ({"shard": "2/3"}, "different runs"),
+        ({"shard": "1/2"}, "Keep one"),
+        ({"shard": None}, "no shard"),
+    ],
+)
+def test_files_that_do_not_belong_together_are_refused(world, change, message):
+    files = shards_of(world(a="pp"), 2)
+    files[Path("2.json")] = replace(files[Path("2.json")], **change)
+    with pytest.raises(InputError, match=message):
+        merge(files)
+
+
+@pytest.mark.parametrize("text", ["", "0/2", "3/2", "1", "1/0", "a/b", "1/99999"])
+def test_a_bad_shard_is_refused(text):
+    with pytest.raises(InputError, match="no shard"):
+        parse_shard(text)
