@@ -1,4 +1,5 @@
 import os
+import runpy
 import sys
 from pathlib import Path
 
@@ -7,6 +8,8 @@ import pytest
 # Many images set this, and each of the hundreds of commands that the tests run would compile dshrig anew.
 os.environ.pop("PYTHONDONTWRITEBYTECODE", None)
 sys.dont_write_bytecode = False
+# A test that waits for a boot must get one, whatever an earlier run has stored.
+os.environ["DSHRIG_RERUN"] = "1"
 
 # The rest spend their time on processes and downloads.
 QUICK_FOLDERS = {"cli", "config", "diff", "docs", "gate", "input", "javascript", "reports", "scan", "checks"}
@@ -18,3 +21,13 @@ def pytest_collection_modifyitems(items):
     for item in items:
         if item.path.parent in quick and not item.get_closest_marker("real_host"):
             item.add_marker("quick")
+
+
+@pytest.fixture(scope="session")
+def simulator():
+    return runpy.run_path(str(Path(__file__).with_name("simulator.py")))["Simulator"]()
+
+
+@pytest.fixture(scope="session", params=[True, False], ids=["aborts", "carries-on"])
+def aborts(request):
+    return request.param

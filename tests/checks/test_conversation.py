@@ -1,23 +1,24 @@
-from types import SimpleNamespace
+import json
+from functools import partial
 
 import msgspec
+import pytest
 
 from dshrig.checks.turn.result import Act, Conversation, Turn
-from dshrig.gate.bench import Bench
-from dshrig.gate.conversation import with_conversations
-from dshrig.gate.sighting import Sighting
-from dshrig.gate.verdict import judge
 from dshrig.inputs.manifest import Manifest
 from dshrig.plugins.plugin import Plugin
-from dshrig.trial.control import Control
 from dshrig.trial.observation import Frame, Observation
-from dshrig.trial.setup import Setup
 
 MANIFEST = Manifest({}, "{}", has_bom=False)
 PLUGINS = tuple(Plugin(name=name, manifest=MANIFEST) for name in ("a", "b", "quiet"))
 
 
-def gate(refuses, writers=("a", "b")):
+@pytest.fixture
+def gate(simulator):
+    return partial(_gate, simulator)
+
+
+def _gate(simulator, refuses, writers=("a", "b")):
     """`refuses(reader, writer, events, plugins)` stands for the hosts "old" and "new"."""
     visits = []
 
@@ -28,53 +29,46 @@ def gate(refuses, writers=("a", "b")):
         turn = Turn(outcome="finished", writings=acts, conversation=log)
         return Observation(ending="ready", stages={"turn": msgspec.to_builtins(turn)})
 
-    def boot(setup):
-        version = setup.host.version
-        if not setup.stages:
-            return written(version, setup.plugins)
-        visits.append(setup)
-        logs = {log["id"]: log["id"].split() for log in setup.stages[0].settings}
+    def boot(trial):
+        version = trial.side.host.version
+        if not trial.visit:
+            return written(version, trial.plugins)
+        visits.append(trial)
+        logs = {log["id"]: log["id"].split() for log in json.loads(trial.visit.settings)}
         answers = {
-            name: "refused" if refuses(version, writer, events, setup.plugins) else None
+            name: "refused" if refuses(version, writer, events, trial.plugins) else None
             for name, (writer, *events) in logs.items()
         }
         return Observation(ending="ready", stages={"conversation": answers})
 
-    hosts = [SimpleNamespace(version=version) for version in ("old", "new")]
-    benches = [
-        Bench(host, Control(written(host.version, ())), PLUGINS, Setup(host=host, stall_seconds=1), boot)
-        for host in hosts
-    ]
-    sides = [
-        {one: Sighting(bench.case(one, bench.trial(PLUGINS)), {}) for one in PLUGINS} for bench in benches
-    ]
-    before, after = with_conversations(benches, sides)
-    return [judge(before[plugin], after[plugin]).verdict for plugin in PLUGINS], len(visits)
+    controls = {version: written(version, ()) for version in ("old", "new")}
+    results = simulator.scripted(dict.fromkeys(controls, boot), PLUGINS, controls)
+    return [results[plugin].verdict for plugin in PLUGINS], len(visits)
 
 
-def test_an_ordinary_conversation_costs_no_boot():
+def test_an_ordinary_conversation_costs_no_boot(gate):
     assert gate(lambda *_: False, writers=()) == (["pass"] * 3, 0)
 
 
-def test_unusual_conversations_that_reopen_cost_one_boot():
+def test_unusual_conversations_that_reopen_cost_one_boot(gate):
     assert gate(lambda *_: False) == (["pass"] * 3, 1)
 
 
-def test_only_the_writer_of_the_refused_event_is_blamed():
+def test_only_the_writer_of_the_refused_event_is_blamed(gate):
     verdicts, _ = gate(lambda reader, writer, events, plugins: "a" in events)
     assert verdicts == ["broken", "pass", "pass"]
 
 
-def test_a_conversation_must_reopen_without_the_plugin():
+def test_a_conversation_must_reopen_without_the_plugin(gate):
     verdicts, _ = gate(lambda reader, writer, events, plugins: "a" in events and not plugins)
     assert verdicts == ["broken", "pass", "pass"]
 
 
-def test_a_conversation_that_the_upgrade_loses_is_a_regression():
+def test_a_conversation_that_the_upgrade_loses_is_a_regression(gate):
     verdicts, _ = gate(lambda reader, writer, events, plugins: "b" in events and reader != writer)
     assert verdicts == ["pass", "regressed", "pass"]
 
 
-def test_a_host_that_reads_no_old_conversation_blames_no_plugin():
+def test_a_host_that_reads_no_old_conversation_blames_no_plugin(gate):
     verdicts, _ = gate(lambda reader, writer, events, plugins: reader != writer)
     assert verdicts == ["pass"] * 3

@@ -8,7 +8,7 @@ from typer.testing import CliRunner
 
 from dshrig.cli import app
 from dshrig.config.read import read_config
-from dshrig.gate import booter
+from dshrig.gate import runner
 from dshrig.gate.request import Request
 from dshrig.gate.run import run_gate
 
@@ -118,8 +118,8 @@ def test_a_row_config_that_the_plugin_refuses_gets_its_line(check):
 
 
 def test_an_accepted_refusal_no_longer_decides(tmp_path, monkeypatch):
-    boots, run_trial = [], booter.run_trial
-    monkeypatch.setattr(booter, "run_trial", lambda setup: boots.append(seen := run_trial(setup)) or seen)
+    boots, run_trial = [], runner.run_trial
+    monkeypatch.setattr(runner, "run_trial", lambda setup: boots.append(seen := run_trial(setup)) or seen)
     (path := tmp_path / "dshrig.toml").write_text(
         'accept = [{ rule = "version-gate", reason = "x" }]', "utf-8"
     )

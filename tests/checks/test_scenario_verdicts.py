@@ -1,7 +1,6 @@
 """From scripted answers to verdicts, with no host."""
 
 from itertools import cycle
-from pathlib import Path
 
 import msgspec
 import pytest
@@ -10,15 +9,10 @@ from dshrig.base.errors import InputError
 from dshrig.config.apply import configured
 from dshrig.config.read import read_config
 from dshrig.gate.acceptance import idle_acceptances
-from dshrig.gate.bench import Bench
-from dshrig.gate.judgement import judge_all
-from dshrig.hosts.host import Host
 from dshrig.inputs.manifest import Manifest
 from dshrig.plugins.patch import PatchRow
 from dshrig.plugins.plugin import Plugin
-from dshrig.trial.control import Control
 from dshrig.trial.observation import Contribution, Observation, Row
-from dshrig.trial.setup import Setup
 
 TOOL = '[[scenario]]\ntool = "notes"\n'
 THROWS = {"error": {"name": "TypeError", "message": "x is not a function"}}
@@ -30,11 +24,11 @@ PLUGIN = Plugin(
 )
 
 
-def bench(version, config, answers):
+def host(config, answers):
     """Each boot gives the next of the answers, to the scenario that names the plugin's tool."""
     upcoming = cycle(answers)
 
-    def boot(setup):
+    def boot(_trial):
         calls = [msgspec.to_builtins(call) for call in config.scenarios if call.target == "notes"]
         return Observation(
             ending="ready",
@@ -43,10 +37,7 @@ def bench(version, config, answers):
             stages={"scenarios": [{"call": call, "rows": ["row"], **next(upcoming)} for call in calls]},
         )
 
-    host = Host(version, "pypi", Path(), Path(), True, {}, frozenset(), version)
-    return Bench(
-        host, Control(Observation(ending="ready")), (PLUGIN,), Setup(host=host, stall_seconds=1), boot
-    )
+    return boot
 
 
 @pytest.fixture
@@ -59,11 +50,11 @@ def read(tmp_path):
 
 
 @pytest.fixture
-def judged(read):
+def judged(read, simulator):
     def run(text, *sides):
         config = read(text)
-        benches = [bench(str(index), config, answers) for index, answers in enumerate(sides)]
-        return judge_all(benches, (), config)[PLUGIN]
+        hosts = {str(index): host(config, answers) for index, answers in enumerate(sides)}
+        return simulator.scripted(hosts, (PLUGIN,), config=config)[PLUGIN]
 
     return run
 

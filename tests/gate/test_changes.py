@@ -17,14 +17,14 @@ def test_twenty_healthy_plugins_cost_one_boot_a_host(gate):
     assert (set(verdicts(results).values()), boots) == ({"pass"}, (1, 1))
 
 
-def test_losses_share_one_repeat_and_are_each_tried_alone(gate):
+def test_each_loss_is_repeated_apart_on_both_hosts(gate):
     results, boots = gate({"a": TWO_TOOLS, "b": TWO_TOOLS, "ok": {}}, {"a": {}, "b": {}})
-    assert (verdicts(results), boots) == ({"a": "regressed", "b": "regressed", "ok": "pass"}, (2, 4))
+    assert (verdicts(results), boots) == ({"a": "regressed", "b": "regressed", "ok": "pass"}, (3, 3))
 
 
 @pytest.mark.parametrize("neighbour", [{}, {"fault": "throws"}])
-def test_a_loss_that_does_not_repeat_is_flaky(gate, neighbour):
-    boot = 2 if neighbour else 1
+def test_a_loss_that_does_not_repeat_is_flaky(gate, aborts, neighbour):
+    boot = 2 if neighbour and aborts else 1
     results, _ = gate({"a": {}, "other": {}}, {"a": {"tool_absent_in_boots": (boot,)}, "other": neighbour})
     assert results["a"].verdict == "flaky"
 

@@ -31,7 +31,7 @@ def test_a_loss_in_company_names_the_smallest_set_that_causes_it(simulator, abor
 
 def test_a_loss_that_shows_alone_names_nobody(simulator, aborts):
     results, (_, boots) = simulator.gate(HEALTHY, {"ok3": {"tools": ()}}, aborts=aborts)
-    assert (partners(results), boots) == ({"ok3": [[]]}, 3)
+    assert (partners(results), boots) == ({"ok3": [[]]}, 2)
 
 
 def write_plugin(folder, name, body):

@@ -1,7 +1,7 @@
 import pytest
 
 from dshrig.base.errors import InputError
-from dshrig.gate import booter, run
+from dshrig.gate import run, runner
 from dshrig.gate.privacy import private_folders
 from dshrig.gate.request import Request
 from dshrig.plugins.sources import Source
@@ -19,7 +19,7 @@ def test_the_folders_that_a_request_names_are_hidden_from_its_trials(tmp_path, m
     def refuse(setup):
         raise InputError(setup.hidden)
 
-    monkeypatch.setattr(booter, "run_trial", refuse)
+    monkeypatch.setattr(runner, "run_trial", refuse)
     request = Request(plugins=("sample:healthy",), baseline=None, target="0.2.1-rc.2", hidden=(tmp_path,))
     with pytest.raises(InputError) as stopped:
         run.run_gate(request)

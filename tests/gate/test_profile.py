@@ -4,7 +4,7 @@ import json
 
 import pytest
 
-from dshrig.gate import booter
+from dshrig.gate import runner
 from dshrig.gate.request import Request
 from dshrig.gate.run import run_gate
 from dshrig.reports.json_file import write_json
@@ -87,14 +87,14 @@ def user(tmp_path, monkeypatch, request):
 
 
 def test_a_profile_runs_with_its_settings_and_without_its_secrets(user, tmp_path, monkeypatch):
-    outputs, run_trial = [], booter.run_trial
+    outputs, run_trial = [], runner.run_trial
 
     def recording(setup):
         seen = run_trial(setup)
         outputs.append(seen.output)
         return seen
 
-    monkeypatch.setattr(booter, "run_trial", recording)
+    monkeypatch.setattr(runner, "run_trial", recording)
     before = snapshot(user)
     report = run_gate(Request(profile="web", baseline="0.1.2-rc.1", target="0.2.1-rc.2"))
 

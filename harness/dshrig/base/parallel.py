@@ -1,4 +1,4 @@
-"""Run independent steps side by side. The boots among them share the cores through Booter."""
+"""Run independent steps side by side."""
 
 from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor

@@ -2,11 +2,12 @@
 
 import importlib
 import pkgutil
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 
 from dshrig import checks
 from dshrig.checks.case import Case
+from dshrig.checks.inquiry import Inquiry
 from dshrig.checks.load import host_broken, version_gate
 from dshrig.checks.rule import Problem, Rule
 
@@ -19,6 +20,9 @@ _MODULES = [
 RULES: list[Rule] = sorted(
     (module.RULE for module in _MODULES if hasattr(module, "RULE")), key=lambda rule: rule is host_broken.RULE
 )
+# By rule, the stage whose result it reads.
+STAGES = {rule.id: rule.stage for rule in RULES}
+FOLLOW_UPS: list[Callable[[Inquiry], None]] = [one.follow_up for one in _MODULES if hasattr(one, "follow_up")]
 
 
 @dataclass(frozen=True)

@@ -54,7 +54,7 @@ def bisect(
     if (repo is not None or build is not None or first_parent) and not (repo and build and build.strip()):
         raise InputError("A search of commits takes both --repo DIR and --build CMD.")
     if plugin is None and judging != Judging():
-        raise InputError("--config, --timeout, --allow-scripts and the --no- options apply only to a plugin.")
+        raise InputError("--config, --timeout, --allow-scripts, --rerun and --no-* apply only to a plugin.")
 
     from dshrig.bisect.check import Check
     from dshrig.bisect.commits import Commits

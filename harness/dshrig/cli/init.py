@@ -6,7 +6,7 @@ from typing import Annotated
 
 import typer
 
-from dshrig.base.errors import InputError
+from dshrig.base.errors import InputError, Unavailable
 from dshrig.cli import options
 from dshrig.cli.judging import warn_of_sandbox
 from dshrig.reports.inert import one_line
@@ -25,8 +25,9 @@ def init(
     from dshrig.cli.display import progress_display
     from dshrig.config.model import FILE_NAME
     from dshrig.gate.configured_request import file_in
-    from dshrig.gate.observe import observe
-    from dshrig.gate.starter import starter
+    from dshrig.gate.first_config import first_config
+    from dshrig.gate.request import Request
+    from dshrig.gate.run import examine
     from dshrig.hosts.spec import names_no_folder
     from dshrig.plugins.sources import locate_all
 
@@ -39,13 +40,27 @@ def init(
         raise InputError("This folder holds no plugin. Name one: a folder, a tarball or an npm spec.")
     sources = locate_all(plugins or ["."])
     warn_of_sandbox(not no_sandbox)
+    request = Request(
+        plugins=tuple(plugins or ["."]),
+        baseline=None,
+        target=host,
+        allow_scripts=tuple(allow_scripts or ()),
+        sandbox=not no_sandbox,
+        browser=False,
+    )
     with progress_display() as progress:
-        sightings = observe(sources, host, tuple(allow_scripts or ()), not no_sandbox, progress)
+        report, answer = examine(request, progress)
+    if not answer or len(answer.results) < len(report.plugins):
+        judged = {plugin.name for plugin in (answer.results if answer else ())}
+        raise Unavailable(
+            next(f"{one.name}: {one.reason}" for one in report.plugins if one.name not in judged)
+        )
+    standings = {plugin: sides[-1] for plugin, sides in answer.conclusion.standings.items()}
     written = host if names_no_folder(host) else _from(path, host)
-    text = starter([_from(path, src.label) for src in sources], written, sightings.values())
+    text = first_config([_from(path, src.label) for src in sources], written, standings.values())
     with path.open("x", encoding="utf-8") as file:
         file.write(text)
-    for plugin in (plugin for plugin, seen in sightings.items() if seen.faults or seen.doubt):
+    for plugin in (plugin for plugin, seen in standings.items() if seen.faults or seen.doubts):
         typer.echo(one_line(f"{plugin.name} has faults on this host, so examples may be missing."))
     command = f"dshrig gate --config {path}" if config_file else "dshrig gate"
     typer.echo(one_line(f"Wrote {path}. Uncomment the scenarios that you want, then run: {command}"))

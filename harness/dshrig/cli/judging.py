@@ -29,6 +29,7 @@ class Judging:
         False
     )
     no_sandbox: options.NoSandbox = False
+    rerun: Annotated[bool, typer.Option("--rerun", help="Boot again what earlier runs have shown.")] = False
 
     def request(self, plugins: Sequence[str] | None, profile: str | None, outputs: Outputs) -> Request:
         """A request that still lacks its hosts. The report files are claimed, even where it is refused."""
@@ -42,6 +43,7 @@ class Judging:
             allow_scripts=tuple(self.allow_scripts or ()),
             browser=not self.no_browser,
             sandbox=not self.no_sandbox,
+            rerun=self.rerun,
             timeout=self.timeout,
         )
         try:

@@ -40,9 +40,6 @@ def matrix(
     shard: Annotated[
         str | None, typer.Option("--shard", metavar="I/N", help="Run only this share of the cells.")
     ] = None,
-    rerun: Annotated[
-        bool, typer.Option("--rerun", help="Boot again what earlier runs have finished.")
-    ] = False,
     *,
     judging: Judging,
     outputs: Outputs,
@@ -69,7 +66,6 @@ def matrix(
         hosts=specs,
         workers=worker_specs(workers, gateways or ()),
         shard=None if shard is None else parse_shard(shard),
-        rerun=rerun,
     )
     with progress_display() as progress:
         result = run_matrix(request, progress)

@@ -6,12 +6,13 @@ from dataclasses import replace
 from dshrig.checks.load import version_gate
 from dshrig.checks.registry import Key
 from dshrig.config.model import Config
-from dshrig.gate.sighting import Sighting
+from dshrig.gate.standing import Standing
 from dshrig.reports.model import PluginResult
 
 
-def accepted(baseline: Sighting | None, target: Sighting, config: Config) -> tuple[Sighting | None, Sighting]:
+def accepted(sides: list[Standing], config: Config) -> list[Standing]:
     """What shows on the baseline only is left alone: it is fixed, and its entry can go."""
+    *baseline, target = sides
     advice = {
         key: f"Accepted ({config.place(entry.line)}): {entry.reason}"
         for key, problem in target.problems.items()
@@ -20,10 +21,10 @@ def accepted(baseline: Sighting | None, target: Sighting, config: Config) -> tup
     }
     if any(key.rule == version_gate.RULE.id for key in advice):
         target = replace(target, case=replace(target.case, refusal=None))
-    return baseline and _as_notes(baseline, advice), _as_notes(target, advice)
+    return [_as_notes(side, advice) for side in (*baseline, target)]
 
 
-def _as_notes(seen: Sighting, advice: dict[Key, str]) -> Sighting:
+def _as_notes(seen: Standing, advice: dict[Key, str]) -> Standing:
     notes = {
         key: replace(problem, severity="note", advice=advice[key])
         for key, problem in seen.problems.items()

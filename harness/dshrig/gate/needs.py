@@ -1,8 +1,11 @@
-"""Which other plugins a plugin says that it needs. Nothing here runs anything."""
+"""Which other plugins a plugin needs: by its own word, and by what the trials have shown."""
 
+from collections import defaultdict
 from collections.abc import Iterable
 
+from dshrig.gate.evidence import Evidence, Question
 from dshrig.plugins.plugin import Plugin
+from dshrig.plugins.reading import borrowed, offers
 
 
 def declared_needs(plugin: Plugin, among: Iterable[Plugin], *, optional_peers: bool) -> set[Plugin]:
@@ -19,3 +22,48 @@ def declared_needs(plugin: Plugin, among: Iterable[Plugin], *, optional_peers: b
                 names |= {str(name).removesuffix("/client") for name in halves}
     patched = {row.id for row in plugin.rows if not row.inserted} - plugin.inserted_ids
     return {other for other in among if other.name in names or other.inserted_ids & patched}
+
+
+class Needs:
+    """Learnt from all trials at once: a provider and its consumer may never have started in the same one."""
+
+    def __init__(self, question: Question, evidence: Evidence) -> None:
+        # By service, the plugin that was seen to give it, and the one whose source would.
+        self.providers: dict[str, Plugin] = {}
+        self.offerers: dict[str, Plugin] = {}
+        uses: dict[Plugin, set[str]] = defaultdict(set)
+        awaited, given = set[str](), set[str]()
+        for boot in evidence.boots.values():
+            for added in (added for added in boot.seen.accepted if added.kind == "service"):
+                given.add(added.name)
+                if provider := boot.owner(added):
+                    self.providers.setdefault(added.name, provider)
+            for unit in (*boot.seen.rows, *boot.seen.fibers):
+                if consumer := boot.owner(unit):
+                    uses[consumer].update(unit.inject)
+                    awaited.update(unit.waiting_for)
+        for name in awaited - given:
+            if offerer := next((one for one in question.plugins if offers(one, name)), None):
+                self.offerers[name] = offerer
+        givers = self.offerers | self.providers
+        self._bringers: dict[str, set[Plugin]] = defaultdict(set)
+        for plugin in question.plugins if question.plugins[1:] else ():
+            for place in plugin.packages:
+                self._bringers[place].add(plugin)
+        self._direct = {
+            plugin: declared_needs(plugin, question.plugins, optional_peers=question.together)
+            | {givers[name] for name in uses[plugin] & givers.keys()}
+            | (self.lenders(plugin) if question.installed else set())
+            for plugin in question.plugins
+        }
+
+    def company(self, *plugins: Plugin) -> frozenset[Plugin]:
+        """The plugins, and all that they need."""
+        company = list(plugins)
+        for plugin in company:
+            company += self._direct[plugin].difference(company)
+        return frozenset(company)
+
+    def lenders(self, plugin: Plugin) -> set[Plugin]:
+        """Those whose copy of a package it would get, in place of the host's or of none."""
+        return {one for place in self._bringers and borrowed(plugin) for one in self._bringers.get(place, ())}

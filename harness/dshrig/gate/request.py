@@ -25,6 +25,8 @@ class Request:
     browser: bool = True
     # False lets plugins and their scripts reach the network and the user's files.
     sandbox: bool = True
+    # True leaves the evidence of earlier runs unread.
+    rerun: bool = False
     # How long a boot may stand still before it counts as hung.
     timeout: float = DEFAULT_TIMEOUT_SECONDS
     # Folders to keep from the plugins, besides those that they and the profile are read from.

@@ -2,10 +2,9 @@
 
 from typing import Literal
 
-from dshrig.checks.planning import Omitted
 from dshrig.checks.registry import RULES
 from dshrig.checks.wording import described, listed, quoted
-from dshrig.gate.bench import Bench
+from dshrig.gate.evidence import Question
 from dshrig.hosts.host import Host
 from dshrig.reports.model import Check, HostSummary
 from dshrig.tools import toolchain
@@ -51,18 +50,19 @@ def _disabled_note(row: Row) -> str:
     return f'Row "{row.id}" was disabled: with no plugin present, it {cause}.'
 
 
-def checks(benches: list[Bench], omitted: list[Omitted]) -> list[Check]:
+def checks(question: Question | None) -> list[Check]:
     """A rule whose stage has nothing to do in this run is not listed."""
-    planned = {stage.name for bench in benches for stage in bench.setup.stages}
-    reasons: dict[str | None, str] = {stage.name: stage.reason for stage in omitted}
+    sides, subjects = (question.sides, question.subjects) if question else ((), ())
+    planned = {stage.name for side in sides for stage in side.stages_for(subjects)}
+    reasons: dict[str | None, str] = {one.name: one.reason for one in (question.omitted if question else ())}
     result = []
     for rule in RULES:
         if rule.stage and rule.stage not in planned | reasons.keys():
             continue
         reason = reasons.get(rule.stage)
-        if not (benches and benches[0].plugins):
+        if not subjects:
             reason = "no plugin was booted"
-        elif rule.needs_baseline and len(benches) == 1:
+        elif rule.needs_baseline and len(sides) == 1:
             reason = "it needs a baseline"
         result.append(Check(rule=rule.id, description=rule.description, ran=reason is None, reason=reason))
     return result

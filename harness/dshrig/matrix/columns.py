@@ -24,6 +24,8 @@ ALL = "all"
 class Column:
     summary: HostSummary
     host: Host | None
+    # Its packages and services.
+    offers: frozenset[str] = frozenset()
 
     @property
     def name(self) -> str:
@@ -71,7 +73,9 @@ def _column(spec: str, progress: Progress, sandbox: bool) -> Column:
     host = None
     try:
         host = obtain(spec, progress)
-        return Column(host_summary("target", spec, host, control_of(host, progress, sandbox), None), host)
+        control = control_of(host, progress, sandbox)
+        offers = {*host.packages, *(added.name for added in control.seen.accepted if added.kind == "service")}
+        return Column(host_summary("target", spec, host, control, None), host, frozenset(offers))
     except Unavailable as error:
         host = error.host if isinstance(error, UnfitNode) else host
         return Column(host_summary("target", spec, host, None, str(error)), host)

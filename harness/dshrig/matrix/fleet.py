@@ -15,9 +15,9 @@ import pytest
 
 from dshrig.base.errors import InputError, Unavailable
 from dshrig.matrix.connection import impatient_sockets, watch, why_lost
-from dshrig.matrix.identity import code_digest
 from dshrig.matrix.job import Job, Orders, Outcome, decode, encode
 from dshrig.process.interrupts import raise_if_interrupted
+from dshrig.storage.identity import code_digest
 
 LOCAL = "popen"
 MAX_WORKERS = 256
@@ -35,7 +35,8 @@ def _greet(channel: "execnet.Channel") -> None:
     """Runs on the worker, before pytest does. execnet sends its source alone, so it imports for itself."""
     from os import environ
 
-    from dshrig.matrix import fleet, identity
+    from dshrig.matrix import fleet
+    from dshrig.storage import identity
 
     environ.update(fleet.pytest_environment())
     channel.send(identity.code_digest())

@@ -8,32 +8,32 @@ import msgspec
 from msgspec import Struct
 
 from dshrig.config.model import Config
-from dshrig.diff.model import Change
-from dshrig.reports.model import Check, PluginResult
+from dshrig.reports.matrix import Cell, HostChanges
+from dshrig.reports.model import Check
 
 Message = TypeVar("Message")
 
 
 class Job(Struct, frozen=True, kw_only=True):
-    """One gate, or one check where there is no baseline. Plugins and hosts go by their names."""
+    """The rows of some plugins, as far as these hosts. Both go by their names."""
 
     plugins: tuple[str, ...]
-    baseline: str | None = None
-    target: str
-    # It runs only to learn who provides which service, and decides no cell.
-    is_census: bool = False
+    hosts: tuple[str, ...]
 
     @property
     def label(self) -> str:
-        return f"{', '.join(self.plugins[:3])}{' and more' * (len(self.plugins) > 3)} on {self.target}"
+        return f"{', '.join(self.plugins[:3])}{' and more' * (len(self.plugins) > 3)}"
 
 
 class Outcome(Struct, frozen=True, kw_only=True):
-    results: dict[str, PluginResult] = {}
+    cells: list[Cell] = []
     checks: list[Check] = []
     isolation: list[str] = []
-    changes: list[Change] = []
-    # Why there are no results.
+    changes: list[HostChanges] = []
+    # By plugin, the services and packages that it lacked.
+    awaited: dict[str, set[str]] = {}
+    reused: int = 0
+    # Why there are no cells.
     problem: str | None = None
 
 
@@ -47,10 +47,12 @@ class Options(Struct, frozen=True, kw_only=True):
 
 class Orders(Struct, frozen=True, kw_only=True):
     jobs: list[Job]
-    # How a worker obtains each host.
+    # How a worker obtains each host, oldest first.
     hosts: dict[str, str]
     options: Options
-    # The folders that the plugins were packed from. They decide no result, so they are no option.
+    # These decide no result, so they are no options.
+    rerun: bool = False
+    # The folders that the plugins were packed from.
     hidden: tuple[str, ...] = ()
 
 

@@ -6,9 +6,9 @@ from pathlib import Path
 from msgspec.structs import replace
 
 from dshrig.base.errors import InputError
-from dshrig.matrix.cells import unknown_cell
 from dshrig.matrix.coverage import joint_changes, joint_checks, joint_isolation
 from dshrig.matrix.ranges import with_results
+from dshrig.matrix.rows import unknown_cell
 from dshrig.matrix.shard import Shard, parse_shard
 from dshrig.reports.matrix import Cell, Matrix
 from dshrig.reports.model import Report

@@ -1,31 +1,30 @@
 """`matrix`, from the request to the result."""
 
-import sys
+import math
 import time
-from collections.abc import Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from dshrig.base.progress import Progress, silent
 from dshrig.gate.request import Request
-from dshrig.matrix import kept
-from dshrig.matrix.cells import unknown_cell
+from dshrig.matrix.batch import run_batch
 from dshrig.matrix.columns import Column, columns_of
 from dshrig.matrix.coverage import joint_changes, joint_checks, joint_isolation
 from dshrig.matrix.fleet import LOCAL, Fleet
-from dshrig.matrix.identity import code_digest, digest
 from dshrig.matrix.job import Job, Options, Orders, Outcome
-from dshrig.matrix.plan import Decided, Plan
 from dshrig.matrix.ranges import with_results
+from dshrig.matrix.rows import unknown_cell
 from dshrig.matrix.shard import Shard
 from dshrig.matrix.subjects import Subject, claims, subjects_of
 from dshrig.plugins.sources import locate_all
-from dshrig.reports.matrix import HostChanges, Matrix
+from dshrig.reports.matrix import Cell, Matrix
+from dshrig.storage.identity import code_digest, digest
 from dshrig.storage.scratch import scratch
-from dshrig.tools import toolchain
-from dshrig.trial.confinement import isolation
 
-_REUSED = "Cells that an earlier run had finished with the same inputs were reused. --rerun boots them again."
+# More would make each search for a plugin that stops the host dearer than the boots that they save.
+_BATCH = 50
+_REUSED = "Trials that an earlier run had made with the same inputs were reused. --rerun boots them again."
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -36,8 +35,6 @@ class MatrixRequest:
     # An execnet spec for each worker.
     workers: Sequence[str] = (LOCAL,)
     shard: Shard | None = None
-    # True leaves the outcomes of earlier runs unread.
-    rerun: bool = False
 
 
 def run_matrix(request: MatrixRequest, progress: Progress = silent) -> Matrix:
@@ -51,21 +48,14 @@ def run_matrix(request: MatrixRequest, progress: Progress = silent) -> Matrix:
         grid = [(subject, column) for subject in subjects for column in columns]
         share = request.shard.share(grid) if request.shard else grid
         runner = _Runner(request, subjects, columns, progress)
-        decided = runner.decide(share)
-    names = [column.name for column in columns]
+        runner.decide(share)
+    names, ran = [column.name for column in columns], runner.outcomes.values()
     cells = [
         unknown_cell(subject.name, column.name, problem)
         if (problem := subject.problem or column.summary.problem)
-        else decided[subject.name, column.name].cell
+        else runner.cells[subject.name, column.name]
         for subject, column in share
     ]
-    ran = [one for one in decided.values() if one.outcome.results]
-    changes = (
-        HostChanges(baseline=one.cell.compared_with, target=one.cell.host, changes=one.outcome.changes)
-        for one in ran
-        if one.cell.compared_with
-    )
-    reused = any(one.job in runner.recalled for one in ran)
     hosts = [column.summary for column in columns]
     return Matrix(
         hosts=hosts,
@@ -78,10 +68,10 @@ def run_matrix(request: MatrixRequest, progress: Progress = silent) -> Matrix:
             [(subject.name, subject.digest) for subject in subjects],
             [(column.version or column.name, column.summary.revision) for column in columns],
         ),
-        host_changes=joint_changes(changes, names),
-        checks=joint_checks(check for one in ran for check in one.outcome.checks),
-        isolation=joint_isolation([one.outcome.isolation for one in ran]),
-        notes=[*config_notes, *host_notes, *runner.fleet.notes, *([_REUSED] if reused else [])],
+        host_changes=joint_changes((changes for one in ran for changes in one.changes), names),
+        checks=joint_checks(check for one in ran for check in one.checks),
+        isolation=joint_isolation([one.isolation for one in ran if one.isolation]),
+        notes=[*config_notes, *host_notes, *runner.fleet.notes, *[_REUSED] * any(one.reused for one in ran)],
         seconds=round(time.monotonic() - started, 1),
     )
 
@@ -99,47 +89,61 @@ class _Runner:
             config=gate.config,
         )
         self.fleet = Fleet(request.workers, {one.name: one.tarball for one in subjects if one.tarball})
-        self.recalled: set[Job] = set()
+        self.outcomes: dict[Job, Outcome] = {}
+        self.cells: dict[tuple[str, str], Cell] = {}
         self._subjects = {one.name: one for one in subjects if not one.problem}
         self._columns = {one.name: one for one in columns if not one.summary.problem}
-        self._hidden = tuple(str(path) for path in (*gate.hidden, *(one.source for one in subjects)) if path)
-        self._rerun, self._progress = request.rerun, progress
-        self._outcomes: dict[Job, Outcome] = {}
-        # What other machines found is kept apart: they may run another system.
-        elsewhere = sorted({spec for spec in request.workers if spec != LOCAL})
-        machine = (sys.platform, toolchain.node_version(), isolation(gate.sandbox), elsewhere)
-        self._setting = digest(code_digest(), machine, self.options)
+        self._gate = replace(gate, hidden=(*gate.hidden, *(one.source for one in subjects if one.source)))
+        self._workers, self._progress = request.workers, progress
 
-    def decide(self, share: Sequence[tuple[Subject, Column]]) -> dict[tuple[str, str], Decided]:
-        """In rounds, because an outcome says which job comes next."""
-        kept.forget_old()
-        wanted: dict[str, set[str]] = {name: set() for name in self._subjects}
-        for subject, column in share:
-            wanted.get(subject.name, set()).add(column.name)
-        needs = {name: subject.needs for name, subject in self._subjects.items()}
-        specs = {name: column.spec for name, column in self._columns.items()}
-        while True:
-            plan = Plan(needs, list(self._columns), self._outcome_of)
-            decided = [one for plugin, hosts in wanted.items() for one in plan.row(plugin, hosts)]
-            if not plan.missing:
-                return {(one.cell.plugin, one.cell.host): one for one in decided}
-            total = sum(len(hosts & self._columns.keys()) for hosts in wanted.values())
-            self._progress(f"{len(decided)} of {total} cells are decided. Trying {len(plan.missing)} more")
-            orders = Orders(jobs=list(plan.missing), hosts=specs, options=self.options, hidden=self._hidden)
+    def decide(self, share: Sequence[tuple[Subject, Column]]) -> None:
+        wanted = [
+            (one.name, column.name) for one, column in share if not (one.problem or column.summary.problem)
+        ]
+        hosts = tuple(dict.fromkeys(host for _, host in wanted))
+        self._run(list(self._jobs(list(dict.fromkeys(plugin for plugin, _ in wanted)), hosts)))
+        # A service that no host has may be given by a plugin of another batch or shard.
+        given = {name for column in self._columns.values() for name in column.offers}
+        waits = [job for job, one in self.outcomes.items() if set().union(*one.awaited.values()) - given]
+        if any(len(job.plugins) < len(self._subjects) for job in waits):
+            self._run([Job(plugins=tuple(self._subjects), hosts=tuple(self._columns))])
+
+    def _jobs(self, plugins: list[str], hosts: tuple[str, ...]) -> Iterator[Job]:
+        machines = 1 if self._is_local else len(self._workers)
+        size = min(_BATCH, math.ceil(len(plugins) / machines)) or 1
+        for start in range(0, len(plugins), size):
+            yield Job(plugins=self._with_needs(plugins[start : start + size]), hosts=hosts)
+
+    def _with_needs(self, plugins: list[str]) -> tuple[str, ...]:
+        for plugin in plugins:
+            plugins += self._subjects[plugin].needs.difference(plugins)
+        return tuple(name for name in self._subjects if name in plugins)
+
+    @property
+    def _is_local(self) -> bool:
+        return set(self._workers) == {LOCAL}
+
+    def _run(self, jobs: list[Job]) -> None:
+        if self._is_local:
+            with ThreadPoolExecutor(len(self._workers)) as pool:
+                for job, outcome in zip(jobs, pool.map(self._run_here, jobs), strict=True):
+                    self._finish(job, outcome)
+        while left := [job for job in jobs if job not in self.outcomes]:
+            specs = {name: column.spec for name, column in self._columns.items()}
+            hidden = tuple(map(str, self._gate.hidden))
+            orders = Orders(
+                jobs=left, hosts=specs, options=self.options, rerun=self._gate.rerun, hidden=hidden
+            )
             self.fleet.run(orders, self._finish)
 
-    def _outcome_of(self, job: Job) -> Outcome | None:
-        if job not in self._outcomes and not self._rerun and (outcome := kept.recall(self._key(job))):
-            self._outcomes[job] = outcome
-            self.recalled.add(job)
-        return self._outcomes.get(job)
+    def _run_here(self, job: Job) -> Outcome:
+        plugins = [plugin for name in job.plugins if (plugin := self._subjects[name].plugin)]
+        hosts = {name: column.host for name, column in self._columns.items() if column.host}
+        return run_batch(job, self._gate, plugins, hosts, self._progress)
 
     def _finish(self, job: Job, outcome: Outcome) -> None:
-        self._outcomes[job] = outcome
-        kept.keep(self._key(job), outcome)
+        self.outcomes[job] = outcome
+        problem = outcome.problem or ""
+        lost: Iterable[Cell] = (unknown_cell(one, host, problem) for one in job.plugins for host in job.hosts)
+        self.cells |= {(cell.plugin, cell.host): cell for cell in (lost if problem else outcome.cells)}
         self._progress(f"Tried {job.label}")
-
-    def _key(self, job: Job) -> str:
-        plugins = [(self._subjects[name].digest, self._subjects[name].packages) for name in job.plugins]
-        builds = [self._columns[name].host for name in (job.baseline, job.target) if name]
-        return digest(self._setting, job, plugins, [host and host.fingerprint for host in builds])

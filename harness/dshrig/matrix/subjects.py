@@ -29,8 +29,8 @@ class Subject:
     tarball: Path | None = None
     # Of the tarball.
     digest: str = ""
-    # What its dependencies resolve to today.
-    packages: tuple[tuple[str, str], ...] = ()
+    # As it is installed here, with its settings.
+    plugin: Plugin | None = None
     # The other plugins that its manifest or its patch names.
     needs: frozenset[str] = frozenset()
     declared_in: str | None = None
@@ -51,7 +51,7 @@ def subjects_of(
         zip(tarballs, install(shipped, folder, request.allow_scripts, silent, request.sandbox), strict=True)
     )
     found = [installed[source] if isinstance(one, Path) else one for source, one in packed.items()]
-    _, notes = configured(found, request.config)
+    found, notes = configured(found, request.config)
     if request.config and len(found) > 1:
         _require_owners(request.config)
     plugins = [one for one in found if isinstance(one, Plugin)]
@@ -100,7 +100,7 @@ def _subject(
     declared_in, ranges = requirements(plugin.manifest) if plugin.manifest else (None, [])
     return replace(
         subject,
-        packages=tuple(sorted({(copy.name, copy.version) for copy in plugin.packages.values()})),
+        plugin=plugin,
         needs=frozenset(other.name for other in declared_needs(plugin, plugins, optional_peers=False)),
         declared_in=declared_in,
         ranges=tuple(ranges),

@@ -6,12 +6,17 @@ from pathlib import Path
 from typing import Any
 
 import pytest
-from msgspec.structs import replace
+from msgspec.structs import asdict, replace
 
 from dshrig.base.errors import DshrigError, Unavailable
+from dshrig.base.progress import silent
+from dshrig.config.apply import configured
 from dshrig.gate.request import Request
-from dshrig.gate.run import run_gate
+from dshrig.hosts.obtain import obtain
+from dshrig.matrix.batch import run_batch
 from dshrig.matrix.job import Job, Orders, Outcome, decode, encode
+from dshrig.plugins.install import install
+from dshrig.plugins.sources import locate_all
 from dshrig.process.tree import ending_on_signal
 from dshrig.reports.redaction import redacted
 from dshrig.storage.scratch import scratch
@@ -62,32 +67,20 @@ class _JobItem(pytest.Item):
 
 
 def run_job(job: Job, orders: Orders, tarballs: list[Path]) -> Outcome:
-    options, config = orders.options, orders.options.config
-    if config:
-        scenarios = tuple(call for call in config.scenarios if call.plugin in (None, *job.plugins))
-        config = replace(config, overruled=True, scenarios=() if job.is_census else scenarios)
-    report = run_gate(
-        Request(
-            plugins=tuple(map(str, tarballs)),
-            baseline=job.baseline and orders.hosts[job.baseline],
-            target=orders.hosts[job.target],
-            allow_scripts=options.allow_scripts,
-            sandbox=options.sandbox,
-            browser=options.browser and not job.is_census,
-            timeout=options.timeout,
-            hidden=tuple(map(Path, orders.hidden)),
-            config=config,
-        )
+    options = orders.options
+    request = Request(
+        baseline=None,
+        target="",
+        rerun=orders.rerun,
+        hidden=tuple(map(Path, orders.hidden)),
+        **asdict(options),
     )
-    for name, host in zip(filter(None, (job.baseline, job.target)), report.hosts, strict=True):
-        if host.problem or host.version != name:
-            raise Unavailable(
-                host.problem or f"On the worker, {host.requested} is DSH {host.version}, not {name}."
-            )
-    return Outcome(
-        # Redacted here already, because an outcome is kept on disk, and only the worker knows its own home.
-        results={one.name: replace(redacted(one), name=one.name) for one in report.plugins},
-        checks=redacted(report.checks),
-        isolation=redacted(report.isolation),
-        changes=redacted(report.host_changes),
-    )
+    hosts = {name: obtain(spec) for name, spec in orders.hosts.items()}
+    for name, host in hosts.items():
+        if host.version != name:
+            raise Unavailable(f"On the worker, {orders.hosts[name]} is DSH {host.version}, not {name}.")
+    with scratch("plugins") as folder:
+        sources = locate_all([str(tarball) for tarball in tarballs])
+        installed = install(sources, folder, options.allow_scripts, silent, options.sandbox)
+        config = options.config and replace(options.config, overruled=True)
+        return run_batch(job, request, configured(installed, config)[0], hosts, silent)

@@ -104,7 +104,9 @@ class Report(msgspec.Struct, frozen=True, kw_only=True):
     notes: list[str] = []
     # What the target has removed or changed, where that was needed to explain a finding.
     host_changes: list[Change] = []
+    # The boots that this run made, and those of earlier runs that stood in for others.
     trials: int
+    reused: int = 0
     seconds: float
 
     def fails(self, plugin: PluginResult) -> bool:

@@ -93,7 +93,7 @@ def cordis_entry(host: Host) -> Path:
 
 def _boot(setup: Setup, home: TrialHome, events: Path) -> tuple[str, str | None]:
     """What the host printed, and the limit that ended it."""
-    stages = [stage for stage in setup.stages if stage.applies_to(setup.plugins)]
+    stages = setup.stages
     settings = {
         "events": str(events),
         "profile": str(home.profile),

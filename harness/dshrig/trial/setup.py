@@ -1,8 +1,9 @@
 """What a trial boots, and the throwaway home that it is written to."""
 
 import json
+import os
 import shutil
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -145,6 +146,18 @@ def _copy_code(plugins: tuple[Plugin, ...], profile: Path, hidden: set[Path]) ->
     for place, source in (item for plugin in plugins for item in plugin.files.items()):
         (profile / place).parent.mkdir(parents=True, exist_ok=True)
         shutil.copyfile(source, profile / place)
+
+
+def files_of(plugin: Plugin) -> Iterator[tuple[str, Path]]:
+    """All that a trial may get of it, by its path under the profile."""
+    yield from plugin.files.items()
+    for place, copy in plugin.packages.items():
+        root, left_behind = unlimited(copy.source), _left_behind(copy.source, set())
+        for folder, folders, files in os.walk(root):
+            names = set(folders + files) - left_behind(folder, folders + files)
+            folders[:] = [name for name in folders if name in names and not Path(folder, name).is_symlink()]
+            inside = Path(folder).relative_to(root).as_posix()
+            yield from ((f"{place}/{inside}/{name}", Path(folder, name)) for name in names - set(folders))
 
 
 def _left_behind(package: Path, hidden: set[Path]) -> Callable[[str, list[str]], set[str]]:

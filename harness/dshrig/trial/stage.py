@@ -20,8 +20,5 @@ class Stage:
     control_settings: Any = None
     # What it needs to see in the jail, besides the module's folder.
     readable: tuple[Path, ...] = ()
-    # It runs only where one of these plugins does. None means always.
+    # The plugins that cannot pass where it cannot run. None means all.
     only_with: frozenset[Plugin] | None = None
-
-    def applies_to(self, plugins: tuple[Plugin, ...]) -> bool:
-        return self.only_with is None or not self.only_with.isdisjoint(plugins)

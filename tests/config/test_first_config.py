@@ -3,12 +3,12 @@ import tomllib
 from types import SimpleNamespace
 
 import pytest
+from dshrig.gate.starter import example, starter
 from hypothesis import example as also
 from hypothesis import given
 from hypothesis import strategies as st
 
 from dshrig.config.read import read_config
-from dshrig.gate.starter import example, starter
 from dshrig.trial.observation import Contribution, Row
 
 

@@ -2,8 +2,6 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from dshrig.gate.survey import survey
-
 FAULTS = ["throws", "throws-late", "crashes", "kills", "damages"]
 
 
@@ -14,8 +12,8 @@ def healthy(count):
 @pytest.fixture(scope="session")
 def run(simulator, aborts):
     def run(conduct, **host):
-        bench = simulator.bench(conduct, aborts=aborts, **host)
-        return {plugin.name: seen for plugin, seen in survey(bench).items()}, bench.boot.boots
+        answer, (boots,) = simulator.ask(conduct, aborts=aborts, **host)
+        return {plugin.name: seen for plugin, (seen,) in answer.conclusion.standings.items()}, boots
 
     return run
 
@@ -23,11 +21,11 @@ def run(simulator, aborts):
 def standing(seen):
     if seen.faults:
         return "flaky" if seen.unsteady >= seen.faults.keys() else "guilty"
-    return "doubted" if seen.doubt else "clean"
+    return "doubted" if seen.doubts else "clean"
 
 
-def not_clean(sightings):
-    return {name: standing(seen) for name, seen in sightings.items() if standing(seen) != "clean"}
+def not_clean(standings):
+    return {name: standing(seen) for name, seen in standings.items() if standing(seen) != "clean"}
 
 
 def messages(seen):
@@ -35,34 +33,34 @@ def messages(seen):
 
 
 def test_twenty_healthy_plugins_cost_one_boot(run):
-    sightings, boots = run(healthy(20))
-    assert (len(sightings), not_clean(sightings), boots) == (20, {}, 1)
+    standings, boots = run(healthy(20))
+    assert (len(standings), not_clean(standings), boots) == (20, {}, 1)
 
 
 @pytest.mark.parametrize(("fault", "most"), [("throws", 3), ("crashes", 3), ("kills", 13), ("damages", 13)])
 def test_one_culprit_among_sixteen_is_found_in_few_boots(run, fault, most):
-    sightings, boots = run(healthy(15) | {"bad": {"fault": fault}})
-    assert not_clean(sightings) == {"bad": "guilty"}
+    standings, boots = run(healthy(15) | {"bad": {"fault": fault}})
+    assert not_clean(standings) == {"bad": "guilty"}
     assert boots <= most
 
 
-def test_all_that_wait_in_vain_share_one_repeat(run):
+def test_all_that_wait_in_vain_share_one_repeat(run, aborts):
     waiters = {f"waits{number}": {"needs": ("gone",)} for number in range(5)}
-    sightings, boots = run(healthy(2) | waiters)
-    assert (not_clean(sightings), boots) == (dict.fromkeys(waiters, "guilty"), 3)
+    standings, boots = run(healthy(2) | waiters)
+    assert (not_clean(standings), boots) == (dict.fromkeys(waiters, "guilty"), 2 + aborts)
 
 
 @pytest.mark.parametrize("fault", ["throws", "crashes"])
 @pytest.mark.parametrize("others", [{}, healthy(3), {"bad": {"fault": "throws"}}])
 def test_a_fault_that_shows_only_at_first_is_flaky(run, fault, others):
-    sightings, _ = run(others | {"shaky": {"fault": fault, "in_boots": (1,)}})
-    assert not_clean(sightings) == {"shaky": "flaky"} | ({"bad": "guilty"} if "bad" in others else {})
+    standings, _ = run(others | {"shaky": {"fault": fault, "in_boots": (1,)}})
+    assert not_clean(standings) == {"shaky": "flaky"} | ({"bad": "guilty"} if "bad" in others else {})
 
 
-def test_one_death_by_chance_costs_two_repeats_and_is_noted(run):
-    sightings, boots = run(healthy(15), dies_in_boots=(1,))
-    assert (not_clean(sightings), boots) == ({}, 3)
-    assert all("out of memory" in messages(seen) for seen in sightings.values())
+def test_one_death_by_chance_is_noted(run):
+    standings, boots = run(healthy(15), dies_in_boots=(1,))
+    assert (not_clean(standings), boots) == ({}, 5)
+    assert all("out of memory" in messages(seen) for seen in standings.values())
 
 
 def test_a_death_with_only_one_plugin_present_makes_it_flaky(run):
@@ -81,39 +79,39 @@ def test_a_death_during_the_retry_does_not_clear_the_culprit(run):
 
 @pytest.mark.parametrize("count", [1, 15])
 def test_a_host_that_now_fails_empty_convicts_nobody(run, count):
-    sightings, boots = run(healthy(count), dies_in_boots=range(1, 500))
-    assert not_clean(sightings) == dict.fromkeys(healthy(count), "doubted")
+    standings, boots = run(healthy(count), dies_in_boots=range(1, 500))
+    assert not_clean(standings) == dict.fromkeys(healthy(count), "doubted")
     assert boots <= 10
 
 
 def test_a_clash_names_the_partner(run):
-    sightings, _ = run(healthy(6) | {"touchy": {"fault": "throws", "beside": "ok4"}})
-    assert not_clean(sightings) == {"touchy": "guilty"}
-    assert messages(sightings["touchy"]).startswith("Only together with ok4. ")
+    standings, _ = run(healthy(6) | {"touchy": {"fault": "throws", "beside": "ok4"}})
+    assert not_clean(standings) == {"touchy": "guilty"}
+    assert messages(standings["touchy"]).startswith("Only together with ok4. ")
 
 
 def test_two_that_kill_the_host_only_together_are_both_named(run):
-    sightings, _ = run(healthy(6) | {"touchy": {"fault": "kills", "beside": "ok1"}})
-    assert not_clean(sightings) == {"touchy": "guilty", "ok1": "guilty"}
-    assert messages(sightings["ok1"]).startswith("Only together with touchy. ")
+    standings, _ = run(healthy(6) | {"touchy": {"fault": "kills", "beside": "ok1"}})
+    assert not_clean(standings) == {"touchy": "guilty", "ok1": "guilty"}
+    assert messages(standings["ok1"]).startswith("Only together with touchy. ")
 
 
 def test_a_fault_beside_a_guilty_neighbour_is_neither_blamed_nor_forgotten(run):
-    sightings, _ = run({"bad": {"fault": "throws"}, "touchy": {"fault": "throws", "beside": "bad"}, "ok": {}})
-    assert not_clean(sightings) == {"bad": "guilty", "touchy": "doubted"}
+    standings, _ = run({"bad": {"fault": "throws"}, "touchy": {"fault": "throws", "beside": "bad"}, "ok": {}})
+    assert not_clean(standings) == {"bad": "guilty", "touchy": "doubted"}
 
 
 def test_a_fault_beside_one_that_damages_the_host_is_the_damagers(run):
-    sightings, _ = run(
+    standings, _ = run(
         {"victim": {"fault": "throws", "beside": "bad"}, "bad": {"fault": "damages"}, "ok": {}}
     )
-    assert not_clean(sightings) == {"bad": "guilty"}
+    assert not_clean(standings) == {"bad": "guilty"}
 
 
 def test_the_victims_of_a_second_copy_cost_no_boot_each(run):
     victims = {f"victim{number}": {"fault": "throws", "beside": "bad"} for number in range(5)}
-    sightings, boots = run(victims | {"bad": {"fault": "damages", "installs": "@deepseek-ai/dsh-core"}})
-    assert (not_clean(sightings), boots) == ({"bad": "guilty"}, 3)
+    standings, boots = run(victims | {"bad": {"fault": "damages", "installs": "@deepseek-ai/dsh-core"}})
+    assert (not_clean(standings), boots) == ({"bad": "guilty"}, 3)
 
 
 def test_a_consumer_is_not_blamed_for_a_provider_that_an_early_death_hid(run):
@@ -133,9 +131,9 @@ def test_a_consumer_is_not_blamed_for_a_provider_that_damages_the_host(run):
 
 def test_a_need_that_shows_only_during_the_search_blames_nobody(run):
     conduct = {"store": {"provides": "db", "fault": "damages"}, "ok": {}, "user": {"needs": ("db",)}}
-    sightings, _ = run(conduct | {"bad": {"fault": "kills"}})
-    assert not_clean(sightings).items() >= {"store": "guilty", "bad": "guilty"}.items()
-    assert all(fault.lacking for fault in sightings["user"].faults.values())
+    standings, _ = run(conduct | {"bad": {"fault": "kills"}})
+    assert not_clean(standings).items() >= {"store": "guilty", "bad": "guilty"}.items()
+    assert all(fault.lacking for fault in standings["user"].faults.values())
 
 
 @st.composite
@@ -159,15 +157,18 @@ def companies(draw, unsteady):
 
 def rests_on_a_fault(name, conduct):
     providers = [need.removeprefix("from-") for need in conduct[name].get("needs", ())]
-    return any("fault" in conduct[other] or rests_on_a_fault(other, conduct) for other in providers)
+    return any(
+        "fault" in conduct[other] or conduct[other]["refused"] or rests_on_a_fault(other, conduct)
+        for other in providers
+    )
 
 
 @settings(derandomize=True, deadline=None, max_examples=80)
 @given(companies(unsteady=False))
 def test_steady_faults_are_all_found_and_only_they(run, conduct):
-    sightings, _ = run(conduct)
+    standings, _ = run(conduct)
     for name, fields in conduct.items():
-        seen = sightings[name]
+        seen = standings[name]
         if not rests_on_a_fault(name, conduct):
             assert standing(seen) == ("guilty" if "fault" in fields else "clean"), name
         elif "fault" in fields:
@@ -179,9 +180,9 @@ def test_steady_faults_are_all_found_and_only_they(run, conduct):
 @settings(derandomize=True, deadline=None, max_examples=80)
 @given(companies(unsteady=True), st.lists(st.integers(1, 12), max_size=3))
 def test_whatever_happens_all_are_judged_and_none_passes_unseen(run, conduct, deaths):
-    sightings, _ = run(conduct, dies_in_boots=deaths)
-    assert sightings.keys() == conduct.keys()
-    for name, seen in sightings.items():
+    standings, _ = run(conduct, dies_in_boots=deaths)
+    assert standings.keys() == conduct.keys()
+    for name, seen in standings.items():
         fields = conduct[name]
         if standing(seen) == "clean":
             assert seen.case.trial.sound
@@ -205,3 +206,58 @@ def test_an_upgrade_blames_exactly_the_plugins_that_it_breaks(simulator, aborts,
             assert results[name].verdict in ("pass", "unknown"), name
         else:
             assert results[name].verdict == "pass", name
+
+
+def test_many_suspects_are_confirmed_in_few_boots(run):
+    faulty = {f"bad{number}": {"fault": "throws"} for number in range(30)}
+    standings, boots = run(healthy(5) | faulty)
+    assert not_clean(standings) == dict.fromkeys(faulty, "guilty")
+    assert boots <= 9
+
+
+def test_sharing_a_boot_convicts_no_victim_of_another_suspect(run):
+    faulty = {f"bad{number}": {"fault": "throws"} for number in range(8)}
+    standings, _ = run(faulty | {"touchy": {"fault": "throws", "beside": "bad3"}})
+    assert not_clean(standings) == dict.fromkeys(faulty, "guilty") | {"touchy": "doubted"}
+
+
+LONERS = [
+    *({"fault": fault} for fault in FAULTS),
+    *({}, {"tools": ()}, {"nested_part_throws": True}, {"needs": ("gone",)}, {"refused": True}),
+    *({"imports": "left-pad"}, {"installs": "left-pad"}, {"late_tool": "extra"}),
+]
+upgrades = st.lists(st.tuples(*[st.just({}) | st.sampled_from(LONERS)] * 2), min_size=2, max_size=8)
+
+
+def on_both(pairs):
+    """What a plugin installs is the same on every host."""
+    brought = [{"installs": before.get("installs")} for before, _ in pairs]
+    return [{f"p{at}": pair[side] | brought[at] for at, pair in enumerate(pairs)} for side in (0, 1)]
+
+
+def gist(result):
+    return result.verdict, sorted((one.id, one.severity, one.seen_on) for one in result.findings)
+
+
+@settings(derandomize=True, deadline=None, max_examples=60)
+@given(st.data(), upgrades)
+def test_neither_order_nor_unrelated_company_changes_a_verdict(simulator, aborts, data, pairs):
+    before, after = on_both(pairs)
+    shuffled = {name: before[name] for name in data.draw(st.permutations(list(before)))}
+    together, _ = simulator.gate(shuffled, after, aborts=aborts)
+    for name in before:
+        alone, _ = simulator.gate({name: before[name]}, {name: after[name]}, aborts=aborts)
+        assert gist(together[name]) == gist(alone[name])
+
+
+@settings(derandomize=True, deadline=None, max_examples=60)
+@given(upgrades)
+def test_gate_and_matrix_agree(simulator, aborts, pairs):
+    before, after = on_both(pairs)
+    gated, _ = simulator.gate(before, after, aborts=aborts)
+    checked = [simulator.check(conduct, aborts=aborts) for conduct in (before, after)]
+    for cell in simulator.matrix(before, after, aborts=aborts)[0]:
+        result = (gated if cell.compared_with else checked[int(cell.host) - 1])[cell.plugin]
+        found = [one.id for one in result.findings if one.seen_on != "baseline"]
+        assert [one.id for one in cell.findings] == found
+        assert cell.verdict == "pass" or result.verdict not in ("pass", "fixed")

@@ -5,8 +5,8 @@ from dataclasses import replace
 
 import pytest
 
-from dshrig.gate.survey import survey
-from dshrig.gate.verdict import judge
+from dshrig.gate.evidence import Question
+from dshrig.gate.judge import judge
 from dshrig.reports.model import Report
 from dshrig.trial.observation import Row
 
@@ -69,12 +69,12 @@ def test_a_fault_keeps_its_id_on_any_host_and_another_fault_has_another(simulato
 
     gated = ids(simulator.gate({"a": THROWS}, {"a": THROWS | {"line": 9}}, aborts=aborts)[0])
     assert gated[1] != gated[9]
-    assert ids(simulator.check({"a": THROWS}, aborts=not aborts, version="7")) == {1: gated[1]}
+    assert ids(simulator.check({"a": THROWS}, aborts=not aborts)) == {1: gated[1]}
 
 
 def test_an_id_is_the_same_in_any_process():
     code = (
-        "from dshrig.gate.verdict import Key, finding_id; from dshrig.trial.observation import Frame;"
+        "from dshrig.gate.judge import Key, finding_id; from dshrig.trial.observation import Frame;"
         "print(finding_id(Key('r', (frozenset('abcdefgh'), Frame('\\ud800', 1), None))))"
     )
     first, second = (
@@ -107,10 +107,10 @@ def test_a_regression_keeps_its_doubt_and_marks_what_did_not_repeat(simulator):
 
 
 def test_a_note_that_becomes_an_error_is_new(simulator):
-    bench = simulator.bench({"a": THROWS}, aborts=False)
-    (after,) = survey(bench).values()
-    notes = {key: replace(fault, severity="note") for key, fault in after.problems.items()}
-    result = judge(replace(after, problems=notes), after)
+    conclusion = simulator.ask({"a": THROWS}, {"a": THROWS}, aborts=False)[0].conclusion
+    ((plugin, (before, _)),) = conclusion.standings.items()
+    before.problems = {key: replace(fault, severity="note") for key, fault in before.problems.items()}
+    result = judge(Question(sides=(), plugins=(plugin,), subjects=(plugin,)), conclusion)[plugin]
     assert (result.verdict, [found.seen_on for found in result.findings]) == ("regressed", ["target"])
 
 

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator
 from typing import Any
 
 from dshrig.config.model import FORMAT
-from dshrig.gate.sighting import Sighting
+from dshrig.gate.standing import Standing
 from dshrig.trial.observation import Contribution
 
 _MAX_DEPTH = 4
@@ -21,7 +21,7 @@ _ENDING = """\
 """
 
 
-def starter(plugins: list[str], host: str, sightings: Iterable[Sighting]) -> str:
+def first_config(plugins: list[str], host: str, standings: Iterable[Standing]) -> str:
     lines = [
         '## Settings for dshrig. To use an example, remove the "# " from its lines.',
         "## A scenario really calls the tool or route, so read it first.",
@@ -36,14 +36,14 @@ def starter(plugins: list[str], host: str, sightings: Iterable[Sighting]) -> str
         f"host = {toml_value(host)}",
         "",
     ]
-    return "\n".join([*lines, *(line for seen in sightings for line in _section(seen)), _ENDING])
+    return "\n".join([*lines, *(line for seen in standings for line in _section(seen)), _ENDING])
 
 
-def _section(seen: Sighting) -> Iterator[str]:
+def _section(seen: Standing) -> Iterator[str]:
     case = seen.case
     name = toml_value(case.plugin.name)
     yield f"## Plugin {name}"
-    if seen.faults or seen.doubt:
+    if seen.faults or seen.doubts:
         yield "## It has faults on this host, so examples may be missing. Run dshrig check."
     for row in case.rows:
         if row.config_keys and row.id in case.plugin.inserted_ids:

@@ -1,16 +1,16 @@
 """A simulated DSH, so that the gate's judgement can be tried on thousands of boots in seconds."""
 
 from collections import Counter
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from pathlib import Path
-from threading import Lock
 
-import pytest
-
-from dshrig.gate.bench import Bench
-from dshrig.gate.judgement import judge_all
+from dshrig.gate.asking import Answer
+from dshrig.gate.evidence import Evidence, Question, Side
+from dshrig.gate.judge import judge
+from dshrig.gate.plan import plan
 from dshrig.hosts.host import Host, HostPackage
 from dshrig.inputs.manifest import Manifest
+from dshrig.matrix.rows import rows
 from dshrig.plugins.patch import PatchRow
 from dshrig.plugins.plugin import PackageCopy, Plugin
 from dshrig.trial.control import Control
@@ -25,10 +25,10 @@ from dshrig.trial.observation import (
     Row,
     Skip,
 )
-from dshrig.trial.setup import Setup
 
 HOST_ROW = Row(rows=("core",), module="@deepseek-ai/dsh-core", state="active")
-MAX_BOOTS = 500
+IMPORTS_LEFT_PAD = Path(__file__).with_name("gate") / "imports_left_pad.mjs"
+MAX_BOOTS = 100
 
 
 @dataclass(frozen=True)
@@ -67,23 +67,21 @@ class SimulatedHost:
     dies_in_boots: tuple[int, ...] = ()
     boots: int = 0
     _boots_of: Counter = field(default_factory=Counter)
-    _lock: Lock = field(default_factory=Lock)
 
-    def __call__(self, setup):
-        with self._lock:
-            self.boots += 1
-            assert self.boots < MAX_BOOTS, "the survey does not end"
-            if self.boots in self.dies_in_boots:
-                return Observation(ending="vanished", output="FATAL ERROR: out of memory")
-            names = [plugin.name for plugin in setup.plugins]
-            skips = tuple(
-                Skip(bundle=name, reason="It asks for {old}.", incompatible=f"{name}@1")
-                for name in names
-                if self.conduct[name].refused and f"{name}@1" not in setup.exemptions
-            )
-            loaded = [name for name in names if all(skip.bundle != name for skip in skips)]
-            self._boots_of.update(loaded)
-            return self._observe(loaded, skips, {plugin.name for plugin in setup.patient_with})
+    def __call__(self, trial):
+        self.boots += 1
+        assert self.boots < MAX_BOOTS, "the plan does not end"
+        if self.boots in self.dies_in_boots:
+            return Observation(ending="vanished", output="FATAL ERROR: out of memory")
+        names = [plugin.name for plugin in trial.plugins]
+        skips = tuple(
+            Skip(bundle=name, reason="It asks for {old}.", incompatible=f"{name}@1")
+            for name in names
+            if self.conduct[name].refused and f"{name}@1" not in trial.exemptions
+        )
+        loaded = [name for name in names if all(skip.bundle != name for skip in skips)]
+        self._boots_of.update(loaded)
+        return self._observe(loaded, skips, {plugin.name for plugin in trial.patient_with})
 
     def _fault(self, name, loaded):
         conduct = self.conduct[name]
@@ -121,7 +119,8 @@ class SimulatedHost:
             tools = [] if self._boots_of[name] in conduct.tool_absent_in_boots else [*conduct.tools]
             if conduct.silenced_by and set(conduct.silenced_by) <= set(loaded):
                 tools = []
-            tools += [conduct.tool_for] if conduct.tool_for in loaded else []
+            is_served = conduct.tool_for in loaded and not self._fault(conduct.tool_for, loaded)
+            tools += [conduct.tool_for] if is_served else []
             if conduct.late_tool and name in patient_with:
                 tools.append(conduct.late_tool)
             elif conduct.late_tool:
@@ -172,52 +171,80 @@ def _fiber(name, uid, service, is_there):
     return Fiber(rows=(name,), uid=uid, state=state, inject=(service,), waiting_for=missing)
 
 
-def _plugin(name, conduct):
+def _plugin(name, conduct, imports):
     installs = [conduct.installs] if conduct.installs else []
     return Plugin(
         name=name,
         version="1",
         manifest=Manifest({"name": name}, "{}", has_bom=False),
         packages={f"node_modules/{one}": PackageCopy(one, "1", Path()) for one in installs},
+        files={"index.js": IMPORTS_LEFT_PAD} if imports else {},
         bundles=(name,),
         rows=(PatchRow(name, name, True, "cordis.patch.yml", 1, {}, False),),
     )
 
 
+def side_of(version, control=None, unshipped=(), disabled_rows=()):
+    packages = {HOST_ROW.module: HostPackage(Path(), version)}
+    host = Host(version, "pypi", Path(), Path(), True, packages, frozenset(unshipped), version)
+    empty = Control(control or Observation(ending="ready", rows=(HOST_ROW,)), disabled_rows)
+    return Side(version, host, empty, lambda _: ())
+
+
+def answer(question, hosts, evidence=None):
+    """The gate's loop, with a function from trial to observation for each version."""
+    evidence = evidence or Evidence()
+    while isinstance(planned := plan(question, evidence), list):
+        assert evidence.boots.keys().isdisjoint(planned)
+        for trial in planned:
+            evidence.add(trial, hosts[trial.side.host.version](trial))
+    return Answer(judge(question, planned), [], [], planned)
+
+
 class Simulator:
-    """Plugins are given as {name: fields of Conduct}."""
+    """Plugins are given as {name: fields of Conduct}, a dictionary a host."""
 
-    def bench(self, conduct, *, aborts, version="2", plugins=None, dies_in_boots=(), unshipped=()):
-        conduct = {name: Conduct(**fields) for name, fields in conduct.items()}
-        packages = {HOST_ROW.module: HostPackage(Path(), version)}
-        host = Host(version, "pypi", Path(), Path(), True, packages, frozenset(unshipped), version)
-        return Bench(
-            host,
-            Control(Observation(ending="ready", rows=(HOST_ROW,))),
-            plugins or tuple(_plugin(name, one) for name, one in conduct.items()),
-            Setup(host=host, stall_seconds=1),
-            SimulatedHost(conduct, aborts, dies_in_boots),
-        )
+    def world(self, *conducts, aborts, dies_in_boots=(), **target):
+        """What is given besides holds for the last host."""
+        known = [{name: Conduct(**fields) for name, fields in one.items()} for one in conducts]
+        hosts = {str(index): SimulatedHost(one, aborts) for index, one in enumerate(known, 1)}
+        *older, last = hosts
+        hosts[last].dies_in_boots = dies_in_boots
+        importers = {name for conduct in known for name, one in conduct.items() if one.imports == "left-pad"}
+        plugins = tuple(_plugin(name, one, name in importers) for name, one in known[0].items())
+        sides = (*map(side_of, older), side_of(last, **target))
+        return plugins, sides, hosts
 
-    def gate(self, before, after, *, aborts, **target):
+    def ask(self, *conducts, **options):
+        """The answer, and the boots on each host."""
+        plugins, sides, hosts = self.world(*conducts, **options)
+        found = answer(Question(sides=sides, plugins=plugins, subjects=plugins), hosts)
+        return found, tuple(host.boots for host in hosts.values())
+
+    def gate(self, before, after, **options):
         """The results by name, and the boots on each host. Who is not in `after` acts as in `before`."""
-        old = self.bench(before, aborts=aborts, version="1")
-        new = self.bench(before | after, aborts=aborts, plugins=old.plugins, **target)
-        return self._results([old, new]), (old.boot.boots, new.boot.boots)
+        found, boots = self.ask(before, before | after, **options)
+        return {plugin.name: result for plugin, result in found.results.items()}, boots
 
-    def check(self, conduct, *, aborts, disabled_rows=(), **target):
-        bench = self.bench(conduct, aborts=aborts, **target)
-        return self._results([replace(bench, control=Control(bench.control.seen, disabled_rows))])
+    def check(self, conduct, **options):
+        return {plugin.name: result for plugin, result in self.ask(conduct, **options)[0].results.items()}
 
-    def _results(self, benches):
-        return {plugin.name: result for plugin, result in judge_all(benches).items()}
+    def scripted(self, hosts, plugins, controls=None, **question):
+        """For hosts of a test's own making: by version, a function from a trial to what it shows."""
+        sides = tuple(
+            side_of(name, (controls or {}).get(name, Observation(ending="ready"))) for name in hosts
+        )
+        return answer(Question(sides=sides, plugins=plugins, subjects=plugins, **question), hosts).results
 
+    def matrix(self, *conducts, wanted=None, **options):
+        """The cells, and the boots on each host."""
+        plugins, sides, hosts = self.world(*conducts, **options)
+        evidence = Evidence()
 
-@pytest.fixture(scope="session")
-def simulator():
-    return Simulator()
+        def ask(names, subjects):
+            asked = tuple(side for side in sides if side.key in names)
+            question = Question(sides=asked, plugins=plugins, subjects=tuple(subjects), together=False)
+            return answer(question, hosts, evidence)
 
-
-@pytest.fixture(scope="session", params=[True, False], ids=["aborts", "carries-on"])
-def aborts(request):
-    return request.param
+        cells = rows(ask, plugins, list(hosts), wanted or list(hosts)).cells
+        return cells, tuple(host.boots for host in hosts.values())

@@ -1,0 +1,50 @@
+"""A scenario that did not run is never a pass."""
+
+from collections.abc import Sequence
+
+from dshrig.checks.case import Case
+from dshrig.checks.inquiry import Doubt, Inquiry
+from dshrig.checks.scenarios.answers import answers_of, is_own
+from dshrig.checks.scenarios.result import all_answers
+from dshrig.config.model import Call
+from dshrig.config.table import suggestion
+
+
+def follow_up(inquiry: Inquiry) -> None:
+    if not inquiry.config.scenarios:
+        return
+    target = inquiry.cases[-1]
+    for case in inquiry.cases:
+        for answer in all_answers(case.seen):
+            if answer.skipped and is_own(case, answer):
+                host = case.trial.host.version
+                inquiry.doubt(Doubt("call-skipped", host, name=answer.call.label, quote=answer.skipped))
+    for answer in answers_of(inquiry.cases[0]).values():
+        # A fault, such as a lost tool, says more about the cause.
+        if answer.call.id not in answers_of(target) and not inquiry.has_faults:
+            inquiry.doubt(Doubt("call-not-run", target.trial.host.version, name=answer.call.label))
+    everyone = [case for cases in inquiry.everyone for case in cases]
+    claimed = {one.call.id for case in everyone for one in all_answers(case.seen) if is_own(case, one)}
+    # One that never started may be the one that has it.
+    may_have_it = not _started(inquiry.cases) or all(map(_started, inquiry.everyone))
+    for call in inquiry.config.scenarios:
+        if call.id not in claimed and (call.plugin == target.plugin.name if call.plugin else may_have_it):
+            inquiry.doubt(_why_not(call, everyone))
+
+
+def _started(cases: Sequence[Case]) -> bool:
+    return any(one.seen.ending == "ready" and all(row.state == "active" for row in one.rows) for one in cases)
+
+
+def _why_not(scenario: Call, cases: list[Case]) -> Doubt:
+    for call in scenario.steps or (scenario,):
+        names = {
+            added.name
+            for case in cases
+            for added in case.contributions
+            if added.kind == call.kind and call.plugin in (None, case.plugin.name)
+        }
+        if call.kind != "turn" and call.target not in names:
+            kind, owners = ("call-not-its", (call.plugin,)) if call.plugin else ("call-of-nobody", ())
+            return Doubt(kind, plugins=owners, name=call.label, quote=suggestion(call.target, names))
+    return Doubt("call-unreached", name=scenario.label)

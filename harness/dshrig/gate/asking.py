@@ -1,0 +1,140 @@
+"""Put a question about installed plugins to real hosts. `gate`, `check`, `init` and `matrix` all do it so."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from functools import cache, partial
+from pathlib import Path
+
+from dshrig.base.errors import Unavailable
+from dshrig.base.parallel import parallel_map
+from dshrig.base.progress import Progress
+from dshrig.checks.planning import Omitted, Run, plan_stages
+from dshrig.config.model import Config
+from dshrig.diff.hosts import surface_diff
+from dshrig.diff.model import Change, Diff
+from dshrig.gate.evidence import Question, Side
+from dshrig.gate.judge import judge
+from dshrig.gate.plan import Conclusion
+from dshrig.gate.request import Request
+from dshrig.gate.runner import Runner
+from dshrig.gate.summary import checks
+from dshrig.hosts.host import Host
+from dshrig.hosts.store import damage_to
+from dshrig.plugins.plugin import Plugin
+from dshrig.reports.explain import explained, is_new_error
+from dshrig.reports.host_changes import kept_changes
+from dshrig.reports.model import Check, PluginResult
+from dshrig.reports.screenshots import with_screenshot
+from dshrig.reports.sources import with_sources
+from dshrig.storage.identity import digest
+from dshrig.trial.control import StageFailed, staged_control
+from dshrig.trial.stage import Stage
+
+
+@dataclass(frozen=True)
+class Answer:
+    results: dict[Plugin, PluginResult]
+    checks: list[Check]
+    # The host's changes that a report keeps.
+    changes: list[Change]
+    conclusion: Conclusion
+
+
+class DamagedHost(Unavailable):
+    def __init__(self, host: Host, file: str) -> None:
+        super().__init__(
+            f"Its cached file {file} changed during the run. Run the command again to fetch it afresh."
+        )
+        self.host = host
+
+
+class Asking:
+    """Its questions share their evidence."""
+
+    def __init__(
+        self, request: Request, plugins: tuple[Plugin, ...], hidden: tuple[Path, ...], progress: Progress
+    ) -> None:
+        self._request, self._plugins, self._progress = request, plugins, progress
+        self._runner = Runner(request, hidden, progress)
+        self._unsure: set[Plugin] = set()
+
+    @property
+    def reused(self) -> int:
+        return len(self._runner.store.recalled)
+
+    @property
+    def booted(self) -> int:
+        return len(self._runner.evidence.boots) - self.reused
+
+    def ask(self, hosts: Sequence[Host], subjects: Sequence[Plugin], *, together: bool = True) -> Answer:
+        """About the last host, in the light of the one before it. Raises Unavailable if it cannot tell."""
+        sides, omitted = self._sides(hosts)
+        diff = cache(partial(self._diff, hosts))
+        question = Question(
+            sides=sides,
+            plugins=self._plugins,
+            subjects=tuple(subjects),
+            together=together,
+            installed=self._request.profile is not None,
+            config=self._request.config or Config(),
+            omitted=omitted,
+            changes=lambda: found.changes if (found := diff()) else (),
+        )
+        conclusion = self._runner.settle(question)
+        results = judge(question, conclusion)
+        for host in hosts if any(result.verdict != "pass" for result in results.values()) else ():
+            if file := damage_to(host):
+                raise DamagedHost(host, file)
+        self._unsure |= {plugin for plugin, result in results.items() if result.doubt}
+        self._runner.store.keep(self._runner.evidence, self._unsure)
+        changes = []
+        if any(is_new_error(one) for result in results.values() for one in result.findings) and (
+            found := diff()
+        ):
+            changes = kept_changes(found.changes, ((one.name, one.findings) for one in results.values()))
+            results = {plugin: explained(result, found) for plugin, result in results.items()}
+        for plugin, result in results.items():
+            results[plugin] = with_sources(
+                with_screenshot(result, conclusion.standings[plugin][-1].case.seen), plugin
+            )
+        return Answer(results, checks(question), changes, conclusion)
+
+    def _diff(self, hosts: Sequence[Host]) -> Diff | None:
+        try:
+            return surface_diff(hosts[0], hosts[1], self._progress) if hosts[1:] else None
+        except Unavailable as error:
+            # The verdicts stand without it.
+            self._progress(f"The findings come without what the host removed: {error}")
+            return None
+
+    def _sides(self, hosts: Sequence[Host]) -> tuple[tuple[Side, ...], list[Omitted]]:
+        """A stage that cannot run on one host runs on neither, as its results are only good in pairs."""
+        run = Run(
+            browser=self._request.browser,
+            config=self._request.config,
+            plugins=self._plugins,
+            baseline=hosts[0] if hosts[1:] else None,
+            target=hosts[-1],
+            progress=self._progress,
+        )
+        omitted = {
+            one.name: one for host in hosts for one in plan_stages(run, host) if isinstance(one, Omitted)
+        }
+
+        def stages(host: Host, plugins: tuple[Plugin, ...]) -> tuple[Stage, ...]:
+            planned = plan_stages(replace(run, plugins=plugins), host)
+            usable = (one for one in planned if isinstance(one, Stage) and one.name not in omitted)
+            return tuple(sorted(usable, key=lambda stage: stage.order))
+
+        def side(index: int) -> Side:
+            host, stages_for = hosts[index], cache(partial(stages, hosts[index]))
+            control = staged_control(host, stages_for(self._plugins), self._progress, self._request.sandbox)
+            key = digest([one.fingerprint for one in hosts[: index + 1]], set(omitted))
+            return Side(key, host, control, stages_for)
+
+        while True:
+            try:
+                return tuple(parallel_map(side, range(len(hosts)))), list(omitted.values())
+            except StageFailed as failure:
+                affected = failure.stage.only_with or frozenset(self._plugins)
+                omitted[failure.stage.name] = Omitted(failure.stage.name, str(failure), affected)

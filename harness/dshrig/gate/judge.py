@@ -1,0 +1,181 @@
+"""From a plugin's standing on each host to its verdict. It is given here, once."""
+
+from dataclasses import replace
+
+from dshrig.checks.browser import browser_load
+from dshrig.checks.case import Case
+from dshrig.checks.inquiry import Doubt
+from dshrig.checks.load import denied
+from dshrig.checks.registry import Key, Problems, faults
+from dshrig.checks.rule import Problem
+from dshrig.gate.acceptance import accepted
+from dshrig.gate.evidence import Question
+from dshrig.gate.plan import Conclusion
+from dshrig.gate.standing import Standing
+from dshrig.plugins.plugin import Plugin
+from dshrig.reports.doubts import said
+from dshrig.reports.model import Finding, PluginResult, Verdict
+from dshrig.storage.identity import digest
+
+
+def judge(question: Question, conclusion: Conclusion) -> dict[Plugin, PluginResult]:
+    results = {}
+    for plugin in question.subjects:
+        sides = accepted(conclusion.standings[plugin], question.config)
+        *baseline, target = (_less_excused(side, sides, conclusion) for side in range(len(sides)))
+        results[plugin] = _result(next(iter(baseline), None), target)
+    return results
+
+
+def _result(baseline: Standing | None, target: Standing) -> PluginResult:
+    before, after = _errors(baseline), _errors(target)
+    # What kept the baseline from running it can hide a regression, or make one up.
+    old_doubt = next(iter(baseline.doubts), None) if baseline else None
+    doubt = old_doubt or next(iter(target.doubts), None) or _never_ran(target.case)
+    unsteadiness = _unsteadiness(target) or _unsteadiness(baseline)
+    is_worse = bool(after.keys() - before.keys() - target.unsteady)
+    table: list[tuple[object, Verdict, Doubt | None]] = [
+        (baseline and target.case.refusal and not baseline.case.refusal, "refused", None),
+        (is_worse and not old_doubt, "regressed" if baseline else "broken", None),
+        (unsteadiness and not is_worse, "flaky", unsteadiness),
+        (doubt, "unknown", doubt),
+        (after, "broken", None),
+        (before, "fixed", None),
+        (True, "pass", None),
+    ]
+    verdict, reason = next((verdict, reason) for holds, verdict, reason in table if holds)
+    doubt, works_if_admitted = doubt or unsteadiness, None
+    if target.case.refusal and not reason:
+        fails = bool(target.faults.keys() - target.unsteady)
+        works_if_admitted = False if fails else None if doubt else True
+        reason = Doubt("admitted-fails") if fails else doubt or Doubt("admitted-works")
+    never_loads = verdict == "broken" and not any(_loads(side) for side in (baseline, target) if side)
+    reasons = [Doubt("never-loads") if never_loads and baseline else None, reason]
+    earlier = baseline.problems if baseline else {}
+    findings = [
+        _finding(key, one, earlier.get(key), key in target.unsteady) for key, one in target.problems.items()
+    ]
+    findings += [_fixed(key, problem) for key, problem in before.items() if key not in target.problems]
+    contributions: dict[str, list[str]] = {}
+    for kind, name in sorted({(added.kind, added.name) for added in target.case.contributions}):
+        contributions.setdefault(kind, []).append(name)
+    return PluginResult(
+        name=target.case.plugin.name,
+        version=target.case.plugin.version,
+        verdict=verdict,
+        reason=" ".join(filter(None, map(said, reasons))) or None,
+        doubt=said(doubt),
+        works_if_admitted=works_if_admitted,
+        never_loads=never_loads,
+        findings=sorted(
+            findings, key=lambda one: (one.severity != "error", one.file or "", one.line or 0, one.rule)
+        ),
+        contributions=contributions,
+    )
+
+
+def _errors(standing: Standing | None) -> Problems:
+    problems = standing.problems if standing else {}
+    return {key: problem for key, problem in problems.items() if problem.severity == "error"}
+
+
+def _unsteadiness(standing: Standing | None) -> Doubt | None:
+    if standing and standing.unsteady & _errors(standing).keys():
+        return Doubt("unsteady", standing.case.trial.host.version)
+    return None
+
+
+def _less_excused(side: int, sides: list[Standing], conclusion: Conclusion) -> Standing:
+    """Without the faults that others caused, each of which leaves a doubt."""
+    standing, excuses = sides[side], {}
+    for key, fault in standing.faults.items():
+        owed = [_who_owes(name, standing.case, side, conclusion) for name in fault.lacking]
+        is_everywhere = all(key in other.faults for other in sides)
+        if excuse := (owed[0] if owed and all(owed) else _withheld(standing.case, key, fault, is_everywhere)):
+            excuses[key] = excuse
+    own = {key: problem for key, problem in standing.problems.items() if key not in excuses}
+    return replace(standing, problems=own, doubts=[*excuses.values(), *standing.doubts])
+
+
+def _who_owes(name: str, case: Case, side: int, conclusion: Conclusion) -> Doubt | None:
+    """For a service or package that the plugin lacks."""
+    host, disabled = case.trial.host, case.trial.control.disabled
+    controls = (one.case.trial.control.seen for one in conclusion.standings[case.plugin])
+    givers = {row for seen in controls for added in seen.accepted if added.name == name for row in added.rows}
+    if name in host.unshipped or any(name in row.waiting_for or row.id in givers for row in disabled):
+        return Doubt("needs-unshipped", host.version, name=name)
+    provider = conclusion.needs.providers.get(name) or _failed_offerer(name, side, conclusion, {case.plugin})
+    if provider and provider is not case.plugin:
+        return Doubt("needs-service", host.version, (provider.name,), name)
+    return None
+
+
+def _failed_offerer(name: str, side: int, conclusion: Conclusion, waiting: set[Plugin]) -> Plugin | None:
+    """Two that only wait for each other are both at fault, so a chain must end at a fault of another kind."""
+    offerers = conclusion.needs.offerers
+    if (offerer := offerers.get(name)) not in conclusion.standings or offerer is None or offerer in waiting:
+        return None
+    for fault in conclusion.standings[offerer][side].faults.values():
+        offered = offerers.keys() & fault.lacking
+        if not offered or any(_failed_offerer(one, side, conclusion, waiting | {offerer}) for one in offered):
+            return offerer
+    return None
+
+
+def _withheld(case: Case, key: Key, fault: Problem, is_everywhere: bool) -> Doubt | None:
+    """Whether the sandbox may be the cause. If the other host does without, the fault must say so."""
+    causes = (denied.possible_causes if is_everywhere else denied.named_causes)(case, key.rule, fault)
+    host = case.trial.host.version
+    return Doubt("withheld", host, name=denied.described(causes), quote=fault.message) if causes else None
+
+
+def _loads(standing: Standing) -> bool:
+    """Whether any of it runs for a user of this host."""
+    case, plugin = standing.case, standing.case.plugin
+    if case.refusal or not (case.seen.ending == "ready" or case.seen.during) or case.trial.damage:
+        return False
+    if any(key.rule == browser_load.RULE.id for key in faults(standing.problems)) and not case.contributions:
+        return False
+    has_own_rows = plugin.manifest and (case.rows or not plugin.rows or case.left_out)
+    return not plugin.lacks_bundle and (not has_own_rows or any(row.state == "active" for row in case.rows))
+
+
+def _never_ran(case: Case) -> Doubt | None:
+    plugin = case.plugin
+    is_users_choice = any(row.only_disables and row.id in plugin.inserted_ids for row in plugin.rows)
+    is_disabled = case.rows and all(row.state == "disabled" for row in case.rows)
+    return Doubt("rows-disabled") if is_disabled and plugin.manifest and not is_users_choice else None
+
+
+def finding_id(key: Key) -> str:
+    return digest(key.rule, key.subject)[:12]
+
+
+def _finding(key: Key, problem: Problem, earlier: Problem | None, flaky: bool) -> Finding:
+    # What was only a note on the baseline is new as an error.
+    on_both = earlier is not None and earlier.severity in ("error", problem.severity)
+    return Finding(
+        id=finding_id(key),
+        rule=key.rule,
+        severity=problem.severity,
+        message=problem.message,
+        file=problem.place[0],
+        line=problem.place[1],
+        advice=problem.advice,
+        seen_on="both" if on_both else "target",
+        flaky=flaky,
+        together_with=[partner.name for partner in problem.partners],
+    )
+
+
+def _fixed(key: Key, problem: Problem) -> Finding:
+    return Finding(
+        id=finding_id(key),
+        rule=key.rule,
+        severity="note",
+        message=problem.message,
+        file=problem.place[0],
+        line=problem.place[1],
+        advice="It does not show on the target.",
+        seen_on="baseline",
+    )

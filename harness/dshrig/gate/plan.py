@@ -1,0 +1,152 @@
+"""From the evidence to the trials that are still needed, or to each plugin's standing once none is."""
+
+import itertools
+import math
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
+
+from dshrig.checks.case import Case
+from dshrig.checks.inquiry import Doubt, Visit
+from dshrig.checks.registry import FOLLOW_UPS, Key
+from dshrig.checks.rule import Problem, Rule
+from dshrig.gate.deaths import fails_empty, trace_deaths
+from dshrig.gate.evidence import Evidence, Missing, Question, Trial, Wish, each
+from dshrig.gate.needs import Needs
+from dshrig.gate.record import Record
+from dshrig.gate.standing import Standing, names, standing
+from dshrig.plugins.plugin import Plugin
+from dshrig.trial.observation import Observation
+
+# Up to this many, a trial each is as cheap as sharing.
+_FEW_SUSPECTS = 4
+
+
+@dataclass(frozen=True)
+class Conclusion:
+    # On each side.
+    standings: dict[Plugin, list[Standing]]
+    needs: Needs
+
+
+def plan(question: Question, evidence: Evidence) -> list[Trial] | Conclusion:
+    needs = Needs(question, evidence)
+    records = [Record(question, evidence, needs, side) for side in question.sides]
+    try:
+        return Conclusion(_standings(question, records), needs)
+    except Missing as missing:
+        wishes = [one for one in dict.fromkeys(missing.wanted) if isinstance(one, Wish)]
+        trials = [one for one in missing.wanted if isinstance(one, Trial)]
+    for record in records:
+        for company, patient in _packed([wish for wish in wishes if wish.side == record.side]):
+            trials += [side.another(company, patient) for side in (records if patient else [record])]
+    return list(dict.fromkeys(trials))
+
+
+def sequel(trial: Trial, seen: Observation) -> Trial | None:
+    """What is sure to be planned next, and so need not wait: a refusal ends a boot at once."""
+    refused = {
+        skip.incompatible for skip in seen.skips if skip.incompatible and any(map(skip.hits, trial.plugins))
+    }
+    return None if refused <= trial.exemptions else replace(trial, exemptions=trial.exemptions | refused)
+
+
+def _standings(question: Question, records: list[Record]) -> dict[Plugin, list[Standing]]:
+    company = records[0].needs.company(*question.subjects)
+    plugins = [plugin for plugin in question.plugins if plugin in company]
+    for record in itertools.compress(records, each(fails_empty, records)):
+        doubt, empty = Doubt("host-fails-empty", record.side.host.version), record.boot(())
+        return {one: [Standing(Case(one, empty), doubts=[doubt]) for _ in records] for one in plugins}
+    # A fault may yet show again in another plugin's first trial, so those come before any repeat.
+    each(lambda record: each(record.first, plugins), records)
+
+    def on(record: Record) -> dict[Plugin, Standing]:
+        is_target = record is records[-1]
+        baseline = records[0] if is_target and records[1:] else None
+        found = each(lambda plugin: standing(plugin, record, baseline, is_target=is_target), plugins)
+        return dict(zip(plugins, found, strict=True))
+
+    sides = each(on, records)
+    if question.together:
+        each(lambda side: trace_deaths(records[side], sides[side]), range(len(records)))
+    standings = {plugin: [side[plugin] for side in sides] for plugin in plugins}
+    everyone = [[one.case for one in found] for found in standings.values()]
+    each(lambda plugin: _Inquiry(plugin, records, standings[plugin], everyone).follow_up(), plugins)
+    return standings
+
+
+def _packed(wishes: list[Wish]) -> Iterator[tuple[frozenset[Plugin], list[Plugin]]]:
+    """As few companies as meet the wishes, each with the plugins to be patient with."""
+    sharing = [wish for wish in wishes if wish.shares]
+    groups = _separating(sharing) if len({wish.plugin for wish in sharing}) > _FEW_SUSPECTS else []
+    rest: list[list[Wish]] = []
+    for wish in (wish for wish in wishes if not (groups and wish.shares)):
+        group = next((group for group in rest if _fits([*group, wish])), None)
+        if group is None:
+            rest.append(group := [])
+        group.append(wish)
+    for group in (*groups, *rest):
+        yield _company(group), [wish.plugin for wish in group if wish.compares]
+
+
+def _company(wishes: list[Wish]) -> frozenset[Plugin]:
+    return frozenset().union(*(wish.company for wish in wishes))
+
+
+def _fits(wishes: list[Wish]) -> bool:
+    company = _company(wishes)
+    return all(len(company) <= max(one.most, len(one.company)) and not company & one.avoids for one in wishes)
+
+
+def _separating(wishes: list[Wish]) -> list[list[Wish]]:
+    """Trials in which each suspect is once without each other. Seven do for 35, and nine for 126.
+
+    Each takes part in a choice of half of them that is its own, so no one's trials include all of another's.
+    """
+    suspects = list(dict.fromkeys(wish.plugin for wish in wishes))
+    count = next(count for count in itertools.count() if math.comb(count, count // 2) >= len(suspects))
+    choices = dict(zip(suspects, itertools.combinations(range(count), count // 2), strict=False))
+    return [[wish for wish in wishes if index in choices[wish.plugin]] for index in range(count)]
+
+
+class _Inquiry:
+    """See `checks.inquiry.Inquiry`."""
+
+    each = staticmethod(each)
+
+    def __init__(
+        self, plugin: Plugin, records: list[Record], standings: list[Standing], everyone: list[list[Case]]
+    ) -> None:
+        self._plugin, self._records, self._standings = plugin, records, standings
+        self.config = records[0].question.config
+        self.cases: Sequence[Case] = [one.case for one in standings]
+        self.everyone: Sequence[Sequence[Case]] = everyone
+        self.has_faults = bool(standings[-1].faults)
+
+    def follow_up(self) -> None:
+        target, plugin = self._records[-1], self._plugin
+        for stage in target.question.omitted:
+            if plugin in stage.unjudged:
+                self.doubt(Doubt("check-omitted", name=stage.name, quote=stage.reason))
+        each(lambda follow_up: follow_up(self), FOLLOW_UPS)
+        needed = target.trial(target.needs.company(plugin) - {plugin}).plugins
+        if refused := list(filter(target.refusal, needed)):
+            self.doubt(Doubt("needs-refused", target.side.host.version, names(refused)))
+
+    def again(self, side: int, attempt: int) -> Case:
+        common = set(self.cases[0].trial.plugins).intersection(self.cases[-1].trial.plugins)
+        return self._records[side].case(self._plugin, self._records[side].boot(common, attempt))
+
+    def apart(self, side: int) -> Case:
+        return self._records[side].case(self._plugin, self._records[side].boot([self._plugin]))
+
+    def visit(self, side: int, visit: Visit, attempt: int, *, with_plugin: bool) -> Observation:
+        record = self._records[side]
+        trial = record.trial(record.needs.company(self._plugin) if with_plugin else (), (), attempt)
+        return record.evidence.of(replace(trial, visit=visit)).seen
+
+    def report(self, side: int, rule: Rule, problem: Problem, *, is_steady: bool = True) -> None:
+        self._standings[side].problems[key := Key(rule.id, problem.subject)] = problem
+        self._standings[side].unsteady |= set() if is_steady else {key}
+
+    def doubt(self, doubt: Doubt) -> None:
+        self._standings[-1].doubts.append(doubt)

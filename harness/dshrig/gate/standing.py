@@ -1,0 +1,219 @@
+"""Which of the faults that trials have shown are a plugin's own, and steady.
+
+A fault counts at once where the source or the hosts' diff proves it. Otherwise two trials must show it,
+with no stranger common to all that do.
+"""
+
+from dataclasses import dataclass, field, replace
+from functools import partial
+
+from dshrig.checks.case import Case
+from dshrig.checks.inquiry import Doubt
+from dshrig.checks.registry import Key, Problems, faults
+from dshrig.checks.rule import Problem
+from dshrig.gate.evidence import Missing, Wish, each
+from dshrig.gate.record import Record, View
+from dshrig.gate.shrink import shrink
+from dshrig.plugins.plugin import Plugin
+
+# Trials apart after which a fault that they neither show nor rule out is taken for unsteady.
+_MAX_TRIES = 3
+# A plugin with more views since its first complete one has had its turn at sharing.
+_VIEWS_BEFORE_SHARING = 2
+
+
+@dataclass
+class Standing:
+    """What holds for one plugin on one host."""
+
+    # The trial that speaks for it.
+    case: Case
+    problems: Problems = field(default_factory=dict)
+    # The faults that a repeat did not show.
+    unsteady: set[Key] = field(default_factory=set)
+    doubts: list[Doubt] = field(default_factory=list)
+
+    @property
+    def faults(self) -> Problems:
+        return faults(self.problems)
+
+
+def standing(plugin: Plugin, record: Record, baseline: Record | None, *, is_target: bool) -> Standing:
+    return _Hearing(plugin, record, baseline, is_target).conclude()
+
+
+def names(plugins: list[Plugin]) -> tuple[str, ...]:
+    return tuple(plugin.name for plugin in plugins)
+
+
+class _Hearing:
+    def __init__(self, plugin: Plugin, record: Record, baseline: Record | None, is_target: bool) -> None:
+        self._plugin, self._record, self._baseline = plugin, record, baseline
+        self._first = record.first(plugin)
+        self._before = baseline.first(plugin) if baseline else None
+        self._result = Standing(self._first.case)
+        self._views = [view for view in record.views(plugin) if view.is_fair or not view.strangers]
+        self._changes: dict[View, Problems] = {}
+        for view in self._views if is_target else ():
+            # Beside other neighbours than on the baseline, their absence could pass for a change.
+            twin = self._twin(view) or (self._before if view is self._first else None)
+            if view.is_complete and (twin or not baseline):
+                self._changes[view] = record.evidence.compare(twin.case if twin else None, view.case)
+        self._shown = {view: view.problems | self._changes.get(view, {}) for view in self._views}
+
+    def conclude(self) -> Standing:
+        result, together = self._result, self._record.question.together
+        found = {
+            key: fault for view in reversed(self._views) for key, fault in faults(self._shown[view]).items()
+        }
+        if not self._first.case.trial.sound and (stoppers := self._record.stopped_by(self._plugin)):
+            result.doubts.append(Doubt("needs-stopper", plugins=names(stoppers)))
+            # On a damaged host, healthy plugins fail too.
+            found = {key: one for key, one in found.items() if one.is_certain or not result.case.trial.damage}
+        each(
+            lambda key: self._weigh(key, found[key]),
+            [key for key in found if together or not found[key].partners],
+        )
+
+        def worth(view: View) -> tuple[int, ...]:
+            shown = len(self._shown[view].keys() & result.problems.keys() - result.unsteady)
+            is_patient = self._plugin in view.trial.patient_with
+            return bool(view.case.seen.rows), shown, view in self._changes, is_patient, len(view.strangers)
+
+        speaker = max((view for view in self._views if view.is_complete), key=worth)
+        rest = {
+            key: one
+            for key, one in self._shown[speaker].items()
+            if key not in faults(self._shown[speaker]) and (together or not one.partners)
+        }
+        return replace(result, case=speaker.case, problems=rest | result.problems)
+
+    def _twin(self, view: View) -> View | None:
+        """The same trial on the baseline."""
+        alike = [
+            other
+            for other in (self._baseline.views(self._plugin) if self._baseline else ())
+            if other.is_complete
+            and (other.trial.plugins, other.trial.patient_with)
+            == (view.trial.plugins, view.trial.patient_with)
+        ]
+        return min(alike, key=lambda other: other.trial.attempt != view.trial.attempt, default=None)
+
+    def _weigh(self, key: Key, fault: Problem) -> None:
+        showing = [view for view in self._views if key in faults(self._shown[view])]
+        if fault.is_certain or self._is_proven(fault):
+            return self._count(key, fault)
+        compares = key not in showing[0].problems
+        # A loss is only certain once the plugin's slow timers have been waited for.
+        usable = [view for view in self._views if not compares or self._plugin in view.trial.patient_with]
+        is_repeated = len(showing) > 1 and not set(showing).isdisjoint(usable)
+        apart = [view for view in usable if not view.strangers]
+        silent = [view for view in apart if self._rules_out(view, key, showing[0])]
+        # A stranger may withhold many things, but no service by being there.
+        suspects = (
+            frozenset() if fault.lacking else frozenset.intersection(*(one.strangers for one in showing))
+        )
+        is_only_in_company = bool(silent) and all(view.strangers for view in showing)
+        if is_repeated and not suspects and not is_only_in_company:
+            return self._count(key, fault)
+        if not silent and len(apart) < _MAX_TRIES:
+            raise Missing(self._wish(fault, compares, bool(apart)))
+        if compares and silent and self._is_untried(silent[0], key):
+            return self._weigh_part(key, fault, showing)
+        if compares and not is_repeated and silent and self._was_cut_off(showing[0]):
+            return None
+        if is_only_in_company and self._repeats(showing[0], compares, is_repeated):
+            return self._trace(key, fault, showing[0], compares) if self._record.question.together else None
+        return self._count(key, fault, is_steady=False)
+
+    def _count(self, key: Key, fault: Problem, is_steady: bool = True) -> None:
+        self._result.problems[key] = fault
+        self._result.unsteady |= set() if is_steady else {key}
+
+    def _is_proven(self, fault: Problem) -> bool:
+        return False
+
+    def _wish(self, fault: Problem, compares: bool, has_been_apart: bool) -> Wish:
+        record, plugin = self._record, self._plugin
+        company = record.needs.company(plugin)
+        stoppers = {one for side in (record, *[self._baseline] * compares) if side for one in side.stoppers}
+        seen = self._first.case.seen
+        # Plugins that a host gives up for can still be tried side by side.
+        only_fails_to_load = seen.ending == "aborted" and bool(self._first.strangers)
+        views = record.views(plugin)
+        earliest = next(index for index, view in enumerate(views) if view.is_complete)
+        is_new = len(views) - earliest <= _VIEWS_BEFORE_SHARING and not has_been_apart
+        shares = is_new and (only_fails_to_load or not company & stoppers)
+        if shares and fault.lacking:
+            return Wish(record.side, plugin, company, most=len(record.question.plugins), compares=compares)
+        return Wish(record.side, plugin, company, shares=shares, compares=compares)
+
+    def _rules_out(self, view: View, key: Key, showing: View) -> bool:
+        """Whether it got as far as the trial that showed the fault, so that its silence counts."""
+        boot = view.case.trial
+        got_as_far = boot.sound or (boot.seen.settled and not showing.case.trial.sound)
+        is_looked_for = key in showing.problems or view in self._changes
+        return got_as_far and is_looked_for and key not in faults(self._shown[view])
+
+    def _is_untried(self, view: View, key: Key) -> bool:
+        """Whether it is silent only because the baseline, too, lacks the thing in this company."""
+        if not self._before or self._before.strangers <= view.strangers:
+            return False
+        return key in faults(self._record.evidence.compare(self._before.case, view.case))
+
+    def _was_cut_off(self, view: View) -> bool:
+        return self._plugin not in view.trial.patient_with and any(map(view.case.owns, view.case.seen.timers))
+
+    def _weigh_part(self, key: Key, fault: Problem, showing: list[View]) -> None:
+        """For a loss in a part that runs only beside a neighbour, and so cannot be tried apart."""
+        assert self._before
+        assert self._baseline
+        common = self._before.strangers & showing[0].strangers
+        innocent = (one for one in common if not _always_fails(self._record, one))
+        company = self._record.needs.company(self._plugin, *innocent)
+        each(lambda side: side.boot(company, 0, [self._plugin]), (self._baseline, self._record))
+        if showing[1:] and any(company == set(view.trial.plugins) for view in showing):
+            self._count(key, fault)
+        elif absent := [one for one in self._before.trial.plugins if one not in company]:
+            self._result.doubts.append(Doubt("part-untried", plugins=names(absent)))
+        elif not self._was_cut_off(showing[0]):
+            self._count(key, fault, is_steady=False)
+
+    def _repeats(self, view: View, compares: bool, is_repeated: bool) -> bool:
+        """Whether it shows a second time, in the same company if need be."""
+        if not is_repeated:
+            patient = [self._plugin] * compares
+            attempt = 0 if compares else view.trial.attempt + 1
+            sides = [side for side in (self._record, *[self._baseline] * compares) if side]
+            each(lambda side: side.boot(view.trial.plugins, attempt, patient), sides)
+        return is_repeated
+
+    def _trace(self, key: Key, fault: Problem, view: View, compares: bool) -> None:
+        """For a fault that shows in company and not apart: name the fewest neighbours that it takes."""
+        record, plugin = self._record, self._plugin
+
+        def shows(others: list[Plugin], attempt: int = 0) -> bool:
+            case = record.case(plugin, record.boot([plugin, *others], attempt))
+            before = self._before.case if self._before else None
+            return key in faults(
+                record.evidence.compare(before, case) if compares else record.evidence.inspect(case)
+            )
+
+        strangers = [other for other in view.trial.plugins if other in view.strangers]
+        guilty = list(filter(partial(_always_fails, record), strangers))
+        innocent = [other for other in strangers if other not in guilty]
+        if guilty and not shows(innocent):
+            self._result.doubts.append(Doubt("beside-guilty", plugins=names(guilty)))
+        elif shows(partners := shrink(innocent, shows)) and shows(partners, attempt=1):
+            self._count(key, beside(partners, fault))
+        else:
+            self._count(key, fault, is_steady=False)
+
+
+def beside(partners: list[Plugin], fault: Problem) -> Problem:
+    prefix = f"Only together with {', '.join(names(partners))}. "
+    return replace(fault, partners=tuple(partners), message=prefix + fault.message) if partners else fault
+
+
+def _always_fails(record: Record, plugin: Plugin) -> bool:
+    return all(faults(view.problems) for view in record.views(plugin) if view.is_complete)

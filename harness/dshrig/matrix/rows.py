@@ -1,0 +1,77 @@
+"""The cells of a batch of plugins.
+
+A plugin is checked on each host, oldest first, until it works on one. On every later host it is gated against
+that one. Plugins share their boots, and a clash between them is no finding.
+"""
+
+from collections.abc import Callable, Collection, Mapping, Sequence
+
+from msgspec.structs import replace
+
+from dshrig.base.errors import Unavailable
+from dshrig.checks.load import version_gate
+from dshrig.gate.asking import Answer
+from dshrig.matrix.job import Outcome
+from dshrig.plugins.plugin import Plugin
+from dshrig.reports.doubts import ran_beside
+from dshrig.reports.matrix import Cell, CellVerdict, HostChanges
+from dshrig.reports.model import PluginResult
+
+# About the last of these hosts, in the light of the one before it.
+Ask = Callable[[Sequence[str], Sequence[Plugin]], Answer]
+
+
+def rows(ask: Ask, plugins: Sequence[Plugin], hosts: Sequence[str], wanted: Collection[str]) -> Outcome:
+    """`hosts` are all that run, oldest first. Those not `wanted` are tried only in search of a baseline."""
+    outcome = _rows(ask, plugins, hosts, wanted)
+    # Only a later host may have shown who gives the service. What has run is not run again.
+    return _rows(ask, plugins, hosts, wanted) if outcome.awaited else outcome
+
+
+def _rows(ask: Ask, plugins: Sequence[Plugin], hosts: Sequence[str], wanted: Collection[str]) -> Outcome:
+    outcome = Outcome()
+    baselines: dict[Plugin, str | None] = dict.fromkeys(plugins)
+    for host in hosts[: max(map(hosts.index, wanted)) + 1]:
+        for baseline, group in _grouped(baselines).items():
+            if baseline and host not in wanted:
+                continue
+            try:
+                answer = ask([baseline, host] if baseline else [host], group)
+            except Unavailable as error:
+                outcome.cells.extend(unknown_cell(plugin.name, host, str(error)) for plugin in group)
+                continue
+            outcome.checks.extend(answer.checks)
+            if baseline:
+                outcome.changes.append(HostChanges(baseline=baseline, target=host, changes=answer.changes))
+            for plugin, result in answer.results.items():
+                needed = sorted(one.name for one in answer.conclusion.needs.company(plugin) - {plugin})
+                outcome.cells.append(cell := _cell(result, host, baseline, needed))
+                baselines[plugin] = baseline or (host if cell.works else None)
+                for fault in answer.conclusion.standings[plugin][-1].faults.values():
+                    outcome.awaited.setdefault(plugin.name, set()).update(fault.lacking)
+    return replace(outcome, awaited={name: lacking for name, lacking in outcome.awaited.items() if lacking})
+
+
+def unknown_cell(plugin: str, host: str, reason: str) -> Cell:
+    return Cell(plugin=plugin, host=host, verdict="unknown", reason=reason)
+
+
+def _grouped(baselines: Mapping[Plugin, str | None]) -> dict[str | None, list[Plugin]]:
+    return {host: [one for one in baselines if baselines[one] == host] for host in baselines.values()}
+
+
+def _cell(result: PluginResult, host: str, baseline: str | None, needed: list[str]) -> Cell:
+    """A cell says how a plugin does on its host, where the gate says how that has changed."""
+    errors = {finding.rule for finding in result.findings if finding.severity == "error"}
+    verdict: CellVerdict = "refused" if version_gate.RULE.id in errors else "broken" if errors else "pass"
+    return Cell(
+        plugin=result.name,
+        host=host,
+        verdict=result.verdict if result.verdict in ("flaky", "unknown") else verdict,
+        reason=result.reason or ran_beside(needed),
+        # A picture's path means nothing on another machine. The cell holds the picture itself.
+        findings=[replace(one, screenshot=None) for one in result.findings if one.seen_on != "baseline"],
+        compared_with=baseline,
+        works_if_admitted=result.works_if_admitted,
+        screenshot=result.screenshot,
+    )

@@ -1,0 +1,47 @@
+"""What a plugin's own scripts say of other plugins' services and packages."""
+
+import re
+from collections.abc import Iterator
+from functools import lru_cache
+from pathlib import Path
+
+from dshrig.javascript.packages import split_specifier
+from dshrig.javascript.services import provided_services
+from dshrig.plugins.plugin import Plugin
+
+_SCRIPTS = (".js", ".mjs", ".cjs")
+_MAX_SCRIPT_BYTES = 8 * 2**20
+_REMEMBERED = 1024
+# Too much is harmless here: it only costs a trial.
+_IMPORTED = re.compile(rb"""(?:from|import|require)\s*\(?\s*["']([@a-z][^"'\s]*)["']""")
+
+
+@lru_cache(_REMEMBERED)
+def offers(plugin: Plugin, service: str) -> bool:
+    return any(service.encode() in code and service in provided_services(code) for code in _scripts(plugin))
+
+
+@lru_cache(_REMEMBERED)
+def borrowed(plugin: Plugin) -> frozenset[str]:
+    """Where in a profile it would look for the packages that it imports and does not bring."""
+    specifiers = {
+        name.decode(errors="replace") for code in _scripts(plugin) for name in _IMPORTED.findall(code)
+    }
+    specifiers |= {row.module for row in plugin.rows if row.module}
+    brought = {copy.name for copy in plugin.packages.values()}
+    return frozenset(
+        f"node_modules/{name}" for name in {split_specifier(one)[0] for one in specifiers} - brought
+    )
+
+
+def _scripts(plugin: Plugin) -> Iterator[bytes]:
+    own = plugin.packages.get(plugin.folder.rstrip("/"))
+    files: list[Path] = [*plugin.files.values()]
+    folders = [own.source] if own else []
+    for folder in folders:
+        for path in folder.iterdir():
+            if not (path.is_symlink() or path.name in ("node_modules", ".git")):
+                (folders if path.is_dir() else files).append(path)
+    for file in files:
+        if file.suffix in _SCRIPTS and file.is_file() and file.stat().st_size <= _MAX_SCRIPT_BYTES:
+            yield file.read_bytes()
