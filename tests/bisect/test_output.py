@@ -9,10 +9,15 @@ from dshrig.base.errors import InputError
 from dshrig.base.quoting import typed
 from dshrig.bisect.model import Symptom
 from dshrig.bisect.relevance import relevant_changes, relevant_hunks
+from dshrig.checks.causes import Cause
 from dshrig.cli import app
 from dshrig.diff.model import Change
 
-GONE = Symptom(rule="import-failed", message="@scope/a has no export named oldHelper on DSH 1.0.0.")
+GONE = Symptom(
+    rule="import-failed",
+    message="",
+    cause=Cause("no-export", missing="export", module="@scope/a", symbol="oldHelper"),
+)
 ENDS = ["--good", "0.1.0", "--bad", "0.2.0"]
 
 

@@ -7,6 +7,7 @@ import msgspec
 import pytest
 
 from dshrig.checks import registry as rules
+from dshrig.checks.browser import browser_slot
 from dshrig.checks.browser.result import FailedRequest, PageError, Part, SlotUse, Visit
 from dshrig.checks.case import Case, Trial
 from dshrig.hosts.host import Host
@@ -88,6 +89,24 @@ def test_only_what_is_new_counts_and_a_wrapper_is_not_its_author(rule, found):
     assert blame(seen(**found)) == [("a", rule, "note", 7)]
     assert blame(seen(**found), seen(**found)) == []
     assert blame(seen(**found), seen(), empty=seen(**found)) == []
+
+
+def test_a_missing_slot_is_certain_and_an_entry_that_vanishes_is_not():
+    def loss(*slots):
+        old, new = (
+            seen(slots=uses) for uses in ((SlotUse(slot="bar", state="filled", frames=at("a")),), slots)
+        )
+        cases = (Case(PLUGINS["a"], Trial(HOST, Control(seen()), (PLUGINS["a"],), one)) for one in (old, new))
+        (problem,) = browser_slot.RULE.compare(*cases)
+        return problem.cause.kind, problem.cause.slot, problem.remedy.kind, problem.is_certain
+
+    assert loss(SlotUse(slot="bar", state="missing", frames=at("a"))) == (
+        "no-slot",
+        "bar",
+        "replace-slot",
+        True,
+    )
+    assert loss() == ("lost", "bar", "trace", False)
 
 
 def test_the_lack_of_internet_is_no_fault():

@@ -99,6 +99,7 @@ def test_times_ports_and_ids_are_no_difference(judged, old, new):
 def test_a_steady_change_is_a_regression(judged, old, new, words):
     result = judged(TOOL, values(old), values(new))
     assert outcome(result) == ("regressed", [("error", "scenario-changed")])
+    assert result.findings[0].cause.kind == "differs"
     assert words in result.findings[0].message
 
 
@@ -182,7 +183,9 @@ def test_an_accepted_finding_is_a_note_and_an_idle_entry_is_reported(judged, rea
     result = judged(text, values(1), [THROWS])
     (found,) = result.findings
     assert (result.verdict, found.severity) == (("pass", "note") if is_accepted else ("regressed", "error"))
-    assert ("Never used." in found.advice) == is_accepted
+    assert (found.remedy.kind, found.remedy.reason) == (
+        ("accepted", "Never used.") if is_accepted else ("adapt-or-use-turn", "")
+    )
     assert len(idle_acceptances([result], read(text))) == (0 if is_accepted else 1)
 
 

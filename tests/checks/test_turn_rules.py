@@ -4,6 +4,7 @@ import msgspec
 import pytest
 
 from dshrig.checks.case import Case, Trial
+from dshrig.checks.causes import Cause, Quote
 from dshrig.checks.turn import model_request, turn_failed
 from dshrig.checks.turn.result import Act, Addition, Thrown, Turn
 from dshrig.plugins.plugin import Plugin
@@ -95,4 +96,5 @@ def test_a_writer_answers_for_the_hosts_error_only_once_it_is_accused():
     failed = case(outcome="failed", error=fault, writings=(Act(event="user/message", frames=HERE),))
     assert list(turn_failed.RULE.inspect(failed)) == []
     (problem,) = turn_failed.RULE.inspect(Case(PLUGIN, failed.trial, accused=True))
-    assert problem.place == ("index.js", 3)
+    assert (problem.place, problem.is_certain) == (("index.js", 3), False)
+    assert problem.cause == Cause("bad-write", what="turn", error=Quote("unknown source kind", "Error"))

@@ -1,5 +1,6 @@
 import pytest
 
+from dshrig.checks.causes import Cause, Quote, Remedy, removals_behind
 from dshrig.diff.model import Change, Diff
 from dshrig.gate import run
 from dshrig.reports.explain import explained
@@ -28,65 +29,113 @@ DIFF = Diff(
             subject="export", action="removed", name="CallId", module="@x/llm", successors=("ToolCallId",)
         ),
         Change(subject="package", action="removed", name="@x/old", moved_to=("@x/new",)),
+        Change(subject="row", action="removed", name="cron"),
+        Change(subject="config-key", action="removed", name="web.port", owner="web"),
     ],
 )
 
 
-def explain(message, **fields):
-    finding = Finding(rule="r", severity="error", message=message, advice="Adapt.", **fields)
+def thrown(text, **fields):
+    return Cause("throws", error=Quote(text, "TypeError"), **fields)
+
+
+def export(module):
+    return Cause("no-export", missing="export", module=module, symbol="CallId")
+
+
+def explain(cause, message="It fails.", **fields):
+    finding = Finding(rule="r", severity="error", message=message, advice="Adapt.", cause=cause, **fields)
     result = PluginResult(name="p", version="1", verdict="regressed", findings=[finding])
     return explained(result, DIFF).findings[0]
 
 
 @pytest.mark.parametrize(
-    ("message", "gone", "hint"),
+    ("cause", "name"),
     [
-        ("ctx.settings.register is not a function", 'register from the service "settings"', "configure"),
-        ("store?.register is not a function", 'register from the service "settings"', "configure"),
-        ("agent.session.events is not iterable", "Session.events from @x/session", "Session.ownEvents"),
-        ('It waits for ever for the service "apiProxy".', "the service apiProxy", ""),
-        ("Cannot find module @x/old/client", "the package @x/old", "@x/new"),
+        (thrown("ctx.settings.register is not a function"), "settings.register"),
+        (thrown("agent.session?.events is not iterable"), "Session.events"),
+        (Cause("loses", missing="member", member="Session.events"), "Session.events"),
+        (Cause("waits", services=("tools", "apiProxy")), "apiProxy"),
+        (Cause("status", actual='"ctx.jobs.get is not a function"'), "jobs.get"),
+        (export("@x/llm"), "CallId"),
+        (Cause("no-module", missing="module", module="@x/old/client"), "@x/old"),
+        (Cause("no-row", missing="row", row="cron"), "cron"),
+        (Cause("no-setting", missing="config-key", row="web", setting="port"), "web.port"),
     ],
 )
-def test_a_finding_says_what_was_removed(message, gone, hint):
-    finding = explain(message)
-    assert finding.message == f"{message.rstrip('.')}. DSH removed {gone} between 1 and 2."
-    assert hint in finding.advice
+def test_a_cause_leads_to_its_removal(cause, name):
+    assert [change.name for change in removals_behind(cause, DIFF.changes)] == [name]
 
 
 @pytest.mark.parametrize(
-    ("message", "hint"),
+    ("cause", "gone", "hint", "is_proof"),
     [
-        ("@x/llm has no export named CallId on DSH 2.", "ToolCallId"),
-        ("DSH 2 has no @x/old/client.", "@x/new"),
+        (
+            thrown("ctx.settings.register is not a function"),
+            'register from the service "settings"',
+            "configure",
+            True,
+        ),
+        (
+            thrown("store?.register is not a function"),
+            'register from the service "settings"',
+            "configure",
+            False,
+        ),
+        (
+            thrown("agent.session.events is not iterable"),
+            "Session.events from @x/session",
+            "Session.ownEvents",
+            True,
+        ),
+        (Cause("waits", services=("apiProxy",)), "the service apiProxy", "", True),
+        (thrown("Cannot find module @x/old/client"), "the package @x/old", "@x/new", False),
     ],
 )
-def test_a_finding_that_names_the_loss_gets_only_the_hint(message, hint):
-    finding = explain(message)
-    assert finding.message == message
+def test_a_finding_says_what_was_removed_even_where_that_is_a_guess(cause, gone, hint, is_proof):
+    finding = explain(cause)
+    assert finding.message == f"It fails. DSH removed {gone} between 1 and 2."
     assert hint in finding.advice
+    assert bool(removals_behind(cause, DIFF.changes)) == is_proof
+
+
+def test_a_finding_that_names_the_loss_gets_only_the_hint():
+    finding = explain(export("@x/llm"))
+    assert (finding.message, finding.advice) == ("It fails.", "Adapt. Likely in its place: ToolCallId.")
+
+
+def test_a_tripwire_gets_no_second_hint():
+    assert explain(Cause("loses", missing="member", member="Session.events")).advice == "Adapt."
+
+
+def test_a_move_is_told_once():
+    cause = Cause("no-module", missing="module", module="@x/old")
+    assert explain(cause).advice == "Adapt. Look in @x/new."
+    assert explain(cause, remedy=Remedy("move-import", moves=(("a", ("@x/new",)),))).advice == "Adapt."
 
 
 @pytest.mark.parametrize(
-    "message",
+    "cause",
     [
-        "ctx.tools.register is not a function",
-        "register is not a function",
-        "either.get is not a function",
-        "ctx.settings.registerAll is not a function",
-        'The tool "apiProxy" is gone.',
-        "@x/other has no export named CallId on DSH 2.",
-        "DSH 2 has no @x/older.",
+        thrown("ctx.tools.register is not a function"),
+        thrown("register is not a function"),
+        thrown("either.get is not a function"),
+        thrown("ctx.settings.registerAll is not a function"),
+        thrown("ctx.settings.register is not a function", in_browser=True),
+        Cause("lost", what="tool", name="apiProxy"),
+        Cause("stalls", row="cron"),
+        export("@x/other"),
+        Cause("no-module", missing="module", module="@x/older"),
     ],
 )
-def test_a_near_miss_is_left_alone(message):
-    finding = explain(message)
-    assert (finding.message, finding.advice) == (message, "Adapt.")
+def test_a_near_miss_is_left_alone_whatever_its_message_says(cause):
+    message = "ctx.settings.register is not a function"
+    finding = explain(cause, message)
+    assert (finding.message, finding.advice, removals_behind(cause, DIFF.changes)) == (message, "Adapt.", [])
 
 
 def test_an_old_error_is_left_alone():
-    message = "ctx.settings.register is not a function"
-    assert explain(message, seen_on="both").message == message
+    assert explain(thrown("ctx.settings.register is not a function"), seen_on="both").message == "It fails."
 
 
 def test_a_gate_with_no_new_error_does_not_compare_the_hosts(monkeypatch):

@@ -5,6 +5,7 @@ from typing import Literal
 from msgspec import Struct
 
 from dshrig.bisect.search import Mark
+from dshrig.checks.causes import Cause
 from dshrig.diff.model import Change
 
 FORMAT = 1
@@ -18,6 +19,8 @@ class Symptom(Struct, frozen=True, kw_only=True):
     message: str
     file: str | None = None
     line: int | None = None
+    # A test or a requirement has none.
+    cause: Cause | None = None
 
     def __str__(self) -> str:
         place = ":".join(str(part) for part in (self.file, self.line) if part)

@@ -105,7 +105,9 @@ def baseline_reading(report: Report) -> Reading:
 
 def _failures(findings: list[Finding]) -> dict[Hashable, Symptom]:
     return {
-        found.id: Symptom(rule=found.rule, message=found.message, file=found.file, line=found.line)
+        found.id: Symptom(
+            rule=found.rule, message=found.message, file=found.file, line=found.line, cause=found.cause
+        )
         # The first is followed by default, and a refusal says less than a fault of the code.
         for found in sorted(findings, key=lambda found: found.rule == "version-gate")
     }

@@ -4,6 +4,7 @@ import re
 from collections import Counter
 
 from dshrig.bisect.model import Symptom
+from dshrig.checks.causes import Cause
 from dshrig.diff.model import Change
 
 _MAX_CHANGES = 12
@@ -17,9 +18,7 @@ _NEVER_RUN = re.compile(r"\.md$|(^|/)(docs|tests?)/|\.(spec|test)\.")
 
 
 def relevant_changes(changes: list[Change], symptom: Symptom) -> list[Change]:
-    names = set(_NAME.findall(symptom.message))
-    # Specifiers and dotted names, but no plain word of the sentence.
-    words = {word.rstrip(".") for word in re.findall(r"[\w$@]+[/.-][\w$/.-]+", symptom.message)}
+    names, words = _names(symptom), _paths(symptom)
     lost = [change for change in changes if change.action != "added"]
     named = [change for change in lost if change.name in words | names or change.member in names]
     in_named_module = [change for change in named if change.module in words]
@@ -27,9 +26,9 @@ def relevant_changes(changes: list[Change], symptom: Symptom) -> list[Change]:
 
 
 def relevant_hunks(patch: str, symptom: Symptom) -> str:
-    """The hunks that change a line with a name from the message: code first, and rare names first."""
+    """The hunks that change a line with a name from the symptom: code first, and rare names first."""
     hunks = _hunks(patch)
-    names = set(_NAME.findall(symptom.message))
+    names = _names(symptom)
     mentions = [names & {word for line in lines for word in _changed_words(line)} for _, lines in hunks]
     spread = Counter(name for found in mentions for name in found)
     ranked = sorted(
@@ -38,6 +37,32 @@ def relevant_hunks(patch: str, symptom: Symptom) -> str:
     )
     chosen = [hunk for hunk, _ in ranked[:_MAX_HUNKS]] or (hunks if len(hunks) <= _MAX_HUNKS else [])
     return "\n".join(line for file, lines in chosen for line in (file, *_shortened(lines, names)))
+
+
+def _said(symptom: Symptom) -> str:
+    """The text that dshrig did not write."""
+    cause = symptom.cause
+    return f"{cause.said} {cause.expected}" if cause else symptom.message
+
+
+def _subjects(cause: Cause | None) -> list[str]:
+    if not cause:
+        return []
+    single = cause.symbol, cause.member, cause.slot, cause.event, cause.row, cause.setting, cause.name
+    parts = (text for one in cause.changed for text in (one.path.partition(".")[2], one.lost, one.gained))
+    return [*filter(None, (*single, *cause.services, *cause.names, *parts))]
+
+
+def _names(symptom: Symptom) -> set[str]:
+    return {*_NAME.findall(_said(symptom)), *_WORD.findall(" ".join(_subjects(symptom.cause)))}
+
+
+def _paths(symptom: Symptom) -> set[str]:
+    """Specifiers and dotted names, but no plain word of a sentence."""
+    cause = symptom.cause
+    said = {word.rstrip(".") for word in re.findall(r"[\w$@]+[/.-][\w$/.-]+", _said(symptom))}
+    whole = (cause.module, cause.package, f"{cause.row}.{cause.setting}") if cause else ()
+    return {*said, *_subjects(cause), *filter(None, whole)}
 
 
 def _hunks(patch: str) -> list[tuple[str, list[str]]]:

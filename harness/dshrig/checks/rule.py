@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from typing import Literal
 
 from dshrig.checks.case import Case, Place
+from dshrig.checks.causes import Cause, Remedy
 from dshrig.plugins.plugin import Plugin
 
 
@@ -12,15 +13,17 @@ from dshrig.plugins.plugin import Plugin
 class Problem:
     # Equal for the same fault in another trial or on another host, however it is worded there.
     subject: object
-    message: str
-    advice: str
+    cause: Cause
+    remedy: Remedy
     place: Place = (None, None)
     severity: Literal["error", "note"] = "error"
     # The other plugins without which it does not show.
     partners: tuple[Plugin, ...] = ()
+    # Trials found the partners, and its cause does not name them.
+    only_together: bool = False
     # Services or packages whose absence is the cause. It is no fault of the plugin if others owed them.
     lacking: tuple[str, ...] = ()
-    # The source alone shows it, so nothing about the trial can be its cause.
+    # No neighbour, no chance and nothing else about the trial can be its cause.
     is_certain: bool = False
 
 
@@ -35,3 +38,7 @@ class Rule:
     needs_baseline: bool = False
     # The stage whose result it reads.
     stage: str | None = None
+
+
+def version(case: Case) -> str:
+    return case.trial.host.version

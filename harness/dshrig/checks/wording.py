@@ -1,9 +1,10 @@
-"""Phrases that several rules need."""
+"""Reading and listing the text of plugins and hosts."""
 
 import re
 from collections.abc import Iterable
 
-from dshrig.trial.observation import Fault, Observation
+from dshrig.checks.causes import quote
+from dshrig.trial.observation import Fault
 
 # A trial has no internet, and whether a plugin says so before the trial ends is chance.
 NO_NETWORK = re.compile(
@@ -24,8 +25,7 @@ def quoted(names: Iterable[str]) -> str:
 
 
 def described(fault: Fault) -> str:
-    message = " ".join(fault.message.split())
-    return message if fault.name in ("", "Error") else f"{fault.name}: {message}"
+    return str(quote(fault))
 
 
 def steady(message: str) -> str:
@@ -36,7 +36,3 @@ def steady(message: str) -> str:
 def essence(fault: Fault) -> object:
     """The same for the same fault on any host."""
     return fault.frames[0] if fault.frames else steady(fault.message)
-
-
-def moment(seen: Observation) -> str:
-    return f"during the {seen.during} check" if seen.during else "at start-up"

@@ -4,8 +4,9 @@ from collections import defaultdict
 from collections.abc import Iterable
 from typing import get_args
 
+from dshrig.checks.causes import Cause, likely_removals
 from dshrig.diff.model import Change, Subject
-from dshrig.reports.explain import causes_of, is_new_error
+from dshrig.reports.explain import cause_of, is_new_error
 from dshrig.reports.model import Finding
 
 MAX_KEPT = 1000
@@ -23,16 +24,12 @@ def kept_changes(changes: list[Change], findings: Named) -> list[Change]:
 
 
 def plugins_by_cause(changes: list[Change], findings: Named) -> dict[Change, list[str]]:
-    removals = [change for change in changes if change.action == "removed"]
-    plugins_by_message: dict[str, list[str]] = defaultdict(list)
+    sufferers: dict[Cause, list[str]] = defaultdict(list)
     for plugin, found in findings:
         for finding in filter(is_new_error, found):
-            plugins_by_message[finding.message].append(plugin)
+            sufferers[cause_of(finding)].append(plugin)
     plugins: dict[Change, set[str]] = defaultdict(set)
-    for message, names in plugins_by_message.items():
-        words = {word.strip('".,:()') for word in message.split()}
-        # A tripwire names a member outright, with no error of V8's to read it from.
-        members = {change.name: change for change in removals if change.member and change.name in words}
-        for cause in (*causes_of(message, removals), *members.values()):
-            plugins[cause].update(names)
-    return {cause: sorted(names) for cause, names in plugins.items()}
+    for cause, names in sufferers.items():
+        for removal in likely_removals(cause, changes):
+            plugins[removal].update(names)
+    return {removal: sorted(names) for removal, names in plugins.items()}

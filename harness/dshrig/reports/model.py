@@ -4,6 +4,7 @@ from typing import Literal
 
 import msgspec
 
+from dshrig.checks.causes import Cause, Remedy
 from dshrig.diff.model import Change
 
 FORMAT = 1
@@ -30,6 +31,9 @@ class Finding(msgspec.Struct, frozen=True, kw_only=True):
     excerpt: Excerpt | None = None
     # What to do next.
     advice: str
+    # What `message` and `advice` were made from. An older report has neither.
+    cause: Cause | None = None
+    remedy: Remedy | None = None
     seen_on: Literal["target", "baseline", "both"] = "target"
     # True where a repeat of the trial did not show it.
     flaky: bool = False

@@ -9,8 +9,8 @@ from msgspec.structs import replace
 
 from dshrig.plugins.plugin import Plugin
 from dshrig.reports.inert import without_colour
-from dshrig.reports.model import PluginResult, Report
-from dshrig.reports.redaction import MASK
+from dshrig.reports.model import Finding, PluginResult, Report
+from dshrig.reports.redaction import MASK, with_texts
 
 # Anything shorter is all over ordinary text, and is taken for the value only between quotes.
 _SHORTEST_BARE = 3
@@ -25,12 +25,16 @@ def without_patch_values(report: Report, plugins: Collection[Plugin]) -> Report:
     def hide(text: str) -> str:
         return concealed(text, forms)
 
+    def hidden(found: Finding) -> Finding:
+        message, cause, remedy = with_texts((found.message, found.cause, found.remedy), hide)
+        return replace(found, message=message, cause=cause, remedy=remedy)
+
     def cleaned(result: PluginResult) -> PluginResult:
         return replace(
             result,
             reason=result.reason and hide(result.reason),
             doubt=result.doubt and hide(result.doubt),
-            findings=[replace(found, message=hide(found.message)) for found in result.findings],
+            findings=[*map(hidden, result.findings)],
             contributions={kind: [*map(hide, names)] for kind, names in result.contributions.items()},
         )
 

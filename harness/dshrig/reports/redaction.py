@@ -9,6 +9,7 @@ from typing import Any, TypeVar, cast
 import msgspec
 
 from dshrig.base.home import home_pattern
+from dshrig.checks.causes import Cause, Quote, Remedy
 from dshrig.reports.inert import without_colour
 from dshrig.reports.matrix import Matrix
 from dshrig.reports.model import Report
@@ -18,6 +19,7 @@ Data = TypeVar("Data")
 Result = TypeVar("Result", bound=Report | Matrix)
 
 MASK = "[redacted]"
+_KINDS = ("kind", "missing")
 _NAME = r"(?:token|secret|passw(?:or)?d|passphrase|(?:api|access|private|secret|auth)[_-]?key|密码|密钥|令牌)"
 _VALUE = r"[\w.~+/=%-]"
 # What a word lacks: a digit, or length.
@@ -80,7 +82,7 @@ def redact(text: str) -> str:
 def redacted(data: Data) -> Data:
     """What every report passes through, whatever its command and form."""
     home = home_pattern()
-    return _with_texts(data, lambda text: home.sub("~", redact(text)))
+    return with_texts(data, lambda text: home.sub("~", redact(text)))
 
 
 def without_local_paths(result: Result) -> Result:
@@ -103,10 +105,10 @@ def without_local_paths(result: Result) -> Result:
     def shortened(text: str) -> str:
         return _ANY_HOME.sub("~", known.sub(lambda hit: names[hit[0]], home.sub("~", text)))
 
-    return _with_texts(result, shortened)
+    return with_texts(result, shortened)
 
 
-def _with_texts(data: Data, change: Callable[[str], str]) -> Data:
+def with_texts(data: Data, change: Callable[[str], str]) -> Data:
     done: dict[str, str] = {}
 
     def walk(value: Any) -> Any:
@@ -117,6 +119,16 @@ def _with_texts(data: Data, change: Callable[[str], str]) -> Data:
                 return type(value)(map(walk, value))
             case dict():
                 return {walk(key): walk(item) for key, item in value.items()}
+            case Quote(name=name, text=text) if name:
+                # As in a message, a name such as `InvalidToken` tells that the text after it is a secret.
+                head, whole = f"{walk(name)}: ", walk(f"{name}: {text}")
+                return Quote(whole.removeprefix(head), walk(name))
+            case Cause() | Remedy():
+                # These are dshrig's own words, which a patch may happen to hold too.
+                texts = {
+                    key: item for key, item in msgspec.structs.asdict(value).items() if key not in _KINDS
+                }
+                return msgspec.structs.replace(value, **{key: walk(item) for key, item in texts.items()})
             case msgspec.Struct():
                 return msgspec.structs.replace(value, **walk(msgspec.structs.asdict(value)))
         return value

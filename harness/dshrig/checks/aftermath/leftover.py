@@ -1,19 +1,11 @@
 from collections.abc import Iterator
 
-from dshrig.checks.aftermath.result import NAME, Aftermath, Kind, Started
+from dshrig.checks.aftermath.result import NAME, Aftermath, Started
 from dshrig.checks.aftermath.share import left_by, yardstick
 from dshrig.checks.case import Case
+from dshrig.checks.causes import Cause, Remedy
 from dshrig.checks.rule import Problem, Rule
 
-_WORDING: dict[Kind, str] = {
-    "interval": "A repeating timer",
-    "timer": "A long timer",
-    "port": "A listening port",
-    "connection": "An open connection",
-    "process": "A child process",
-    "watcher": "A file watcher",
-    "worker": "A worker thread",
-}
 # Whether one of these is still there can depend on how long the trial took.
 _ENDS_BY_ITSELF = ("timer", "connection", "process", "worker")
 
@@ -25,15 +17,13 @@ def _compare(baseline: Case | None, target: Case) -> Iterator[Problem]:
         return
     for thing in after.started:
         if thing.fate == "left":
-            detail = f" ({thing.detail})" if thing.detail else ""
             yield Problem(
                 subject=(thing.kind, target.place(thing)),
                 severity="error"
                 if baseline and before and _is_new(thing, before, baseline, target)
                 else "note",
-                message=f"{_WORDING[thing.kind]}{detail} that it started outlives its disposal.",
-                advice="Start it in `ctx.effect`, and return a function that stops it. "
-                "Otherwise it stays when the plugin is switched off, and can keep the host from exiting.",
+                cause=Cause("outlives", what=thing.kind, name=thing.detail),
+                remedy=Remedy("dispose"),
                 place=target.place(thing),
             )
 

@@ -3,6 +3,7 @@ from collections.abc import Iterator
 from dshrig.checks.aftermath.result import NAME
 from dshrig.checks.aftermath.share import left_by, yardstick
 from dshrig.checks.case import Case
+from dshrig.checks.causes import Cause, Remedy
 from dshrig.checks.load import logged_error
 from dshrig.checks.rule import Problem, Rule
 
@@ -21,8 +22,8 @@ def _compare(baseline: Case | None, target: Case) -> Iterator[Problem]:
     yield Problem(
         subject="stdout",
         severity="error" if new else "note",
-        message=f'It writes to stdout, which corrupts headless and protocol output: "{line}"',
-        advice="Use `ctx.logger` or stderr, and do not let child processes inherit stdout.",
+        cause=Cause("prints", actual=line),
+        remedy=Remedy("use-logger"),
         place=target.place(first),
     )
 

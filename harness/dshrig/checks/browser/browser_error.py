@@ -3,8 +3,9 @@ from collections.abc import Iterator
 from dshrig.checks.browser.browser_half import Half, running_half
 from dshrig.checks.browser.result import NAME, PageError
 from dshrig.checks.case import Case
-from dshrig.checks.rule import Problem, Rule
-from dshrig.checks.wording import NO_NETWORK, described, steady
+from dshrig.checks.causes import Cause, Remedy, quote
+from dshrig.checks.rule import Problem, Rule, version
+from dshrig.checks.wording import NO_NETWORK, steady
 
 
 def _inspect(case: Case) -> Iterator[Problem]:
@@ -23,8 +24,8 @@ def _compare(baseline: Case | None, target: Case) -> Iterator[Problem]:
                 subject=_gist(error),
                 # Without a baseline, it may be what the plugin always says when it has no settings.
                 severity="error" if before else "note",
-                message=f"Its browser half logs an error and carries on: {described(error.fault)}",
-                advice=_advice(after),
+                cause=Cause("logs", error=quote(error.fault), in_browser=True),
+                remedy=Remedy("adapt", host=version(target)),
                 place=after.place(error.fault.frames + error.frames),
             )
 
@@ -47,18 +48,13 @@ def _gist(error: PageError) -> str:
 
 def _problem(half: Half, error: PageError) -> Problem:
     place = half.place(error.fault.frames + error.frames)
-    what = (
-        f'Its entry in the slot "{error.slot}" throws as it renders, and stays blank'
-        if error.kind == "render"
-        else "Its browser half leaves an error unhandled"
+    cause = Cause(
+        "render-throws" if error.kind == "render" else "unhandled",
+        slot=error.slot or "",
+        error=quote(error.fault),
+        in_browser=True,
     )
-    return Problem(
-        subject=place, message=f"{what}: {described(error.fault)}", advice=_advice(half), place=place
-    )
-
-
-def _advice(half: Half) -> str:
-    return f"Adapt the code that failed to {half.case.host_name}, or test for the feature first."
+    return Problem(subject=place, cause=cause, remedy=Remedy("adapt", host=version(half.case)), place=place)
 
 
 RULE = Rule("browser-error", "Its browser half raises no error in the page", _inspect, _compare, stage=NAME)

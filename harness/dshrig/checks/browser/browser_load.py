@@ -1,15 +1,17 @@
 import re
 from collections.abc import Iterator
 
+from msgspec.structs import replace
+
 from dshrig.checks.browser.browser_half import Half, half_of, running_half
 from dshrig.checks.browser.result import NAME, Part
 from dshrig.checks.case import Case
-from dshrig.checks.rule import Problem, Rule
-from dshrig.checks.wording import described, essence, quoted
+from dshrig.checks.causes import Cause, Remedy, quote
+from dshrig.checks.rule import Problem, Rule, version
+from dshrig.checks.wording import essence
 from dshrig.trial.observation import Fault
 
 _MISSING_MODULE = re.compile(r'require\("([^"]+)"\) missed the module table')
-_BLOCKS = "That keeps the whole web UI from loading."
 
 
 def _inspect(case: Case) -> Iterator[Problem]:
@@ -17,11 +19,9 @@ def _inspect(case: Case) -> Iterator[Problem]:
         return
     if main.state == "active":
         faults = [part.fault for part in half.parts if part.fault]
-        yield from (
-            _thrown(half, fault, "A part of its browser half", "") for fault in faults if _is_own(half, fault)
-        )
+        yield from (_thrown(half, fault, nested=True) for fault in faults if _is_own(half, fault))
     elif fault := _own_fault(half, main):
-        yield _thrown(half, fault, "Its browser half", f" {_BLOCKS}" if half.visit.failure else "")
+        yield _thrown(half, fault, nested=False)
     elif half.visit.failure and not _may_be_a_victim(half, main):
         yield _unstarted(half, main)
 
@@ -51,18 +51,27 @@ def _may_be_a_victim(half: Half, main: Part) -> bool:
     return main.state != "loading" and any(part.state in ("failed", "loading") for part in others)
 
 
-def _thrown(half: Half, fault: Fault, what: str, effect: str) -> Problem:
+def _thrown(half: Half, fault: Fault, nested: bool) -> Problem:
+    host, blocks = version(half.case), not nested and bool(half.visit.failure)
     if missing := _MISSING_MODULE.search(fault.message):
         return Problem(
             subject=missing[1],
-            message=f"{what} requires {missing[1]}, which the web UI does not have.{effect}",
-            advice=f"Use a module that {half.case.host_name} serves, or put this one into the bundle.",
+            cause=Cause(
+                "no-module",
+                missing="module",
+                module=missing[1],
+                nested=nested,
+                in_browser=True,
+                blocks_ui=blocks,
+            ),
+            remedy=Remedy("replace-module", host=host),
             place=half.place(fault.frames),
+            is_certain=True,
         )
     return Problem(
         subject=essence(fault),
-        message=f"{what} fails as it starts: {described(fault).rstrip('.')}.{effect}",
-        advice=f"Adapt this line to {half.case.host_name}, or test for the feature first.",
+        cause=Cause("throws", error=quote(fault), nested=nested, in_browser=True, blocks_ui=blocks),
+        remedy=Remedy("adapt", host=host),
         place=half.place(fault.frames),
     )
 
@@ -70,17 +79,17 @@ def _thrown(half: Half, fault: Fault, what: str, effect: str) -> Problem:
 def _unstarted(half: Half, main: Part) -> Problem:
     if main.state == "pending":
         subject: object = main.waiting_for
-        cause = f"waits for ever for the service {quoted(main.waiting_for)}"
-        advice = "Take it out of the bundle's `inject`, and use `ctx.inject` for the part that needs it."
+        cause, remedy = Cause("waits", services=main.waiting_for), Remedy("make-optional")
     elif main.state == "loading":
-        subject, cause = main.state, "never finishes starting"
-        advice = "Let its `apply` return without waiting for anything slow."
+        subject, cause, remedy = main.state, Cause("stalls"), Remedy("return")
     else:
-        subject = "failed"
-        cause = f"does not load: {described(main.fault)}" if main.fault else "exports no plugin"
-        advice = "Check that the bundle registers under the package's name, and exports `apply`."
+        subject, remedy = "failed", Remedy("check-bundle")
+        cause = Cause("unregistered", error=quote(main.fault) if main.fault else None)
     return Problem(
-        subject=subject, message=f"Its browser half {cause}. {_BLOCKS}", advice=advice, place=half.place(())
+        subject=subject,
+        cause=replace(cause, in_browser=True, blocks_ui=True),
+        remedy=remedy,
+        place=half.place(()),
     )
 
 
@@ -91,8 +100,8 @@ def _compare(baseline: Case | None, target: Case) -> Iterator[Problem]:
     if not after.main and target.rows and all(row.state == "active" for row in target.rows):
         yield Problem(
             subject="unserved",
-            message="The web UI no longer loads its browser half.",
-            advice=f"Check `dsh.client` and the ./client export against {target.host_name}.",
+            cause=Cause("unserved", in_browser=True),
+            remedy=Remedy("check-manifest", host=version(target)),
             place=after.place(()),
         )
 

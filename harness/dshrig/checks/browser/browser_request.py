@@ -3,7 +3,8 @@ from collections.abc import Iterator
 from dshrig.checks.browser.browser_half import Half, running_half
 from dshrig.checks.browser.result import NAME, FailedRequest
 from dshrig.checks.case import Case
-from dshrig.checks.rule import Problem, Rule
+from dshrig.checks.causes import Cause, Quote, Remedy
+from dshrig.checks.rule import Problem, Rule, version
 from dshrig.checks.wording import NO_NETWORK, steady
 
 
@@ -26,9 +27,13 @@ def _compare(baseline: Case | None, target: Case) -> Iterator[Problem]:
                 subject=_identity(request),
                 # Without a baseline, it may be what the route always answers when it has no settings.
                 severity="error" if before else "note",
-                message=f"The page's request {request.method} {request.path} gets status {request.status}"
-                + (f": {answer}" if answer else "."),
-                advice=f"Check the route that should answer it on {target.host_name}.",
+                cause=Cause(
+                    "fails",
+                    name=f"{request.method} {request.path}",
+                    status=request.status,
+                    error=Quote(answer) if answer else None,
+                ),
+                remedy=Remedy("check-route", host=version(target)),
                 place=after.place(request.frames),
             )
 

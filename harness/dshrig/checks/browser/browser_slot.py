@@ -3,8 +3,9 @@ from collections.abc import Iterator
 from dshrig.checks.browser.browser_half import Half, running_half
 from dshrig.checks.browser.result import NAME, SlotUse
 from dshrig.checks.case import Case
-from dshrig.checks.rule import Problem, Rule
-from dshrig.checks.wording import quoted, steady
+from dshrig.checks.causes import Cause, Remedy
+from dshrig.checks.rule import Problem, Rule, version
+from dshrig.checks.wording import steady
 
 
 def _compare(baseline: Case | None, target: Case) -> Iterator[Problem]:
@@ -16,8 +17,8 @@ def _compare(baseline: Case | None, target: Case) -> Iterator[Problem]:
             yield Problem(
                 subject=use.slot,
                 severity="note",
-                message=f'It waits for the slot "{use.slot}", which the web UI does not have.',
-                advice=f"If that part is meant for {target.host_name}, move it to a slot that is there.",
+                cause=Cause("waits", slot=use.slot, in_browser=True),
+                remedy=Remedy("check-slot", host=version(target)),
                 place=after.place(use.frames),
             )
     elif (before := running_half(baseline)) and not any(part.fault for part in after.parts):
@@ -38,19 +39,26 @@ def _losses(before: Half, after: Half) -> Iterator[Problem]:
     missing = {slot for slot, _ in _uses(after, "missing")}
     for key in lost:
         use = had[key]
-        entry = f'Its entry "{use.entry}"' if use.entry else "Its entry"
         if use.slot in missing:
-            message = f'{entry} never shows: the web UI no longer has the slot "{use.slot}".'
-            advice = f"Move it to a slot that {after.case.host_name} declares."
+            cause = Cause("no-slot", slot=use.slot, name=use.entry, in_browser=True)
+            remedy = Remedy("replace-slot", host=version(after.case))
         else:
-            message = f'{entry} in the slot "{use.slot}" is gone.{_new_waits(before, after)}'
-            advice = f"This line registered it on {before.case.host_name}. Find what stops it now."
-        yield Problem(subject=key, message=message, advice=advice, place=before.place(use.frames))
+            cause = Cause(
+                "lost", slot=use.slot, name=use.entry, services=_new_waits(before, after), in_browser=True
+            )
+            remedy = Remedy("trace", host=version(before.case))
+        yield Problem(
+            subject=key,
+            cause=cause,
+            remedy=remedy,
+            place=before.place(use.frames),
+            is_certain=use.slot in missing,
+        )
 
 
-def _new_waits(before: Half, after: Half) -> str:
+def _new_waits(before: Half, after: Half) -> tuple[str, ...]:
     old, new = ({name for part in half.parts for name in part.waiting_for} for half in (before, after))
-    return f" A part of its browser half now waits for {quoted(sorted(new - old))}." if new - old else ""
+    return tuple(sorted(new - old))
 
 
 RULE = Rule("browser-slot", "What it put in the web UI's slots is still there", compare=_compare, stage=NAME)

@@ -1,9 +1,10 @@
 from collections.abc import Iterator
 
 from dshrig.checks.case import Case
+from dshrig.checks.causes import Cause, Remedy, quote
 from dshrig.checks.load.invalid_config import is_config_fault
-from dshrig.checks.rule import Problem, Rule
-from dshrig.checks.wording import described, essence
+from dshrig.checks.rule import Problem, Rule, version
+from dshrig.checks.wording import essence
 from dshrig.trial.observation import Row, Unit
 
 
@@ -19,12 +20,11 @@ def _inspect(case: Case) -> Iterator[Problem]:
         is_row = isinstance(unit, Row)
         if not unit.fault or unit.fault.message in explained or (is_row and is_config_fault(unit.fault)):
             continue
-        what = "It fails to start" if is_row else "A nested part of it fails to start, while the rest runs on"
         thrown_at = case.place(unit.fault)
         yield Problem(
             subject=essence(unit.fault),
-            message=f"{what}: {described(unit.fault)}",
-            advice=f"Adapt this code to {case.host_name}, or test for the feature before using it.",
+            cause=Cause("throws", error=quote(unit.fault), nested=not is_row),
+            remedy=Remedy("adapt", host=version(case)),
             place=thrown_at if thrown_at[0] else case.place(unit),
         )
 

@@ -1,8 +1,9 @@
 from collections.abc import Iterator
 
 from dshrig.checks.case import Case
+from dshrig.checks.causes import Cause, Remedy, quote
 from dshrig.checks.rule import Problem, Rule
-from dshrig.checks.wording import described, essence, moment
+from dshrig.checks.wording import essence
 
 
 def _inspect(case: Case) -> Iterator[Problem]:
@@ -15,15 +16,15 @@ def _inspect(case: Case) -> Iterator[Problem]:
         if case.owns(crash) and not any(message in crash.message for message in known):
             yield Problem(
                 subject=essence(crash),
-                message=f"It brings the host down with an unhandled error: {described(crash)}",
-                advice="Catch the error: the host treats any unhandled one as fatal.",
+                cause=Cause("unhandled", error=quote(crash)),
+                remedy=Remedy("catch"),
                 place=case.place(crash),
             )
     if seen.ending in ("exited", "aborted") and case.owns(seen.ended_by):
         yield Problem(
             subject="exit",
-            message=f"It ends the host's process {moment(seen)}.",
-            advice="Throw an error instead, so that the host can report it.",
+            cause=Cause("exits", during=seen.during),
+            remedy=Remedy("throw"),
             place=case.place(seen.ended_by),
         )
 

@@ -4,19 +4,12 @@ import re
 from collections.abc import Iterable, Iterator
 
 from dshrig.checks.case import Case
+from dshrig.checks.causes import Cause, Remedy
 from dshrig.checks.rule import Problem, Rule
-from dshrig.checks.wording import DEFECT, NO_NETWORK, listed
+from dshrig.checks.wording import DEFECT, NO_NETWORK
 from dshrig.trial.observation import Denial
 
 _MAX_LISTED = 5
-_VERBS = {
-    "network": "the network ({})",
-    "read": "reading {}",
-    "write": "writing {}",
-    "process": "starting {}",
-    "addon": "the native code of {}",
-    "variable": "your {}",
-}
 _CREDENTIAL = re.compile(r"(^|_)(API_?)?(KEY|TOKEN|SECRET|PASSWORD|PASS|PAT|CREDENTIALS?|COOKIE|AUTH)(_|$)")
 _VARIABLE = re.compile(r"\b(?!ERR_)[A-Z][A-Z0-9]*(?:_[A-Z0-9]+)+\b")
 _REFUSED = re.compile(r"ENOENT|EACCES|EROFS|EPERM|[Pp]ermission denied|sandbox denies")
@@ -32,23 +25,22 @@ def _inspect(case: Case) -> Iterator[Problem]:
         yield Problem(
             subject="sandbox",
             severity="note",
-            message=f"The sandbox denied it {described(denials)}.",
-            advice="What it does with that went unchecked. --no-sandbox allows it, if you trust the plugin.",
+            cause=withheld(denials),
+            remedy=Remedy("no-sandbox"),
             place=case.place(denials[0]),
         )
     if given := sorted(_given(case)):
         yield Problem(
             subject="placeholders",
             severity="note",
-            message=f"It fails without {listed(given)}, and was given a placeholder.",
-            advice="What it does with the real value went unchecked.",
+            cause=Cause("placeholders", names=tuple(given)),
+            remedy=Remedy("none"),
         )
 
 
-def described(denials: Iterable[Denial]) -> str:
-    phrases = list(dict.fromkeys(_VERBS[one.kind].format(one.target) for one in denials))
-    others = [f"{len(phrases) - _MAX_LISTED} more"] if len(phrases) > _MAX_LISTED else []
-    return listed([*phrases[:_MAX_LISTED], *others])
+def withheld(denials: Iterable[Denial]) -> Cause:
+    denied = tuple(dict.fromkeys((one.kind, one.target) for one in denials))
+    return Cause("sandbox", denied=denied[:_MAX_LISTED], more=len(denied[_MAX_LISTED:]))
 
 
 def named_causes(case: Case, rule: str, fault: Problem) -> list[Denial]:
@@ -57,8 +49,8 @@ def named_causes(case: Case, rule: str, fault: Problem) -> list[Denial]:
         return []
     # Through a service of the host, or after an await, the plugin is not on the stack.
     denials = [one for one in case.seen.denials if case.trial.owner(one) in (case.plugin, None)]
-    causes = [one for one in denials if _speaks_of(fault.message, one, case.owns(one))]
-    named = set(filter(_CREDENTIAL.search, _VARIABLE.findall(fault.message))) - _given(case)
+    causes = [one for one in denials if _speaks_of(fault.cause.said, one, case.owns(one))]
+    named = set(filter(_CREDENTIAL.search, _VARIABLE.findall(fault.cause.said))) - _given(case)
     return causes or _variables(named)
 
 
@@ -68,7 +60,7 @@ def possible_causes(case: Case, rule: str, fault: Problem) -> list[Denial]:
         return []
     unset = {name for row in case.plugin.rows for name in row.variables} - _given(case)
     # A plugin may see through a placeholder, but none makes it trip over its own code.
-    unset |= set() if "TypeError" in fault.message else _given(case)
+    unset |= set() if "TypeError" in fault.cause.said else _given(case)
     telling = [one for one in _own(case) if one.kind != "variable" or _CREDENTIAL.search(one.target)]
     return named_causes(case, rule, fault) or [*telling, *_variables(unset)]
 
@@ -86,7 +78,7 @@ def _variables(names: set[str]) -> list[Denial]:
 
 
 def _may_be_caused(rule: str, fault: Problem) -> bool:
-    return rule in _AT_RUN_TIME and not fault.is_certain and not DEFECT.search(fault.message)
+    return rule in _AT_RUN_TIME and not fault.is_certain and not DEFECT.search(fault.cause.said)
 
 
 def _speaks_of(message: str, denial: Denial, is_own: bool) -> bool:

@@ -1,7 +1,10 @@
 from collections.abc import Iterator
 
+from msgspec.structs import replace
+
 from dshrig.checks.case import Case
-from dshrig.checks.rule import Problem, Rule
+from dshrig.checks.causes import Cause, Remedy
+from dshrig.checks.rule import Problem, Rule, version
 from dshrig.plugins.plugin import Plugin
 from dshrig.trial.observation import Contribution
 
@@ -21,10 +24,11 @@ def _inspect(case: Case) -> Iterator[Problem]:
             yield Problem(
                 subject=(attempt.kind, attempt.name),
                 severity="error" if is_fatal else "note",
-                message=f'The {attempt.kind} "{attempt.name}" is also registered by {_name(other, case)}.',
-                advice=f"Rename the {attempt.kind}: only the first to register gets the name.",
+                cause=_shared(Cause("taken", what=attempt.kind, name=attempt.name), other, case),
+                remedy=Remedy("rename", name=attempt.kind),
                 place=case.place(attempt if loser is case.plugin else attempt.held_by),
                 partners=(other,) if other else (),
+                is_certain=is_fatal,
             )
 
 
@@ -44,17 +48,19 @@ def _row_ids(case: Case) -> Iterator[Problem]:
         if others or row.id in host_ids:
             yield Problem(
                 subject=("row", row.id),
-                message=f'The row id "{row.id}" is also used by {_name(next(iter(others), None), case)}.',
-                advice="Give the row an id of its own. To change a row, patch it by id with no `insert`.",
+                cause=_shared(Cause("row-taken", row=row.id or ""), next(iter(others), None), case),
+                remedy=Remedy("rename-row"),
                 place=(row.file, row.line),
                 partners=tuple(others),
+                is_certain=True,
             )
 
 
-def _name(other: Plugin | None, case: Case) -> str:
+def _shared(cause: Cause, other: Plugin | None, case: Case) -> Cause:
+    """With the host or the plugin that has the name too, or with neither where it is this plugin."""
     if other is None:
-        return f"{case.host_name} itself"
-    return "another part of this plugin" if other is case.plugin else other.name
+        return replace(cause, host=version(case))
+    return cause if other is case.plugin else replace(cause, plugin=other.name)
 
 
 RULE = Rule("duplicate", "Its row ids, tools, routes and other names are not taken", _inspect)

@@ -2,45 +2,42 @@
 
 from collections.abc import Iterator
 
-from dshrig.checks.case import Case
+from dshrig.checks.case import Case, Trial
+from dshrig.checks.causes import Cause, Quote, Remedy, quote
 from dshrig.checks.rule import Problem, Rule
-from dshrig.checks.wording import described, moment, quoted
 from dshrig.trial.output import last_words
-
-_ENDINGS = {
-    "stalled": "hangs",
-    "blocked": "stops responding",
-    "vanished": "dies",
-}
 
 
 def _inspect(case: Case) -> Iterator[Problem]:
     seen, damage = case.seen, case.trial.damage
     skipped = [skip for skip in seen.skips if skip.hits(case.plugin)]
     if skipped:
-        subject, message = "skipped", f"The host leaves it out: {skipped[0].reason}"
+        subject, cause = "skipped", Cause("skipped", error=Quote(skipped[0].reason))
     elif not case.accused or case.trial.sound:
         return
     elif damage:
         row = damage[0]
-        waiting = f"it waits for {quoted(row.waiting_for)}" if row.waiting_for else "the host skips it"
-        cause = described(row.fault) if row.fault else waiting
-        subject, message = row.id, f'With it, the host\'s own row "{row.id}" does not start: {cause}'
+        error = quote(row.fault) if row.fault else None
+        subject, cause = row.id, Cause("breaks-row", row=row.id, error=error, names=row.waiting_for)
     elif seen.stage_failures:
-        subject, cause = next(iter(seen.stage_failures.items()))
-        message = f"With it, the {subject} check fails: {cause}"
+        subject, failure = next(iter(seen.stage_failures.items()))
+        cause = Cause("breaks-check", during=subject, error=Quote(failure))
     else:
-        cause = described(seen.crashes[0]) if seen.crashes else last_words(seen.output)
-        subject, message = (
-            "boot",
-            f"With it, the host {_ENDINGS.get(seen.ending, 'stops')} {moment(seen)}: {cause}",
-        )
+        error = quote(seen.crashes[0]) if seen.crashes else Quote(last_words(seen.output))
+        subject, cause = "boot", Cause("breaks-boot", what=seen.ending, during=seen.during, error=error)
     yield Problem(
         subject=subject,
-        message=message,
-        advice="Look at what its patch and its start-up code change in the host.",
+        cause=cause,
+        remedy=Remedy("inspect"),
         place=case.place(None, damage[0].id if damage else None),
     )
+
+
+def failed_once(trial: Trial) -> Problem:
+    """For a boot whose failure no repeat showed."""
+    error = Quote(last_words(trial.seen.output))
+    cause = Cause("failed-once", host=trial.host.version, company=len(trial.plugins), error=error)
+    return Problem(subject="once", severity="note", cause=cause, remedy=Remedy("try-apart"))
 
 
 RULE = Rule("host-broken", "The host and its own rows still start", _inspect)

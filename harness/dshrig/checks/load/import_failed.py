@@ -1,10 +1,11 @@
 from collections.abc import Iterator
 
 from dshrig.checks.case import Case
+from dshrig.checks.causes import Cause, Remedy, quote
 from dshrig.checks.load.packaging import is_packaging_fault
 from dshrig.checks.load.second_copy import usurpers
-from dshrig.checks.rule import Problem, Rule
-from dshrig.checks.wording import described, essence, listed
+from dshrig.checks.rule import Problem, Rule, version
+from dshrig.checks.wording import essence
 from dshrig.javascript.packages import split_specifier
 from dshrig.trial.observation import BrokenImport, Row
 
@@ -21,27 +22,24 @@ def _inspect(case: Case) -> Iterator[Problem]:
         if not row.broken_imports:
             yield Problem(
                 subject=(row.module, essence(row.fault)),
-                message=f"{row.module} fails to load: {described(row.fault)}",
-                advice="Repair the module: it throws before the plugin can start.",
+                cause=Cause("throws", name=row.module, error=quote(row.fault)),
+                remedy=Remedy("repair"),
                 place=case.place(row.fault, row.id),
                 lacking=tuple(name for name in case.trial.host.unshipped if f"'{name}'" in row.fault.message),
             )
 
 
 def _explained(case: Case, row: Row, broken: BrokenImport) -> Problem:
+    host, module = version(case), broken.specifier
     if broken.symbol:
-        message = f"{broken.specifier} has no export named {broken.symbol} on {case.host_name}."
-        advice = "Stop using it, or import the whole namespace and test for it."
+        cause = Cause("no-export", missing="export", host=host, module=module, symbol=broken.symbol)
     else:
-        message = f"{case.host_name} has no {broken.specifier}."
-        advice = "Stop using it, or load it with import() and handle its absence."
-    if broken.found_in:
-        moves = [f"{symbol} from {' or '.join(packages)}" for symbol, packages in broken.found_in.items()]
-        advice = f"Import {listed(moves)}, which exports it on this host."
+        cause = Cause("no-module", missing="module", host=host, module=module)
+    remedy = Remedy("drop-export" if broken.symbol else "drop-module")
     return Problem(
         subject=(broken.at, broken.specifier, broken.symbol),
-        message=message,
-        advice=advice,
+        cause=cause,
+        remedy=Remedy("move-import", moves=tuple(broken.found_in.items())) if broken.found_in else remedy,
         place=case.import_place(row, broken),
         lacking=(split_specifier(broken.specifier)[0],) if broken.missing == "package" else (),
         is_certain=True,

@@ -2,8 +2,8 @@ import re
 from collections.abc import Iterator
 
 from dshrig.checks.case import Case, Place
-from dshrig.checks.rule import Problem, Rule
-from dshrig.checks.wording import described
+from dshrig.checks.causes import Cause, Remedy, quote
+from dshrig.checks.rule import Problem, Rule, version
 from dshrig.plugins.patch import PatchRow
 from dshrig.trial.observation import Fault, Row
 
@@ -21,8 +21,8 @@ def _inspect(case: Case) -> Iterator[Problem]:
         if row.fault and is_config_fault(row.fault) and (patches or case.owns(row)):
             yield Problem(
                 subject=row.id,
-                message=f'Row "{row.id}" has an {described(row.fault).removeprefix("ValidationError: ")}',
-                advice=f"Change the row's config to what {row.module} accepts.",
+                cause=Cause("rejected", row=row.id, error=quote(row.fault)),
+                remedy=Remedy("change-config", package=row.module),
                 place=_place_of_key(patches[-1], row.fault) if patches else case.place(row),
             )
 
@@ -47,9 +47,10 @@ def _compare(baseline: Case | None, target: Case) -> Iterator[Problem]:
             yield Problem(
                 subject=patch.id,
                 severity="error" if is_error else "note",
-                message=f'Its patch changes the row "{patch.id}", which {target.host_name} does not have.',
-                advice="Patch the row that took its place, or drop the entry.",
+                cause=Cause("no-row", missing="row", host=version(target), row=patch.id or ""),
+                remedy=Remedy("replace-row"),
                 place=(patch.file, patch.line),
+                is_certain=bool(is_error),
             )
 
 
@@ -69,9 +70,12 @@ def _lost_keys(patch: PatchRow, before: Row, after: Row, target: Case) -> Iterat
             offered = [other for other in siblings if other not in before.config_keys] or siblings
             yield Problem(
                 subject=(patch.id, key),
-                message=f'Row "{patch.id}" has no setting "{key}" on {target.host_name}, which ignores it.',
-                advice=f"Use the setting that took its place; the candidates are {', '.join(offered)}.",
+                cause=Cause(
+                    "no-setting", missing="config-key", host=version(target), row=after.id, setting=key
+                ),
+                remedy=Remedy("replace-setting", candidates=tuple(offered)),
                 place=(patch.file, line),
+                is_certain=True,
             )
 
 

@@ -3,7 +3,8 @@ from collections.abc import Iterator
 
 from dshrig.checks.aftermath.result import NAME as AFTERMATH
 from dshrig.checks.case import Case
-from dshrig.checks.rule import Problem, Rule
+from dshrig.checks.causes import Cause, Quote, Remedy
+from dshrig.checks.rule import Problem, Rule, version
 from dshrig.checks.wording import NO_NETWORK, steady
 from dshrig.trial.observation import Log, Observation
 
@@ -34,8 +35,8 @@ def _compare(baseline: Case | None, target: Case) -> Iterator[Problem]:
             subject=log.frames[:2] or _gist(log),
             # Without a baseline, it may be what the plugin always says when it has no settings.
             severity="error" if baseline else "note",
-            message=f"It logs an error and carries on: {_telling_line(log)}",
-            advice=f"Adapt the code that failed to {target.host_name}, or test for the feature first.",
+            cause=Cause("logs", error=Quote(_telling_line(log))),
+            remedy=Remedy("adapt", host=version(target)),
             place=target.place(log),
         )
 

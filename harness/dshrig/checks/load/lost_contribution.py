@@ -1,9 +1,9 @@
 from collections.abc import Iterator
 
 from dshrig.checks.case import Case
+from dshrig.checks.causes import Cause, Remedy
 from dshrig.checks.load.pending_inject import identity
-from dshrig.checks.rule import Problem, Rule
-from dshrig.checks.wording import quoted
+from dshrig.checks.rule import Problem, Rule, version
 from dshrig.trial.observation import Contribution
 
 
@@ -16,15 +16,15 @@ def _compare(baseline: Case | None, target: Case) -> Iterator[Problem]:
         if after is None and not _is_explained(before, baseline, target):
             yield Problem(
                 subject=(before.kind, before.name),
-                message=f'The {before.kind} "{before.name}" is gone.',
-                advice=f"This line registered it on {baseline.host_name}. Find what stops it now.",
+                cause=Cause("lost", what=before.kind, name=before.name),
+                remedy=Remedy("trace", host=version(baseline)),
                 place=baseline.place(before),
             )
         elif after and (lost := sorted(_parameters(before) - _parameters(after))):
             yield Problem(
                 subject=(before.kind, before.name, *lost),
-                message=f'The tool "{before.name}" has lost the parameter {quoted(lost)}.',
-                advice=f"Check how its parameters are built on {target.host_name}.",
+                cause=Cause("lost-parameters", name=before.name, names=tuple(lost)),
+                remedy=Remedy("check-parameters", host=version(target)),
                 place=target.place(after),
             )
 

@@ -1,11 +1,10 @@
 from collections.abc import Iterator
 
 from dshrig.checks.case import Case
-from dshrig.checks.rule import Problem, Rule
+from dshrig.checks.causes import Cause, Quote, Remedy
+from dshrig.checks.rule import Problem, Rule, version
 from dshrig.javascript.packages import split_specifier
 from dshrig.trial.observation import BrokenImport, Row
-
-_ADD_TO_FILES = 'Add it to "files" in package.json.'
 
 
 def is_packaging_fault(broken: BrokenImport) -> bool:
@@ -18,9 +17,10 @@ def _inspect(case: Case) -> Iterator[Problem]:
     if plugin.lacks_bundle:
         yield Problem(
             subject="dsh.bundle",
-            message='package.json has no "dsh.bundle.patch", so installing it mounts nothing.',
-            advice="Ship a cordis.patch.yml that inserts its row, and name it there.",
+            cause=Cause("no-bundle"),
+            remedy=Remedy("add-patch"),
             place=("package.json", plugin.manifest_line("dsh") or 1),
+            is_certain=True,
         )
     if case.left_out:
         yield from _patch_problems(case)
@@ -33,51 +33,53 @@ def _patch_problems(case: Case) -> Iterator[Problem]:
     plugin = case.plugin
     for patch in plugin.patch_problems if plugin.bundles else ():
         if patch.problem:
-            message, place = f"{patch.file} {patch.problem}.", (patch.file, patch.line)
-            yield Problem(subject=patch.file, message=message, advice="Repair the file.", place=place)
+            yield Problem(
+                subject=patch.file,
+                cause=Cause("bad-patch", file=patch.file, error=Quote(patch.problem)),
+                remedy=Remedy("repair"),
+                place=(patch.file, patch.line),
+                is_certain=True,
+            )
         else:
             yield Problem(
                 subject=patch.file,
-                message=f"The package lacks its patch, {patch.file}.",
-                advice=_ADD_TO_FILES if plugin.omits(patch.file) else "Create it, or correct the path.",
+                cause=Cause("no-patch", file=patch.file),
+                remedy=Remedy("add-to-files" if plugin.omits(patch.file) else "create"),
                 place=("package.json", plugin.manifest_line("dsh", "patch")),
+                is_certain=True,
             )
     if not plugin.manifest:
         for bundle in (name for name in plugin.bundles if name not in case.trial.host.packages):
             yield Problem(
                 subject=bundle,
-                message=f"The profile lists the bundle {bundle}, which {case.host_name} does not have.",
-                advice='Remove it from "dsh.profile.bundles".',
+                cause=Cause("unknown-bundle", missing="package", host=version(case), module=bundle),
+                remedy=Remedy("remove-bundle"),
                 lacking=(bundle,),
+                is_certain=True,
             )
 
 
 def _import_problem(case: Case, row: Row, broken: BrokenImport) -> Problem:
-    package = split_specifier(broken.specifier)[0]
+    module, package = broken.specifier, split_specifier(broken.specifier)[0]
     if broken.path:
         file = case.plugin.own_file(broken.path) or broken.path
-        message = f"The package lacks {file}, which it loads."
-        advice = _ADD_TO_FILES if case.plugin.omits(file) else "Build it before packing, or correct the path."
+        cause = Cause("no-file", file=file)
+        remedy = Remedy("add-to-files" if case.plugin.omits(file) else "build")
     elif broken.missing == "file":
-        message = f"{package} does not offer {broken.specifier}."
-        advice = 'Add it to "exports" in that package, or correct the name.'
+        cause, remedy = Cause("not-offered", package=package, module=module), Remedy("add-to-exports")
     elif broken.at is None:
-        message = f'Row "{row.id}" names {package}, which is not installed.'
-        advice = f'Name {case.plugin.name} there, or add {package} to "dependencies".'
+        cause = Cause("row-not-installed", row=row.id, package=package, module=module)
+        remedy = Remedy("correct-row", name=case.plugin.name, package=package)
     else:
-        message = f"It imports {package}, which is not installed."
-        scoped = f"@deepseek-ai/{package}"
-        is_hosts = scoped in case.trial.host.packages
-        advice = (
-            f"Import {scoped}, the host's own."
-            if is_hosts
-            else 'Add it to "dependencies": DSH installs no peers.'
-        )
+        cause, remedy = Cause("not-installed", package=package, module=module), Remedy("add-dependency")
+        if (scoped := f"@deepseek-ai/{package}") in case.trial.host.packages:
+            remedy = Remedy("use-hosts", package=scoped)
     return Problem(
         subject=(broken.at, broken.specifier),
-        message=message,
-        advice=advice,
+        cause=cause,
+        remedy=remedy,
         place=case.import_place(row, broken),
+        is_certain=True,
     )
 
 

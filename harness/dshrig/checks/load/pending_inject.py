@@ -1,8 +1,8 @@
 from collections.abc import Iterator
 
 from dshrig.checks.case import Case
-from dshrig.checks.rule import Problem, Rule
-from dshrig.checks.wording import quoted
+from dshrig.checks.causes import Cause, Remedy
+from dshrig.checks.rule import Problem, Rule, version
 from dshrig.trial.observation import Fiber
 
 
@@ -14,8 +14,8 @@ def _inspect(case: Case) -> Iterator[Problem]:
         if row.state == "pending":
             yield Problem(
                 subject=(row.module, row.waiting_for),
-                message=f"It waits for ever for the service {quoted(row.waiting_for or row.inject)}.",
-                advice='Install the plugin that provides it, or take it out of "inject" and use ctx.get().',
+                cause=Cause("waits", services=row.waiting_for or row.inject),
+                remedy=Remedy("provide"),
                 place=case.place(row),
                 lacking=row.waiting_for,
             )
@@ -28,13 +28,12 @@ def _compare(baseline: Case | None, target: Case) -> Iterator[Problem]:
     for fiber in target.fibers:
         if fiber.state != "pending" or not fiber.waiting_for:
             continue
-        services = quoted(fiber.waiting_for)
         if baseline is None:
             yield Problem(
                 subject=identity(fiber),
                 severity="note",
-                message=f"A part of it waits for the service {services}, which nothing provides.",
-                advice="That is fine if the part is optional.",
+                cause=Cause("part-waits", services=fiber.waiting_for),
+                remedy=Remedy("none"),
                 place=target.place(fiber),
             )
         elif (
@@ -44,8 +43,8 @@ def _compare(baseline: Case | None, target: Case) -> Iterator[Problem]:
         ):
             yield Problem(
                 subject=identity(fiber),
-                message=f"A part of it never starts, and nothing says so: the service {services} is gone.",
-                advice=f"Move that part to a service that {target.host_name} has.",
+                cause=Cause("no-service", missing="service", services=fiber.waiting_for),
+                remedy=Remedy("replace-service", host=version(target)),
                 place=target.place(fiber),
                 lacking=fiber.waiting_for,
             )

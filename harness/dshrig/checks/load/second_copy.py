@@ -1,8 +1,8 @@
 from collections.abc import Iterator
 
 from dshrig.checks.case import Case
+from dshrig.checks.causes import Cause, Remedy, quote
 from dshrig.checks.rule import Problem, Rule
-from dshrig.checks.wording import described
 from dshrig.javascript.packages import split_specifier
 
 # These hold services, symbols and classes that must exist once in a process.
@@ -22,24 +22,29 @@ def _inspect(case: Case) -> Iterator[Problem]:
     usurping = usurpers(case)
     for place, copy in plugin.packages.items():
         is_direct = copy.name in direct and copy.name.startswith(_STATEFUL)
-        if copy.name not in host.packages or not (is_direct or place in usurping):
+        is_usurper = place in usurping
+        if copy.name not in host.packages or not (is_direct or is_usurper):
             continue
-        advice = 'Move it to "peerDependencies".' if is_direct else "Drop the dependency that brings it in."
+        remedy = Remedy("make-peer" if is_direct else "drop-dependency", package=copy.name)
         where = "package.json", plugin.manifest_line("dependencies", *([copy.name] if is_direct else []))
-        relation = "in place of" if place in usurping else "beside"
-        hosts_version = host.packages[copy.name].version
         yield Problem(
             subject=copy.name,
-            severity="error" if place in usurping else "note",
-            message=f"Its own {copy.name} {copy.version} runs {relation} the host's {hosts_version}.",
-            advice=advice,
+            severity="error" if is_usurper else "note",
+            cause=Cause(
+                "replaces" if is_usurper else "beside",
+                package=copy.name,
+                actual=copy.version,
+                expected=host.packages[copy.name].version,
+            ),
+            remedy=remedy,
             place=where,
+            is_certain=is_usurper,
         )
         for row in case.trial.damage:
-            if place in usurping and split_specifier(row.module)[0] == copy.name:
-                cause = described(row.fault) if row.fault else "the host refuses that version"
-                message = f'Its copy of {copy.name} breaks the host\'s own row "{row.id}": {cause}'
-                yield Problem(subject=(copy.name, row.id), message=message, advice=advice, place=where)
+            if is_usurper and split_specifier(row.module)[0] == copy.name:
+                error = quote(row.fault) if row.fault else None
+                cause = Cause("breaks-row", package=copy.name, row=row.id, error=error)
+                yield Problem(subject=(copy.name, row.id), cause=cause, remedy=remedy, place=where)
 
 
 RULE = Rule("second-copy", "It installs no second copy of a host package", _inspect)

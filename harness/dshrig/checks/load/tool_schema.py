@@ -1,8 +1,8 @@
 from collections.abc import Iterator
 
 from dshrig.checks.case import Case
+from dshrig.checks.causes import Cause, Remedy, quote
 from dshrig.checks.rule import Problem, Rule
-from dshrig.checks.wording import described
 
 
 def _inspect(case: Case) -> Iterator[Problem]:
@@ -17,8 +17,8 @@ def _inspect(case: Case) -> Iterator[Problem]:
         ):
             yield Problem(
                 subject=attempt.name,
-                message=f'The host rejects the tool "{attempt.name}": {described(attempt.rejected)}',
-                advice="Change the tool's definition as the message says.",
+                cause=Cause("rejected", name=attempt.name, error=quote(attempt.rejected)),
+                remedy=Remedy("change-tool"),
                 place=case.place(attempt),
             )
 

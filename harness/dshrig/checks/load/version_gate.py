@@ -2,7 +2,8 @@ import re
 from collections.abc import Iterator
 
 from dshrig.checks.case import Case
-from dshrig.checks.rule import Problem, Rule
+from dshrig.checks.causes import Cause, Quote, Remedy
+from dshrig.checks.rule import Problem, Rule, version
 
 _REQUIREMENT = re.compile(r'"([^"]+)":"([^"]*)"')
 
@@ -11,20 +12,20 @@ def _inspect(case: Case) -> Iterator[Problem]:
     if not case.refusal or not (manifest := case.plugin.manifest):
         return
     unmet = _REQUIREMENT.findall(case.refusal.reason)
+    host, name = version(case), str(case.refusal.incompatible)
     if unmet:
-        more = f" and {len(unmet) - 1} more that the host does not meet" if unmet[1:] else ""
-        why = f"{case.refusal.incompatible} asks for {' '.join(unmet[0])}{more}."
+        (package, wanted), *others = unmet
+        cause = Cause("unmet", host=host, name=name, package=package, expected=wanted, more=len(others))
     else:
-        why = case.refusal.reason
-    peers = ["peerDependencies", *(name for name, _ in unmet[:1])]
+        cause = Cause("refused", host=host, name=name, error=Quote(case.refusal.reason))
+    peers = ["peerDependencies", *(peer for peer, _ in unmet[:1])]
     keys = ["engines", "dsh"] if manifest.get("engines", "dsh") else peers
     yield Problem(
         subject=case.plugin.name,
-        message=f"{case.host_name} starts without it: {why}",
-        advice='Once it works there, admit that version in "engines.dsh". '
-        f"To let it through: dsh plugin --profile NAME allow-version {case.refusal.incompatible} "
-        f"--dsh-version {case.trial.host.version} --accept-risk",
+        cause=cause,
+        remedy=Remedy("admit", host=host, name=name),
         place=("package.json", case.plugin.manifest_line(*keys)),
+        is_certain=True,
     )
 
 

@@ -1,12 +1,14 @@
 from collections.abc import Iterator
 from typing import Any
 
+from msgspec.structs import replace
+
 from dshrig.checks.case import Case
-from dshrig.checks.rule import Problem, Rule
+from dshrig.checks.causes import Cause, Remedy, quote
+from dshrig.checks.rule import Problem, Rule, version
 from dshrig.checks.scenarios.answers import answers_of, place_of
 from dshrig.checks.scenarios.differences import same
 from dshrig.checks.scenarios.result import INVALID_OUTPUT, NAME, Answer, shown
-from dshrig.checks.wording import described
 from dshrig.config.model import Expectation
 
 
@@ -16,32 +18,31 @@ def _inspect(case: Case) -> Iterator[Problem]:
     for answer in answers_of(case).values():
         if answer.code != INVALID_OUTPUT and (miss := shortfall(answer)):
             is_direct = answer.call.kind == "tool" and "." not in answer.call.id
-            hint = (
-                " A tool that needs an agent must be called in a turn." if is_direct and answer.error else ""
-            )
             yield Problem(
-                subject=(answer.call.id, miss[0]),
-                message=f"The {answer.call.label} {miss[1]}",
-                advice=f"Adapt the plugin to {case.host_name}, or correct the scenario.{hint}",
+                subject=(answer.call.id, miss.kind),
+                cause=replace(miss, scenario=answer.call.label),
+                remedy=Remedy(
+                    "adapt-or-use-turn" if is_direct and answer.error else "adapt", host=version(case)
+                ),
                 place=place_of(case, answer),
             )
 
 
-def shortfall(answer: Answer) -> tuple[str, str] | None:
-    """Which expectation is not met, and the end of a sentence that says how."""
+def shortfall(answer: Answer) -> Cause | None:
+    """Which expectation is not met. The kind is a part of the finding's id."""
     wanted = answer.call.expectation or Expectation()
     if wanted.fails and not answer.error:
-        return "fails", "succeeds, and should fail."
+        return Cause("fails")
     if answer.error and (not wanted.fails or answer.code == "NO_ANSWER"):
-        return "error", f"fails: {described(answer.error)}"
+        return Cause("error", error=quote(answer.error))
     is_wrong_status = answer.status != wanted.status if wanted.status else (answer.status or 0) >= 500
     if is_wrong_status:
-        instead = f", not {wanted.status}" if wanted.status else ""
-        return "status", f"answers with status {answer.status}{instead}: {shown(answer.value)}"
+        expected = str(wanted.status or "")
+        return Cause("status", status=answer.status, expected=expected, actual=shown(answer.value))
     if wanted.expect is not None and not (_fits(wanted.expect, answer.value) or wanted.expect == answer.text):
-        return "expect", f"answers {shown(answer.value)}, not {shown(wanted.expect)}."
+        return Cause("expect", expected=shown(wanted.expect), actual=shown(answer.value))
     if wanted.contains and not any(wanted.contains in text for text in (answer.text, *_texts(answer.value))):
-        return "contains", f"answers {shown(answer.text or answer.value)}, without {shown(wanted.contains)}."
+        return Cause("contains", expected=shown(wanted.contains), actual=shown(answer.text or answer.value))
     return None
 
 

@@ -1,10 +1,10 @@
 from collections.abc import Iterator
 
 from dshrig.checks.case import Case
+from dshrig.checks.causes import Cause, Remedy, quote
 from dshrig.checks.rule import Problem, Rule
 from dshrig.checks.scenarios.answers import answers_of
 from dshrig.checks.scenarios.result import INVALID_OUTPUT, NAME
-from dshrig.checks.wording import described
 
 
 def _inspect(case: Case) -> Iterator[Problem]:
@@ -12,8 +12,8 @@ def _inspect(case: Case) -> Iterator[Problem]:
         if answer.code == INVALID_OUTPUT and answer.error:
             yield Problem(
                 subject=answer.call.id,
-                message=f"The {answer.call.label} breaks its own output schema: {described(answer.error)}",
-                advice="The model gets this error in place of the value. Change the value or the schema.",
+                cause=Cause("breaks-schema", scenario=answer.call.label, error=quote(answer.error)),
+                remedy=Remedy("change-output"),
                 place=case.place(answer),
             )
 

@@ -4,12 +4,14 @@ from pathlib import Path
 from tree_sitter import Node
 
 from dshrig.checks.case import Case
+from dshrig.checks.causes import Cause, Remedy
 from dshrig.checks.load.logged_error import has_run
-from dshrig.checks.rule import Problem, Rule
+from dshrig.checks.rule import Problem, Rule, version
 from dshrig.checks.tripwires.fallback import Outcome, outcome
 from dshrig.checks.tripwires.result import NAME, Read, Removed, Tripwires
 from dshrig.checks.tripwires.source import enclosing, read_source
 from dshrig.checks.tripwires.unreached import host_side_files, may_mention, unguarded_reads
+from dshrig.diff.model import Subject
 from dshrig.javascript.syntax import FUNCTIONS
 from dshrig.plugins.plugin import Plugin
 
@@ -45,17 +47,18 @@ def _judged(read: Read, removed: Removed, told: Told, case: Case) -> Iterator[Pr
         return
     if _is_told(read, removed, file, node, told):
         return
-    effect = {
-        Outcome.LOSES: "It gets undefined, and has nothing to take its place.",
-        Outcome.SKIPS: "It allows for that, and leaves the work undone.",
-        None: "Whether it falls back could not be told from its source.",
-    }[found]
     yield Problem(
         subject=(removed.key, file, read.line, found),
         severity="error" if found is Outcome.LOSES else "note",
-        message=f"It reads {removed.name}, which {case.host_name} no longer has. {effect}",
-        advice=_advice(removed),
+        cause=Cause(
+            "loses" if found is Outcome.LOSES else "skips" if found is Outcome.SKIPS else "reads",
+            missing=_sort(removed),
+            host=version(case),
+            member=removed.name,
+        ),
+        remedy=Remedy("replace-member", name=removed.name.partition(".")[0], candidates=removed.successors),
         place=(file, read.line),
+        is_certain=found is Outcome.LOSES,
     )
 
 
@@ -70,9 +73,10 @@ def _unreached(watched: list[Removed], case: Case) -> Iterator[Problem]:
                 yield Problem(
                     subject=removed.name,
                     severity="note",
-                    message=f"Code that did not run seems to read {removed.name}, "
-                    f"which {case.host_name} no longer has.",
-                    advice=f"{_advice(removed)} A scenario that runs this code would settle it.",
+                    cause=Cause("unreached", missing=_sort(removed), host=version(case), member=removed.name),
+                    remedy=Remedy(
+                        "add-scenario", name=removed.name.partition(".")[0], candidates=removed.successors
+                    ),
                     place=(file, read.end_point.row + 1),
                 )
 
@@ -98,7 +102,7 @@ def _is_told(read: Read, removed: Removed, file: str, node: Node | None, told: T
     lines = range(function.start_point.row + 1, function.end_point.row + 2) if function else range(0)
     return any(
         (read.at_load and rule in _LOAD_FAULTS)
-        or f".{removed.key} is not " in problem.message
+        or f".{removed.key} is not " in problem.cause.said
         or problem.place == (file, read.line)
         or (rule in _CONSEQUENCES and problem.place[0] == file and problem.place[1] in lines)
         for rule, problem in told
@@ -110,10 +114,8 @@ def _path_of(plugin: Plugin, file: str) -> Path | None:
     return copy.source / file if copy else plugin.files.get(file)
 
 
-def _advice(removed: Removed) -> str:
-    if removed.successors:
-        return f"Likely in its place: {' or '.join(removed.successors)}."
-    return f"See what the host offers now with `dshrig diff --match {removed.name.partition('.')[0]}`."
+def _sort(removed: Removed) -> Subject:
+    return "member" if removed.module else "service-member"
 
 
 RULE = Rule(

@@ -3,7 +3,8 @@
 import re
 
 from dshrig.checks.case import Case, Place, Trial
-from dshrig.checks.rule import Problem, Rule
+from dshrig.checks.causes import Cause, Quote, Remedy
+from dshrig.checks.rule import Problem, Rule, version
 from dshrig.checks.turn.result import NAME, Act, Conversation, turn_of
 from dshrig.trial.observation import Observation
 
@@ -36,11 +37,10 @@ def may_have_spoiled(case: Case) -> bool:
 
 
 def unreadable(case: Case, refusal: str, opens_with_plugin: bool) -> Problem:
-    when = "once the plugin is removed" if opens_with_plugin else "with or without the plugin"
     return Problem(
         subject="own",
-        message=f"A conversation that it took part in does not reopen {when}: {_plain(refusal)}",
-        advice="Append only what the host knows to a conversation, and keep other data in your own storage.",
+        cause=Cause("needs-plugin" if opens_with_plugin else "unreadable", error=_plain(refusal)),
+        remedy=Remedy("own-storage"),
         place=_place(case, refusal),
     )
 
@@ -48,9 +48,8 @@ def unreadable(case: Case, refusal: str, opens_with_plugin: bool) -> Problem:
 def left_behind(baseline: Case, target: Case, refusal: str) -> Problem:
     return Problem(
         subject="upgrade",
-        message=f"A conversation that it took part in on {baseline.host_name} "
-        f"does not reopen on {target.host_name}: {_plain(refusal)}",
-        advice="Export the conversations that you need before you upgrade, and change what this writes.",
+        cause=Cause("left-behind", host=version(target), baseline=version(baseline), error=_plain(refusal)),
+        remedy=Remedy("export-and-change"),
         place=_place(baseline, refusal),
     )
 
@@ -59,9 +58,10 @@ def not_carried_over(baseline: Case, target: Case, refusal: str) -> Problem:
     return Problem(
         subject="host",
         severity="note",
-        message=f"{target.host_name} reopens no conversation of {baseline.host_name}, "
-        f"even one with no plugin: {_plain(refusal)}",
-        advice="This is not the plugin's doing. Export the conversations that you need first.",
+        cause=Cause(
+            "not-carried-over", host=version(target), baseline=version(baseline), error=_plain(refusal)
+        ),
+        remedy=Remedy("export"),
     )
 
 
@@ -71,8 +71,8 @@ def _place(case: Case, refusal: str) -> Place:
     return case.place(next(iter(named or own), None))
 
 
-def _plain(refusal: str) -> str:
-    return " ".join(_WHEREABOUTS.sub("", refusal).split())
+def _plain(refusal: str) -> Quote:
+    return Quote(" ".join(_WHEREABOUTS.sub("", refusal).split()))
 
 
 RULE = Rule("conversation", "A conversation reopens on the target, and without the plugin", stage=NAME)

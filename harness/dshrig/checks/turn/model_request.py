@@ -2,7 +2,8 @@ import re
 from collections.abc import Iterator
 
 from dshrig.checks.case import Case
-from dshrig.checks.rule import Problem, Rule
+from dshrig.checks.causes import Cause, Remedy
+from dshrig.checks.rule import Problem, Rule, version
 from dshrig.checks.turn.result import NAME, Addition, turn_of
 from dshrig.checks.wording import steady
 
@@ -28,8 +29,13 @@ def _compare(baseline: Case | None, target: Case) -> Iterator[Problem]:
             yield Problem(
                 subject=(_identity(added), "changed"),
                 severity="note",
-                message=f'The {_title(added)} reaches the model with another text: "{_excerpt(successor)}"',
-                advice="Check that the change is intended.",
+                cause=Cause(
+                    "reworded",
+                    what=added.kind,
+                    name=added.name or _excerpt(added),
+                    actual=_excerpt(successor),
+                ),
+                remedy=Remedy("review"),
                 place=target.place(successor),
             )
         # What follows a tool call cannot be expected where the call did not run.
@@ -71,18 +77,14 @@ def _is_unregistered(added: Addition, baseline: Case, target: Case) -> bool:
 def _lost(added: Addition, baseline: Case) -> Problem:
     return Problem(
         subject=_identity(added),
-        message=f"The {_title(added)} no longer reaches the model.",
-        advice=f"This code put it in the request on {baseline.host_name}. Find what stops it now.",
+        cause=Cause("lost", what=added.kind, name=added.name or _excerpt(added)),
+        remedy=Remedy("trace", host=version(baseline)),
         place=baseline.place(added),
     )
 
 
 def _identity(added: Addition) -> object:
     return added.kind, added.name or added.frames[:1]
-
-
-def _title(added: Addition) -> str:
-    return f'{added.kind} "{added.name or _excerpt(added)}"'
 
 
 def _excerpt(added: Addition) -> str:

@@ -3,9 +3,9 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from dshrig.checks.case import Case
-from dshrig.checks.rule import Problem, Rule
+from dshrig.checks.causes import Cause, Remedy
+from dshrig.checks.rule import Problem, Rule, version
 from dshrig.checks.turn.result import NAME, turn_of
-from dshrig.checks.wording import quoted
 from dshrig.hosts.host import Host
 
 
@@ -25,15 +25,13 @@ def _compare(baseline: Case | None, target: Case) -> Iterator[Problem]:
             continue
         nearest = [other for other in _beside(event, before.events) if other in after.events]
         stand_ins = sorted((heard - heard_before) | heard.intersection(nearest))
-        hint = f" Nearest in time: {quoted(nearest)}." if nearest else ""
         yield Problem(
             subject=event,
             severity="note" if stand_ins else "error",
-            message=f'Its "{event}" listener no longer runs: {target.host_name} has no such event.',
-            advice=f"That is fine if its listener for {quoted(stand_ins)} does that work."
-            if stand_ins
-            else f"Listen to an event that this host sends.{hint}",
+            cause=Cause("no-event", host=version(target), event=event),
+            remedy=Remedy("none" if stand_ins else "replace-event", candidates=tuple(stand_ins or nearest)),
             place=target.place(listener),
+            is_certain=not stand_ins,
         )
 
 

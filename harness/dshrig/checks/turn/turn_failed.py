@@ -1,44 +1,48 @@
 from collections.abc import Iterator
 
 from dshrig.checks.case import Case
+from dshrig.checks.causes import Cause, Remedy, quote
 from dshrig.checks.load.second_copy import usurpers
-from dshrig.checks.rule import Problem, Rule
+from dshrig.checks.rule import Problem, Rule, version
 from dshrig.checks.turn.result import NAME, Turn, turn_of
-from dshrig.checks.wording import described, essence
+from dshrig.checks.wording import essence
 from dshrig.trial.observation import Fault
+
+# Finding ids are hashed from these. They are never shown.
+_SUBJECTS = {"turn": "A turn does not finish", "call": "A harmless tool call fails"}
 
 
 def _inspect(case: Case) -> Iterator[Problem]:
     if not (turn := turn_of(case.seen)):
         return
     if turn.error and turn.outcome in ("failed", "stalled"):
-        yield from _blamed(case, turn, turn.error, "A turn does not finish")
+        yield from _blamed(case, turn, turn.error, "turn")
     if turn.tool_error:
-        yield from _blamed(case, turn, turn.tool_error, "A harmless tool call fails")
+        yield from _blamed(case, turn, turn.tool_error, "call")
 
 
-def _blamed(case: Case, turn: Turn, fault: Fault, effect: str) -> Iterator[Problem]:
+def _blamed(case: Case, turn: Turn, fault: Fault, what: str) -> Iterator[Problem]:
     is_hosts = not case.trial.owner(fault) and not case.trial.damage
     if case.owns(fault):
         yield Problem(
             subject=essence(fault),
-            message=f"{effect}: {described(fault)}",
-            advice=f"This code runs in an ordinary turn. Make it work on {case.host_name}.",
+            cause=Cause("throws", what=what, error=quote(fault)),
+            remedy=Remedy("adapt", host=version(case)),
             place=case.place(fault),
         )
     elif is_hosts and usurpers(case):
         yield Problem(
-            subject=effect,
-            message=f"{effect} while its copy of a host package runs: {described(fault)}",
-            advice='Move the host\'s packages to "peerDependencies".',
+            subject=_SUBJECTS[what],
+            cause=Cause("second-copy", what=what, error=quote(fault)),
+            remedy=Remedy("make-peer"),
             place=("package.json", case.plugin.manifest_line("dependencies")),
         )
     # The host checks an event as it stores it, when its writer has left the stack.
     elif is_hosts and case.accused and (writing := next(filter(case.owns, turn.writings), None)):
         yield Problem(
-            subject=effect,
-            message=f"{effect} after it has written to the conversation: {described(fault)}",
-            advice=f"Check that {case.host_name} accepts what this code writes.",
+            subject=_SUBJECTS[what],
+            cause=Cause("bad-write", what=what, error=quote(fault)),
+            remedy=Remedy("check-write", host=version(case)),
             place=case.place(writing),
         )
 
@@ -52,16 +56,16 @@ def _compare(baseline: Case | None, target: Case) -> Iterator[Problem]:
         for refusal in filter(target.owns, turn.refusals):
             yield Problem(
                 subject=refusal.event,
-                message=f'Its "{refusal.event}" listener turns down a harmless call that it used to allow.',
-                advice=f"Check what it reads to decide on {target.host_name}.",
+                cause=Cause("refuses", event=refusal.event),
+                remedy=Remedy("check-decision", host=version(target)),
                 place=target.place(refusal),
             )
     if turn.outcome == "no-model":
         yield Problem(
             subject=turn.outcome,
             severity="note",
-            message="No turn was run with it, because the host's DeepSeek provider is off or has no key.",
-            advice="Gate it in a profile that leaves that provider as it is.",
+            cause=Cause("no-model"),
+            remedy=Remedy("keep-provider"),
         )
 
 
@@ -76,8 +80,8 @@ def _survived(before: Turn | None, turn: Turn, target: Case) -> Iterator[Problem
             yield Problem(
                 subject=essence(fault),
                 severity="error" if is_comparable and essence(fault) not in known else "note",
-                message=f'Its "{fault.event}" listener throws, and the host carries on: {described(fault)}',
-                advice=f"Adapt the listener to {target.host_name}. The rest of it does not run.",
+                cause=Cause("listener-throws", event=fault.event, error=quote(fault)),
+                remedy=Remedy("adapt-listener", host=version(target)),
                 place=target.place(fault),
             )
 

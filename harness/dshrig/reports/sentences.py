@@ -1,0 +1,76 @@
+"""Put a problem into words. A check's `words.toml` has a Jinja template for each kind, by rule."""
+
+import tomllib
+from collections.abc import Iterable
+from functools import cache
+from pathlib import Path
+
+from jinja2 import Environment, StrictUndefined, Template
+from msgspec.structs import asdict
+
+from dshrig import checks
+from dshrig.checks.causes import Cause, Remedy
+from dshrig.checks.load.denied import withheld
+from dshrig.checks.rule import Problem
+from dshrig.checks.wording import listed, quoted
+from dshrig.trial.observation import Denial
+
+_ACCEPTED = "Accepted ({{ place }}): {{ reason }}"
+_DENIED = {
+    "network": "the network ({})",
+    "read": "reading {}",
+    "write": "writing {}",
+    "process": "starting {}",
+    "addon": "the native code of {}",
+    "variable": "your {}",
+}
+
+
+def message(rule_id: str, problem: Problem) -> str:
+    sentence = _filled(templates()[rule_id]["cause"][problem.cause.kind], problem.cause)
+    if problem.only_together:
+        return f"Only together with {listed(partner.name for partner in problem.partners)}. {sentence}"
+    return sentence
+
+
+def advice(rule_id: str, problem: Problem) -> str:
+    kind = problem.remedy.kind
+    return _filled(_ACCEPTED if kind == "accepted" else templates()[rule_id]["remedy"][kind], problem.remedy)
+
+
+def denials(denied: Iterable[Denial]) -> str:
+    cause = withheld(denied)
+    return _listed(_denied(cause.denied), cause.more)
+
+
+@cache
+def templates() -> dict[str, dict[str, dict[str, str]]]:
+    """By rule, then `cause` or `remedy`, then kind."""
+    files = sorted(Path(checks.__file__).parent.glob("*/words.toml"))
+    return {rule: words for file in files for rule, words in tomllib.loads(file.read_text("utf-8")).items()}
+
+
+def _listed(names: Iterable[str], more: int = 0) -> str:
+    return listed([*names, *([f"{more} more"] if more else [])])
+
+
+def _denied(denied: Iterable[tuple[str, str]]) -> list[str]:
+    return [_DENIED[kind].format(target) for kind, target in denied]
+
+
+def _moment(during: str | None) -> str:
+    return f"during the {during} check" if during else "at start-up"
+
+
+# Plain text: each form of a report escapes it in its own way.
+ENVIRONMENT = Environment(undefined=StrictUndefined, autoescape=False)
+ENVIRONMENT.filters |= {"listed": _listed, "quoted": quoted, "denied": _denied, "moment": _moment}
+
+
+@cache
+def _compiled(template: str) -> Template:
+    return ENVIRONMENT.from_string(template)
+
+
+def _filled(template: str, fields: Cause | Remedy) -> str:
+    return _compiled(template).render(asdict(fields))
