@@ -66,8 +66,9 @@ def test_a_silent_worker_is_lost_and_a_slow_one_is_not(gateway, tmp_path, monkey
 def test_a_silent_gateway_that_is_a_process_is_ended(monkeypatch):
     monkeypatch.setattr(connection, "SILENCE_SECONDS", 4)
     group = execnet.Group()
+    group.set_execmodel(transport := connection.Transport())
     try:
-        connection.watch(gateway := group.makegateway("popen"))
+        transport.watch(gateway := group.makegateway("popen"))
         psutil.Process(gateway.remote_exec("import os; channel.send(os.getpid())").receive()).suspend()
         with pytest.raises(EOFError):
             gateway.remote_exec("channel.send(1)").receive(60)

@@ -14,7 +14,7 @@ import execnet
 import pytest
 
 from dshrig.base.errors import InputError, Unavailable
-from dshrig.matrix.connection import impatient_sockets, watch, why_lost
+from dshrig.matrix.connection import Transport, why_lost
 from dshrig.matrix.identity import code_digest
 from dshrig.matrix.job import Job, Orders, Outcome, decode, encode
 from dshrig.process.interrupts import raise_if_interrupted
@@ -28,7 +28,11 @@ _PIECE_BYTES = 2**18
 def pytest_environment() -> dict[str, str]:
     """With it, nothing of the user's pytest setup applies."""
     settings = shlex.join(["-c", str(Path(__file__).with_name("workers.ini"))])
-    return {"PYTEST_ADDOPTS": settings, "PYTEST_PLUGINS": "", "PYTEST_DISABLE_PLUGIN_AUTOLOAD": "1"}
+    return {
+        "PYTEST_ADDOPTS": settings,
+        "PYTEST_PLUGINS": Transport.__module__,
+        "PYTEST_DISABLE_PLUGIN_AUTOLOAD": "1",
+    }
 
 
 def _greet(channel: "execnet.Channel") -> None:
@@ -111,6 +115,7 @@ class _Session:
         self._specs, self._orders, self._tarballs, self._finish = specs, orders, tarballs, finish
         self._gateways: list[execnet.Gateway] = []
         self._group: execnet.Group | None = None
+        self._transport = Transport()
         self._failure: BaseException | None = None
         self.finished = 0
         self.crashed: list[Job] = []
@@ -122,7 +127,6 @@ class _Session:
         with (
             mock.patch.dict(os.environ, pytest_environment()),
             redirect_stdout(io.StringIO()),
-            impatient_sockets(),
         ):
             try:
                 pytest.main([f"--tx={spec}" for spec in self._specs], plugins=[self])
@@ -136,11 +140,15 @@ class _Session:
         if len(self._gateways) < len(self._specs):
             self.lost = {len(self._gateways): self.error}
 
+    def pytest_xdist_setupnodes(self, config: pytest.Config) -> None:
+        scheduler: Any = config.pluginmanager.get_plugin("dsession")
+        self._group = scheduler.nodemanager.group
+        scheduler.nodemanager.group.set_execmodel(self._transport)
+
     def pytest_xdist_newgateway(self, gateway: execnet.Gateway) -> None:
-        self._group = gateway._group
         # Gateways open one after another. A local one has our code and environment, and holds up no other.
         if self._specs[len(self._gateways)] != LOCAL:
-            watch(gateway)
+            self._transport.watch(gateway)
             greeting = gateway.remote_exec(_greet)
             if greeting.receive() != code_digest():
                 raise Unavailable("It has another dshrig than this machine. Install the same on both.")
