@@ -155,12 +155,57 @@ class SearchesBackwards(SubprocessShim):
         return super().resolve_executable(command, {"PATH": os.pathsep.join(folders)})
 
 
+class RecordingStage(subprocess_stage.Stage):
+    def spawn(self, *args, **changes):
+        self.handle = super().spawn(*args, **changes)
+        return self.handle
+
+
+class NeverHappens(Exception):
+    pass
+
+
+# Some faults are that a thing never happens, and a timeout cannot tell those from a busy machine.
+# By requirement, the state from which its first wait cannot end: a process that was sent a deadly signal
+# does not answer.
+DEAD_ENDS = {
+    "kill-after-grace": lambda stage: not stage.handle.tree._escalation and stage.answers("stubborn"),
+    "terminate-tree": lambda stage: stage.answers("heir"),
+    "abort-terminates": lambda stage: stage.answers("child"),
+    "drain-bounded": lambda stage: (
+        stage.handle._grace_seconds > subprocess_stage.DEADLINE_SECONDS and stage.answers("heir")
+    ),
+}
+
+
+def unless_dead_end(waiting, name, stage):
+    def checked(*args):
+        if name in DEAD_ENDS and DEAD_ENDS[name](stage):
+            raise NeverHappens
+        return waiting(*args)
+
+    return checked
+
+
+def fails(name, shim, folder):
+    """A wait that runs out is an error of the test, and no proof of a fault."""
+    try:
+        run(name, shim, folder)
+    except (AssertionError, SeamError, NeverHappens) as failure:
+        if "gave up waiting" in str(failure):
+            raise
+        return True
+    return False
+
+
 def run(name, shim, folder):
     function = REQUIREMENTS[name]
     provider = StandInProvider(shim)
     folder.mkdir()
-    with provider.scope() as scope:
-        stage = subprocess_stage.Stage(scope.ctx.subprocess, folder)
+    with provider.scope() as scope, pytest.MonkeyPatch.context() as patch:
+        stage = RecordingStage(scope.ctx.subprocess, folder)
+        for waiting in (subprocess_stage.outcome, subprocess_stage.eventually):
+            patch.setitem(function.__globals__, waiting.__name__, unless_dead_end(waiting, name, stage))
         fixtures = {
             "stage": stage,
             "dsh_provider": provider,
@@ -198,9 +243,12 @@ FAULTS = [
 
 @pytest.mark.skipif(sys.platform == "win32", reason="several faults are in POSIX signals and modes")
 @pytest.mark.parametrize(("shim", "broken", "neighbour"), FAULTS)
-def test_a_fault_fails_its_requirement(shim, broken, neighbour, tmp_path, monkeypatch):
+def test_a_fault_fails_its_requirement(shim, broken, neighbour, tmp_path):
     run(neighbour, shim, tmp_path / "neighbour")
-    # Some faults are that a thing never happens.
-    monkeypatch.setattr(subprocess_stage, "DEADLINE_SECONDS", 1)
-    with pytest.raises((AssertionError, TimeoutError, SeamError)):
-        run(broken, shim, tmp_path / "broken")
+    assert fails(broken, shim, tmp_path / "broken")
+
+
+@pytest.mark.skipif(sys.platform == "win32", reason="the dead ends are those of POSIX signals")
+@pytest.mark.parametrize("name", DEAD_ENDS)
+def test_a_sound_shim_reaches_no_dead_end(name, tmp_path):
+    run(name, SubprocessShim, tmp_path / "sound")
