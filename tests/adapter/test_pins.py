@@ -8,7 +8,7 @@ from dshrig.base.errors import Unavailable
 from dshrig.base.progress import silent
 from dshrig.plugins.sources import locate
 from dshrig.portability import pins
-from dshrig.portability.kit import is_range
+from dshrig.portability.standalone import is_range
 
 DAY = 24 * 3600
 
@@ -25,7 +25,7 @@ def world(monkeypatch, tmp_path):
     monkeypatch.setenv("DSHRIG_CACHE", str(tmp_path))
     monkeypatch.setattr(pins, "time", SimpleNamespace(time=lambda: state.now))
     monkeypatch.setattr(pins, "obtain", lambda *_: SimpleNamespace(source="npm", version=state.version))
-    monkeypatch.setattr(pins, "cached_kit", build)
+    monkeypatch.setattr(pins, "cached_standalone", build)
     return state
 
 

@@ -9,7 +9,7 @@ from dshrig.portability.port.plan import new_plan, read_plan, relative_to
 from dshrig.portability.port.smoke import Offer
 from dshrig.portability.port.todo import todo_list
 from dshrig.portability.scan import scan_package
-from dshrig.reference.adapter.kit_file import Kit, ServeSettings
+from dshrig.reference.adapter.served_plugin import ServedPlugin, ServeSettings
 
 PLAN = {"format": 1, "name": "notes-mcp", "plugin": "../plugin", "host": "npm:0.1.0-rc.8"}
 
@@ -49,8 +49,8 @@ def test_a_faulty_plan_is_refused_with_its_cause(tmp_path, change, cause):
     ("package", "name"), [("@Acme/my.notes", "acme-my-notes-mcp"), ("x-mcp", "x-mcp"), ("3d", "dsh3d-mcp")]
 )
 def test_a_new_plan_pins_an_npm_plugin_and_gets_a_valid_name(tmp_path, package, name):
-    kit = Kit(name=package, version="1.2.3", host="0.1.0", patches=(), settings=ServeSettings())
-    plan = relative_to(new_plan(Source("npm", package, package), "npm:0.1.0", kit), tmp_path)
+    served = ServedPlugin(name=package, version="1.2.3", host="0.1.0", patches=(), settings=ServeSettings())
+    plan = relative_to(new_plan(Source("npm", package, package), "npm:0.1.0", served), tmp_path)
     assert (plan.plugin, plan.host) == (f"npm:{package}@1.2.3", "npm:0.1.0")
     assert plan_in(tmp_path, name=plan.name).name == name
 

@@ -18,9 +18,9 @@ from dshrig.portability.port.bundled import platform_tag
 from dshrig.portability.port.package import deliver
 from dshrig.portability.port.signing import read_signer
 from dshrig.portability.port.wheel_file import python_version, write_wheel
-from dshrig.reference.adapter.kit_file import Kit, ServeSettings
+from dshrig.reference.adapter.served_plugin import ServedPlugin, ServeSettings
 
-KIT = Kit(name="notes", version="1.2.3", host="0.1.0", patches=(), settings=ServeSettings())
+SERVED = ServedPlugin(name="notes", version="1.2.3", host="0.1.0", patches=(), settings=ServeSettings())
 
 
 def package(name, place="", **fields):
@@ -30,7 +30,7 @@ def package(name, place="", **fields):
 
 def wheel_in(folder, files=None, about=None):
     folder.mkdir()
-    return write_wheel(folder, "notes-mcp", KIT, files or package("notes"), {"run"}, about or {})
+    return write_wheel(folder, "notes-mcp", SERVED, files or package("notes"), {"run"}, about or {})
 
 
 def test_the_copy_imports_only_itself_and_what_the_wheel_requires():
@@ -84,7 +84,7 @@ def test_a_prerelease_stays_one(npm, python):
     assert python_version(npm) == python
 
 
-def test_licences_come_from_the_kit_or_else_for_the_hosts_packages_from_npm(monkeypatch):
+def test_licences_come_from_the_folder_or_else_for_the_hosts_packages_from_npm(monkeypatch):
     monkeypatch.setattr(licences, "_published", lambda release, _: f"Published by {release.name}")
     own = "node_modules/notes/"
     files = package("notes") | package("pad", own) | package("@deepseek-ai/dsh-llm") | package("zod")

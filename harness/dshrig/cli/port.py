@@ -69,15 +69,15 @@ def try_out(port: Port, no_sandbox: NoSandbox = False) -> None:
     """Start the wrapper, and list its tools and prompts. Exit 1 if there are none."""
     from dshrig.cli.display import progress_display
     from dshrig.portability.port.smoke import server_options, smoke
-    from dshrig.portability.port.wrapper import WRAPPER_FILE, port_kit
+    from dshrig.portability.port.wrapper import WRAPPER_FILE, port_standalone
 
     options = server_options(sandbox=not no_sandbox)
     with _failure_in_full(), progress_display() as progress:
         # A download neither counts against the server's time nor passes for its failure.
-        _, kit = port_kit(port, progress)
+        _, served = port_standalone(port, progress)
         offer = smoke([str(port.resolve() / WRAPPER_FILE), *options])
     _show(_offer_lines(offer))
-    hinted, tools = set(kit.settings.hints), set(offer.tools)
+    hinted, tools = set(served.settings.hints), set(offer.tools)
     _show(f"{tool} has no hint, so it counts as destructive." for tool in sorted(tools - hinted))
     _show(f"{tool} has a hint, but is no tool of the server." for tool in sorted(hinted - tools))
 

@@ -40,15 +40,15 @@ def serve(
     ] = False,
 ) -> None:
     """Serve an unmodified plugin to an MCP client, on stdin and stdout."""
-    from dshrig.portability.kit import cached_kit
     from dshrig.portability.pins import pinned
     from dshrig.portability.settings import read_settings
+    from dshrig.portability.standalone import cached_standalone
     from dshrig.reference.adapter import run
     from dshrig.storage.scratch import scratch
 
     settings = read_settings(plugin_config, hints, hint or [], env or [])
     # A person can wait for a download, and a client cannot.
     plugin, host = pinned(plugin, host, _say, ask_again=sys.stdin.isatty())
-    folder, kit = cached_kit(plugin, host, settings, _say)
+    folder, served = cached_standalone(plugin, host, settings, _say)
     with scratch("serve") as temp:
-        run.serve(folder, kit, temp, project=project, sandbox=sandbox)
+        run.serve(folder, served, temp, project=project, sandbox=sandbox)

@@ -10,8 +10,8 @@ from dshrig.base.progress import Progress
 from dshrig.hosts.obtain import obtain
 from dshrig.hosts.spec import release_meant
 from dshrig.plugins.sources import locate, user_path
-from dshrig.portability.kit import cached_kit, is_range
-from dshrig.reference.adapter.kit_file import ServeSettings
+from dshrig.portability.standalone import cached_standalone, is_range
+from dshrig.reference.adapter.served_plugin import ServeSettings
 from dshrig.storage.cache import cache_file, write_cache_file
 
 _FRESH_SECONDS = 24 * 3600
@@ -31,7 +31,7 @@ def pinned_host(asked: str, progress: Progress) -> str:
 
 
 def pinned(plugin: str, host: str, progress: Progress, *, ask_again: bool) -> tuple[str, str]:
-    """The plugin and the host to serve. Where either can move, their kit has been built."""
+    """The plugin and the host to serve. Where either can move, their folder has been built."""
     source, release = locate(plugin), release_meant(host)
     is_tag = release is not None and release.tag is not None
     if not (is_tag or is_range(source)):
@@ -44,8 +44,8 @@ def pinned(plugin: str, host: str, progress: Progress, *, ask_again: bool) -> tu
             _remember(name, pin.plugin, pin.host)
         try:
             newest = pinned_host(host, progress) if is_tag else host
-            _, kit = cached_kit(plugin, newest, ServeSettings(), progress)
-            pin = _remember(name, f"npm:{kit.name}@{kit.version}", newest)
+            _, served = cached_standalone(plugin, newest, ServeSettings(), progress)
+            pin = _remember(name, f"npm:{served.name}@{served.version}", newest)
         except Unavailable as error:
             if pin is None:
                 raise

@@ -1,4 +1,4 @@
-"""Which of a host's packages a served plugin can reach, and where each goes in a kit."""
+"""Which of a host's packages a served plugin can reach, and where each goes in a standalone folder."""
 
 import os
 import re
@@ -30,7 +30,7 @@ _SCRIPTS = (".js", ".mjs", ".cjs")
 
 
 def host_packages(plugin: Plugin, host: Host) -> dict[str, Path]:
-    """Their folders, by their path in the kit."""
+    """Their folders, by their path in the folder."""
     if lacking := [name for name in _MINIMAL_HOST if name not in host.packages]:
         raise Unavailable(
             f"DSH {host.version} has no {lacking[0]}, which serving needs. Name another --host."
@@ -84,7 +84,7 @@ def _needs(package: Path, root: Path) -> Iterator[tuple[str, Path]]:
         names |= peers & {name for script in _scripts(package) for name in _found(script, _IMPORTED)}
     for name in sorted(names):
         found = find_package(name, package, root)
-        # A package works without an optional peer, and a native one would tie the kit to this platform.
+        # A package works without an optional peer, and a native one would tie the folder to this platform.
         if found and not (manifest.get("peerDependenciesMeta", name, "optional") and _is_native(found, root)):
             yield name, found
 

@@ -6,7 +6,7 @@ from typing import get_args
 from dshrig.base.errors import InputError
 from dshrig.inputs.user_files import read_object
 from dshrig.reference.adapter.confinement import check_variable_names
-from dshrig.reference.adapter.kit_file import Hint, ServeSettings
+from dshrig.reference.adapter.served_plugin import Hint, ServeSettings
 
 
 def read_settings(

@@ -1,4 +1,4 @@
-"""The packages in a kit, and the platform that they tie a wheel to."""
+"""The packages in a standalone folder, and the platform that they tie a wheel to."""
 
 import re
 from collections.abc import Iterator

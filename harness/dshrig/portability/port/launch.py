@@ -8,9 +8,9 @@ from typing import Any
 from msgspec.structs import replace
 
 from dshrig.reference.adapter.command import say, serve_or_exit, server_parser
-from dshrig.reference.adapter.kit_file import Kit, read_kit
+from dshrig.reference.adapter.served_plugin import ServedPlugin, read_served
 
-KIT_FOLDER = "kit"
+STANDALONE_FOLDER = "kit"
 
 
 def variable_named(value: Any) -> str | None:
@@ -36,18 +36,18 @@ def _is_given(value: Any) -> bool:
     return True
 
 
-def launch(load: Callable[[], tuple[Path, Kit]]) -> None:
-    def load_with_variables() -> tuple[Path, Kit]:
-        folder, kit = load()
-        settings = replace(kit.settings, config=with_variables(kit.settings.config))
-        return folder, replace(kit, settings=settings)
+def launch(load: Callable[[], tuple[Path, ServedPlugin]]) -> None:
+    def load_with_variables() -> tuple[Path, ServedPlugin]:
+        folder, served = load()
+        settings = replace(served.settings, config=with_variables(served.settings.config))
+        return folder, replace(served, settings=settings)
 
     serve_or_exit(load_with_variables, server_parser().parse_args())
 
 
 def main() -> None:
-    folder = Path(__file__).with_name(KIT_FOLDER)
-    launch(lambda: (folder, read_kit(folder)))
+    folder = Path(__file__).with_name(STANDALONE_FOLDER)
+    launch(lambda: (folder, read_served(folder)))
 
 
 if __name__ == "__main__":

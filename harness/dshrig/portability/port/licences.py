@@ -1,4 +1,4 @@
-"""The licences of the packages in a kit, as one text."""
+"""The licences of the packages in a standalone folder, as one text."""
 
 import hashlib
 import re
@@ -11,8 +11,8 @@ from dshrig.base.progress import Progress
 from dshrig.hosts.store import DERIVED
 from dshrig.inputs.manifest import Manifest, read_manifest
 from dshrig.plugins.sources import Source
-from dshrig.portability.kit import unpacked
 from dshrig.portability.port.bundled import packages
+from dshrig.portability.standalone import unpacked
 from dshrig.reports.inert import one_line
 from dshrig.storage.cache import cache_entry
 from dshrig.storage.scratch import scratch

@@ -12,16 +12,16 @@ from dshrig.base.errors import InputError
 from dshrig.base.progress import Progress
 from dshrig.hosts.obtain import obtain
 from dshrig.plugins.sources import locate
-from dshrig.portability.kit import build_kit
 from dshrig.portability.port.leaks import config_leaks, file_leaks
 from dshrig.portability.port.licences import gather_licences
 from dshrig.portability.port.plan import read_plan
-from dshrig.portability.port.seams import described, plugin_folder, scan_kit
+from dshrig.portability.port.seams import described, plugin_folder, scan_standalone
 from dshrig.portability.port.signing import Signer, signature_of
 from dshrig.portability.port.smoke import Offer, PortFailed, server_options, smoke
 from dshrig.portability.port.wheel_file import module_name, write_wheel
 from dshrig.portability.scan import Seam
-from dshrig.reference.adapter.kit_file import read_kit
+from dshrig.portability.standalone import build_standalone
+from dshrig.reference.adapter.served_plugin import read_served
 from dshrig.reports.files import write_atomically
 
 
@@ -40,21 +40,21 @@ def build_package(
     plan, options = read_plan(port), server_options(sandbox=sandbox)
     source = locate(plan.plugin)
     _refuse_leaks(list(config_leaks(plan.config)))
-    folder = temp / "kit"
+    folder = temp / "standalone"
     # Not from the cache: the kit.json of this one holds the settings.
-    build_kit(plan.plugin, plan.host, folder, plan.settings(), progress)
-    kit = read_kit(folder)
-    seams = scan_kit(folder, kit)
+    build_standalone(plan.plugin, plan.host, folder, plan.settings(), progress)
+    served = read_served(folder)
+    seams = scan_standalone(folder, served)
     lost = seams.packages[0].unsupported
     if lost and not allow_partial:
         raise PortFailed(
-            f"{kit.name} has seams that are unsupported or unproven. "
+            f"{served.name} has seams that are unsupported or unproven. "
             "Remove them, or review them and pass --allow-partial.",
             map(described, lost),
         )
     paths = {path.relative_to(folder).as_posix(): path for path in folder.rglob("*") if path.is_file()}
     files = {name: path.read_bytes() for name, path in sorted(paths.items())}
-    own = plugin_folder(Path(), kit).as_posix() + "/"
+    own = plugin_folder(Path(), served).as_posix() + "/"
     _refuse_leaks(list(file_leaks(files, own, (Path(source.location), port.resolve(), Path.home()))))
     programs = {name for name, path in paths.items() if path.stat().st_mode & stat.S_IXUSR}
     licences = gather_licences(files, own, obtain(plan.host).fingerprint, progress)
@@ -63,7 +63,7 @@ def build_package(
         "seams.json": msgspec.json.format(msgspec.json.encode(seams)),
     }
     progress("Writing the wheel")
-    wheel = write_wheel(temp, plan.name, kit, files, programs, about | (signer.about() if signer else {}))
+    wheel = write_wheel(temp, plan.name, served, files, programs, about | (signer.about() if signer else {}))
     progress("Trying out the wheel")
     _install(wheel, temp / "site")
     offer = smoke(["-m", module_name(plan.name), *options], import_from=temp / "site")

@@ -12,7 +12,7 @@ from dshrig.hosts.spec import parse_release
 from dshrig.inputs.user_files import read_object
 from dshrig.plugins.sources import Source, user_path
 from dshrig.portability.settings import read_settings
-from dshrig.reference.adapter.kit_file import Kit, ServeSettings
+from dshrig.reference.adapter.served_plugin import ServedPlugin, ServeSettings
 
 PLAN_FILE = "port.json"
 FORMAT = 1
@@ -63,15 +63,15 @@ def read_plan(folder: Path) -> Plan:
     )
 
 
-def new_plan(source: Source, host: str, kit: Kit) -> Plan:
-    words = "-".join(re.findall(r"[a-z0-9]+", kit.name.lower())).removesuffix("-mcp")
+def new_plan(source: Source, host: str, served: ServedPlugin) -> Plan:
+    words = "-".join(re.findall(r"[a-z0-9]+", served.name.lower())).removesuffix("-mcp")
     local = source.label if source.label.startswith("sample:") else source.location
     return Plan(
         name=f"{words if words[:1].isalpha() else f'dsh{words}'}-mcp",
-        plugin=f"npm:{kit.name}@{kit.version}" if source.kind == "npm" else local,
+        plugin=f"npm:{served.name}@{served.version}" if source.kind == "npm" else local,
         host=host,
-        config=kit.settings.config,
-        env=kit.settings.env,
+        config=served.settings.config,
+        env=served.settings.env,
     )
 
 

@@ -9,7 +9,6 @@ import msgspec
 from dshrig.base.errors import InputError
 from dshrig.base.progress import Progress
 from dshrig.plugins.sources import locate
-from dshrig.portability.kit import cached_kit
 from dshrig.portability.pins import pinned_host
 from dshrig.portability.port.plan import (
     PLAN_FILE,
@@ -19,11 +18,12 @@ from dshrig.portability.port.plan import (
     refuse_inside_plugin,
     relative_to,
 )
-from dshrig.portability.port.seams import scan_kit
+from dshrig.portability.port.seams import scan_standalone
 from dshrig.portability.port.smoke import Offer, PortFailed, server_options, smoke
 from dshrig.portability.port.todo import todo_list
 from dshrig.portability.port.wrapper import WRAPPER, WRAPPER_FILE
-from dshrig.reference.adapter.kit_file import ServeSettings
+from dshrig.portability.standalone import cached_standalone
+from dshrig.reference.adapter.served_plugin import ServeSettings
 from dshrig.storage.scratch import scratch
 
 
@@ -44,14 +44,14 @@ def init_port(
         if host or settings != ServeSettings():
             raise InputError(f"{out / PLAN_FILE} is kept as it is. Change the host, config and env there.")
         plan = read_plan(out)
-        folder, kit = cached_kit(plan.plugin, plan.host, plan.settings(), progress)
-        if locate(plan.plugin).location not in (source.location, f"{source.location}@{kit.version}"):
+        folder, served = cached_standalone(plan.plugin, plan.host, plan.settings(), progress)
+        if locate(plan.plugin).location not in (source.location, f"{source.location}@{served.version}"):
             raise InputError(f"{out} is the port of {plan.plugin}. Give --out another folder.")
     else:
         pinned = pinned_host(host or "latest", progress)
-        folder, kit = cached_kit(plugin, pinned, settings, progress)
-        plan = new_plan(source, pinned, kit)
-    seams = scan_kit(folder, kit)
+        folder, served = cached_standalone(plugin, pinned, settings, progress)
+        plan = new_plan(source, pinned, served)
+    seams = scan_standalone(folder, served)
     progress("Listing the tools")
     outcome = _try_out(plan, options)
     hints = dict.fromkeys(outcome.tools if isinstance(outcome, Offer) else (), "destructive")

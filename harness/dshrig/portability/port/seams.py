@@ -6,9 +6,9 @@ import msgspec
 
 from dshrig.base.errors import InputError
 from dshrig.plugins.sources import locate, user_path
-from dshrig.portability.kit import unpacked
 from dshrig.portability.scan import Scan, Seam, scan
-from dshrig.reference.adapter.kit_file import Kit
+from dshrig.portability.standalone import unpacked
+from dshrig.reference.adapter.served_plugin import ServedPlugin
 from dshrig.storage.scratch import scratch
 
 
@@ -23,15 +23,17 @@ def inspect_plugin(plugin: str) -> Scan:
         return scan(unpacked(source, temp), one_package=True)
 
 
-def plugin_folder(kit_folder: Path, kit: Kit) -> Path:
-    return kit_folder / "node_modules" / kit.name
+def plugin_folder(standalone: Path, served: ServedPlugin) -> Path:
+    return standalone / "node_modules" / served.name
 
 
-def scan_kit(kit_folder: Path, kit: Kit) -> Scan:
+def scan_standalone(standalone: Path, served: ServedPlugin) -> Scan:
     """Of the very files that are served."""
-    found = scan(plugin_folder(kit_folder, kit), one_package=True)
+    found = scan(plugin_folder(standalone, served), one_package=True)
     if found.packages[0].status == "not-plugin":
-        raise InputError(f"{kit.name} exports no DSH plugin, so there is nothing to port. Check its entry.")
+        raise InputError(
+            f"{served.name} exports no DSH plugin, so there is nothing to port. Check its entry."
+        )
     # A repository around the temp folder or the cache is not the plugin's.
     return msgspec.structs.replace(found, revision=None)
 

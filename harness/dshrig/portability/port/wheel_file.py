@@ -1,4 +1,4 @@
-"""Write a kit and the adapter as a wheel whose bytes depend on their content alone."""
+"""Write a standalone folder and the adapter as a wheel whose bytes depend on their content alone."""
 
 import re
 import stat
@@ -14,8 +14,8 @@ from wheel.wheelfile import WheelFile
 from dshrig.base.errors import InputError
 from dshrig.portability.port.adapter_copy import adapter_files, adapter_licence, requirements
 from dshrig.portability.port.bundled import platform_tag
-from dshrig.portability.port.launch import KIT_FOLDER
-from dshrig.reference.adapter.kit_file import Kit
+from dshrig.portability.port.launch import STANDALONE_FOLDER
+from dshrig.reference.adapter.served_plugin import ServedPlugin
 from dshrig.reports.inert import one_line
 
 _SEMVER = re.compile(r"v?(\d+\.\d+\.\d+)(?:-([0-9A-Za-z.-]+))?(?:\+([0-9A-Za-z.-]+))?", re.ASCII)
@@ -52,10 +52,15 @@ def python_version(version: str) -> str:
 
 
 def write_wheel(
-    folder: Path, name: str, kit: Kit, files: dict[str, bytes], programs: set[str], about: dict[str, bytes]
+    folder: Path,
+    name: str,
+    served: ServedPlugin,
+    files: dict[str, bytes],
+    programs: set[str],
+    about: dict[str, bytes],
 ) -> Path:
-    """`files` and the executable `programs` are paths in the kit. `about` goes beside the metadata."""
-    module, version, platform = module_name(name), python_version(kit.version), platform_tag(files)
+    """`files` and the executable `programs` are paths in the folder. `about` goes beside the metadata."""
+    module, version, platform = module_name(name), python_version(served.version), platform_tag(files)
     about = {"licenses/dshrig.txt": adapter_licence(), **about}
     licensed = [path.removeprefix("licenses/") for path in about if path.startswith("licenses/")]
     info = {
@@ -63,7 +68,7 @@ def write_wheel(
             "Metadata-Version: 2.4",
             f"Name: {name}",
             f"Version: {version}",
-            one_line(f"Summary: The DSH plugin {kit.name} as an MCP server, on DSH {kit.host}"),
+            one_line(f"Summary: The DSH plugin {served.name} as an MCP server, on DSH {served.host}"),
             f"Requires-Python: {metadata.metadata('dshrig')['Requires-Python']}",
             *(f"Requires-Dist: {requirement}" for requirement in requirements()),
             *(f"License-File: {file}" for file in licensed),
@@ -77,10 +82,10 @@ def write_wheel(
         "entry_points.txt": _lines("[console_scripts]", f"{name} = {module}.__main__:main"),
         **about,
     }
-    code = adapter_files(module) | {f"{KIT_FOLDER}/{path}": content for path, content in files.items()}
+    code = adapter_files(module) | {f"{STANDALONE_FOLDER}/{path}": content for path, content in files.items()}
     path = folder / f"{module}-{version}-py3-none-{platform}.whl"
     with _FixedWheel(path, "w") as wheel:
-        wheel.programs = {f"{module}/{KIT_FOLDER}/{program}" for program in programs}
+        wheel.programs = {f"{module}/{STANDALONE_FOLDER}/{program}" for program in programs}
         for prefix, entries in ((module, code), (wheel.dist_info_path, info)):
             for entry, content in sorted(entries.items()):
                 wheel.writestr(f"{prefix}/{entry}", content)

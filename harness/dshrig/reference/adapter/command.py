@@ -7,8 +7,8 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 
 from dshrig.base.errors import DshrigError
-from dshrig.reference.adapter.kit_file import Kit
 from dshrig.reference.adapter.run import serve
+from dshrig.reference.adapter.served_plugin import ServedPlugin
 
 
 def say(sentence: str) -> None:
@@ -22,11 +22,11 @@ def server_parser() -> argparse.ArgumentParser:
     return parser
 
 
-def serve_or_exit(load: Callable[[], tuple[Path, Kit]], given: argparse.Namespace) -> None:
+def serve_or_exit(load: Callable[[], tuple[Path, ServedPlugin]], given: argparse.Namespace) -> None:
     try:
-        folder, kit = load()
+        folder, served = load()
         with TemporaryDirectory(prefix="dshrig-serve-", ignore_cleanup_errors=True) as temp:
-            serve(folder, kit, Path(temp), project=given.project, sandbox=given.sandbox)
+            serve(folder, served, Path(temp), project=given.project, sandbox=given.sandbox)
     except DshrigError as error:
         say(str(error))
         sys.exit(error.exit_code)

@@ -13,8 +13,8 @@ import msgspec
 from dshrig.base.errors import InputError, Unavailable
 from dshrig.process.tree import ProcessTree
 from dshrig.reference.adapter import confinement
-from dshrig.reference.adapter.kit_file import Kit
 from dshrig.reference.adapter.link import Json, Link, Refusal
+from dshrig.reference.adapter.served_plugin import ServedPlugin
 from dshrig.reference.wolfram import supervisor
 
 _LAUNCHER = Path(__file__).resolve().with_name("host") / "launch.mjs"
@@ -24,8 +24,10 @@ _SUPERVISOR_EXIT_SECONDS = 5
 _START_SECONDS = 30
 
 
-def serve(folder: Path, kit: Kit, temp: Path, *, project: Path | None = None, sandbox: bool = False) -> None:
-    """Serve the kit in `folder` until stdin ends or a signal arrives. `temp` is an empty, private folder."""
+def serve(
+    folder: Path, served: ServedPlugin, temp: Path, *, project: Path | None = None, sandbox: bool = False
+) -> None:
+    """Serve `folder` until stdin ends or a signal arrives. `temp` is an empty, private folder."""
     if project and not project.is_dir():
         raise InputError(f"The project {project} is no folder. Check the path.")
     folder, temp, project = folder.resolve(), temp.resolve(), project and project.resolve()
@@ -37,7 +39,7 @@ def serve(folder: Path, kit: Kit, temp: Path, *, project: Path | None = None, sa
         [sys.executable, *supervise, "--", confinement.NODE, _LAUNCHER, working_folder],
         # From here, Python finds this very copy of the supervisor.
         cwd=confinement.PACKAGE.parent,
-        env=confinement.environment(kit, home if sandbox else None),
+        env=confinement.environment(served, home if sandbox else None),
         jail=confinement.jail(folder, (temp, project) if project else (temp,)) if sandbox else None,
         stdin=subprocess.PIPE,
         stdout=subprocess.PIPE,
@@ -46,9 +48,13 @@ def serve(folder: Path, kit: Kit, temp: Path, *, project: Path | None = None, sa
         to_host, from_host = tree.process.stdin, tree.process.stdout
         assert to_host
         assert from_host
-        orders = {"folder": str(folder), "kit": msgspec.to_builtins(kit), "project": project and str(project)}
+        orders = {
+            "folder": str(folder),
+            "kit": msgspec.to_builtins(served),
+            "project": project and str(project),
+        }
         try:
-            asyncio.run(_until_stopped(kit, Link(to_host, from_host), orders))
+            asyncio.run(_until_stopped(served, Link(to_host, from_host), orders))
         finally:
             # The plugin's disposers run now, and a further signal must not cut them short.
             for number in _stop_signals():
@@ -59,21 +65,21 @@ def serve(folder: Path, kit: Kit, temp: Path, *, project: Path | None = None, sa
                 tree.process.wait(_SUPERVISOR_EXIT_SECONDS)
 
 
-async def _until_stopped(kit: Kit, link: Link, orders: Json) -> None:
-    session = asyncio.create_task(_serve(kit, link, orders))
+async def _until_stopped(served: ServedPlugin, link: Link, orders: Json) -> None:
+    session = asyncio.create_task(_serve(served, link, orders))
     _on_stop_signal(session.cancel)
     with suppress(asyncio.CancelledError):
         await session
 
 
-async def _serve(kit: Kit, link: Link, orders: Json) -> None:
+async def _serve(served: ServedPlugin, link: Link, orders: Json) -> None:
     _, started = link.request("start", orders)
     # The SDK takes longer to import than the host takes to start, so the two overlap.
     from dshrig.reference.adapter.server import PluginServer
 
-    server = PluginServer(kit, link)
+    server = PluginServer(served, link)
     host = asyncio.create_task(link.listen(server.on_host_message))
-    verdict = f"{kit.name} cannot be served on DSH {kit.host}"
+    verdict = f"{served.name} cannot be served on DSH {served.host}"
     try:
         await asyncio.wait_for(started, _START_SECONDS)
     except Refusal as refusal:
@@ -89,7 +95,7 @@ async def _serve(kit: Kit, link: Link, orders: Json) -> None:
     # Lets the calls that have just failed be answered.
     await asyncio.wait([client], timeout=0.2)
     host.result()
-    raise Unavailable(f"The process of {kit.name} has ended, so the server stops [PLUGIN_EXITED]")
+    raise Unavailable(f"The process of {served.name} has ended, so the server stops [PLUGIN_EXITED]")
 
 
 def _stop_signals() -> list[signal.Signals]:

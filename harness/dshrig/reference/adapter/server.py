@@ -18,10 +18,10 @@ from mcp.shared.exceptions import MCPError
 from mcp_types.version import MODERN_PROTOCOL_VERSIONS
 
 from dshrig.base.errors import InputError
-from dshrig.reference.adapter.errands import Errands
-from dshrig.reference.adapter.kit_file import Kit
+from dshrig.reference.adapter.client_requests import ClientRequests
 from dshrig.reference.adapter.lines import LineTooLong, read_lines
 from dshrig.reference.adapter.link import Json, Link, Refusal
+from dshrig.reference.adapter.served_plugin import ServedPlugin
 
 MAX_LINE_BYTES = 32 * 2**20
 _HOST_SERVICES, _HOST_SERVICES_VERSION = "io.artec.clat/hostServices", "0.1.0"
@@ -34,14 +34,14 @@ class _RunChanged(types.NotificationParams):
 
 
 class PluginServer:
-    def __init__(self, kit: Kit, link: Link) -> None:
+    def __init__(self, served: ServedPlugin, link: Link) -> None:
         self._link = link
-        self._errands = Errands(link)
+        self._client_requests = ClientRequests(link)
         self._subscriptions = InMemorySubscriptionBus()
         self._announcements: set[asyncio.Task[None]] = set()
         self._server = Server(
-            kit.name,
-            version=kit.version,
+            served.name,
+            version=served.version,
             on_list_tools=self._list_tools,
             on_call_tool=self._call_tool,
             on_list_prompts=self._list_prompts,
@@ -75,16 +75,16 @@ class PluginServer:
 
     def on_host_message(self, message: Json) -> None:
         if message["method"] == "cancel":
-            self._errands.withdraw(message["params"]["id"])
+            self._client_requests.withdraw(message["params"]["id"])
         elif message["method"] == "changed":
             task = asyncio.create_task(self._announce(message["params"]["list"] == "tools"))
             self._announcements.add(task)
             task.add_done_callback(self._announcements.discard)
         else:
-            self._errands.begin(message)
+            self._client_requests.begin(message)
 
     async def _announce(self, is_tools: bool) -> None:
-        if session := self._errands.session:
+        if session := self._client_requests.session:
             await (session.send_tool_list_changed() if is_tools else session.send_prompt_list_changed())
         else:
             await self._subscriptions.publish(ToolsListChanged() if is_tools else PromptsListChanged())
@@ -93,7 +93,7 @@ class PluginServer:
         """What the client can do for the plugin. A newer client says so with every request."""
         takes_requests = ctx.protocol_version not in MODERN_PROTOCOL_VERSIONS
         if takes_requests:
-            self._errands.session = ctx.session
+            self._client_requests.session = ctx.session
         offer = ctx.session.client_capabilities or types.ClientCapabilities()
         services = ((offer.experimental or {}) | (offer.extensions or {})).get(_HOST_SERVICES, {})
         asking = offer.elicitation
@@ -131,10 +131,10 @@ class PluginServer:
     ) -> types.CallToolResult | types.InputRequiredResult:
         order = {"name": params.name, "arguments": params.arguments or {}, "client": self._meet(ctx)}
         try:
-            if self._errands.session:
+            if self._client_requests.session:
                 result = await self._link.ask("tools/call", order)
             else:
-                result = await self._errands.call_in_rounds(params, order)
+                result = await self._client_requests.call_in_rounds(params, order)
         except Refusal as refusal:
             text = types.TextContent(type="text", text=f"Error: {refusal} [{refusal.code}]")
             return types.CallToolResult(content=[text], is_error=True)

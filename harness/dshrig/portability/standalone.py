@@ -1,4 +1,4 @@
-"""Build a kit: a folder with a plugin, all that it needs to run, and its settings."""
+"""Build a standalone folder: a plugin, all that it needs to run, and its settings."""
 
 import hashlib
 import os
@@ -21,7 +21,13 @@ from dshrig.plugins.plugin import Plugin, Unprepared
 from dshrig.plugins.sources import Source, locate
 from dshrig.plugins.tarball import unpack
 from dshrig.portability import reach
-from dshrig.reference.adapter.kit_file import KIT_FILE, Kit, ServeSettings, read_kit, write_kit
+from dshrig.reference.adapter.served_plugin import (
+    SERVED_FILE,
+    ServedPlugin,
+    ServeSettings,
+    read_served,
+    write_served,
+)
 from dshrig.storage.cache import cache_entry
 from dshrig.storage.scratch import scratch
 
@@ -33,14 +39,16 @@ _ON_DISK = re.compile(
 )
 
 
-def build_kit(
+def build_standalone(
     plugin: str, host: str, folder: Path, settings: ServeSettings, progress: Progress = silent
 ) -> None:
     """Fill `folder`, which is empty or absent. It holds no links and no absolute paths."""
     _build(locate(plugin), obtain(host, progress), folder, settings, progress)
 
 
-def cached_kit(plugin: str, host: str, settings: ServeSettings, progress: Progress) -> tuple[Path, Kit]:
+def cached_standalone(
+    plugin: str, host: str, settings: ServeSettings, progress: Progress
+) -> tuple[Path, ServedPlugin]:
     """The settings stay out of the cache, since a config may hold a secret."""
     source, build = locate(plugin), obtain(host, progress)
     if is_range(source):
@@ -48,12 +56,12 @@ def cached_kit(plugin: str, host: str, settings: ServeSettings, progress: Progre
             manifest = read_manifest(unpacked(source, temp))
         source = locate(f"npm:{manifest.name}@{manifest.version}")
     folder = cache_entry(
-        f"{DERIVED}/{build.fingerprint}/kit-{_digest(source)}",
+        f"{DERIVED}/{build.fingerprint}/standalone-{_digest(source)}",
         lambda staging: _build(source, build, staging, ServeSettings(), progress),
-        intact=lambda entry: (entry / KIT_FILE).is_file(),
+        intact=lambda entry: (entry / SERVED_FILE).is_file(),
         progress=progress,
     )
-    return folder, msgspec.structs.replace(read_kit(folder), settings=settings)
+    return folder, msgspec.structs.replace(read_served(folder), settings=settings)
 
 
 def is_range(source: Source) -> bool:
@@ -70,7 +78,7 @@ def unpacked(source: Source, temp: Path) -> Path:
 
 
 def _build(source: Source, host: Host, folder: Path, settings: ServeSettings, progress: Progress) -> None:
-    with scratch("kit") as temp:
+    with scratch("standalone") as temp:
         (plugin,) = install([source], temp, (), progress)
         if isinstance(plugin, Unprepared):
             raise Unavailable(f"{plugin.name}: {plugin.reason}")
@@ -82,8 +90,10 @@ def _build(source: Source, host: Host, folder: Path, settings: ServeSettings, pr
             # Under the plugin, its libraries never take the place of the host's.
             is_own = f"{place}/".startswith(plugin.folder)
             _copy(copy.source, folder / (place if is_own else plugin.folder + place), "node_modules")
-    kit = Kit(name=plugin.name, version=plugin.version, host=host.version, patches=patches, settings=settings)
-    write_kit(folder, kit)
+    served = ServedPlugin(
+        name=plugin.name, version=plugin.version, host=host.version, patches=patches, settings=settings
+    )
+    write_served(folder, served)
 
 
 def _patches(plugin: Plugin) -> tuple[str, ...]:
@@ -121,7 +131,7 @@ def _copy(package: Path, destination: Path, *left_out: str) -> None:
 
 
 def _digest(source: Source) -> str:
-    """Of the plugin's content, and of the code that makes a kit from it."""
+    """Of the plugin's content, and of the code that makes a folder from it."""
     digest = hashlib.sha256(Path(__file__).read_bytes() + Path(reach.__file__).read_bytes())
     root = Path(source.location)
     if source.kind == "npm":

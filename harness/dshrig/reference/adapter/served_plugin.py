@@ -1,4 +1,4 @@
-"""kit.json: what a kit serves, and how."""
+"""kit.json: what a standalone folder serves, and how."""
 
 from pathlib import Path
 from typing import Any, Literal
@@ -7,7 +7,7 @@ import msgspec
 
 from dshrig.base.errors import InputError
 
-KIT_FILE = "kit.json"
+SERVED_FILE = "kit.json"
 FORMAT = 1
 
 Hint = Literal["read-only", "network", "write", "destructive"]
@@ -21,7 +21,7 @@ class ServeSettings(msgspec.Struct, frozen=True, kw_only=True, rename={"hints": 
     env: tuple[str, ...] = ()
 
 
-class Kit(msgspec.Struct, frozen=True, kw_only=True):
+class ServedPlugin(msgspec.Struct, frozen=True, kw_only=True):
     format: int = FORMAT
     # The plugin's package, which also names the server.
     name: str
@@ -36,17 +36,17 @@ class _Versioned(msgspec.Struct):
     format: int
 
 
-def write_kit(folder: Path, kit: Kit) -> None:
-    content = msgspec.json.format(msgspec.json.encode(kit))
-    (folder / KIT_FILE).write_bytes(content + b"\n")
+def write_served(folder: Path, served: ServedPlugin) -> None:
+    content = msgspec.json.format(msgspec.json.encode(served))
+    (folder / SERVED_FILE).write_bytes(content + b"\n")
 
 
-def read_kit(folder: Path) -> Kit:
-    path = folder / KIT_FILE
+def read_served(folder: Path) -> ServedPlugin:
+    path = folder / SERVED_FILE
     try:
         text = path.read_text("utf-8-sig")
         if (found := msgspec.json.decode(text, type=_Versioned).format) != FORMAT:
             raise InputError(f"{path} has format {found}, and this adapter reads {FORMAT}. Build it again.")
-        return msgspec.json.decode(text, type=Kit)
+        return msgspec.json.decode(text, type=ServedPlugin)
     except (OSError, UnicodeError, msgspec.DecodeError) as error:
-        raise InputError(f"{path} cannot be read: {error}. Build the kit again.") from error
+        raise InputError(f"{path} cannot be read: {error}. Build the folder again.") from error

@@ -25,11 +25,11 @@ _SUSPENDED_SECONDS = 3600
 class _Call:
     name: str
     answer: asyncio.Future[Json]
-    errands: dict[str, Json] = field(default_factory=dict)
+    unanswered: dict[str, Json] = field(default_factory=dict)
     changed: asyncio.Event = field(default_factory=asyncio.Event)
 
 
-class Errands:
+class ClientRequests:
     def __init__(self, link: Link) -> None:
         self._link = link
         # Set for a client that takes requests.
@@ -38,13 +38,13 @@ class Errands:
         self._calls: dict[int, _Call] = {}
         self._suspended: dict[str, tuple[_Call, asyncio.TimerHandle]] = {}
 
-    def begin(self, errand: Json) -> None:
-        number, request = errand["id"], {"method": errand["method"], "params": errand["params"]}
+    def begin(self, asked: Json) -> None:
+        number, request = asked["id"], {"method": asked["method"], "params": asked["params"]}
         if self.session:
             self._sent[number] = asyncio.create_task(self._send(self.session, number, request))
             self._sent[number].add_done_callback(lambda _: self._sent.pop(number))
-        elif call := self._calls.get(errand.get("call", 0)):
-            call.errands[str(number)] = request
+        elif call := self._calls.get(asked.get("call", 0)):
+            call.unanswered[str(number)] = request
             call.changed.set()
         else:
             self._fail(number, "NO_ACTIVE_CALL", "this client can be asked only during a tool call")
@@ -53,13 +53,13 @@ class Errands:
         if task := self._sent.get(number):
             task.cancel()
         for call in self._calls.values():
-            call.errands.pop(str(number), None)
+            call.unanswered.pop(str(number), None)
 
     async def call_in_rounds(self, params: types.CallToolRequestParams, order: Json) -> Json:
         """The tool's result, or the `input_required` one that stands in for it until the next round."""
         call = self._resume(params) if params.request_state else self._start(order)
         try:
-            while not (call.answer.done() or call.errands):
+            while not (call.answer.done() or call.unanswered):
                 call.changed.clear()
                 await call.changed.wait()
         except asyncio.CancelledError:
@@ -72,7 +72,7 @@ class Errands:
             _SUSPENDED_SECONDS, lambda: self._suspended.pop(state)[0].answer.cancel()
         )
         self._suspended[state] = call, expiry
-        return {"resultType": "input_required", "inputRequests": dict(call.errands), "requestState": state}
+        return {"resultType": "input_required", "inputRequests": dict(call.unanswered), "requestState": state}
 
     def _start(self, order: Json) -> _Call:
         number, answer = self._link.request("tools/call", order)
@@ -82,9 +82,9 @@ class Errands:
 
     def _finish(self, number: int) -> None:
         call = self._calls.pop(number)
-        for key in call.errands:
+        for key in call.unanswered:
             self._fail(int(key), "NO_ACTIVE_CALL", "the tool call ended before the client had answered")
-        call.errands.clear()
+        call.unanswered.clear()
         call.changed.set()
 
     def _resume(self, params: types.CallToolRequestParams) -> _Call:
@@ -96,7 +96,7 @@ class Errands:
         call, expiry = self._suspended.pop(state)
         expiry.cancel()
         for key, response in (params.input_responses or {}).items():
-            if call.errands.pop(key, None):
+            if call.unanswered.pop(key, None):
                 result = response.model_dump(by_alias=True, mode="json", exclude_none=True)
                 self._link.send({"id": int(key), "result": result})
         return call
