@@ -9,7 +9,19 @@ os.environ.pop("PYTHONDONTWRITEBYTECODE", None)
 sys.dont_write_bytecode = False
 
 # The rest spend their time on processes and downloads.
-QUICK_FOLDERS = {"cli", "config", "diff", "docs", "gate", "input", "javascript", "reports", "scan", "checks"}
+QUICK_FOLDERS = {
+    "cli",
+    "config",
+    "diff",
+    "docs",
+    "formats",
+    "gate",
+    "input",
+    "javascript",
+    "reports",
+    "scan",
+    "checks",
+}
 
 
 @pytest.hookimpl(tryfirst=True)

@@ -60,7 +60,7 @@ def test_the_cache_key_changes_with_what_is_cached_and_not_with_each_run(tmp_pat
     def key_after_caching(name):
         program = f"from dshrig.storage.cache import cache_entry; cache_entry('derived/{name}', print)"
         subprocess.run([sys.executable, "-c", program], check=True)
-        return run.cache_digest(ROOT / "tests/reports/format-1.json")
+        return run.cache_digest(ROOT / "tests/formats/1/every-verdict.json")
 
     monkeypatch.setenv("DSHRIG_CACHE", str(tmp_path / "cache"))
     key_after_caching("host")
@@ -71,7 +71,7 @@ def test_the_cache_key_changes_with_what_is_cached_and_not_with_each_run(tmp_pat
 def test_no_host_is_dropped_while_a_tag_is_not_known(tmp_path, monkeypatch, version, is_kept):
     monkeypatch.setenv("DSHRIG_CACHE", str(tmp_path / "cache"))
     (marker := _made(tmp_path / "cache/hosts/npm-0.3.0") / ".dshrig-entry").touch()
-    report = json.loads((ROOT / "tests/reports/format-1.json").read_bytes())
+    report = json.loads((ROOT / "tests/formats/1/every-verdict.json").read_bytes())
     report["hosts"][-1] |= {"requested": "latest", "version": version}
     (tmp_path / "report.json").write_text(json.dumps(report))
     run.cache_digest(tmp_path / "report.json")

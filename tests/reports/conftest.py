@@ -17,7 +17,7 @@ PIXEL = base64.b64decode(
 @pytest.fixture(scope="session")
 def stored():
     """A made-up report of fifteen plugins with every verdict. As proof that format 1 opens, it is frozen."""
-    return Path(__file__).with_name("format-1.json")
+    return Path(__file__).parents[1] / "formats/1/every-verdict.json"
 
 
 @pytest.fixture(scope="session")

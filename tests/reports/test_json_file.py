@@ -9,21 +9,6 @@ from dshrig.base.errors import InputError
 from dshrig.reports.json_file import read_any, write_json
 
 
-def holds(whole, part):
-    """Fields may be added to a format; none may be lost or changed."""
-    if isinstance(part, dict):
-        return all(key in whole and holds(whole[key], value) for key, value in part.items())
-    if isinstance(part, list):
-        return len(whole) == len(part) and all(map(holds, whole, part))
-    return whole == part
-
-
-def test_a_stored_format_1_report_opens_whole(stored):
-    document = json.loads(stored.read_bytes())
-    assert (document["format"], len(document["plugins"])) == (1, 15)
-    assert holds(msgspec.to_builtins(read_any(stored)), document)
-
-
 def test_a_written_report_reads_back_uncut(saying, tmp_path):
     report = saying("缺\x00\x1b[31m\u202e\n" * 5000)
     write_json(report, tmp_path / "new" / "report.json")

@@ -126,13 +126,6 @@ def test_a_corrupt_record_is_set_aside_and_the_sweep_goes_on(rig, record, conten
     assert [path.name for path in rig.records()] == ["notes.json", "tree-0.corrupt"]
 
 
-@pytest.mark.parametrize("start", [b"", b"\xef\xbb\xbf"])
-def test_a_stored_format_1_record_opens(rig, start):
-    store(rig, start + Path(__file__).with_name("record-format-1.json").read_bytes())
-    [outcome] = reclaim(rig.state)
-    assert (outcome.result, outcome.detail) == ("foreign", "written on workstation")
-
-
 def test_a_missing_folder_is_empty_and_a_file_is_refused(rig):
     assert results(rig) == []
     with pytest.raises(InputError):
