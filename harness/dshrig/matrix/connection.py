@@ -96,7 +96,7 @@ class Heartbeat:
     def paused(self) -> Iterator[None]:
         with self._sending:
             yield
-            # Even a short message is written in parts while the send buffer is full. An answer shows it empty.
+            # A full send buffer splits even a short message. An answer shows that it has emptied.
             with suppress(OSError, EOFError):
                 self._signs.send(_ANSWER_ME)
                 self._signs.receive()
