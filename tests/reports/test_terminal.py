@@ -6,16 +6,18 @@ from msgspec.structs import replace
 from rich.cells import cell_len
 from rich.console import Console
 
-from dshrig.reports.model import HostSummary
+from dshrig.reports.matrix import Matrix
+from dshrig.reports.matrix_terminal import show_matrix
+from dshrig.reports.model import Finding, HostSummary, PluginResult
 from dshrig.reports.terminal import show_report
 from dshrig.reports.wording import conclusion
 
 
-def shown(report, encoding="utf-8", width=80, terminal=False):
+def shown(report, encoding="utf-8", width=80, terminal=False, verbose=False):
     stream = io.TextIOWrapper(io.BytesIO(), encoding=encoding, newline="")
     colours = "standard" if terminal else None
     console = Console(file=stream, width=width, color_system=colours, legacy_windows=False, _environ={})
-    show_report(report, console)
+    (show_matrix if isinstance(report, Matrix) else show_report)(report, console, verbose=verbose)
     return stream.buffer.getvalue().decode(encoding)
 
 
@@ -32,6 +34,54 @@ def test_check_on_a_host_that_could_not_be_had(report, snapshot):
     checks = [replace(check, ran=False, reason="The host did not boot.") for check in report.checks]
     changes = {"command": "check", "baseline": None, "target": "latest", "isolation": [], "trials": 0}
     assert shown(only(report, "unknown", hosts=[host], checks=checks, **changes)) == snapshot
+
+
+def test_a_matrix(grid, snapshot):
+    assert shown(grid(3)) == snapshot
+
+
+def test_one_cause_is_explained_once_and_keeps_all_its_places(report):
+    def plugin(name, *lines):
+        finding = Finding(rule="rule", severity="error", message="Gone.", file=f"{name}.js", advice="Move.")
+        findings = [replace(finding, line=line) for line in lines] + [
+            replace(finding, message=f"Only {name}.")
+        ]
+        return PluginResult(name=name, version="1", verdict="regressed", findings=findings)
+
+    output = shown(replace(report, plugins=[plugin("a", 1, 2), plugin("b", 3)]))
+    assert "  error rule  a.js:1\n  error rule  a.js:2\n        Gone.\n" in output
+    assert "  error rule  b.js:3\n        The same as for a, above.\n" in output
+    assert [output.count(text) for text in ("Gone.", "Only a.", "Only b.")] == [1, 1, 1]
+
+
+@pytest.mark.parametrize("is_matrix", [False, True])
+def test_verbose_adds_repairs_and_rules_and_nothing_unchecked_needs_it(report, grid, is_matrix):
+    host = HostSummary(role="target", requested="1", notes=["A repair."], problem="No boot.")
+    result = replace(grid(1) if is_matrix else report, hosts=[host], checks=report.checks, isolation=[])
+    brief, verbose = shown(result), shown(result, verbose=True)
+    for text in ("A repair.", "missing-export, apply-failed"):
+        assert (text in brief, text in verbose) == (False, True)
+    for text in ("No boot.", "client-boot: No browser", "None was in force."):
+        assert text in brief
+
+
+def test_a_doubt_shows_whatever_the_verdict(report):
+    plugin = PluginResult(name="a", version="1", verdict="regressed", doubt="No turn ran.")
+    assert "Not fully checked: No turn ran." in shown(replace(report, plugins=[plugin]))
+
+
+@pytest.mark.parametrize(
+    ("verdict", "admitted", "ending"),
+    [
+        ("pass", None, "You can move to 0.1.2-rc.1"),
+        ("refused", True, "Admit 0.1.2-rc.1"),
+        ("refused", False, "Update these"),
+        ("unknown", None, "Stay on 0.1.0-rc.8"),
+    ],
+)
+def test_it_ends_with_what_to_do(report, verdict, admitted, ending):
+    plugin = PluginResult(name="a", version="1", verdict=verdict, works_if_admitted=admitted)
+    assert ending in shown(replace(report, plugins=[plugin])).partition("\nWhat to do\n")[2]
 
 
 def test_colour_is_all_that_a_terminal_adds(report):

@@ -27,6 +27,9 @@ MarkdownFile = Annotated[
     Path | None, typer.Option("--markdown", metavar="FILE", help="Also write Markdown, as for a job summary.")
 ]
 Annotations = Annotated[bool, typer.Option("--annotations", help="Also print GitHub annotations.")]
+Verbose = Annotated[
+    bool, typer.Option("--verbose", help="Also print the rules that ran, and the hosts' own repairs.")
+]
 AllowScripts = Annotated[
     list[str] | None,
     typer.Option("--allow-scripts", metavar="PACKAGE", help="Let its install scripts run. Repeatable."),

@@ -21,6 +21,7 @@ class Outputs:
     html_file: options.HtmlFile = None
     markdown_file: options.MarkdownFile = None
     annotations: options.Annotations = False
+    verbose: options.Verbose = False
 
     @property
     def files(self) -> list[Path]:

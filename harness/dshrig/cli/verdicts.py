@@ -24,9 +24,9 @@ from dshrig.reports.terminal import show_report
 def conclude(result: Report | Matrix, outputs: Outputs) -> NoReturn:
     def show(result: Report | Matrix, console: Console) -> None:
         if isinstance(result, Report):
-            show_report(result, console)
+            show_report(result, console, verbose=outputs.verbose)
         else:
-            show_matrix(result, console)
+            show_matrix(result, console, verbose=outputs.verbose)
         if outputs.annotations:
             show_annotations(result, console)
 

@@ -4,33 +4,35 @@ from itertools import groupby
 
 from rich.console import Console
 
-from dshrig.reports import wording
+from dshrig.reports import next_steps, wording
 from dshrig.reports.matrix import Cell, Matrix, Support
 from dshrig.reports.page import Page
-from dshrig.reports.terminal import EXIT_STYLES, VERDICT_STYLES, padded, show_finding, show_not_run
+from dshrig.reports.terminal import (
+    VERDICT_STYLES,
+    FindingPrinter,
+    padded,
+    show_coverage,
+    show_ending,
+    show_host_caveats,
+)
 
 
-def show_matrix(matrix: Matrix, console: Console) -> None:
+def show_matrix(matrix: Matrix, console: Console, *, verbose: bool = False) -> None:
     page = Page(console)
+    findings = FindingPrinter(page)
     page.paragraph(padded("Hosts"), ", ".join(matrix.host_names), lead_style="bold")
     for plugin in matrix.plugins:
         if cells := [cell for cell in matrix.cells if cell.plugin == plugin.name]:
             page.line()
             page.line((plugin.name, "bold"), (f" {plugin.version}".rstrip(), ""))
             for _, alike in groupby(cells, _likeness):
-                _show_cells(page, list(alike))
+                _show_cells(page, findings, list(alike))
             _show_support(page, plugin)
     page.line()
     for name, host in zip(matrix.host_names, matrix.hosts, strict=True):
-        for note in filter(None, (host.problem, wording.mixed_versions(host), *host.notes)):
-            page.paragraph(padded("Host"), f"{name}: {note}", lead_style="bold")
-    for note in matrix.notes:
-        page.paragraph(padded("Note"), note, lead_style="bold")
-    show_not_run(page, matrix.checks)
-    if matrix.isolation:
-        page.paragraph(padded("Isolation"), "; ".join(matrix.isolation), lead_style="bold")
-    page.line()
-    page.paragraph("", conclusion(matrix), EXIT_STYLES[matrix.exit_code])
+        show_host_caveats(page, "Host", f"{name}: ", host, verbose=verbose)
+    show_coverage(page, matrix, verbose=verbose)
+    show_ending(page, conclusion(matrix), matrix.exit_code, next_steps.for_matrix(matrix))
 
 
 def conclusion(matrix: Matrix) -> str:
@@ -44,14 +46,13 @@ def _likeness(cell: Cell) -> object:
     return cell.verdict, cell.reason, [found.message.replace(cell.host, "") for found in cell.findings]
 
 
-def _show_cells(page: Page, cells: list[Cell]) -> None:
+def _show_cells(page: Page, findings: FindingPrinter, cells: list[Cell]) -> None:
     first = cells[0]
     hosts = ", ".join(cell.host for cell in cells)
     page.paragraph(f"  {padded(first.verdict.upper())}", hosts, lead_style=VERDICT_STYLES[first.verdict])
     if first.reason:
         page.paragraph(" " * 8, first.reason)
-    for finding in wording.errors_first(first.findings):
-        show_finding(page, finding)
+    findings.show(f"{first.plugin} on {first.host}", first.findings)
 
 
 def _show_support(page: Page, plugin: Support) -> None:

@@ -1,9 +1,12 @@
 """The report for a person. Its own characters are ASCII, which every console can show."""
 
+from collections.abc import Hashable
+
 from rich.console import Console
 
-from dshrig.reports import wording
-from dshrig.reports.model import Check, Finding, HostSummary, PluginResult, Report, Verdict
+from dshrig.reports import next_steps, wording
+from dshrig.reports.matrix import Matrix
+from dshrig.reports.model import Finding, HostSummary, PluginResult, Report, Verdict
 from dshrig.reports.page import Page
 
 VERDICT_STYLES: dict[Verdict, str] = {
@@ -19,15 +22,38 @@ EXIT_STYLES = {0: "bold green", 1: "bold red", 3: "bold yellow"}
 _LABEL_WIDTH = 11
 
 
-def show_report(report: Report, console: Console) -> None:
+class FindingPrinter:
+    """Explains each cause once, below all its places in the first plugin that has it."""
+
+    def __init__(self, page: Page) -> None:
+        self._page = page
+        self._explained_under: dict[Hashable, str] = {}
+
+    def show(self, heading: str, findings: list[Finding]) -> None:
+        for cause, group in wording.by_cause(findings).items():
+            for finding in group:
+                self._page.line(
+                    (f"  {finding.severity:<6}", "red" if finding.severity == "error" else "yellow"),
+                    (wording.finding_label(finding), "cyan"),
+                )
+            if cause in self._explained_under:
+                self._page.paragraph(" " * 8, f"The same as for {self._explained_under[cause]}, above.")
+            else:
+                self._explained_under[cause] = heading
+                self._page.paragraph(" " * 8, group[0].message)
+                self._page.paragraph(" " * 8 + "Next: ", group[0].advice, lead_style="bold")
+
+
+def show_report(report: Report, console: Console, *, verbose: bool = False) -> None:
     page = Page(console)
     for host in report.hosts:
         page.paragraph(padded(_role(report, host)), wording.host_label(host), lead_style="bold")
     _show_plugins(page, report.plugins)
-    _show_caveats(page, report)
-    _show_coverage(page, report)
     page.line()
-    page.paragraph("", wording.conclusion(report), EXIT_STYLES[report.exit_code])
+    for host in report.hosts:
+        show_host_caveats(page, _role(report, host), "", host, verbose=verbose)
+    show_coverage(page, report, verbose=verbose)
+    show_ending(page, wording.conclusion(report), report.exit_code, next_steps.for_report(report))
 
 
 def padded(word: str) -> str:
@@ -39,9 +65,10 @@ def _role(report: Report, host: HostSummary) -> str:
 
 
 def _show_plugins(page: Page, plugins: list[PluginResult]) -> None:
+    findings = FindingPrinter(page)
     after_details = True
     for plugin in wording.worst_first(plugins):
-        has_details = bool(plugin.reason or plugin.findings)
+        has_details = bool(plugin.reason or plugin.doubt or plugin.findings)
         if has_details or after_details:
             page.line()
         after_details = has_details
@@ -53,46 +80,45 @@ def _show_plugins(page: Page, plugins: list[PluginResult]) -> None:
         )
         if plugin.reason:
             page.paragraph("  ", plugin.reason)
-        for finding in wording.errors_first(plugin.findings):
-            show_finding(page, finding)
+        if plugin.doubt and plugin.doubt not in (plugin.reason or ""):
+            page.paragraph("  Not fully checked: ", plugin.doubt, lead_style="bold yellow")
+        findings.show(plugin.name, plugin.findings)
         for path in wording.screenshots(plugin):
             page.line(("  Screenshot: ", "bold"), (path, ""))
 
 
-def show_finding(page: Page, finding: Finding) -> None:
-    page.line(
-        (f"  {finding.severity:<6}", "red" if finding.severity == "error" else "yellow"),
-        (wording.finding_label(finding), "cyan"),
-    )
-    page.paragraph(" " * 8, finding.message)
-    page.paragraph(" " * 8 + "Next: ", finding.advice, lead_style="bold")
+def show_host_caveats(page: Page, label: str, prefix: str, host: HostSummary, *, verbose: bool) -> None:
+    if host.problem:
+        text = f"{prefix}Nothing could be judged on it. {host.problem}"
+        page.paragraph(padded(label), text, "yellow", lead_style="bold")
+    repairs = host.notes
+    if repairs and not verbose:
+        repairs = [f"{wording.counted(len(repairs), 'note')} on its own faults and repairs (see --verbose)."]
+    for note in filter(None, (wording.mixed_versions(host), *repairs)):
+        page.paragraph(padded(label), prefix + note, lead_style="bold")
 
 
-def show_not_run(page: Page, checks: list[Check]) -> None:
-    for reason, rules in wording.rules_not_run(checks).items():
+def show_coverage(page: Page, result: Report | Matrix, *, verbose: bool) -> None:
+    for note in result.notes:
+        page.paragraph(padded("Note"), note, lead_style="bold")
+    ran = [check.rule for check in result.checks if check.ran]
+    listed = ", ".join(ran) if verbose else f"{wording.counted(len(ran), 'rule')} (see --verbose)"
+    page.paragraph(padded("Checked"), listed if ran else "Nothing.", lead_style="bold")
+    for reason, rules in wording.rules_not_run(result.checks).items():
         page.paragraph(padded("Not run"), f"{', '.join(rules)}: {reason}", lead_style="bold yellow")
-
-
-def _show_caveats(page: Page, report: Report) -> None:
-    caveats: list[tuple[str, str, str]] = []
-    for host in report.hosts:
-        role = _role(report, host)
-        if host.problem:
-            caveats.append((role, f"Nothing could be judged on it. {host.problem}", "yellow"))
-        caveats += [(role, note, "") for note in (wording.mixed_versions(host), *host.notes) if note]
-    caveats += [("Note", note, "") for note in report.notes]
-    if caveats:
-        page.line()
-    for label, text, style in caveats:
-        page.paragraph(padded(label), text, style, lead_style="bold")
-
-
-def _show_coverage(page: Page, report: Report) -> None:
-    page.line()
-    ran = ", ".join(check.rule for check in report.checks if check.ran)
-    page.paragraph(padded("Checked"), ran or "Nothing.", lead_style="bold")
-    show_not_run(page, report.checks)
-    if report.isolation:
-        page.paragraph(padded("Isolation"), "; ".join(report.isolation), lead_style="bold")
+    if result.isolation:
+        page.paragraph(padded("Isolation"), "; ".join(result.isolation), lead_style="bold")
     else:
         page.paragraph(padded("Isolation"), "None was in force.", "yellow", lead_style="bold")
+
+
+def show_ending(page: Page, conclusion: str, exit_code: int, steps: list[next_steps.Step]) -> None:
+    page.line()
+    page.paragraph("", conclusion, EXIT_STYLES[exit_code])
+    if steps:
+        page.line()
+        page.line(("What to do", "bold"))
+    for number, step in enumerate(steps, 1):
+        page.paragraph(f"  {number}. ", step.text)
+        for subject in step.subjects:
+            page.line((f"       {subject}", "cyan"))

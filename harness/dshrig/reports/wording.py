@@ -1,7 +1,7 @@
 """The phrases and orderings that every form of a report shares."""
 
 from collections import Counter
-from collections.abc import Iterable
+from collections.abc import Hashable, Iterable
 
 from dshrig.reports.model import Check, Finding, HostSummary, PluginResult, Report, Verdict
 
@@ -20,6 +20,18 @@ def worst_first(plugins: list[PluginResult]) -> list[PluginResult]:
 def errors_first(findings: list[Finding]) -> list[Finding]:
     """Within a severity, what is new on the target comes before what was there already."""
     return sorted(findings, key=lambda found: (found.severity != "error", [*_SEEN_ON].index(found.seen_on)))
+
+
+def cause_key(finding: Finding) -> Hashable:
+    """The same for findings that one explanation serves, in whichever place or plugin."""
+    return finding.rule, finding.message, finding.advice
+
+
+def by_cause(findings: list[Finding]) -> dict[Hashable, list[Finding]]:
+    groups: dict[Hashable, list[Finding]] = {}
+    for finding in errors_first(findings):
+        groups.setdefault(cause_key(finding), []).append(finding)
+    return groups
 
 
 def finding_label(finding: Finding) -> str:
