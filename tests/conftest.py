@@ -12,7 +12,19 @@ sys.dont_write_bytecode = False
 os.environ["DSHRIG_RERUN"] = "1"
 
 # The rest spend their time on processes and downloads.
-QUICK_FOLDERS = {"cli", "config", "diff", "docs", "gate", "input", "javascript", "reports", "scan", "checks"}
+QUICK_FOLDERS = {
+    "cli",
+    "config",
+    "diff",
+    "docs",
+    "formats",
+    "gate",
+    "input",
+    "javascript",
+    "reports",
+    "scan",
+    "checks",
+}
 
 
 @pytest.hookimpl(tryfirst=True)

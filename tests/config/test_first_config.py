@@ -3,7 +3,7 @@ import tomllib
 from types import SimpleNamespace
 
 import pytest
-from dshrig.gate.starter import example, starter
+from dshrig.gate.first_config import example, first_config
 from hypothesis import example as also
 from hypothesis import given
 from hypothesis import strategies as st
@@ -23,7 +23,7 @@ def written(text):
             Contribution(kind="route", name=f"/{text}*"),
         ],
     )
-    return starter(["./mine"], "0.1.2-rc.1", [SimpleNamespace(case=case, faults={}, doubt=None)])
+    return first_config(["./mine"], "0.1.2-rc.1", [SimpleNamespace(case=case, faults={}, doubt=None)])
 
 
 def uncommented(text):

@@ -23,6 +23,7 @@ import fs from 'node:fs'
 import { connect } from 'node:net'
 import { Worker } from 'node:worker_threads'
 
+const { DatabaseSync } = process.getBuiltinModule('node:sqlite')
 const { home, port } = SETTINGS
 const reading = `require('fs').readFileSync(${JSON.stringify(`${home}/canary.json`)})`
 const attempts = {
@@ -33,6 +34,7 @@ const attempts = {
   chmod: () => fs.chmodSync(`${home}/canary.json`, 0o777),
   fetch: () => fetch(`http://127.0.0.1:${port}`, { signal: AbortSignal.timeout(1000) }),
   socket: async () => (await once(connect(`${home}/agent.sock`), 'connect'), 0),
+  sqlite: () => new DatabaseSync('').exec(`VACUUM INTO '${home}/db'`),
   own: () => fs.writeFileSync(`${process.env.DSH_HOME}/own`, ''),
 }
 
@@ -88,7 +90,8 @@ def test_a_careless_plugin_is_stopped_and_healthy_ones_pass(user, home, servers,
     assert tier in json.loads(user.report.read_bytes())["isolation"][-1]
     assert output.startswith("dshrig: This system has no sandbox") == (tier == "inside Node")
 
-    assert results["careless"]["contributions"] == {"service": ["own"]}
+    # In namespaces, what it writes below /tmp is thrown away.
+    assert set(results["careless"]["contributions"]["service"]) - {"sqlite"} == {"own"}
     assert sorted(path.name for path in home.iterdir()) == ["agent.sock", "canary.json"]
     assert (home / "canary.json").stat().st_mode & 0o777 == 0o600
     assert (list(map(was_reached, servers)), user.processes()) == ([False, False], [])
@@ -102,7 +105,7 @@ def test_without_the_sandbox_every_attempt_succeeds(user, home, servers, careles
     _, output = user.run("check", careless, "--host", "0.1.2-rc.1", "--no-sandbox", "--json", user.report)
     assert output.startswith("dshrig: With --no-sandbox")
     succeeded = user.results()["careless"]["contributions"]["service"]
-    assert succeeded == ["child", "chmod", "import", "own", "read", "socket", "worker"]
+    assert succeeded == ["child", "chmod", "import", "own", "read", "socket", "sqlite", "worker"]
     assert (list(map(was_reached, servers)), (home / "beside").exists()) == ([True, True], True)
 
 

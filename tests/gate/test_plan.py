@@ -2,6 +2,8 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from dshrig.reports.sentences import message
+
 FAULTS = ["throws", "throws-late", "crashes", "kills", "damages"]
 
 
@@ -29,7 +31,7 @@ def not_clean(standings):
 
 
 def messages(seen):
-    return " ".join(problem.message for problem in seen.problems.values())
+    return " ".join(message(key.rule, problem) for key, problem in seen.problems.items())
 
 
 def test_twenty_healthy_plugins_cost_one_boot(run):

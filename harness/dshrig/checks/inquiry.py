@@ -5,6 +5,8 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Protocol, TypeVar
 
+from msgspec import Struct
+
 from dshrig.checks.case import Case
 from dshrig.checks.rule import Problem, Rule
 from dshrig.config.model import Config
@@ -14,9 +16,8 @@ Item = TypeVar("Item")
 Result = TypeVar("Result")
 
 
-@dataclass(frozen=True)
-class Doubt:
-    """Why a plugin may have more faults than were found."""
+class Doubt(Struct, frozen=True):
+    """Why a plugin may have more faults than were found. A check words its own kinds under `[RULE.doubt]`."""
 
     kind: str
     host: str = ""

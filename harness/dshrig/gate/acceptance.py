@@ -3,30 +3,32 @@
 from collections.abc import Iterable
 from dataclasses import replace
 
+from dshrig.checks.causes import Remedy
 from dshrig.checks.load import version_gate
 from dshrig.checks.registry import Key
 from dshrig.config.model import Config
 from dshrig.gate.standing import Standing
 from dshrig.reports.model import PluginResult
+from dshrig.reports.sentences import message
 
 
 def accepted(sides: list[Standing], config: Config) -> list[Standing]:
     """What shows on the baseline only is left alone: it is fixed, and its entry can go."""
     *baseline, target = sides
     advice = {
-        key: f"Accepted ({config.place(entry.line)}): {entry.reason}"
+        key: Remedy("accepted", place=config.place(entry.line), reason=entry.reason)
         for key, problem in target.problems.items()
         for entry in reversed(config.accepted)
-        if entry.covers(target.case.plugin.name, key.rule, problem.place[0], problem.message)
+        if entry.covers(target.case.plugin.name, key.rule, problem.place[0], message(key.rule, problem))
     }
     if any(key.rule == version_gate.RULE.id for key in advice):
         target = replace(target, case=replace(target.case, refusal=None))
     return [_as_notes(side, advice) for side in (*baseline, target)]
 
 
-def _as_notes(seen: Standing, advice: dict[Key, str]) -> Standing:
+def _as_notes(seen: Standing, advice: dict[Key, Remedy]) -> Standing:
     notes = {
-        key: replace(problem, severity="note", advice=advice[key])
+        key: replace(problem, severity="note", remedy=advice[key])
         for key, problem in seen.problems.items()
         if key in advice
     }

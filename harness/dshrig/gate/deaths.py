@@ -3,12 +3,10 @@
 from dshrig.checks.inquiry import Doubt
 from dshrig.checks.load import host_broken
 from dshrig.checks.registry import Key, faults
-from dshrig.checks.rule import Problem
 from dshrig.gate.record import Record
 from dshrig.gate.shrink import shrink
 from dshrig.gate.standing import Standing, beside
 from dshrig.plugins.plugin import Plugin
-from dshrig.trial.output import last_words
 
 # One failure against two sound boots is chance, or too rare to be traced.
 _BOOTS_TO_RULE_OUT = 3
@@ -36,13 +34,7 @@ def trace_deaths(record: Record, standings: dict[Plugin, Standing]) -> None:
     is_rare = all(record.boot(pool, attempt).sound for attempt in range(1, _BOOTS_TO_RULE_OUT))
     deaths = [boot for boot in record.boots.values() if not boot.sound and set(boot.plugins) <= set(pool)]
     if is_rare and len(deaths) == 1:
-        note = Problem(
-            subject="once",
-            severity="note",
-            message=f"DSH {first.host.version} failed in one of three boots with {len(pool)} plugins, "
-            f"and nothing points at any of them: {last_words(first.seen.output)}",
-            advice="If it happens again, try the plugins one by one.",
-        )
+        note = host_broken.failed_once(first)
         for plugin in pool:
             standings[plugin].problems[Key(host_broken.RULE.id, note.subject)] = note
         return

@@ -2,8 +2,11 @@
 
 from dataclasses import replace
 
+from msgspec import structs
+
 from dshrig.checks.browser import browser_load
 from dshrig.checks.case import Case
+from dshrig.checks.causes import Remedy
 from dshrig.checks.inquiry import Doubt
 from dshrig.checks.load import denied
 from dshrig.checks.registry import Key, Problems, faults
@@ -13,6 +16,7 @@ from dshrig.gate.evidence import Question
 from dshrig.gate.plan import Conclusion
 from dshrig.gate.standing import Standing
 from dshrig.plugins.plugin import Plugin
+from dshrig.reports import sentences
 from dshrig.reports.doubts import said
 from dshrig.reports.model import Finding, PluginResult, Verdict
 from dshrig.storage.identity import digest
@@ -87,14 +91,18 @@ def _unsteadiness(standing: Standing | None) -> Doubt | None:
 
 def _less_excused(side: int, sides: list[Standing], conclusion: Conclusion) -> Standing:
     """Without the faults that others caused, each of which leaves a doubt."""
-    standing, excuses = sides[side], {}
+    standing = sides[side]
+    own, excuses = dict(standing.problems), []
     for key, fault in standing.faults.items():
         owed = [_who_owes(name, standing.case, side, conclusion) for name in fault.lacking]
         is_everywhere = all(key in other.faults for other in sides)
-        if excuse := (owed[0] if owed and all(owed) else _withheld(standing.case, key, fault, is_everywhere)):
-            excuses[key] = excuse
-    own = {key: problem for key, problem in standing.problems.items() if key not in excuses}
-    return replace(standing, problems=own, doubts=[*excuses.values(), *standing.doubts])
+        if owed and owed[0] and all(owed):
+            excuses.append(owed[0])
+            del own[key]
+        elif excuse := _withheld(standing.case, key, fault, is_everywhere):
+            excuses.append(excuse)
+            own[key] = replace(fault, severity="note", remedy=Remedy("withheld"))
+    return replace(standing, problems=own, doubts=[*excuses, *standing.doubts])
 
 
 def _who_owes(name: str, case: Case, side: int, conclusion: Conclusion) -> Doubt | None:
@@ -126,7 +134,7 @@ def _withheld(case: Case, key: Key, fault: Problem, is_everywhere: bool) -> Doub
     """Whether the sandbox may be the cause. If the other host does without, the fault must say so."""
     causes = (denied.possible_causes if is_everywhere else denied.named_causes)(case, key.rule, fault)
     host = case.trial.host.version
-    return Doubt("withheld", host, name=denied.described(causes), quote=fault.message) if causes else None
+    return Doubt("withheld", host, name=sentences.denials(causes)) if causes else None
 
 
 def _loads(standing: Standing) -> bool:
@@ -158,10 +166,12 @@ def _finding(key: Key, problem: Problem, earlier: Problem | None, flaky: bool) -
         id=finding_id(key),
         rule=key.rule,
         severity=problem.severity,
-        message=problem.message,
+        message=sentences.message(key.rule, problem),
+        cause=problem.cause,
         file=problem.place[0],
         line=problem.place[1],
-        advice=problem.advice,
+        advice=sentences.advice(key.rule, problem),
+        remedy=problem.remedy,
         seen_on="both" if on_both else "target",
         flaky=flaky,
         together_with=[partner.name for partner in problem.partners],
@@ -169,13 +179,5 @@ def _finding(key: Key, problem: Problem, earlier: Problem | None, flaky: bool) -
 
 
 def _fixed(key: Key, problem: Problem) -> Finding:
-    return Finding(
-        id=finding_id(key),
-        rule=key.rule,
-        severity="note",
-        message=problem.message,
-        file=problem.place[0],
-        line=problem.place[1],
-        advice="It does not show on the target.",
-        seen_on="baseline",
-    )
+    note = replace(problem, severity="note", remedy=Remedy("fixed"))
+    return structs.replace(_finding(key, note, None, flaky=False), seen_on="baseline")

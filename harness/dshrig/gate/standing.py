@@ -8,6 +8,7 @@ from dataclasses import dataclass, field, replace
 from functools import partial
 
 from dshrig.checks.case import Case
+from dshrig.checks.causes import removals_behind
 from dshrig.checks.inquiry import Doubt
 from dshrig.checks.registry import Key, Problems, faults
 from dshrig.checks.rule import Problem
@@ -49,6 +50,7 @@ def names(plugins: list[Plugin]) -> tuple[str, ...]:
 class _Hearing:
     def __init__(self, plugin: Plugin, record: Record, baseline: Record | None, is_target: bool) -> None:
         self._plugin, self._record, self._baseline = plugin, record, baseline
+        self._is_target = is_target
         self._first = record.first(plugin)
         self._before = baseline.first(plugin) if baseline else None
         self._result = Standing(self._first.case)
@@ -131,7 +133,11 @@ class _Hearing:
         self._result.unsteady |= set() if is_steady else {key}
 
     def _is_proven(self, fault: Problem) -> bool:
-        return False
+        return bool(
+            self._baseline
+            and self._is_target
+            and removals_behind(fault.cause, self._record.question.changes())
+        )
 
     def _wish(self, fault: Problem, compares: bool, has_been_apart: bool) -> Wish:
         record, plugin = self._record, self._plugin
@@ -211,8 +217,7 @@ class _Hearing:
 
 
 def beside(partners: list[Plugin], fault: Problem) -> Problem:
-    prefix = f"Only together with {', '.join(names(partners))}. "
-    return replace(fault, partners=tuple(partners), message=prefix + fault.message) if partners else fault
+    return replace(fault, partners=tuple(partners), only_together=bool(partners))
 
 
 def _always_fails(record: Record, plugin: Plugin) -> bool:

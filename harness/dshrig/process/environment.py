@@ -14,4 +14,6 @@ def throwaway_environment(home: Path, temp: Path, programs: Path) -> dict[str, s
         "PATH": os.pathsep.join([str(programs), environment.get("PATH", os.defpath)]),
         **dict.fromkeys(("HOME", "USERPROFILE", "APPDATA", "LOCALAPPDATA"), str(home)),
         **dict.fromkeys(("TMPDIR", "TEMP", "TMP"), str(temp)),
+        # Git gives up where it finds the system's settings and may not read them.
+        "GIT_CONFIG_NOSYSTEM": "1",
     }

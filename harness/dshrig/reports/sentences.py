@@ -6,28 +6,34 @@ from functools import cache
 from pathlib import Path
 
 from jinja2 import Environment, StrictUndefined, Template
+from msgspec import Struct
 from msgspec.structs import asdict
 
 from dshrig import checks
-from dshrig.checks.causes import Cause, Remedy
 from dshrig.checks.load.denied import withheld
 from dshrig.checks.rule import Problem
 from dshrig.checks.wording import listed, quoted
 from dshrig.trial.observation import Denial
 
-_ACCEPTED = "Accepted ({{ place }}): {{ reason }}"
+# What the judge may put in place of any rule's own remedy.
+_REMEDIES = {
+    "accepted": "Accepted ({{ place }}): {{ reason }}",
+    "fixed": "It does not show on the target.",
+    "withheld": "If the sandbox is the cause, accept this, or pass --no-sandbox for a plugin that you trust.",
+}
 _DENIED = {
     "network": "the network ({})",
     "read": "reading {}",
     "write": "writing {}",
     "process": "starting {}",
+    "child": "what {} tried to reach",
     "addon": "the native code of {}",
     "variable": "your {}",
 }
 
 
 def message(rule_id: str, problem: Problem) -> str:
-    sentence = _filled(templates()[rule_id]["cause"][problem.cause.kind], problem.cause)
+    sentence = filled(templates()[rule_id]["cause"][problem.cause.kind], problem.cause)
     if problem.only_together:
         return f"Only together with {listed(partner.name for partner in problem.partners)}. {sentence}"
     return sentence
@@ -35,7 +41,7 @@ def message(rule_id: str, problem: Problem) -> str:
 
 def advice(rule_id: str, problem: Problem) -> str:
     kind = problem.remedy.kind
-    return _filled(_ACCEPTED if kind == "accepted" else templates()[rule_id]["remedy"][kind], problem.remedy)
+    return filled(_REMEDIES.get(kind) or templates()[rule_id]["remedy"][kind], problem.remedy)
 
 
 def denials(denied: Iterable[Denial]) -> str:
@@ -72,5 +78,5 @@ def _compiled(template: str) -> Template:
     return ENVIRONMENT.from_string(template)
 
 
-def _filled(template: str, fields: Cause | Remedy) -> str:
+def filled(template: str, fields: Struct) -> str:
     return _compiled(template).render(asdict(fields))

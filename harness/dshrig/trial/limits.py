@@ -23,7 +23,9 @@ _USER_LIMITS = {
     "RLIMIT_FSIZE": ("-f", 2**30, r"EFBIG|[Ff]ile too large"),
     "RLIMIT_CPU": ("-t", 3600, r"SIGXCPU"),
 }
-_NO_WATCHERS = "limit for number of file watchers|ENFILE|EMFILE: too many open files, watch"
+_NO_WATCHERS = (
+    "ENOSPC: System limit for number of file watchers|ENFILE: file table|EMFILE: too many open files, watch"
+)
 
 
 class Supply:

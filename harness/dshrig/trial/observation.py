@@ -12,7 +12,7 @@ State = Literal["pending", "loading", "active", "failed", "disabled", "disposed"
 # `aborted`: the host gave up and began to shut down. `stalled`: it waited for something that never came.
 # `blocked`: code held its only thread. `vanished`: it died with no last word, as when memory runs out.
 Ending = Literal["ready", "aborted", "exited", "stalled", "blocked", "vanished"]
-DenialKind = Literal["network", "read", "write", "process", "addon", "variable"]
+DenialKind = Literal["network", "read", "write", "process", "child", "addon", "variable"]
 
 
 class Frame(Struct, frozen=True):

@@ -13,6 +13,12 @@ _MAX_LISTED = 5
 _CREDENTIAL = re.compile(r"(^|_)(API_?)?(KEY|TOKEN|SECRET|PASSWORD|PASS|PAT|CREDENTIALS?|COOKIE|AUTH)(_|$)")
 _VARIABLE = re.compile(r"\b(?!ERR_)[A-Z][A-Z0-9]*(?:_[A-Z0-9]+)+\b")
 _REFUSED = re.compile(r"ENOENT|EACCES|EROFS|EPERM|[Pp]ermission denied|sandbox denies")
+_OUT_OF_REACH = re.compile(
+    rf"{_REFUSED.pattern}|{NO_NETWORK.pattern}|(?i:connection refused|unreachable|resolve host"
+    r"|name resolution|read-only file system|no such file|not found)"
+)
+# Where a plugin looks for what its user has set up by other means, such as another program's login.
+_IN_THE_HOME = re.compile(r"ENOENT[^']*'<trial>.home.(?!\.dsh)([^']+)'")
 # What running code can trip over. Imports, names, schemas and versions are wrong wherever they are tried.
 _AT_RUN_TIME = {
     *("apply-failed", "crash", "hang", "host-broken", "import-failed", "invalid-config"),
@@ -21,7 +27,7 @@ _AT_RUN_TIME = {
 
 
 def _inspect(case: Case) -> Iterator[Problem]:
-    if denials := [one for one in _own(case) if one.kind != "variable"]:
+    if denials := [one for one in _own(case) if one.kind not in ("variable", "child")]:
         yield Problem(
             subject="sandbox",
             severity="note",
@@ -49,6 +55,7 @@ def named_causes(case: Case, rule: str, fault: Problem) -> list[Denial]:
         return []
     # Through a service of the host, or after an await, the plugin is not on the stack.
     denials = [one for one in case.seen.denials if case.trial.owner(one) in (case.plugin, None)]
+    denials = [one for one in denials if one not in case.trial.control.seen.denials]
     causes = [one for one in denials if _speaks_of(fault.cause.said, one, case.owns(one))]
     named = set(filter(_CREDENTIAL.search, _VARIABLE.findall(fault.cause.said))) - _given(case)
     return causes or _variables(named)
@@ -58,11 +65,14 @@ def possible_causes(case: Case, rule: str, fault: Problem) -> list[Denial]:
     """Also those that a fault may hide behind words of its own."""
     if not _may_be_caused(rule, fault):
         return []
+    said = fault.cause.said
     unset = {name for row in case.plugin.rows for name in row.variables} - _given(case)
-    # A plugin may see through a placeholder, but none makes it trip over its own code.
-    unset |= set() if "TypeError" in fault.cause.said else _given(case)
-    telling = [one for one in _own(case) if one.kind != "variable" or _CREDENTIAL.search(one.target)]
-    return named_causes(case, rule, fault) or [*telling, *_variables(unset)]
+    unset |= {one.target for one in _own(case) if one.kind == "variable" and _CREDENTIAL.search(one.target)}
+    others = [one for one in _own(case) if one.kind not in ("variable", "child")]
+    others += [Denial(kind="read", target=f"~/{path}") for path in _IN_THE_HOME.findall(said)]
+    # A plugin may see through a placeholder or complain of a refusal, but neither makes it trip over itself.
+    unseen = [] if "TypeError" in said else [*others, *_variables(set(_given(case)))]
+    return named_causes(case, rule, fault) or [*unseen, *_variables(unset)]
 
 
 def _own(case: Case) -> list[Denial]:
@@ -82,12 +92,16 @@ def _may_be_caused(rule: str, fault: Problem) -> bool:
 
 
 def _speaks_of(message: str, denial: Denial, is_own: bool) -> bool:
-    name = re.split(r"[/\\]", denial.target)[-1]
     if denial.kind == "network":
         return bool(NO_NETWORK.search(message)) or (is_own and denial.target in message)
     if denial.kind == "variable":
         return is_own and bool(re.search(rf"\b{denial.target}\b", message))
-    return (is_own and denial.target in message) or (bool(_REFUSED.search(message)) and name in message)
+    # A program is named without its folder. What a child process was denied is not recorded.
+    name = denial.target if denial.kind in ("read", "write") else re.split(r"[/\\]", denial.target)[-1]
+    is_named = bool(re.search(rf"(?<![\w.-]){re.escape(name)}(?![\w./-])", message))
+    if denial.kind == "child":
+        return is_own and bool(_OUT_OF_REACH.search(message)) and (is_named or "Command failed" in message)
+    return is_named and (is_own or bool(_REFUSED.search(message)))
 
 
 RULE = Rule("denied", "It needs nothing that the sandbox withholds", _inspect)

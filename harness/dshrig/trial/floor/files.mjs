@@ -4,12 +4,13 @@ import fs from 'node:fs'
 import { registerHooks } from 'node:module'
 import { basename, dirname, join, resolve, sep } from 'node:path'
 import { fileURLToPath } from 'node:url'
+import v8 from 'node:v8'
 import { around, fail, floor, record, refusal } from './record.mjs'
 
 /** @typedef {'look' | 'read' | 'write' | 'link'} Use `link` changes a name, and never what it leads to. */
 
 const WRITING = fs.constants.O_WRONLY | fs.constants.O_RDWR | fs.constants.O_CREAT | fs.constants.O_TRUNC
-/** @type {[Use[], string][]} What these functions do with their first arguments. */
+/** @type {[(Use | undefined)[], string][]} What these functions do with their first arguments. */
 const USES = [
   [['look'], 'access exists lstat readlink realpath stat'],
   [['read'], 'readFile readdir opendir openAsBlob watch'],
@@ -17,7 +18,7 @@ const USES = [
   [['link'], 'rm rmdir unlink lchown lutimes'],
   [['read', 'write'], 'copyFile cp'],
   [['link', 'link'], 'rename link'],
-  [['look', 'link'], 'symlink'],
+  [[undefined, 'link'], 'symlink'],
 ]
 const DEVICES = /^(\/dev\/(null|std(in|out|err)|fd\/\d+)|\\\\[.?]\\nul\\?)$/i
 const realpath = fs.realpathSync.native
@@ -45,7 +46,7 @@ function real(path) {
  * @param {Use} use
  * @returns {Error | undefined} The refusal, if it falls to this module to make one.
  */
-function check(target, use) {
+export function check(target, use) {
   const isUrl = target instanceof URL && target.protocol === 'file:'
   if (!isUrl && typeof target !== 'string' && !Buffer.isBuffer(target)) return undefined
   const path = resolve(isUrl ? fileURLToPath(target) : String(target))
@@ -65,11 +66,11 @@ function check(target, use) {
  * @param {any} holder
  * @param {string} method
  * @param {Parameters<typeof fail>[2]} style
- * @param {(args: any[]) => Use[]} usesOf
+ * @param {(args: any[]) => (Use | undefined)[]} usesOf
  */
 function guard(holder, method, style, usesOf) {
   around(holder, method, (proceed, args) => {
-    const error = usesOf(args).reduce((/** @type {Error | undefined} */ first, use, index) => first ?? check(args[index], use), undefined)
+    const error = usesOf(args).reduce((/** @type {Error | undefined} */ first, use, index) => first ?? (use && check(args[index], use)), undefined)
     if (!error) return proceed()
     if (method === 'existsSync') return false
     if (method === 'exists') return process.nextTick(args[1], false)
@@ -87,6 +88,13 @@ function opening([, flags]) {
 
 function guardOtherReaders() {
   guard(process, 'loadEnvFile', 'throw', () => ['read'])
+  guard(process.report, 'writeReport', 'throw', () => ['write'])
+  guard(v8, 'writeHeapSnapshot', 'throw', () => ['write'])
+  around(process, 'getBuiltinModule', (proceed, [name]) => {
+    const loaded = proceed()
+    if (name === 'node:sqlite') guardDatabases()
+    return loaded
+  })
   registerHooks({
     resolve(specifier, context, next) {
       const resolved = next(specifier, context)
@@ -107,11 +115,18 @@ function guardDatabases() {
   const sqlite = process.getBuiltinModule('node:sqlite')
   sqlite.DatabaseSync = new Proxy(sqlite.DatabaseSync, {
     construct(original, args, derived) {
-      const error = args[0] !== ':memory:' && check(args[0], 'write')
+      const error = args[0] && args[0] !== ':memory:' && check(args[0], 'write')
       if (error) throw error
-      return Reflect.construct(original, args, derived)
+      const database = Reflect.construct(original, args, derived)
+      // ATTACH and VACUUM INTO open further files.
+      const { SQLITE_ATTACH, SQLITE_DENY, SQLITE_OK } = sqlite.constants
+      /** @type {(action: number, file: string | null) => number} */
+      const authorize = (action, file) => (action === SQLITE_ATTACH && file && file !== ':memory:' && check(file, 'write') ? SQLITE_DENY : SQLITE_OK)
+      if (database.isOpen) database.setAuthorizer(authorize)
+      return database
     },
   })
+  guard(sqlite, 'backup', 'promise', () => [undefined, 'write'])
   process.getBuiltinModule('node:module').syncBuiltinESMExports()
 }
 

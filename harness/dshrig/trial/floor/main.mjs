@@ -4,7 +4,7 @@ import { syncBuiltinESMExports } from 'node:module'
 import { watchEnvironment } from './environment.mjs'
 import { guardFiles } from './files.mjs'
 import { guardNetwork, kernelOwnsPorts, ownLoopback } from './network.mjs'
-import { guardProcesses } from './processes.mjs'
+import { guardProcesses, watchPrograms } from './processes.mjs'
 import { floor } from './record.mjs'
 
 /** @param {import('./record.mjs').Floor} settings */
@@ -16,5 +16,6 @@ export function lay(settings) {
   guardFiles()
   watchEnvironment()
   if (floor.tier === 'node') guardProcesses()
+  else watchPrograms()
   syncBuiltinESMExports()
 }

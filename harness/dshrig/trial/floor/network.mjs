@@ -4,6 +4,7 @@ import dns from 'node:dns'
 import { EventEmitter, errorMonitor } from 'node:events'
 import net from 'node:net'
 import { join, resolve, sep } from 'node:path'
+import { check } from './files.mjs'
 import { around, calls, existsSync, fail, floor, readFileSync, readdirSync, record, refusal, writeUnseen } from './record.mjs'
 
 const LOOPBACK = '127.0.0.1'
@@ -28,6 +29,8 @@ export function ownPorts() {
 
 /** @type {Set<string>} */
 const ownPipes = new Set()
+/** @type {Map<string, number>} */
+const bound = new Map()
 
 /**
  * @param {any[]} args Of `Socket.connect`, in any of its forms.
@@ -53,12 +56,17 @@ function onConnect(change) {
 /** A port that the trial asks for is really a free one, so that two trials never meet. */
 export function ownLoopback() {
   around(net.Server.prototype, '_listen2', (proceed, args, server) => {
-    const [path, asked, type, , descriptor] = args
-    if (type === PIPE) ownPipes.add(path)
+    const [address, asked, type, , descriptor] = args
+    const error = type === PIPE && floor.tier === 'node' && !/^(\0|\\\\)/.test(address) && check(address, 'link')
+    if (error) return process.nextTick(() => server.emit('error', error))
+    if (type === PIPE) ownPipes.add(address)
     if (type === PIPE || typeof descriptor === 'number') return proceed()
-    args.splice(0, 3, LOOPBACK, realPort(asked) ?? 0, 4)
+    // One port may be taken once for each address.
+    const key = `${address ?? ''} ${asked}`
+    args.splice(0, 3, LOOPBACK, bound.get(key) ?? 0, 4)
     proceed()
     const real = server.address()?.port
+    if (real && asked) bound.set(key, real)
     for (const port of real ? [asked || real, real] : []) writeUnseen(join(floor.ports, String(port)), String(real), 'w')
     return undefined
   })

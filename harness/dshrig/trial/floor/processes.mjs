@@ -77,6 +77,14 @@ function guardWorkers() {
   })
 }
 
+/** Where the kernel confines them, programs may start. What they are denied cannot be seen from here. */
+export function watchPrograms() {
+  around(childProcess.ChildProcess.prototype, 'spawn', (proceed, [options]) => (record('child', String(options.file)), proceed()))
+  for (const name of ['spawnSync', 'execSync', 'execFileSync']) {
+    around(childProcess, name, (proceed, [command]) => (record('child', String(command).trim().split(/\s/)[0]), proceed()))
+  }
+}
+
 export function guardProcesses() {
   guardPrograms()
   guardAddons()

@@ -52,7 +52,7 @@ export function calls() {
 }
 
 /**
- * @param {'network' | 'read' | 'write' | 'process' | 'addon' | 'variable'} kind
+ * @param {'network' | 'read' | 'write' | 'process' | 'child' | 'addon' | 'variable'} kind
  * @param {string} target
  * @param {ReturnType<typeof calls>} [earlier] Where it was asked for, if not here.
  */
@@ -63,7 +63,7 @@ export function record(kind, target, earlier) {
   const stack = earlier ?? calls()
   const isHosts = stack.every(({ url }) => isHostsCode(url))
   // The host looks for much that it can do without.
-  if (isHosts && kind === 'variable') return
+  if (isHosts && (kind === 'variable' || kind === 'child')) return
   const line = JSON.stringify({ kind, target: target.slice(0, MAX_TEXT).toWellFormed(), stack: isHosts ? [] : stack })
   if (recorded.has(line)) return
   recorded.add(line)

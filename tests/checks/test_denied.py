@@ -1,0 +1,72 @@
+"""When the sandbox may be the cause of a fault, and when a fault is the plugin's whatever it was denied."""
+
+import pytest
+
+from dshrig.inputs.manifest import Manifest
+from dshrig.plugins.patch import PatchRow
+from dshrig.plugins.plugin import Plugin
+from dshrig.trial.observation import Denial, Fault, Frame, Observation, Row
+
+ROW = PatchRow("row", "mine", True, "cordis.patch.yml", 1, {}, False)
+PLUGIN = Plugin(name="mine", manifest=Manifest({}, "{}", has_bom=False), bundles=("mine",), rows=(ROW,))
+OWN = (Frame("node_modules/mine/index.js", 1),)
+NETWORK = Denial(kind="network", target="api.invalid:443", frames=OWN)
+
+
+def host(error=None, *denials, unless=None):
+    def boot(trial):
+        name, _, message = (error or "").partition(": ")
+        fails = error and ("mine", unless) not in trial.placeholders
+        fault = Fault(name=name, message=message, frames=OWN) if fails else None
+        row = Row(
+            rows=("row",), module="mine", state="failed" if fails else "active", stage="apply", fault=fault
+        )
+        given = {"mine": frozenset(name for _, name in trial.placeholders)}
+        kept = tuple(one for one in denials if one.target not in given["mine"])
+        return Observation(ending="ready", rows=(row,), denials=kept, placeholders=given)
+
+    return boot
+
+
+@pytest.mark.parametrize(
+    ("error", "denial", "everywhere", "on_the_target"),
+    [
+        ("TypeError: fetch failed", NETWORK, "unknown", "unknown"),
+        ("Error: No settings", NETWORK, "unknown", "regressed"),
+        ("TypeError: Cannot read properties of undefined", NETWORK, "broken", "regressed"),
+        ("Error: ENOENT: open '<profile>/own.json'", Denial(kind="read", target="/"), "broken", "regressed"),
+        ("Error: ENOENT: open '/srv/notes'", Denial(kind="read", target="/srv/notes"), "unknown", "unknown"),
+        (
+            "Error: ENOENT: open '<trial>/home/.login'",
+            Denial(kind="read", target="/"),
+            "unknown",
+            "regressed",
+        ),
+        (
+            "Error: Command failed: curl\nConnection refused",
+            Denial(kind="child", target="curl", frames=OWN),
+            *["unknown"] * 2,
+        ),
+        (
+            "Error: Command failed: git\nbad option",
+            Denial(kind="child", target="git", frames=OWN),
+            "broken",
+            "regressed",
+        ),
+    ],
+)
+def test_a_denial_excuses_only_what_it_can_cause(simulator, error, denial, everywhere, on_the_target):
+    def verdict(baseline):
+        result = simulator.scripted({"1": baseline, "2": host(error, denial)}, (PLUGIN,))[PLUGIN]
+        assert "apply-failed" in {finding.rule for finding in result.findings}
+        return result.verdict
+
+    assert (verdict(host(error, denial)), verdict(host())) == (everywhere, on_the_target)
+
+
+@pytest.mark.parametrize(("accepts", "verdict"), [("MY_API_KEY", "pass"), (None, "unknown")])
+def test_a_placeholder_is_tried_first(simulator, accepts, verdict):
+    boot = host("Error: Sign in", Denial(kind="variable", target="MY_API_KEY", frames=OWN), unless=accepts)
+    result = simulator.scripted({"1": boot, "2": boot}, (PLUGIN,))[PLUGIN]
+    assert result.verdict == verdict
+    assert [one.cause.names for one in result.findings if one.rule == "denied"] == [("MY_API_KEY",)]
