@@ -204,10 +204,10 @@ def answer(question, hosts, evidence=None):
 class Simulator:
     """Plugins are given as {name: fields of Conduct}, a dictionary a host."""
 
-    def world(self, *conducts, aborts, dies_in_boots=(), **target):
+    def world(self, *conducts, aborts, dies_in_boots=(), names=None, **target):
         """What is given besides holds for the last host."""
         known = [{name: Conduct(**fields) for name, fields in one.items()} for one in conducts]
-        hosts = {str(index): SimulatedHost(one, aborts) for index, one in enumerate(known, 1)}
+        hosts = {name: SimulatedHost(one, aborts) for name, one in zip(names or "12", known, strict=False)}
         *older, last = hosts
         hosts[last].dies_in_boots = dies_in_boots
         importers = {name for conduct in known for name, one in conduct.items() if one.imports == "left-pad"}

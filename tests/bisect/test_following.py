@@ -9,8 +9,8 @@ from dshrig.bisect.check import Build
 from dshrig.bisect.follow import Trail, choose
 from dshrig.bisect.plugin_check import PluginCheck, baseline_reading, target_reading
 from dshrig.checks.registry import RULES, Key
-from dshrig.gate.request import Request
 from dshrig.gate.judge import finding_id
+from dshrig.gate.request import Request
 from dshrig.reports.model import Check, Finding, HostSummary, PluginResult, Report
 
 CHECK = PluginCheck(Request(plugins=("sample:healthy",), baseline="0.1.0", target="0.3.0"), silent)

@@ -3,12 +3,12 @@ import tomllib
 from types import SimpleNamespace
 
 import pytest
-from dshrig.gate.first_config import example, first_config
 from hypothesis import example as also
 from hypothesis import given
 from hypothesis import strategies as st
 
 from dshrig.config.read import read_config
+from dshrig.gate.first_config import example, first_config
 from dshrig.trial.observation import Contribution, Row
 
 
@@ -23,7 +23,7 @@ def written(text):
             Contribution(kind="route", name=f"/{text}*"),
         ],
     )
-    return first_config(["./mine"], "0.1.2-rc.1", [SimpleNamespace(case=case, faults={}, doubt=None)])
+    return first_config(["./mine"], "0.1.2-rc.1", [SimpleNamespace(case=case, faults={}, doubts=[])])
 
 
 def uncommented(text):

@@ -2,7 +2,6 @@ import pytest
 
 from dshrig.checks.causes import Cause, Quote, Remedy, removals_behind
 from dshrig.diff.model import Change, Diff
-from dshrig.gate import run
 from dshrig.reports.explain import explained
 from dshrig.reports.model import Finding, PluginResult
 
@@ -138,8 +137,7 @@ def test_an_old_error_is_left_alone():
     assert explain(thrown("ctx.settings.register is not a function"), seen_on="both").message == "It fails."
 
 
-def test_a_gate_with_no_new_error_does_not_compare_the_hosts(monkeypatch):
-    monkeypatch.setattr(run, "surface_diff", lambda *_: pytest.fail("It compared the hosts."))
-    old = Finding(rule="crash", severity="error", message="", advice="", seen_on="both")
-    results = {"a": PluginResult(name="a", version="1", verdict="broken", findings=[old])}
-    assert run._with_explanations(results, None, None, print) == (results, [])
+def test_a_gate_with_no_fault_does_not_compare_the_hosts(simulator):
+    plugins, _, hosts = simulator.world({"a": {}}, {"a": {}}, aborts=False)
+    results = simulator.scripted(hosts, plugins, changes=lambda: pytest.fail("It compared the hosts."))
+    assert [result.verdict for result in results.values()] == ["pass"]

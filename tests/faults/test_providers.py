@@ -1,15 +1,11 @@
 """A plugin is not blamed for waiting on a provider that fails before it provides."""
 
-import runpy
 from dataclasses import replace
-from pathlib import Path
 
 import pytest
 
 from dshrig.javascript.services import provided_services
 from dshrig.plugins.plugin import PackageCopy
-
-Simulator = runpy.run_path(str(Path(__file__).parents[1] / "gate/conftest.py"))["Simulator"]
 
 
 @pytest.mark.parametrize(
@@ -35,10 +31,11 @@ def test_what_a_source_provides(source, names):
     ],
     ids=["fails", "waits", "is-no-provider", "waits-for-its-user"],
 )
-def test_the_user_of_a_failing_provider(tmp_path, aborts, store, source, verdict):
-    simulator, conduct = Simulator(), {"user": {"needs": ("db",)}, "store": store}
+def test_the_user_of_a_failing_provider(tmp_path, simulator, aborts, store, source, verdict):
+    conduct = {"user": {"needs": ("db",)}, "store": store}
+    bare, _, hosts = simulator.world(conduct, aborts=aborts)
     plugins = []
-    for plugin in simulator.bench(conduct, aborts=aborts).plugins:
+    for plugin in bare:
         folder = tmp_path / plugin.name
         (folder / "lib").mkdir(parents=True)
         (folder / "lib/index.js").write_text(
@@ -46,6 +43,6 @@ def test_the_user_of_a_failing_provider(tmp_path, aborts, store, source, verdict
         )
         own = {f"node_modules/{plugin.name}": PackageCopy(plugin.name, "1", folder)}
         plugins.append(replace(plugin, packages=own))
-    results = simulator.check(conduct, aborts=aborts, plugins=tuple(plugins))
+    results = {one.name: one for one in simulator.scripted(hosts, tuple(plugins)).values()}
     assert (results["user"].verdict, results["store"].verdict) == (verdict, "broken")
     assert ("store fails to give" in (results["user"].reason or "")) == (verdict == "unknown")

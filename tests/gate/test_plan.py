@@ -113,7 +113,7 @@ def test_a_fault_beside_one_that_damages_the_host_is_the_damagers(run):
 def test_the_victims_of_a_second_copy_cost_no_boot_each(run):
     victims = {f"victim{number}": {"fault": "throws", "beside": "bad"} for number in range(5)}
     standings, boots = run(victims | {"bad": {"fault": "damages", "installs": "@deepseek-ai/dsh-core"}})
-    assert (not_clean(standings), boots) == ({"bad": "guilty"}, 3)
+    assert (not_clean(standings), boots) == ({"bad": "guilty"}, 2)
 
 
 def test_a_consumer_is_not_blamed_for_a_provider_that_an_early_death_hid(run):

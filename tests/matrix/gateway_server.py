@@ -9,9 +9,10 @@ from pathlib import Path
 from execnet.gateway_base import get_execmodel
 from execnet.script import socketserver
 
-from dshrig.matrix import identity, worker
+from dshrig.matrix import worker
 from dshrig.matrix.job import Outcome
-from dshrig.reports.model import PluginResult
+from dshrig.reports.matrix import Cell
+from dshrig.storage import identity
 
 conduct = sys.argv[1]
 
@@ -26,8 +27,7 @@ def echo(job, orders, tarballs):
         time.sleep(float(content.split()[1]))
     if content == "faulty":
         raise KeyError("planted")
-    result = PluginResult(name=job.plugins[0], version=content, verdict="pass", reason="lone \ud800")
-    return Outcome(results={result.name: result})
+    return Outcome(cells=[Cell(plugin=job.plugins[0], host=content, verdict="pass", reason="lone \ud800")])
 
 
 if conduct != "real":

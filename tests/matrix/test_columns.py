@@ -7,6 +7,8 @@ from dshrig.base.progress import silent
 from dshrig.hosts.host import Host
 from dshrig.hosts.releases import Release
 from dshrig.matrix import columns
+from dshrig.trial.control import Control
+from dshrig.trial.observation import Observation
 
 OFFERED = ["0.0.1", "0.1.2-alpha.3", "0.1.2-alpha.10", "0.1.2-rc.1", "0.2.0"]
 
@@ -22,7 +24,7 @@ def registry(monkeypatch):
         )
 
     monkeypatch.setattr(columns, "obtain", obtain)
-    monkeypatch.setattr(columns, "control_of", lambda *_: None)
+    monkeypatch.setattr(columns, "control_of", lambda *_: Control(Observation(ending="ready")))
     monkeypatch.setattr(columns.Catalogue, "require_current", lambda *_: None)
     monkeypatch.setattr(columns.Catalogue, "releases", lambda _: [Release(one, ("npm",)) for one in OFFERED])
 

@@ -14,7 +14,7 @@ OPTIONS = Options(allow_scripts=(), browser=False, timeout=1.0, config=None)
 
 
 def orders(names):
-    return Orders(jobs=[Job(plugins=(name,), target="0.1.0") for name in names], hosts={}, options=OPTIONS)
+    return Orders(jobs=[Job(plugins=(name,), hosts=("0.1.0",)) for name in names], hosts={}, options=OPTIONS)
 
 
 def fleet_of(gateways, folder, contents):
@@ -41,8 +41,8 @@ def test_jobs_of_lost_workers_run_on_those_that_are_left(gateway, tmp_path, monk
 
     outcomes = outcomes_of(fleet, contents)
 
-    assert {name: one.results[name].version for name, one in outcomes.items()} == contents
-    assert outcomes["plugin0"].results["plugin0"].reason == "lone \ud800"
+    assert {name: one.cells[0].host for name, one in outcomes.items()} == contents
+    assert outcomes["plugin0"].cells[0].reason == "lone \ud800"
     assert fleet.specs == [sound.spec]
     assert len(fleet.notes) == 3
     assert any(stale.spec in note and "another dshrig" in note for note in fleet.notes)
@@ -57,7 +57,7 @@ def test_a_silent_worker_is_lost_and_a_slow_one_is_not(gateway, tmp_path, monkey
 
     outcomes = outcomes_of(fleet, contents)
 
-    assert {name: one.results[name].version for name, one in outcomes.items()} == contents
+    assert {name: one.cells[0].host for name, one in outcomes.items()} == contents
     (note,) = fleet.notes
     assert frozen.spec in note
     assert "silent for 4 seconds" in note
@@ -79,7 +79,7 @@ def test_a_silent_gateway_that_is_a_process_is_ended(monkeypatch):
 def test_long_messages_and_signs_of_life_do_not_mix(gateway, tmp_path, monkeypatch):
     monkeypatch.setattr(connection, "_BEATS_PER_SILENCE", 60_000)
     contents = {"a": "1" * 10_000_000}
-    assert outcomes_of(fleet_of([gateway("echo")], tmp_path, contents), contents)["a"].results
+    assert outcomes_of(fleet_of([gateway("echo")], tmp_path, contents), contents)["a"].cells
 
 
 def test_a_server_that_never_answers_is_lost(tmp_path, monkeypatch):
@@ -98,7 +98,7 @@ def test_a_job_that_kills_its_worker_is_given_up_before_it_kills_all(gateway, tm
 
     assert "died, twice" in outcomes["killer"].problem
     assert "planted" in outcomes["bug"].problem
-    assert outcomes["fine"].results["fine"].verdict == "pass"
+    assert outcomes["fine"].cells[0].verdict == "pass"
 
 
 def test_with_every_worker_lost_each_job_says_so(gateway, tmp_path):
@@ -110,7 +110,7 @@ def test_with_every_worker_lost_each_job_says_so(gateway, tmp_path):
 def test_progress_reaches_the_user_and_pytests_own_output_does_not(gateway, tmp_path, capsys):
     fleet = fleet_of([gateway("echo")], tmp_path, {"a": "1"})
     fleet.run(orders("a"), lambda job, outcome: print(job.label, file=sys.stderr))
-    assert tuple(capsys.readouterr()) == ("", "a on 0.1.0\n")
+    assert tuple(capsys.readouterr()) == ("", "a\n")
 
 
 def test_a_failure_to_keep_a_result_is_not_swallowed(gateway, tmp_path):
@@ -132,7 +132,7 @@ def test_a_local_worker_runs_whatever_the_users_pytest_settings(tmp_path, monkey
 
     Fleet(["popen"], {"a": tmp_path / "a"}).run(sent, lambda job, outcome: outcomes.append(outcome))
 
-    assert "not a whole gzipped tarball" in outcomes[0].problem
+    assert "no-host" in outcomes[0].problem
     assert sorted(path.name for path in tmp_path.iterdir()) == ["a", "conftest.py", "pytest.ini"]
 
 

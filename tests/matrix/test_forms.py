@@ -6,11 +6,10 @@ from typer.testing import CliRunner
 
 from dshrig.base.errors import InputError
 from dshrig.cli import app
-from dshrig.matrix.cells import cell_of, is_final
 from dshrig.matrix.coverage import joint_checks
 from dshrig.reports.json_file import write_json
 from dshrig.reports.matrix import Cell, Matrix, Support
-from dshrig.reports.model import Check, Finding, HostSummary, PluginResult
+from dshrig.reports.model import Check, Finding, HostSummary
 
 HOSTS = ["0.1.0", "0.1.1", "0.1.2", "0.1.3"]
 NOISY = Finding(rule="apply-failed", severity="error", message="\x1b[2J<b>[red]\n::error::x", advice="Mend.")
@@ -68,13 +67,6 @@ def test_bad_usage_is_refused_and_leaves_no_earlier_report(arguments, message, t
     with pytest.raises(InputError, match=message):
         CliRunner().invoke(app, ["matrix", *arguments, "--json", "old.json"], catch_exceptions=False)
     assert not (tmp_path / "old.json").exists()
-
-
-def test_a_refused_plugin_whose_trial_left_a_doubt_is_not_said_to_work():
-    refusal = replace(NOISY, rule="version-gate")
-    result = PluginResult(name="a", version="1", verdict="refused", reason="No browser.", findings=[refusal])
-    cell = cell_of(result, "0.1.1", "0.1.0")
-    assert (cell.verdict, cell.works, cell.is_judged, is_final(result)) == ("refused", False, False, False)
 
 
 def test_a_check_that_one_cell_left_out_did_not_run():

@@ -5,7 +5,8 @@ import pytest
 
 from dshrig.hosts.obtain import obtain
 from dshrig.inputs.manifest import parse_manifest
-from dshrig.matrix.ranges import admitted, engines_for, requirements
+from dshrig.matrix.ranges import admitted, engines_for
+from dshrig.plugins.requirements import requirements
 from dshrig.process import tree
 from dshrig.tools import toolchain
 

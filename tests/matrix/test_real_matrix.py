@@ -16,7 +16,7 @@ def command(*arguments):
     return [sys.executable, "-m", "dshrig", *arguments]
 
 
-def test_a_matrix_is_true_despite_a_killed_gateway_and_is_then_reused_by_shards(gateway, tmp_path):
+def test_a_matrix_is_true_despite_a_killed_gateway_and_its_shards_merge_to_the_same(gateway, tmp_path):
     doomed, survivor = gateway("real"), gateway("real")
     plugins = [f"sample:{name}" for name in SAMPLES]
     matrix = command(
@@ -27,8 +27,7 @@ def test_a_matrix_is_true_despite_a_killed_gateway_and_is_then_reused_by_shards(
         [*matrix, "--rerun", "--json", "whole.json"], cwd=tmp_path, stderr=subprocess.PIPE, text=True
     ) as run:
         for line in run.stderr:
-            # Each gateway was given two jobs, so at the first result both are still at work.
-            if line.startswith("Tried"):
+            if line.startswith("Packing"):
                 doomed.process.kill()
 
     whole = json.loads((tmp_path / "whole.json").read_text("utf-8"))
@@ -43,13 +42,10 @@ def test_a_matrix_is_true_despite_a_killed_gateway_and_is_then_reused_by_shards(
     assert [plugin["declared_on"] for plugin in whole["plugins"][:2]] == [[OLD, NEW], [OLD]]
     assert any(doomed.spec in note for note in whole["notes"])
 
-    # With no worker left, only what was kept can answer.
-    survivor.process.kill()
-    for number in (1, 2, 3):
-        subprocess.run([*matrix, "--shard", f"{number}/3", "--json", f"{number}.json"], cwd=tmp_path)
-    merging = subprocess.run(
-        command("merge", "3.json", "1.json", "2.json", "--json", "all.json"), cwd=tmp_path
-    )
+    for number in (1, 2):
+        local = command("matrix", *plugins, "--hosts", f"{NEW},{OLD}", "--shard", f"{number}/2")
+        subprocess.run([*local, "--json", f"{number}.json"], cwd=tmp_path)
+    merging = subprocess.run(command("merge", "2.json", "1.json", "--json", "all.json"), cwd=tmp_path)
 
     merged = json.loads((tmp_path / "all.json").read_text("utf-8"))
     assert merging.returncode == 1

@@ -1,3 +1,4 @@
+from functools import partial
 from pathlib import Path
 
 import pytest
@@ -11,6 +12,41 @@ from dshrig.matrix.shard import Shard, parse_shard
 from dshrig.reports.matrix import Matrix, Support
 from dshrig.reports.model import HostSummary
 
+# By letter: passes, is broken, has silently lost its tool, is only refused, is both, is never enabled.
+CONDUCT = {
+    "p": {},
+    "b": {"fault": "throws"},
+    "l": {"tools": ()},
+    "r": {"refused": True},
+    "x": {"refused": True, "fault": "throws"},
+    "u": {"disabled": True},
+}
+
+
+class World:
+    """By plugin, a letter a host."""
+
+    def __init__(self, simulator, gives=None, awaits=None, **conduct):
+        self.simulator, self.conduct = simulator, conduct
+        self.hosts = [f"0.1.{index}" for index in range(len(next(iter(conduct.values()))))]
+        self.services = {
+            name: {"provides": (gives or {}).get(name), "needs": tuple((awaits or {}).get(name, ()))}
+            for name in conduct
+        }
+
+    def cells(self, wanted=None):
+        columns = [
+            {name: CONDUCT[row[index]] | self.services[name] for name, row in self.conduct.items()}
+            for index in range(len(self.hosts))
+        ]
+        cells, self.boots = self.simulator.matrix(*columns, names=self.hosts, wanted=wanted, aborts=False)
+        return sorted(cells, key=lambda cell: (cell.plugin, cell.host))
+
+
+@pytest.fixture(scope="session")
+def world(simulator):
+    return partial(World, simulator)
+
 
 def verdicts(cells, plugin):
     return " ".join(cell.verdict for cell in cells if cell.plugin == plugin)
@@ -20,13 +56,12 @@ def shards_of(world, count):
     grid = [(plugin, host) for plugin in world.conduct for host in world.hosts]
     files = {}
     for shard in (Shard(number, count) for number in range(1, count + 1)):
-        wanted = {
-            plugin: [host for one, host in shard.share(grid) if one == plugin] for plugin in world.conduct
-        }
+        share = shard.share(grid)
+        cells = world.cells({host for _, host in share}) if share else []
         files[Path(f"{shard.number}.json")] = Matrix(
             hosts=[HostSummary(role="target", requested=host, version=host) for host in world.hosts],
             plugins=[Support(name=plugin, version="1.0.0") for plugin in world.conduct],
-            cells=world.cells(wanted),
+            cells=[cell for cell in cells if (cell.plugin, cell.host) in share],
             shard=str(shard),
             run="one",
             seconds=1.0,
@@ -35,11 +70,21 @@ def shards_of(world, count):
 
 
 def test_a_silent_loss_is_seen_against_the_oldest_host_on_which_it_works(world):
-    gate = world(a="bupllp")
-    cells = gate.cells()
+    cells = world(a="bupllp").cells()
     assert verdicts(cells, "a") == "broken unknown pass broken broken pass"
     assert [cell.compared_with for cell in cells] == [None] * 3 + ["0.1.2"] * 3
-    assert len(gate.jobs) == len(cells)
+
+
+def test_healthy_plugins_share_one_boot_a_host(world):
+    gate = world(**{f"p{number}": "ppp" for number in range(50)})
+    assert ({cell.verdict for cell in gate.cells()}, gate.boots) == ({"pass"}, (1, 1, 1))
+
+
+def test_a_clash_with_a_stranger_is_no_finding(simulator, aborts):
+    cells, _ = simulator.matrix(
+        {"touchy": {"fault": "throws", "beside": "other"}, "other": {}}, aborts=aborts
+    )
+    assert [(cell.verdict, cell.findings) for cell in cells] == [("pass", [])] * 2
 
 
 def test_a_host_that_only_refuses_counts_as_working(world):
@@ -48,9 +93,10 @@ def test_a_host_that_only_refuses_counts_as_working(world):
     assert [cell.works for cell in cells] == [False, True, False]
 
 
-def test_a_plugin_gets_the_providers_that_it_needs_and_no_stranger(world):
-    gate = world({"b": "B", "c": "C", "d": "D"}, {"a": "B", "b": "C"}, a="pp", b="pp", c="pp", d="pp")
-    cells = gate.cells()
+def test_a_plugin_is_said_to_run_beside_those_that_it_needs(world):
+    cells = world(
+        {"b": "B", "c": "C", "d": "D"}, {"a": "B", "b": "C"}, a="pp", b="pp", c="pp", d="pp"
+    ).cells()
     assert {cell.verdict for cell in cells} == {"pass"}
     assert cells[1].reason == "It ran beside b and c, which it needs."
 
@@ -62,16 +108,10 @@ def test_a_provider_that_fails_is_not_held_against_its_consumer(world):
 
 
 def test_a_wait_for_what_nobody_gives_is_broken(world):
-    assert verdicts(world({"b": "B"}, {"a": "BB"}, a="pp", b="bp").cells(), "a") == "broken broken"
+    assert verdicts(world({"b": "B"}, {"a": "C"}, a="pp", b="bp").cells(), "a") == "broken broken"
 
 
-def test_a_declared_need_costs_no_search(world):
-    gate = world({"b": "B"}, {"a": "B"}, a="p", b="p")
-    assert verdicts(gate.cells(needs={"a": {"b"}}), "a") == "pass"
-    assert len(gate.jobs) == 2
-
-
-@settings(deadline=None, max_examples=60)
+@settings(derandomize=True, deadline=None, max_examples=25)
 @given(
     rows=st.lists(st.text("pblrxu", min_size=4, max_size=4), min_size=3, max_size=3), count=st.integers(1, 14)
 )

@@ -1,6 +1,6 @@
 """Put a question about installed plugins to real hosts. `gate`, `check`, `init` and `matrix` all do it so."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 from functools import cache, partial
 from pathlib import Path
@@ -20,6 +20,7 @@ from dshrig.gate.runner import Runner
 from dshrig.gate.summary import checks
 from dshrig.hosts.host import Host
 from dshrig.hosts.store import damage_to
+from dshrig.plugins.closure import without_lending
 from dshrig.plugins.plugin import Plugin
 from dshrig.reports.explain import explained, is_new_error
 from dshrig.reports.host_changes import kept_changes
@@ -27,7 +28,7 @@ from dshrig.reports.model import Check, PluginResult
 from dshrig.reports.screenshots import with_screenshot
 from dshrig.reports.sources import with_sources
 from dshrig.storage.identity import digest
-from dshrig.trial.control import StageFailed, staged_control
+from dshrig.trial.control import StageFailed, control_of, staged_control
 from dshrig.trial.stage import Stage
 
 
@@ -52,9 +53,19 @@ class Asking:
     """Its questions share their evidence."""
 
     def __init__(
-        self, request: Request, plugins: tuple[Plugin, ...], hidden: tuple[Path, ...], progress: Progress
+        self,
+        request: Request,
+        plugins: Sequence[Plugin],
+        hosts: Iterable[Host],
+        hidden: tuple[Path, ...],
+        progress: Progress,
     ) -> None:
-        self._request, self._plugins, self._progress = request, plugins, progress
+        self._request, self._progress = request, progress
+        mounted = {
+            row.module for host in hosts for row in control_of(host, progress, request.sandbox).seen.rows
+        }
+        # The same plugins, as trials get them. In a user's profile they do share their libraries.
+        self.plugins = without_lending(plugins, mounted) if request.profile is None else tuple(plugins)
         self._runner = Runner(request, hidden, progress)
         self._unsure: set[Plugin] = set()
 
@@ -64,7 +75,7 @@ class Asking:
 
     @property
     def booted(self) -> int:
-        return len(self._runner.evidence.boots) - self.reused
+        return len(self._runner.booted)
 
     def ask(self, hosts: Sequence[Host], subjects: Sequence[Plugin], *, together: bool = True) -> Answer:
         """About the last host, in the light of the one before it. Raises Unavailable if it cannot tell."""
@@ -72,7 +83,7 @@ class Asking:
         diff = cache(partial(self._diff, hosts))
         question = Question(
             sides=sides,
-            plugins=self._plugins,
+            plugins=self.plugins,
             subjects=tuple(subjects),
             together=together,
             installed=self._request.profile is not None,
@@ -112,7 +123,7 @@ class Asking:
         run = Run(
             browser=self._request.browser,
             config=self._request.config,
-            plugins=self._plugins,
+            plugins=self.plugins,
             baseline=hosts[0] if hosts[1:] else None,
             target=hosts[-1],
             progress=self._progress,
@@ -128,7 +139,7 @@ class Asking:
 
         def side(index: int) -> Side:
             host, stages_for = hosts[index], cache(partial(stages, hosts[index]))
-            control = staged_control(host, stages_for(self._plugins), self._progress, self._request.sandbox)
+            control = staged_control(host, stages_for(self.plugins), self._progress, self._request.sandbox)
             key = digest([one.fingerprint for one in hosts[: index + 1]], set(omitted))
             return Side(key, host, control, stages_for)
 
@@ -136,5 +147,5 @@ class Asking:
             try:
                 return tuple(parallel_map(side, range(len(hosts)))), list(omitted.values())
             except StageFailed as failure:
-                affected = failure.stage.only_with or frozenset(self._plugins)
+                affected = failure.stage.only_with or frozenset(self.plugins)
                 omitted[failure.stage.name] = Omitted(failure.stage.name, str(failure), affected)

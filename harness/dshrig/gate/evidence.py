@@ -60,6 +60,8 @@ class Trial:
     patient_with: tuple[Plugin, ...] = ()
     visit: Visit | None = None
     attempt: int = 0
+    # It only asks the version gate, and is not made again with the exemptions.
+    is_screening: bool = False
 
 
 @dataclass(frozen=True)

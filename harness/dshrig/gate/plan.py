@@ -10,11 +10,12 @@ from dshrig.checks.inquiry import Doubt, Visit
 from dshrig.checks.registry import FOLLOW_UPS, Key
 from dshrig.checks.rule import Problem, Rule
 from dshrig.gate.deaths import fails_empty, trace_deaths
-from dshrig.gate.evidence import Evidence, Missing, Question, Trial, Wish, each
+from dshrig.gate.evidence import Evidence, Missing, Question, Side, Trial, Wish, each
 from dshrig.gate.needs import Needs
 from dshrig.gate.record import Record
 from dshrig.gate.standing import Standing, names, standing
 from dshrig.plugins.plugin import Plugin
+from dshrig.plugins.requirements import may_be_refused
 from dshrig.trial.observation import Observation
 
 # Up to this many, a trial each is as cheap as sharing.
@@ -47,7 +48,20 @@ def sequel(trial: Trial, seen: Observation) -> Trial | None:
     refused = {
         skip.incompatible for skip in seen.skips if skip.incompatible and any(map(skip.hits, trial.plugins))
     }
-    return None if refused <= trial.exemptions else replace(trial, exemptions=trial.exemptions | refused)
+    is_last = trial.is_screening or refused <= trial.exemptions
+    return None if is_last else replace(trial, exemptions=trial.exemptions | refused)
+
+
+def foregone(trial: Trial) -> Observation | None:
+    """What a trial would show, where the files tell: no host starts a bundle whose patch is not there."""
+    lacks_patch = [any(not one.problem for one in plugin.patch_problems) for plugin in trial.plugins]
+    if lacks_patch != [True] or (not trial.exemptions and _may_refuse(trial.side, trial.plugins[0])):
+        return None
+    return Observation(ending="aborted")
+
+
+def _may_refuse(side: Side, plugin: Plugin) -> bool:
+    return plugin.manifest is not None and may_be_refused(plugin.manifest, side.host.version)
 
 
 def _standings(question: Question, records: list[Record]) -> dict[Plugin, list[Standing]]:
@@ -56,8 +70,16 @@ def _standings(question: Question, records: list[Record]) -> dict[Plugin, list[S
     for record in itertools.compress(records, each(fails_empty, records)):
         doubt, empty = Doubt("host-fails-empty", record.side.host.version), record.boot(())
         return {one: [Standing(Case(one, empty), doubts=[doubt]) for _ in records] for one in plugins}
+
+    def meet(record: Record) -> None:
+        # Those that go apart would each need a boot to learn of a refusal. One shows all, and ends at once.
+        is_new = record is records[-1] and not any(map(record.has_tried, plugins))
+        if is_new and record.stoppers and sum(_may_refuse(record.side, one) for one in plugins) > 1:
+            raise Missing(replace(record.trial(plugins), is_screening=True))
+        each(record.first, plugins)
+
     # A fault may yet show again in another plugin's first trial, so those come before any repeat.
-    each(lambda record: each(record.first, plugins), records)
+    each(meet, records)
 
     def on(record: Record) -> dict[Plugin, Standing]:
         is_target = record is records[-1]

@@ -83,6 +83,9 @@ class Record:
     def refusal(self, plugin: Plugin) -> Skip | None:
         return next(iter(self._skips.get(plugin, ())), None)
 
+    def has_tried(self, plugin: Plugin) -> bool:
+        return plugin in self._skips
+
     def views(self, plugin: Plugin) -> list[View]:
         if plugin not in self._views:
             company = self.needs.company(plugin)

@@ -61,14 +61,17 @@ def examine(request: Request, progress: Progress) -> tuple[Report, Answer | None
         sides = list(readying)
         plugins = tuple(subject for subject in subjects if isinstance(subject, Plugin))
         hidden = (*request.hidden, *private_folders(folder, sources, plugins))
-        asking, answer = Asking(request, plugins, hidden, progress), None
-        if plugins and not any(side.problem for side in sides):
+        hosts = [side.host for side in sides if side.host and not side.problem]
+        asking, answer = Asking(request, plugins, hosts, hidden, progress), None
+        if plugins and len(hosts) == len(sides):
             try:
-                answer = asking.ask([side.host for side in sides if side.host], plugins)
+                answer = asking.ask(hosts, asking.plugins)
             except Unavailable as error:
                 host = error.host if isinstance(error, DamagedHost) else sides[-1].host
                 sides = [replace(side, problem=str(error)) if side.host is host else side for side in sides]
-    results: dict[Plugin | Unprepared, PluginResult] = dict(answer.results.items()) if answer else {}
+    results: dict[Plugin | Unprepared, PluginResult] = (
+        dict(zip(plugins, answer.results.values(), strict=True)) if answer else {}
+    )
     notes = [*notes, *target_notes(request.target, sides[-1].host, sides[0].host)]
     report = Report(
         command="gate" if request.baseline is not None else "check",

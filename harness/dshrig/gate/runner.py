@@ -10,7 +10,7 @@ import psutil
 from dshrig.base.parallel import parallel_map
 from dshrig.base.progress import Progress
 from dshrig.gate.evidence import Evidence, Question, Trial
-from dshrig.gate.plan import Conclusion, plan, sequel
+from dshrig.gate.plan import Conclusion, foregone, plan, sequel
 from dshrig.gate.request import Request
 from dshrig.gate.store import Store
 from dshrig.trial.boot import run_trial
@@ -25,6 +25,7 @@ class Runner:
     def __init__(self, request: Request, hidden: tuple[Path, ...], progress: Progress) -> None:
         self._request, self._hidden, self._progress = request, hidden, progress
         self.evidence, self.store = Evidence(), Store(rerun=request.rerun)
+        self.booted: list[Trial] = []
 
     def settle(self, question: Question) -> Conclusion:
         """In rounds, so that the trials asked for do not depend on which boot was quicker."""
@@ -43,9 +44,10 @@ class Runner:
 
     def run(self, trial: Trial) -> Observation:
         setup = self._setup(trial)
-        if seen := self.store.recall(trial, setup):
+        if seen := foregone(trial) or self.store.recall(trial, setup):
             return seen
         with _room_for_boots():
+            self.booted.append(trial)
             what = trial.plugins[0].name if len(trial.plugins) == 1 else f"{len(trial.plugins)} plugins"
             self._progress(f"Booting DSH {setup.host.version} with {what}")
             return run_trial(setup)

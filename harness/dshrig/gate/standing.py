@@ -105,6 +105,12 @@ class _Hearing:
         showing = [view for view in self._views if key in faults(self._shown[view])]
         if fault.is_certain or self._is_proven(fault):
             return self._count(key, fault)
+        # With no stranger there, and a verdict that a certain fault has settled, a repeat would add little.
+        if any(
+            not view.strangers and any(one.is_certain for one in faults(view.problems).values())
+            for view in showing
+        ):
+            return self._count(key, fault)
         compares = key not in showing[0].problems
         # A loss is only certain once the plugin's slow timers have been waited for.
         usable = [view for view in self._views if not compares or self._plugin in view.trial.patient_with]

@@ -27,10 +27,10 @@ def run_batch(
         scenarios = tuple(call for call in config.scenarios if call.plugin in (None, *job.plugins))
         request = replace(request, config=structs.replace(config, scenarios=scenarios))
     plugins = tuple(one for one in installed if isinstance(one, Plugin))
-    asking = Asking(request, plugins, (*request.hidden, dsh_home().absolute()), progress)
+    asking = Asking(request, plugins, hosts.values(), (*request.hidden, dsh_home().absolute()), progress)
     outcome = rows(
         lambda names, subjects: asking.ask([hosts[name] for name in names], subjects, together=False),
-        plugins,
+        asking.plugins,
         list(hosts),
         job.hosts,
     )

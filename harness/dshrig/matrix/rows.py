@@ -24,8 +24,8 @@ Ask = Callable[[Sequence[str], Sequence[Plugin]], Answer]
 def rows(ask: Ask, plugins: Sequence[Plugin], hosts: Sequence[str], wanted: Collection[str]) -> Outcome:
     """`hosts` are all that run, oldest first. Those not `wanted` are tried only in search of a baseline."""
     outcome = _rows(ask, plugins, hosts, wanted)
-    # Only a later host may have shown who gives the service. What has run is not run again.
-    return _rows(ask, plugins, hosts, wanted) if outcome.awaited else outcome
+    # Only another host may show who gives the service. What has run is not run again.
+    return _rows(ask, plugins, hosts, hosts) if outcome.awaited and plugins[1:] else outcome
 
 
 def _rows(ask: Ask, plugins: Sequence[Plugin], hosts: Sequence[str], wanted: Collection[str]) -> Outcome:

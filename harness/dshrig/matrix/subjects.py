@@ -11,10 +11,11 @@ from dshrig.config.apply import configured
 from dshrig.config.model import Config
 from dshrig.gate.needs import declared_needs
 from dshrig.gate.request import Request
-from dshrig.matrix.ranges import admitted, requirements
+from dshrig.matrix.ranges import admitted
 from dshrig.plugins.install import install
 from dshrig.plugins.pack import pack
 from dshrig.plugins.plugin import Plugin, Unprepared
+from dshrig.plugins.requirements import requirements
 from dshrig.plugins.sources import Source
 from dshrig.reports.matrix import Support
 from dshrig.reports.sources import repository_folder

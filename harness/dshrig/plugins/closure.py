@@ -1,11 +1,13 @@
 """Everything that an installed package needs, and where each part goes in a trial's profile."""
 
+from collections.abc import Collection, Sequence
 from dataclasses import replace
 from pathlib import Path
 
 from dshrig.inputs.manifest import read_manifest
-from dshrig.javascript.packages import PACKAGE_NAME, find_package
+from dshrig.javascript.packages import PACKAGE_NAME, find_package, split_specifier
 from dshrig.plugins.plugin import PackageCopy, Plugin, Unprepared
+from dshrig.plugins.reading import borrowed
 
 
 def closure(name: str, project: Path) -> dict[str, PackageCopy]:
@@ -47,12 +49,36 @@ def keep_versions_apart(subjects: list[Plugin | Unprepared]) -> list[Plugin | Un
         if isinstance(subject, Plugin):
             shared = {place: copy for place, copy in subject.packages.items() if place not in under_test}
             if subject.folder and any(versions.get(p, c.version) != c.version for p, c in shared.items()):
-                own = {p: c for p, c in subject.packages.items() if f"{p}/".startswith(subject.folder)}
-                moved = {subject.folder + p: c for p, c in subject.packages.items() if p not in own}
-                subject = replace(subject, packages=moved | own)
+                subject = _nested(subject)
             versions |= {place: copy.version for place, copy in subject.packages.items()}
         settled.append(subject)
     return settled
+
+
+def without_lending(plugins: Sequence[Plugin], mounted: Collection[str]) -> tuple[Plugin, ...]:
+    """Keep each plugin's libraries from the others, who would otherwise get them without asking.
+
+    Rows are looked up from the profile, so a plugin stays as it is if it brings a package that is `mounted`.
+    """
+    modules = (*mounted, *(row.module for plugin in plugins for row in plugin.rows if row.module))
+    pinned = {split_specifier(module)[0] for module in modules}
+
+    def lends(plugin: Plugin) -> bool:
+        libraries = {place: copy.name for place, copy in plugin.packages.items() if copy.name != plugin.name}
+        wanted = (borrowed(other) for other in plugins if other is not plugin)
+        return (
+            bool(libraries)
+            and pinned.isdisjoint(libraries.values())
+            and any(libraries.keys() & one for one in wanted)
+        )
+
+    return tuple(_nested(plugin) if lends(plugin) else plugin for plugin in plugins)
+
+
+def _nested(plugin: Plugin) -> Plugin:
+    own = {place: copy for place, copy in plugin.packages.items() if f"{place}/".startswith(plugin.folder)}
+    moved = {plugin.folder + place: copy for place, copy in plugin.packages.items() if place not in own}
+    return replace(plugin, packages=moved | own)
 
 
 def _visible(name: str, place: str, sources: dict[str, Path]) -> Path | None:
