@@ -9,8 +9,8 @@ from unittest.mock import patch
 from tree_sitter import Parser
 
 from benchmarks.measure import medians, show
+from dshrig.javascript.source import LANGUAGES, Source
 from dshrig.portability.scan import Rules, scan
-from dshrig.portability.scan.source import LANGUAGES, Source
 
 RULE_SETS: tuple[Rules, ...] = ("default", "clat-v2")
 

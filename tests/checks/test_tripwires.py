@@ -3,6 +3,7 @@
 import json
 import subprocess
 from pathlib import Path
+from tempfile import TemporaryDirectory
 
 import pytest
 
@@ -17,8 +18,14 @@ EVENTS = Removed(name="Session.events", owner="Session", module="dsh-session", m
 GET = Removed(name="settings.get", owner="settings", module="", member="get")
 
 
+def parsed(code):
+    with TemporaryDirectory() as folder:
+        (path := Path(folder, "index.js")).write_bytes(code.encode())
+        return Source(path.parent, path)
+
+
 def first_outcome(body, successors=()):
-    source = Source(f"function f(s) {{ {body} }}".encode())
+    source = parsed(f"function f(s) {{ {body} }}")
     return outcome(next(source.reads("events")), successors)
 
 
@@ -106,7 +113,7 @@ def test_a_successor_in_the_same_function_is_a_fallback():
 def test_a_read_is_found_by_its_offset_after_wide_characters():
     code = "// 记忆 😀😀😀😀😀😀😀😀\r\nconst a = s.events ?? s.log(), b = s.events ?? []"
     offsets = [len(code[:at].encode("utf-16-le")) // 2 for at in (code.find("events"), code.rfind("events"))]
-    found = [outcome(Source(code.encode()).read_at("events", 2, offset)) for offset in offsets]
+    found = [outcome(parsed(code).read_at("events", 2, offset)) for offset in offsets]
     assert found == [Outcome.FALLS_BACK, Outcome.LOSES]
 
 
@@ -116,6 +123,14 @@ def test_a_read_is_found_by_its_offset_after_wide_characters():
         (EVENTS, "use(agent.session.events ?? [])", 1),
         (GET, "use(this.ctx.settings.get('a'))", 1),
         (GET, "use(ctx.get('settings').get('a'))", 1),
+        (GET, "const { settings: s } = ctx; use(s.get('a'))", 1),
+        (GET, "const at = (s) => s.get('a'); export function apply(c) { at(c.settings) }", 1),
+        (GET, "export default (e) => e.inject(['settings'], (t) => use(t.settings.get('a')))", 1),
+        (GET, "class A { constructor(ctx) { this.s = ctx.settings } f() { return this.s.get('a') } }", 1),
+        (EVENTS, "const s = agent.session; const { events } = s; use(events.length)", 1),
+        (EVENTS, "const session = { events: [] }; use(session.events.length)", 0),
+        (GET, "const ctx = { settings: new Map() }; use(ctx.settings.get('a'))", 0),
+        (GET, "const s = ctx.settings; if (s.configure) use(1); else use(ctx.settings.get('a'))", 0),
         (EVENTS, "use(calendar.events.length, 'session.events')", 0),
         (GET, "use(cache.get('a'), settings.get('a'), this.settings.get('a'))", 0),
         (GET, "if (typeof ctx.settings.get === 'function') ctx.settings.get('a')", 0),
@@ -123,8 +138,8 @@ def test_a_read_is_found_by_its_offset_after_wide_characters():
         (EVENTS, "use(session.log ? session.log() : session.events)", 0),
     ],
 )
-def test_unreached_code_is_matched_only_where_it_names_the_owner_and_has_no_guard(removed, code, count):
-    assert len(list(unguarded_reads(Source(code.encode()), removed))) == count
+def test_unreached_code_is_matched_only_where_the_owner_flows_and_has_no_guard(removed, code, count):
+    assert len(list(unguarded_reads(parsed(code), removed))) == count
 
 
 def test_a_wire_sees_a_read_and_changes_nothing():

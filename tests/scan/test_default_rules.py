@@ -2,7 +2,8 @@
 
 import pytest
 
-from dshrig.portability.scan import scan_package, source
+from dshrig.javascript import source
+from dshrig.portability.scan import scan_package
 
 CORDIS = "import { Context, Service } from '@deepseek-ai/cordis'\n"
 BARE_TOOL = "{ execute: (args, exec) => exec.agent?.id }"

@@ -6,6 +6,8 @@ from pathlib import Path
 
 PACKAGE_NAME = re.compile(r"(@[\w~-][\w.~-]{0,213}/)?[A-Za-z0-9~][\w.~-]{0,213}", re.ASCII)
 
+_HOST_MODULES = ("@deepseek-ai/cordis", "@deepseek-ai/dsh", "deepseek-harness", "clat-dsh-adapter")
+
 
 def is_file(path: Path) -> bool:
     """Unlike `Path.is_file`, also false for a name that is too long for the file system."""
@@ -28,3 +30,7 @@ def split_specifier(specifier: str) -> tuple[str, str]:
     parts = specifier.split("/")
     length = 2 if specifier.startswith("@") else 1
     return "/".join(parts[:length]), "/".join([".", *parts[length:]])
+
+
+def is_host_module(specifier: str) -> bool:
+    return specifier == "cordis" or any(part in specifier for part in _HOST_MODULES)

@@ -7,10 +7,9 @@ from enum import IntEnum
 from tree_sitter import Node
 
 from dshrig.checks.tripwires.source import ancestors, enclosing, field, occurrences
-from dshrig.javascript.syntax import ACCESSES, FUNCTIONS, WRAPPERS, parts, text, unwrapped
+from dshrig.javascript.syntax import ACCESSES, FUNCTIONS, WRAPPERS, is_assignment, parts, text, unwrapped
 
 _ACCESSES = (*ACCESSES, "call_expression")
-_ASSIGNMENTS = ("assignment_expression", "augmented_assignment_expression")
 _COMPARISONS = ("==", "===", "!=", "!==", "instanceof", "<", ">", "<=", ">=")
 _NOTHING = ("undefined", "null", "void0")
 _EMPTY = ("[]", "{}", "''", '""', "``", "0", "false", "!1", "newMap()", "newSet()", "newMap", "newSet")
@@ -71,7 +70,7 @@ def _undefined(node: Node, depth: int, in_chain: bool = False) -> Outcome:
             return Outcome.SKIPS
         case "variable_declarator":
             return _variable(field(parent, "name"), depth)
-        case kind if kind in _ASSIGNMENTS and field(parent, "left") == node:
+        case _ if is_assignment(parent) and field(parent, "left") == node:
             return Outcome.FALLS_BACK
         case "assignment_expression":
             return _variable(field(parent, "left"), depth)
@@ -203,7 +202,7 @@ def _is_only_logged(value: Node) -> bool:
 
 def _does_work(statement: Node, holder: str) -> bool:
     value = next(iter(parts(statement)), None)
-    if value and value.type in _ASSIGNMENTS:
+    if value and is_assignment(value):
         value = field(value, "right")
     elif statement.type != "return_statement":
         return f"{holder}." in text(statement)

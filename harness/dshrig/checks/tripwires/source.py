@@ -4,34 +4,25 @@ from collections.abc import Iterator
 from functools import lru_cache
 from pathlib import Path
 
-import tree_sitter_typescript
-from tree_sitter import Language, Node, Parser
+from tree_sitter import Node
 
-from dshrig.javascript.modules import JAVASCRIPT
-from dshrig.javascript.syntax import text
-
-# A syntax tree takes some forty times the memory of its source.
-MAX_BYTES = 8 * 2**20
+from dshrig.javascript import source
+from dshrig.javascript.flow.reads import readers
+from dshrig.javascript.syntax import key_node, plain_name
 
 
-class Source:
-    def __init__(self, code: bytes, is_typescript: bool = False) -> None:
-        self.code = code
-        language = Language(tree_sitter_typescript.language_typescript()) if is_typescript else JAVASCRIPT
-        self.root = Parser(language).parse(code).root_node
-
+class Source(source.Source):
     def reads(self, key: str) -> Iterator[Node]:
         """Each `x.key`, `x['key']` and `{ key } = x`."""
-        for name in occurrences(self.root, key):
-            for node in (name, name.parent, name.parent and name.parent.parent):
-                if node and key_of(node) == key and node.child_by_field_name("object") != name:
+        for word in self.words(key):
+            for reader, _ in readers(source.At(self, word)):
+                node = field(reader.node, "left") or reader.node
+                if plain_name(field(node, "index") or key_node(node)) == key:
                     yield node
-                    break
 
     def read_at(self, key: str, line: int, offset: int) -> Node | None:
         """The read that V8 places here. It may point at the start of the statement instead of the name."""
-        before = self.code.decode(errors="replace").encode("utf-16-le")[: offset * 2]
-        position = len(before.decode("utf-16-le", errors="replace").encode())
+        position = self.position_of(offset)
         here = self.root.descendant_for_byte_range(position, position + 1)
         for node in (here, here and here.parent):
             if node and node.type == "subscript_expression":
@@ -42,27 +33,12 @@ class Source:
 
 @lru_cache(maxsize=8)
 def read_source(path: Path) -> Source | None:
-    if not path.is_file() or path.stat().st_size > MAX_BYTES:
-        return None
-    # Node drops the byte order mark before it counts.
-    return Source(path.read_bytes().removeprefix(b"\xef\xbb\xbf"), path.suffix.endswith("ts"))
+    found = Source(path.parent, path) if path.is_file() else None
+    return found if found and not found.refusal else None
 
 
 def field(node: Node | None, name: str) -> Node | None:
     return node.child_by_field_name(name) if node else None
-
-
-def key_of(node: Node) -> str | None:
-    match node.type:
-        case "member_expression":
-            return text(field(node, "property"))
-        case "subscript_expression" if (index := field(node, "index")) and index.type == "string":
-            return text(index)[1:-1]
-        case "shorthand_property_identifier_pattern":
-            return text(node)
-        case "pair_pattern":
-            return text(field(node, "key"))
-    return None
 
 
 def occurrences(scope: Node, word: str) -> Iterator[Node]:

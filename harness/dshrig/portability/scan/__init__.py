@@ -8,9 +8,9 @@ import msgspec
 
 from dshrig.base.errors import InputError
 from dshrig.inputs.manifest import read_manifest
+from dshrig.javascript.files import package_folders
 from dshrig.portability.scan import clat_rules
 from dshrig.portability.scan.default_rules import scan_loaded
-from dshrig.portability.scan.files import package_folders
 from dshrig.portability.scan.model import FORMAT, STATUSES, PackageScan, Rules, Scan, Seam, judged
 from dshrig.portability.scan.revision import revision_of
 

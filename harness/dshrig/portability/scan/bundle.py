@@ -9,10 +9,10 @@ import yaml
 from dshrig.base.errors import InputError
 from dshrig.inputs.manifest import Manifest
 from dshrig.inputs.user_files import read_bytes
+from dshrig.javascript.files import file_inside
+from dshrig.javascript.program import Program
 from dshrig.plugins.patch import PatchError, fields, parse_patch, patch_rows
-from dshrig.portability.scan.files import file_inside
 from dshrig.portability.scan.model import Seam
-from dshrig.portability.scan.program import Program
 from dshrig.portability.scan.support import SERVED_ROW, support_of
 
 _NAMES_CONTEXT = re.compile(r"\bctx\b")

@@ -8,6 +8,9 @@ from tree_sitter import Node
 
 from dshrig.base.errors import InputError
 from dshrig.inputs.manifest import Manifest
+from dshrig.javascript.files import SKIPPED_FOLDERS, file_inside
+from dshrig.javascript.packages import is_host_module
+from dshrig.javascript.source import At, Source
 from dshrig.javascript.syntax import (
     CLASSES,
     FIELDS,
@@ -24,10 +27,8 @@ from dshrig.javascript.syntax import (
     parts,
     text,
 )
-from dshrig.portability.scan.files import SKIPPED_FOLDERS, file_inside
 from dshrig.portability.scan.model import PackageScan, Seam, Support, judged
-from dshrig.portability.scan.source import At, Source
-from dshrig.portability.scan.support import CLAT_BRIDGED_MEMBERS, is_host_module
+from dshrig.portability.scan.support import CLAT_BRIDGED_MEMBERS
 
 _EXTENSIONS = (".ts", ".tsx", ".mts", ".cts", ".js", ".mjs", ".cjs")
 _INDEXES = ("/index.ts", "/index.tsx", "/index.js", "/index.mjs", "/index.cjs")

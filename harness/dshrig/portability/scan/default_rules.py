@@ -4,23 +4,24 @@ import re
 from pathlib import Path
 
 from dshrig.inputs.manifest import Manifest
+from dshrig.javascript.files import file_inside, offered_name
+from dshrig.javascript.flow.calls import constructor_of
+from dshrig.javascript.flow.held import CONTEXT
+from dshrig.javascript.packages import is_host_module
+from dshrig.javascript.program import WHOLE, Program
+from dshrig.javascript.source import At, Source
 from dshrig.javascript.syntax import (
     CLASSES,
     FUNCTIONS,
     runtime_parameters,
     text,
 )
+from dshrig.javascript.values.kinds import Foreign, Value
 from dshrig.portability.scan.bundle import in_manifest, read_bundle
 from dshrig.portability.scan.clat_rules import typed_contexts
-from dshrig.portability.scan.files import file_inside, offered_name
-from dshrig.portability.scan.flow.calls import constructor_of
-from dshrig.portability.scan.flow.held import CONTEXT
 from dshrig.portability.scan.host_use import HostUse
 from dshrig.portability.scan.model import PackageScan, Seam, judged
-from dshrig.portability.scan.program import WHOLE, Program
-from dshrig.portability.scan.source import At, Source
-from dshrig.portability.scan.support import HOST_SERVICES, is_host_module, unproven
-from dshrig.portability.scan.values.kinds import Foreign, Value
+from dshrig.portability.scan.support import HOST_SERVICES, unproven
 
 _CONTEXT_LIKE = re.compile(r"_?(ctx|context)\b|\w+\s*:\s*(\w+\.)?(Dsh)?Context\b")
 
@@ -45,7 +46,7 @@ def scan_loaded(package: Path, manifest: Manifest, name: str, directory: str) ->
     except RecursionError:
         seams.append(in_manifest(manifest, "unproven:entry", "name", "The code is nested too deeply."))
     # What could not be read may hold a plugin, unless it is only a library's missing asset.
-    seams += [gap for gap in program.gaps if is_plugin or gap.name != "unproven:import"]
+    seams += [unproven(*gap) for gap in program.gaps if is_plugin or gap.what != "import"]
     return judged(name, directory, seams, is_plugin=is_plugin)
 
 

@@ -2,6 +2,12 @@
 
 from collections.abc import Iterator
 
+from dshrig.javascript.flow import Flow
+from dshrig.javascript.flow.calls import own_words
+from dshrig.javascript.flow.held import CONTEXT, ELEMENT, RESULT, Held
+from dshrig.javascript.packages import is_host_module
+from dshrig.javascript.program import Program
+from dshrig.javascript.source import At
 from dshrig.javascript.syntax import (
     CLASSES,
     FUNCTIONS,
@@ -9,15 +15,10 @@ from dshrig.javascript.syntax import (
     key_node,
     parts,
 )
+from dshrig.javascript.values.kinds import Foreign, Instance, Items, Text, Value
 from dshrig.portability.scan import support
-from dshrig.portability.scan.flow import Flow
-from dshrig.portability.scan.flow.calls import own_words
-from dshrig.portability.scan.flow.held import CONTEXT, ELEMENT, RESULT, Held
 from dshrig.portability.scan.model import Seam, Support
-from dshrig.portability.scan.program import Program
-from dshrig.portability.scan.source import At
 from dshrig.portability.scan.support import support_of, unproven
-from dshrig.portability.scan.values.kinds import Foreign, Instance, Items, Text, Value
 
 # No service can have these names, so they begin the paths of what is not reached through a context.
 _EXEC, _PROMPT, _AGENT, _SESSION = "<exec>", "<prompt>", "<agent>", "<session>"
@@ -89,7 +90,7 @@ class HostUse(Flow):
         for source in self.program.sources:
             scopes = self.program.scopes[source]
             for link in self.program.links[source]:
-                is_inject = link.imported == "Inject" and support.is_host_module(link.specifier)
+                is_inject = link.imported == "Inject" and is_host_module(link.specifier)
                 binding = scopes.binding(link.at.node) if is_inject else None
                 for use in scopes.uses(binding) if binding else ():
                     for name in map(link.at.to, arguments(use.parent or use)[:1]):

@@ -1,7 +1,7 @@
 """What `dshrig serve` gives a plugin, and so the class of each seam."""
 
+from dshrig.javascript.source import At
 from dshrig.portability.scan.model import Seam, Support
-from dshrig.portability.scan.source import At
 
 
 def _names(listed: str) -> frozenset[str]:
@@ -61,11 +61,6 @@ HOST_SERVICES = _names(
     sessionPersistence sessionProjections sessionQuery sessionTitle settings shellEnv skills storage
     storageDomain subagents subprocess terminals tokenMeter typert webServer workspaceRegistry"""
 )
-_HOST_MODULES = ("@deepseek-ai/cordis", "@deepseek-ai/dsh", "deepseek-harness", "clat-dsh-adapter")
-
-
-def is_host_module(specifier: str) -> bool:
-    return specifier == "cordis" or any(part in specifier for part in _HOST_MODULES)
 
 
 def is_served(service: str) -> bool:

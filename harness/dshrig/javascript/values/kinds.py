@@ -4,8 +4,8 @@ from collections.abc import Iterable, Iterator
 
 from msgspec import Struct
 
-from dshrig.portability.scan.source import At, Source
-from dshrig.portability.scan.support import is_host_module
+from dshrig.javascript.packages import is_host_module
+from dshrig.javascript.source import At, Source
 
 EITHER_SIDE = ("??", "||", "&&")
 VISITORS = ("map", "flatMap", "forEach", "filter", "find", "findLast", "some", "every")

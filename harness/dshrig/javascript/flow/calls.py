@@ -5,6 +5,8 @@ from typing import TYPE_CHECKING
 
 from tree_sitter import Node
 
+from dshrig.javascript.flow.held import CONTEXT, ELEMENT, Held
+from dshrig.javascript.source import At, Source
 from dshrig.javascript.syntax import (
     CLASSES,
     FIELDS,
@@ -16,12 +18,10 @@ from dshrig.javascript.syntax import (
     text,
     unwrapped,
 )
-from dshrig.portability.scan.flow.held import CONTEXT, ELEMENT, Held
-from dshrig.portability.scan.source import At, Source
-from dshrig.portability.scan.values.kinds import Foreign, Instance, Value, is_host_export
+from dshrig.javascript.values.kinds import Foreign, Instance, Value, is_host_export
 
 if TYPE_CHECKING:
-    from dshrig.portability.scan.flow import Flow
+    from dshrig.javascript.flow import Flow
 
 
 _WEAK_COLLECTIONS = {Instance(Foreign("", "WeakMap")), Instance(Foreign("", "WeakSet"))}

@@ -7,6 +7,7 @@ from functools import cached_property
 from msgspec import Struct
 from tree_sitter import Node
 
+from dshrig.javascript.source import Source
 from dshrig.javascript.syntax import (
     CLASSES,
     FUNCTION_DECLARATIONS,
@@ -15,7 +16,6 @@ from dshrig.javascript.syntax import (
     parts,
     text,
 )
-from dshrig.portability.scan.source import Source
 
 _BLOCKS = ("program", "statement_block", "switch_body", "for_statement")
 _SCOPES = frozenset({*_BLOCKS, *FUNCTIONS, "class", "for_in_statement", "catch_clause"})

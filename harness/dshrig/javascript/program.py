@@ -3,12 +3,15 @@
 from collections import defaultdict
 from collections.abc import Iterator
 from pathlib import Path
-from typing import NamedTuple
+from typing import Literal, NamedTuple
 
 from tree_sitter import Node
 
 from dshrig.inputs.manifest import Manifest
+from dshrig.javascript.files import module_file, offered_name
 from dshrig.javascript.packages import split_specifier
+from dshrig.javascript.scopes import Scopes
+from dshrig.javascript.source import LANGUAGES, At, Source
 from dshrig.javascript.syntax import (
     arguments,
     has_token,
@@ -16,11 +19,6 @@ from dshrig.javascript.syntax import (
     parts,
     plain_name,
 )
-from dshrig.portability.scan.files import module_file, offered_name
-from dshrig.portability.scan.model import Seam
-from dshrig.portability.scan.scopes import Scopes
-from dshrig.portability.scan.source import LANGUAGES, At, Source
-from dshrig.portability.scan.support import unproven
 
 WHOLE = "*"
 
@@ -36,8 +34,16 @@ class Link(NamedTuple):
     exported: str = ""
 
 
+class Gap(NamedTuple):
+    """What could not be read."""
+
+    what: Literal["file", "syntax", "import"]
+    at: At
+    reason: str
+
+
 class Program:
-    def __init__(self, package: Path, manifest: Manifest) -> None:
+    def __init__(self, package: Path, manifest: Manifest | None) -> None:
         self._package = package
         self._manifest = manifest
         self._by_path: dict[Path, Source] = {}
@@ -46,11 +52,19 @@ class Program:
         self.scopes: dict[Source, Scopes] = {}
         self.links: dict[Source, list[Link]] = {}
         self.importers: dict[Source, list[Link]] = defaultdict(list)
-        # What could not be read.
-        self.gaps: list[Seam] = []
+        self.gaps: list[Gap] = []
+
+    @classmethod
+    def alone(cls, source: Source) -> "Program":
+        """One file, none of whose imports is opened."""
+        program = cls(source.path.parent, None)
+        program._add(source)
+        program._follow(source)
+        return program
 
     def is_own(self, specifier: str) -> bool:
-        return specifier.startswith(".") or split_specifier(specifier)[0] == self._manifest.name
+        name = self._manifest.name if self._manifest else None
+        return specifier.startswith(".") or split_specifier(specifier)[0] == name
 
     def load(self, specifier: str, importer: Source | None = None) -> Source | None:
         """The package's own module, with all that it imports."""
@@ -62,6 +76,8 @@ class Program:
         return found
 
     def _path(self, specifier: str, importer: Source | None) -> Path | None:
+        if self._manifest is None:
+            return None
         folder = importer.path.parent if importer else self._package
         if (folder, specifier) not in self._targets:
             path = None
@@ -78,22 +94,25 @@ class Program:
         if path is None or path.suffix not in LANGUAGES:
             return None
         if path not in self._by_path:
-            source = self._by_path[path] = Source(self._package, path)
-            self.sources.append(source)
-            self.scopes[source] = Scopes(source)
+            self._add(Source(self._package, path))
         return self._by_path[path]
+
+    def _add(self, source: Source) -> None:
+        self._by_path[source.path] = source
+        self.sources.append(source)
+        self.scopes[source] = Scopes(source)
 
     def _follow(self, source: Source) -> None:
         if source.refusal:
-            self.gaps.append(unproven("file", At(source, source.root), source.refusal))
+            self.gaps.append(Gap("file", At(source, source.root), source.refusal))
         elif error := source.syntax_error():
-            self.gaps.append(unproven("syntax", At(source, error), "The file could not be parsed here."))
+            self.gaps.append(Gap("syntax", At(source, error), "The file could not be parsed here."))
         self.links[source] = [*_static_links(source), *_loading_calls(source)]
         for link in self.links[source]:
             if target := self._open(link.specifier, source):
                 self.importers[target].append(link)
             elif link.specifier.startswith(".") and self._path(link.specifier, source) is None:
-                self.gaps.append(unproven("import", link.at, f"{link.specifier} is not in the package."))
+                self.gaps.append(Gap("import", link.at, f"{link.specifier} is not in the package."))
 
 
 def _static_links(source: Source) -> Iterator[Link]:

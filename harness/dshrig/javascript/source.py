@@ -38,7 +38,8 @@ class Source:
         self.file = path.relative_to(package).as_posix()
         # Why the file was not read, if it was not.
         self.refusal = ""
-        self.data = b""
+        # As Node counts it, and with its line endings made alike.
+        self._written = self.data = b""
         try:
             with path.open("rb") as file:
                 # Twice the limit, so that line endings do not decide.
@@ -46,11 +47,12 @@ class Source:
         except OSError:
             self.refusal = "The file cannot be read."
             return
-        content = content.removeprefix(codecs.BOM_UTF8).replace(b"\r\n", b"\n")
+        written = content.removeprefix(codecs.BOM_UTF8)
+        content = written.replace(b"\r\n", b"\n")
         if len(content) > MAX_SOURCE_BYTES:
             self.refusal = f"The file is larger than the limit of {MAX_SOURCE_BYTES // 2**20} MB."
         else:
-            self.data = content
+            self._written, self.data = written, content
 
     @cached_property
     def root(self) -> Node:
@@ -73,6 +75,11 @@ class Source:
             node = (within or self.root).descendant_for_byte_range(start, position)
             if node and node.start_byte == start and node.end_byte == position:
                 yield node
+
+    def position_of(self, offset: int) -> int:
+        """Where in `data` an offset of V8's lies, which counts UTF-16 units."""
+        before = self._written.decode(errors="replace").encode("utf-16-le")[: offset * 2]
+        return len(before.decode("utf-16-le", errors="replace").replace("\r\n", "\n").encode())
 
     def ancestors(self, node: Node) -> list[Node]:
         """Innermost first. `Node.parent` would search from the root at every step."""

@@ -6,6 +6,8 @@ from weakref import proxy
 
 from tree_sitter import Node
 
+from dshrig.javascript.program import Program
+from dshrig.javascript.source import At
 from dshrig.javascript.syntax import (
     CLASSES,
     FIELDS,
@@ -19,10 +21,8 @@ from dshrig.javascript.syntax import (
     text,
     unwrapped,
 )
-from dshrig.portability.scan.program import Program
-from dshrig.portability.scan.source import At
-from dshrig.portability.scan.values.exports import Exports
-from dshrig.portability.scan.values.kinds import (
+from dshrig.javascript.values.exports import Exports
+from dshrig.javascript.values.kinds import (
     EITHER_SIDE,
     Foreign,
     Instance,
@@ -32,8 +32,8 @@ from dshrig.portability.scan.values.kinds import (
     elements,
     is_host_export,
 )
-from dshrig.portability.scan.values.objects import Objects
-from dshrig.portability.scan.values.variables import Variables
+from dshrig.javascript.values.objects import Objects
+from dshrig.javascript.values.variables import Variables
 
 _MAX_TEXTS = 256
 # These return their first argument. The names with underscores are compilers' helpers.

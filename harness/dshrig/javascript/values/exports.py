@@ -5,14 +5,14 @@ from typing import TYPE_CHECKING
 
 from tree_sitter import Node
 
+from dshrig.javascript.program import WHOLE, Link
+from dshrig.javascript.scopes import bound_by
+from dshrig.javascript.source import At, Source
 from dshrig.javascript.syntax import CLASSES, FUNCTIONS, field_text, has_token, parts, plain_name, text
-from dshrig.portability.scan.program import WHOLE, Link
-from dshrig.portability.scan.scopes import bound_by
-from dshrig.portability.scan.source import At, Source
-from dshrig.portability.scan.values.kinds import Foreign, Value
+from dshrig.javascript.values.kinds import Foreign, Value
 
 if TYPE_CHECKING:
-    from dshrig.portability.scan.values import Values
+    from dshrig.javascript.values import Values
 
 
 class Exports:

@@ -5,6 +5,11 @@ from collections import deque
 from collections.abc import Iterator
 from weakref import proxy
 
+from dshrig.javascript.flow.calls import Calls
+from dshrig.javascript.flow.fields import Fields
+from dshrig.javascript.flow.held import ELEMENT, RESULT, Held
+from dshrig.javascript.program import WHOLE, Program
+from dshrig.javascript.source import At, Source
 from dshrig.javascript.syntax import (
     ACCESSES,
     FIELDS,
@@ -21,13 +26,8 @@ from dshrig.javascript.syntax import (
     text,
     unwrapped,
 )
-from dshrig.portability.scan.flow.calls import Calls
-from dshrig.portability.scan.flow.fields import Fields
-from dshrig.portability.scan.flow.held import ELEMENT, RESULT, Held
-from dshrig.portability.scan.program import WHOLE, Program
-from dshrig.portability.scan.source import At, Source
-from dshrig.portability.scan.values import Values
-from dshrig.portability.scan.values.kinds import (
+from dshrig.javascript.values import Values
+from dshrig.javascript.values.kinds import (
     EITHER_SIDE,
     VISITORS,
     Text,

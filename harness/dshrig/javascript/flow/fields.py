@@ -3,15 +3,15 @@
 from functools import cache
 from typing import TYPE_CHECKING
 
+from dshrig.javascript.flow.calls import callee_of
+from dshrig.javascript.flow.held import CONTEXT, Held
+from dshrig.javascript.flow.reads import readers, unnamed_reads
+from dshrig.javascript.source import At
 from dshrig.javascript.syntax import ACCESSES, FUNCTIONS, has_token, text
-from dshrig.portability.scan.flow.calls import callee_of
-from dshrig.portability.scan.flow.held import CONTEXT, Held
-from dshrig.portability.scan.flow.reads import readers, unnamed_reads
-from dshrig.portability.scan.source import At
-from dshrig.portability.scan.values.kinds import Foreign, Instance, Value
+from dshrig.javascript.values.kinds import Foreign, Instance, Value
 
 if TYPE_CHECKING:
-    from dshrig.portability.scan.flow import Flow
+    from dshrig.javascript.flow import Flow
 
 
 class Fields:

@@ -5,8 +5,8 @@ from collections.abc import Iterator
 
 from tree_sitter import Node
 
+from dshrig.javascript.source import At, Source
 from dshrig.javascript.syntax import ACCESSES, arguments
-from dshrig.portability.scan.source import At, Source
 
 # Only where to look: walking the whole tree would cost as much as the rest of a scan.
 _UNNAMED_READ = re.compile(

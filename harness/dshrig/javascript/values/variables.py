@@ -5,6 +5,8 @@ from typing import TYPE_CHECKING
 
 from tree_sitter import Node
 
+from dshrig.javascript.scopes import Binding
+from dshrig.javascript.source import At, Source
 from dshrig.javascript.syntax import (
     CLASSES,
     FUNCTIONS,
@@ -17,13 +19,11 @@ from dshrig.javascript.syntax import (
     parts,
     runtime_parameters,
 )
-from dshrig.portability.scan.scopes import Binding
-from dshrig.portability.scan.source import At, Source
-from dshrig.portability.scan.values.exports import export_holders
-from dshrig.portability.scan.values.kinds import VISITORS, Items, Value, elements
+from dshrig.javascript.values.exports import export_holders
+from dshrig.javascript.values.kinds import VISITORS, Items, Value, elements
 
 if TYPE_CHECKING:
-    from dshrig.portability.scan.values import Values
+    from dshrig.javascript.values import Values
 
 
 class Variables:

@@ -5,6 +5,8 @@ from typing import TYPE_CHECKING
 
 from tree_sitter import Node
 
+from dshrig.javascript.program import WHOLE
+from dshrig.javascript.source import At, Source
 from dshrig.javascript.syntax import (
     CLASSES,
     FUNCTIONS,
@@ -18,12 +20,10 @@ from dshrig.javascript.syntax import (
     parts,
     plain_name,
 )
-from dshrig.portability.scan.program import WHOLE
-from dshrig.portability.scan.source import At, Source
-from dshrig.portability.scan.values.kinds import Foreign, Instance, Value
+from dshrig.javascript.values.kinds import Foreign, Instance, Value
 
 if TYPE_CHECKING:
-    from dshrig.portability.scan.values import Values
+    from dshrig.javascript.values import Values
 
 
 class Objects:

@@ -8,7 +8,7 @@ from pathlib import Path
 from dshrig.inputs.manifest import Manifest
 from dshrig.javascript.packages import is_file
 from dshrig.javascript.resolve import package_file
-from dshrig.portability.scan.source import LANGUAGES
+from dshrig.javascript.source import LANGUAGES
 
 SKIPPED_FOLDERS = frozenset({"node_modules", "dist", "coverage", "test", "tests", "__tests__"})
 _BUILD_FOLDERS = ("lib", "dist", "build", "out")
