@@ -129,6 +129,10 @@ export const onListen = (root, listener) => root.on('internal/listener', listene
 export const onDispatch = (root, listener) =>
   root.on('internal/dispatch', (/** @type {unknown} */ _mode, /** @type {string} */ event) => listener(event), EVERYWHERE)
 
+/** @type {(root: any, listener: (event: string) => void) => () => void} Before the listeners of each event that they must pass on. */
+export const onWaterfall = (root, listener) =>
+  root.on('internal/dispatch', (/** @type {unknown} */ mode, /** @type {string} */ event) => void (mode === 'waterfall' && listener(event)), EVERYWHERE)
+
 /**
  * @param {any} root
  * @returns {{ name: string, value: any, fiber: any }[]}

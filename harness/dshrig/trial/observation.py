@@ -131,6 +131,10 @@ class Observation(Struct, frozen=True, kw_only=True, tag=True):
     logs: tuple[Log, ...] = ()
     skips: tuple[Skip, ...] = ()
     denials: tuple[Denial, ...] = ()
+    # Plugin code that may have kept a neighbour's code from running, mended it, or hidden it from the probe.
+    hindrances: tuple[Origin, ...] = ()
+    # How often something that a rule would report was done by neither the host nor a known plugin.
+    unattributed: int = 0
     # By plugin, the variables that were given a made-up value for it.
     placeholders: dict[str, frozenset[str]] = {}
     # What each stage found, by name, and the stage in which the host ended, if it ended in one.

@@ -4,8 +4,10 @@ import { ChildProcess } from 'node:child_process'
 import dgram from 'node:dgram'
 import net from 'node:net'
 import { basename } from 'node:path'
+import { stackHere } from '../../trial/floor/stacks.mjs'
+import { noteUnattributed } from '../../trial/probe/company.mjs'
 import { causingTimer } from '../../trial/probe/late-work.mjs'
-import { directCallers } from '../../trial/probe/origins.mjs'
+import { directCallers, whoCalls } from '../../trial/probe/origins.mjs'
 import { spy, until } from '../../trial/probe/spy.mjs'
 
 /**
@@ -31,10 +33,17 @@ let resources = []
 /** @type {Map<string, { timer: any, frames: Resource['frames'], count: number }>} The latest at each place. */
 const quickTimers = new Map()
 
+/** @type {(() => boolean)[]} Whether each thing is alive that neither the host nor a known plugin has started. */
+let ownerless = []
+
 /** @param {Omit<Resource, 'frames'>} resource */
-function keep(resource, frames = directCallers()) {
+function keep(resource, stack = stackHere()) {
   if (resources.length >= MAX_KEPT) resources = resources.filter(({ isAlive }) => isAlive()).slice(-MAX_KEPT / 2)
-  if (frames.length > 0) resources.push({ ...resource, frames, timer: causingTimer.getStore() })
+  if (ownerless.length >= MAX_KEPT) ownerless = ownerless.filter((isAlive) => isAlive()).slice(-MAX_KEPT / 2)
+  const who = whoCalls(stack)
+  if (who === 'plugin') resources.push({ ...resource, frames: directCallers(stack), timer: causingTimer.getStore() })
+  // Node opens connections and sets deadlines by itself, for the host as well.
+  else if (who === 'stranger' || (who === 'nobody' && resource.kind === 'interval')) ownerless.push(resource.isAlive)
 }
 
 /** @param {any} timer */
@@ -42,12 +51,12 @@ const isPending = (timer) => !timer['_destroyed'] && timer.hasRef()
 
 /** @param {any} timer */
 function watchTimer(timer) {
-  const frames = directCallers()
-  if (frames.length === 0) return
   const delay = timer['_idleTimeout']
   if (timer['_repeat'] || delay > SHORT_TIMER_MS) {
-    keep({ kind: timer['_repeat'] ? 'interval' : 'timer', detail: `${delay} ms`, isAlive: () => isPending(timer) }, frames)
+    keep({ kind: timer['_repeat'] ? 'interval' : 'timer', detail: `${delay} ms`, isAlive: () => isPending(timer) })
   } else if (delay <= LOOP_TIMER_MS) {
+    const frames = directCallers()
+    if (frames.length === 0) return
     const place = JSON.stringify(frames[0])
     quickTimers.set(place, { timer, frames, count: (quickTimers.get(place)?.count ?? 0) + 1 })
   }
@@ -60,13 +69,13 @@ function watchWatcher(handle) {
 
 /** @param {any} handle */
 function watchWorker(handle) {
-  const frames = directCallers()
-  if (frames.length === 0) return
+  const stack = stackHere()
+  if (whoCalls(stack) === 'host') return
   // Node announces the worker itself a tick later, and only that knows when its thread has stopped.
   process.on('worker', function match(worker) {
     if (worker.threadId !== handle.threadId) return
     process.off('worker', match)
-    keep({ kind: 'worker', detail: '', isAlive: () => worker.threadId !== -1 && handle.hasRef(), mayEnd: true }, frames)
+    keep({ kind: 'worker', detail: '', isAlive: () => worker.threadId !== -1 && handle.hasRef(), mayEnd: true }, stack)
   })
 }
 
@@ -114,6 +123,7 @@ export function takeStock() {
   return async () => {
     const isSettled = () => !resources.some(({ isAlive, mayEnd }) => mayEnd && isAlive())
     const [loops] = await Promise.all([findLoops(), until(isSettled, ENDING_MS)])
+    noteUnattributed(ownerless.filter((isAlive) => isAlive()).length)
     const fates = resources.map((resource) => {
       const { kind, detail, frames, timer, isAlive } = resource
       return { kind, detail, frames, timer, fate: isAlive() ? 'left' : aliveBefore.has(resource) ? 'released' : 'ended' }

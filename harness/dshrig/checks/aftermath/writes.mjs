@@ -4,8 +4,9 @@ import fs from 'node:fs'
 import { homedir, tmpdir } from 'node:os'
 import { join, resolve, sep } from 'node:path'
 import { fileURLToPath } from 'node:url'
+import { noteUnattributed } from '../../trial/probe/company.mjs'
 import { causingTimer } from '../../trial/probe/late-work.mjs'
-import { directCallers } from '../../trial/probe/origins.mjs'
+import { directCallers, whoCalls } from '../../trial/probe/origins.mjs'
 import { spy } from '../../trial/probe/spy.mjs'
 
 /** @typedef {import('../../trial/probe/origins.mjs').Frame} Frame */
@@ -36,6 +37,13 @@ function keep(writes, content, frames = directCallers()) {
   if (text) writes.set(place, { text, frames, timer: causingTimer.getStore() })
 }
 
+/** @param {unknown} content */
+function notePrint(content) {
+  const who = whoCalls()
+  if (who === 'plugin') keep(printed, content)
+  else if (who !== 'host' && String(content)) noteUnattributed()
+}
+
 /**
  * @param {string} path
  * @param {string} folder
@@ -47,7 +55,7 @@ const isIn = (path, folder) => (path + sep).startsWith(folder + sep)
  * @param {unknown} [content]
  */
 function noteWrite(target, content) {
-  if (target === STDOUT) keep(printed, content)
+  if (target === STDOUT) notePrint(content)
   if (typeof target !== 'string' && !(target instanceof URL && target.protocol === 'file:')) return
   const path = resolve(target instanceof URL ? fileURLToPath(target) : target)
   if (isIn(path, dshHome) || isIn(path, temp) || path === home || path === work) return
@@ -78,8 +86,8 @@ function withOwnStdout(options) {
 const redirect = (_, args) => args.forEach((argument, index) => (args[index] = withOwnStdout(argument)))
 
 function watchStdout() {
-  spy(process.stdout, 'write', (_, [chunk]) => keep(printed, chunk))
-  spy(fs, 'writeSync', (_, [target, content]) => target === STDOUT && keep(printed, content))
+  spy(process.stdout, 'write', (_, [chunk]) => notePrint(chunk))
+  spy(fs, 'writeSync', (_, [target, content]) => target === STDOUT && notePrint(content))
   process.stdout.on('pipe', (source) => {
     const frames = directCallers()
     source.once('data', (/** @type {unknown} */ chunk) => keep(printed, chunk, frames))

@@ -1,4 +1,6 @@
 // Runs in the page, in a scope of its own, before its scripts. Keeps its errors, and who began each request and short timer.
+import { guardGlobals, guardStacks, lostGuards, stackHere, stackOf } from '../../trial/floor/stacks.mjs'
+
 const page = /** @type {any} */ (globalThis)
 const MAX_ERRORS = 200
 const MAX_TEXT = 1000
@@ -15,18 +17,23 @@ const requesters = new Map()
 const unfinished = new Map()
 /** @type {Map<string, number>} */
 const timersByPlace = new Map()
+/** @type {Map<string, { stack: string, caller?: { stack: string } }>} Changes of globals that may have hidden something. */
+const blindings = new Map()
 
-Error.stackTraceLimit = 50
+/** @type {import('../../trial/floor/stacks.mjs').OnBlinded} */
+const noteBlinded = (changer, caller) => {
+  if (blindings.size < MAX_ERRORS) blindings.set(changer + caller, { stack: changer, caller: caller === undefined ? undefined : { stack: caller } })
+}
+
+guardStacks(noteBlinded)
 // A trial has only loopback, which the browser calls offline, and then the client would not connect.
 Object.defineProperty(page.Navigator.prototype, 'onLine', { get: () => true })
-
-const stack = () => String(new Error().stack)
 
 /** @param {any} thrown */
 const faultOf = (thrown) => ({
   name: thrown instanceof Error ? thrown.name : '',
   message: String(thrown?.message ?? thrown).slice(0, MAX_TEXT),
-  stack: `${thrown?.stack}\n${thrown?.cause?.stack}`,
+  stack: `${stackOf(thrown)}\n${stackOf(thrown?.cause)}`,
 })
 
 /**
@@ -58,7 +65,7 @@ const after = (owner, name, listener) => {
 /** @param {any} target */
 const noteRequest = (target) => {
   const url = URL.parse(String(target?.url ?? target), page.document.baseURI)
-  if (url) requesters.set(url.href, stack())
+  if (url) requesters.set(url.href, stackHere())
 }
 
 // A syntax error has no stack, only the place that the event gives.
@@ -68,11 +75,11 @@ page.addEventListener('error', (/** @type {any} */ event) => {
 page.addEventListener('unhandledrejection', (/** @type {any} */ event) => keep('uncaught', event.reason))
 after(console, 'error', (args) => {
   const words = args.filter((arg) => typeof arg === 'string').join(' ')
-  keep('logged', args.find((arg) => arg instanceof Error) ?? words, stack())
+  keep('logged', args.find((arg) => arg instanceof Error) ?? words, stackHere())
 })
 after(console, 'warn', (args) => {
   const error = args.find((arg) => arg instanceof Error)
-  if (error) keep('logged', error, stack())
+  if (error) keep('logged', error, stackHere())
 })
 after(page, 'fetch', ([target]) => noteRequest(target))
 after(page.XMLHttpRequest.prototype, 'open', ([, target]) => noteRequest(target))
@@ -80,7 +87,7 @@ after(page.XMLHttpRequest.prototype, 'open', ([, target]) => noteRequest(target)
 const setTimer = page.setTimeout.bind(page)
 after(page, 'setTimeout', ([, delay = 0], timer) => {
   if (delay > SHORT_TIMER_MS) return
-  const place = stack()
+  const place = stackHere()
   const count = (timersByPlace.get(place) ?? 0) + 1
   timersByPlace.set(place, count)
   if (count > TIMERS_PER_PLACE) return
@@ -88,9 +95,10 @@ after(page, 'setTimeout', ([, delay = 0], timer) => {
   setTimer(() => unfinished.delete(timer), delay)
 })
 after(page, 'clearTimeout', ([timer]) => unfinished.delete(timer))
+guardGlobals(noteBlinded)
 
 page.dshrigErrors = {
-  stack,
+  stack: stackHere,
   keep,
   /** @param {unknown} error */
   tell(error) {
@@ -102,6 +110,8 @@ page.dshrigErrors = {
     errors: [...errors]
       .filter(([error]) => !told.has(error) && !told.has(/** @type {any} */ (error)?.cause))
       .map(([error, { kind, stack: where, slot }]) => ({ kind, slot, stack: where, fault: faultOf(error) })),
+    blindings: [...blindings.values()],
+    lostGuards: lostGuards(),
     requesters: Object.fromEntries(requesters),
   }),
 }

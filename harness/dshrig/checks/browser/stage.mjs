@@ -5,6 +5,7 @@ import { fileURLToPath } from 'node:url'
 import { entryUrl } from '../../internals.mjs'
 import { ownPorts } from '../../trial/floor/network.mjs'
 import { startOwnProgram } from '../../trial/floor/processes.mjs'
+import { noteHindrance, noteUnattributed } from '../../trial/probe/company.mjs'
 import { settings as probe } from '../../trial/probe/settings.mjs'
 
 // Taken before any plugin can change it.
@@ -27,5 +28,9 @@ export async function run(root, settings) {
   const secrets = [...new URL(url).searchParams.values()]
   const clean = (/** @type {unknown} */ _key, /** @type {unknown} */ value) =>
     typeof value === 'string' ? secrets.reduce((rest, secret) => rest.replaceAll(secret, '<token>'), value.replaceAll(origin, '')) : value
-  return answer ? JSON.parse(answer, clean) : { failure: clean('', `the browser's driver died: ${complaint.trim().slice(-300)}`) }
+  if (!answer) return { failure: clean('', `the browser's driver died: ${complaint.trim().slice(-300)}`) }
+  const { hindrances = [], unattributed = 0, ...seen } = JSON.parse(answer, clean)
+  for (const one of hindrances) noteHindrance(one)
+  noteUnattributed(unattributed)
+  return seen
 }

@@ -106,10 +106,13 @@ async function visit(browser) {
   const response = await page.goto(order.url, { waitUntil: 'domcontentloaded' })
   if (!response.ok()) return { failure: `the web UI answers with status ${response.status()}` }
   const failure = await settle(page, traffic)
-  const { requesters, slots, ...found } = await page.evaluate('dshrigTree.describe()')
+  const { requesters, slots, blindings, lostGuards, ...found } = await page.evaluate('dshrigTree.describe()')
   const requests = traffic.failures.map(({ url, ...request }) => ({ ...request, stack: requesters[url] }))
   const ownSlots = slots.filter((/** @type {any} */ use) => bundles.frames(use.stack).length > 0)
-  const seen = located({ failure, ...found, slots: ownSlots, requests })
+  const hindrances = located(blindings).filter((/** @type {any} */ { frames, caller }) => !caller || (caller.frames[0] && caller.frames[0].path !== frames[0]?.path))
+  // Such as a promise that is rejected with a string.
+  const placeless = found.errors.filter((/** @type {any} */ { stack, fault }) => !/https?:\/\//.test(stack + fault.stack))
+  const seen = { ...located({ failure, ...found, slots: ownSlots, requests }), hindrances, unattributed: lostGuards + placeless.length }
   return mayHaveFindings(seen) ? { ...seen, screenshot: (await page.screenshot()).toString('base64') } : seen
 }
 

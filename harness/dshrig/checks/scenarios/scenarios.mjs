@@ -1,6 +1,7 @@
 // The stage: make the calls that the user named, in their order, where a plugin of this trial has them.
 import { readFileSync } from 'node:fs'
 import { join } from 'node:path'
+import { clearInterval, setInterval } from 'node:timers'
 import { describeContributions } from '../../trial/probe/contributions.mjs'
 import { faultOf } from '../../trial/probe/origins.mjs'
 import { settings } from '../../trial/probe/settings.mjs'

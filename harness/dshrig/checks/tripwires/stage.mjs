@@ -2,9 +2,11 @@
 import { dirname } from 'node:path'
 import { pathToFileURL } from 'node:url'
 import { aroundProvide, callerOf, onStateChange, stateOf } from '../../internals.mjs'
+import { sitesBelow } from '../../trial/floor/stacks.mjs'
+import { noteHindrance } from '../../trial/probe/company.mjs'
 import { callers, framesIn } from '../../trial/probe/origins.mjs'
 import { settings as probe } from '../../trial/probe/settings.mjs'
-import { holderFor, wire } from './wire.mjs'
+import { holderFor, watchDefinitions, wire } from './wire.mjs'
 
 /** @typedef {{ owner: string, module: string, member: string, static: boolean }} Removed */
 /** @typedef {{ watched: Removed[], modules: Record<string, string> }} Settings */
@@ -17,33 +19,25 @@ const reads = []
 const places = new Set()
 let atLoad = true
 
-/**
- * @param {Function} trap
- * @returns {NodeJS.CallSite[]}
- */
-function callSitesBelow(trap) {
-  const { prepareStackTrace } = Error
-  Error.prepareStackTrace = (_, sites) => sites
-  /** @type {{ stack: NodeJS.CallSite[] }} */
-  const holder = { stack: [] }
-  Error.captureStackTrace(holder, trap)
-  const sites = holder.stack
-  Error.prepareStackTrace = prepareStackTrace
-  return sites
+/** @param {Function} trap */
+function userBelow(trap) {
+  const user = sitesBelow(trap).find((site) => {
+    const file = site.getFileName()
+    return file && !GO_BETWEENS.some((prefix) => file.startsWith(prefix))
+  })
+  return { frames: framesIn(`  at ${user?.getFileName()}:${user?.getLineNumber()}`), offset: user?.getPosition() }
 }
+
+/** @type {import('./wire.mjs').OnUse} A plugin that puts the member back does so for its neighbours too. */
+const notePolyfill = (trap) => noteHindrance(userBelow(trap))
 
 /**
  * @param {number} index
- * @returns {import('./wire.mjs').OnRead}
+ * @returns {import('./wire.mjs').OnUse}
  */
 function recorder(index) {
   return (trap) => {
-    const reader = callSitesBelow(trap).find((site) => {
-      const file = site.getFileName()
-      return file && !GO_BETWEENS.some((prefix) => file.startsWith(prefix))
-    })
-    const [frame] = framesIn(`  at ${reader?.getFileName()}:${reader?.getLineNumber()}`)
-    const offset = reader?.getPosition()
+    const { frames: [frame], offset } = userBelow(trap)
     const place = `${frame?.path}:${offset}`
     if (!frame || places.has(place)) return
     places.add(place)
@@ -53,12 +47,13 @@ function recorder(index) {
 
 /** @param {Settings} settings */
 export async function preload({ watched, modules }) {
+  if (watched.length > 0) watchDefinitions()
   await Promise.all(Object.entries(modules).map(async ([specifier, url]) => {
     // A module that does not load has no instances to watch.
     const exported = await import(url).catch(() => ({}))
     for (const [index, { module, owner, member, static: isStatic }] of watched.entries()) {
       const holder = module === specifier && (isStatic ? exported[owner] : exported[owner]?.prototype)
-      if (holder) wire(holder, member, recorder(index))
+      if (holder) wire(holder, member, recorder(index), notePolyfill)
     }
   }))
 }
@@ -73,7 +68,7 @@ function wireService(watched, name, service) {
     if (module || owner !== name) continue
     const [first, second] = member.split('.')
     const holder = holderFor(second ? Object.getOwnPropertyDescriptor(service, first)?.value : service)
-    if (holder) wire(holder, second ?? first, recorder(index))
+    if (holder) wire(holder, second ?? first, recorder(index), notePolyfill)
   }
 }
 

@@ -1,10 +1,12 @@
 // Drives one turn of a new agent, with a model that makes the calls it is given and then answers.
 import { randomUUID } from 'node:crypto'
+import { clearInterval, setInterval } from 'node:timers'
 import { aroundIfThere } from '../../internals.mjs'
-import { faultOf } from '../../trial/probe/origins.mjs'
+import { actingFrames } from '../../trial/probe/listeners.mjs'
+import { faultOf, stacksOf } from '../../trial/probe/origins.mjs'
 import { settings } from '../../trial/probe/settings.mjs'
 import { watchDeferred } from './deferred.mjs'
-import { actingFrames, newRecord, recordInto } from './listeners.mjs'
+import { newRecord, recordInto } from './listeners.mjs'
 import { scripts } from './model.mjs'
 import { textsIn } from './parts.mjs'
 
@@ -89,7 +91,7 @@ export async function driveTurn(root, { prompt, toolCalls = [], tools = [] }) {
   /** @param {string} message */
   const thrownAs = (message) => record.thrown.findLast((fault) => fault.message && message.includes(fault.message))
   /** @param {any} thrown */
-  const traced = (thrown) => thrownAs(faultOf(thrown).message) ?? { ...faultOf(thrown), frames: actingFrames(`${thrown?.stack}\n${thrown?.cause?.stack}`) }
+  const traced = (thrown) => thrownAs(faultOf(thrown).message) ?? { ...faultOf(thrown), frames: actingFrames(stacksOf(thrown)) }
   /** @param {any} subject */
   const isOurs = (subject) => subject?.agent?.session.id === sessionId
   /** @param {string} type */
@@ -97,7 +99,7 @@ export async function driveTurn(root, { prompt, toolCalls = [], tools = [] }) {
 
   /** @type {Record<string, (...args: any[]) => unknown>} */
   const listeners = {
-    'session/event': (session, event) => void (session.id === sessionId && log.push({ event, frames: actingFrames(new Error().stack) })),
+    'session/event': (session, event) => void (session.id === sessionId && log.push({ event, frames: actingFrames() })),
     'agent/error': (payload) => void (isOurs(payload) && (error ??= traced(payload.error))),
     'agent/request': async (payload, next) => (isOurs(payload) ? withFakedModel(await next()) : next()),
     async 'approval/request'(request, next) {

@@ -1,14 +1,12 @@
 // What the listeners of plugins do in a turn. The host keeps only the message of what they throw.
-import { aroundIfThere, aroundListen, callerOf, entryOf, onService } from '../../internals.mjs'
-import { faultOf, framesIn, rowsAbove } from '../../trial/probe/origins.mjs'
+import { GUARD, REFUSALS, follow, wrapListeners } from '../../trial/probe/listeners.mjs'
+import { birthplaceOf, faultOf, framesIn } from '../../trial/probe/origins.mjs'
 import { partsOf, without } from './parts.mjs'
 
-/** @typedef {{ event: string, rows: string[], frames: import('../../trial/probe/origins.mjs').Frame[] }} Act */
+/** @typedef {import('../../trial/probe/listeners.mjs').Act} Act */
 
 const TURN_EVENTS = /^(agent|tools|system-prompt|llm|session)\//
 const ADDING_EVENTS = new Set(['system-prompt/assemble', 'agent/pre-step', 'tools/post-execute'])
-const REFUSALS = new Set(['deny', 'ask', 'block', 'reject', 'cancel'])
-const GUARD = 'tools/guard'
 
 export function newRecord() {
   return {
@@ -36,36 +34,6 @@ const seenErrors = new Set()
 export function recordInto(next) {
   record = next
   seenErrors.clear()
-}
-
-/**
- * Plugin code on a stack, less the listeners that only passed the event on and wait for its result.
- * @param {unknown} stack
- */
-export function actingFrames(stack) {
-  const lines = String(stack).split('\n').filter((line) => !/^\s+at async /.test(line))
-  const handover = lines.findIndex((line) => line.includes('at passOn '))
-  return framesIn(lines.slice(0, handover < 0 ? undefined : handover).join('\n'))
-}
-
-/**
- * @param {() => any} action
- * @param {(value: any) => void} onValue
- * @param {(error: unknown) => void} onError
- */
-function follow(action, onValue, onError) {
-  const pass = (/** @type {unknown} */ value) => (onValue(value), value)
-  const fail = (/** @type {unknown} */ error) => {
-    onError(error)
-    throw error
-  }
-  let result
-  try {
-    result = action()
-  } catch (error) {
-    fail(error)
-  }
-  return result instanceof Promise ? result.then(pass, fail) : pass(result)
 }
 
 /**
@@ -115,7 +83,7 @@ function watched(listener, origin) {
       seenErrors.add(error)
       const fault = faultOf(error)
       // A policy may say no by throwing an error of its own making.
-      const isOwnError = framesIn(/^\s+at .*/m.exec(String(Object(error).stack))?.[0] ?? '').length > 0
+      const isOwnError = framesIn(birthplaceOf(error)).length > 0
       const isSlip = /^(Type|Reference|Range|Syntax)Error$/.test(fault.name)
       if ([GUARD, 'tools/pre-execute'].includes(act.event) && isOwnError && !isSlip) refusals.push(act)
       else thrown.push({ ...act, ...fault, frames: [...fault.frames, ...act.frames] })
@@ -123,34 +91,12 @@ function watched(listener, origin) {
   }
 }
 
-/**
- * @param {any} service
- * @param {string} event
- * @param {any} listener
- */
-function watchedIfPlugins(service, event, listener) {
-  const frames = actingFrames(new Error().stack)
-  if (frames.length === 0 || typeof listener !== 'function') return listener
-  const origin = { event, frames, rows: rowsAbove(entryOf(callerOf(service))) }
-  const place = JSON.stringify(origin)
-  if (!places.has(place)) listeners.push(origin)
-  places.add(place)
-  return watched(listener, origin)
-}
-
-/** @param {any} root */
-export function watchListeners(root) {
-  aroundListen(root, (proceed, args, events) => {
-    const [name, listener] = args
-    if (typeof name === 'string' && TURN_EVENTS.test(name)) args[1] = watchedIfPlugins(events, name, listener)
-    return proceed()
-  })
-  const stop = onService(root, (name, service) => {
-    if (name !== 'tools' || !service?.guard) return
-    stop()
-    aroundIfThere(service, 'guard', (proceed, args, tools) => {
-      args[0] = watchedIfPlugins(tools, GUARD, args[0])
-      return proceed()
-    })
+export function watchListeners() {
+  wrapListeners((listener, origin) => {
+    if (!TURN_EVENTS.test(origin.event)) return listener
+    const place = JSON.stringify(origin)
+    if (!places.has(place)) listeners.push(origin)
+    places.add(place)
+    return watched(listener, origin)
   })
 }

@@ -1,10 +1,11 @@
 // The stage: one turn, with one call to a tool that does nothing.
 import { existsSync } from 'node:fs'
 import { aroundIfThere, fileOfSession, onDispatch } from '../../internals.mjs'
+import { actingFrames } from '../../trial/probe/listeners.mjs'
 import { describeRequests } from './additions.mjs'
 import { describeConversation, describeWritings } from './conversation.mjs'
 import { driveTurn } from './drive.mjs'
-import { actingFrames, listeners } from './listeners.mjs'
+import { listeners } from './listeners.mjs'
 import { partsOf } from './parts.mjs'
 
 export { watchListeners as prepare } from './listeners.mjs'
@@ -57,7 +58,7 @@ export async function run(root) {
     watchAssemblies(root, assembled),
     onDispatch(root, (name) => {
       // One that a plugin brings about would make the order depend on its neighbours.
-      if (!events.has(name) && actingFrames(new Error().stack).length === 0) events.add(name)
+      if (!events.has(name) && actingFrames().length === 0) events.add(name)
     }),
   ]
   const turn = await driveTurn(root, { prompt: PROMPT, tools: [ECHO], toolCalls: [{ name: ECHO.name, arguments: { text: 'hello' } }] })

@@ -1,6 +1,7 @@
 // The floor's settings, and the record of what was denied.
 import fs from 'node:fs'
 import { getCallSites } from 'node:util'
+import { passedOnFor } from './stacks.mjs'
 
 /**
  * @typedef {object} Floor
@@ -46,7 +47,8 @@ export const isHostsCode = (name) => floor.host.some((folder) => name.includes(f
 
 /** The code of the host and of plugins that is running, innermost first. */
 export function calls() {
-  return getCallSites(MAX_CALLS, { sourceMap: false })
+  const passed = passedOnFor?.map((site) => ({ scriptName: site.getFileName() ?? '', lineNumber: site.getLineNumber() ?? 0 }))
+  return (passed ?? getCallSites(MAX_CALLS, { sourceMap: false }))
     .map((site) => ({ url: site.scriptName, line: site.lineNumber }))
     .filter(({ url }) => url && !url.startsWith('node:') && !url.startsWith(ownUrl))
 }

@@ -4,7 +4,7 @@ import { once } from 'node:events'
 import { get } from 'node:http'
 import {
   Unreadable, aroundEffect, aroundListen, entryUrl, errorOf, executeTool, fibersOf, followDisposers, need,
-  onDispatch, onFiber, onService, onStateChange, servicesOf, stateOf, toolSchemas, transitionOf, waitingFor,
+  onDispatch, onFiber, onService, onStateChange, onWaterfall, servicesOf, stateOf, toolSchemas, transitionOf, waitingFor,
 } from '../../internals.mjs'
 import { describeContributions } from './contributions.mjs'
 import { logs } from './logs.mjs'
@@ -44,18 +44,20 @@ async function readFailures(root) {
 
 /** @param {any} root */
 async function readLife(root) {
-  const unheard = new Set(['new fibers', 'changes of state', 'new services', 'events', 'listeners', 'effects', 'starts under way', 'disposers'])
+  const unheard = new Set(['new fibers', 'changes of state', 'new services', 'events', 'waterfalls', 'listeners', 'effects', 'starts under way', 'disposers'])
   const hear = (/** @type {string} */ what) => () => void unheard.delete(what)
   onFiber(root, hear('new fibers'))
   onStateChange(root, hear('changes of state'))
   onService(root, hear('new services'))
   onDispatch(root, hear('events'))
+  onWaterfall(root, hear('waterfalls'))
   aroundListen(root, (proceed, [event]) => (event === NAME && unheard.delete('listeners'), proceed()))
   aroundEffect(root, (proceed) => (unheard.delete('effects'), proceed()))
   const fiber = await mounted(root, async (ctx) => {
     ctx.provide(NAME, {})
     ctx.on(NAME, () => {})
     ctx.emit(NAME)
+    ctx.waterfall(NAME, () => {})
     ctx.logger.warn(NAME)
     if (transitionOf(ctx.fiber) && stateOf(ctx.fiber) === 'loading') unheard.delete('starts under way')
   })

@@ -1,14 +1,16 @@
 // Warnings and errors, and whatever else reads like an error, from the host's logger, the console and stderr.
 import { format } from 'node:util'
 import { entryOf, onLog } from '../../internals.mjs'
+import { noteUnattributed } from './company.mjs'
 import { causingTimer } from './late-work.mjs'
-import { MAX_TEXT, callers, directCallers, faultOf, rowsAbove } from './origins.mjs'
+import { MAX_TEXT, callers, directCallers, faultOf, rowsAbove, whoCalls } from './origins.mjs'
 import { during } from './stages.mjs'
 
 const MAX_LOGS = 2000
 // So that one plugin's loop cannot crowd out what the others say.
 const MAX_LOGS_PER_PLACE = 50
 const MAY_BE_ERROR = /Error\b|is not |Cannot |without inject/
+const NODES_WARNING = /^\(node:\d+\) /
 
 /** @type {({ level: string, message: string } & Record<string, unknown>)[]} */
 export const logs = []
@@ -29,8 +31,11 @@ function keep(level, args, findCallers, fiber) {
   const isLoud = level === 'warn' || level === 'error'
   if (!isLoud && !MAY_BE_ERROR.test(message)) return
   const [rows, calls] = [rowsAbove(entryOf(fiber)), findCallers()]
-  if (!isLoud && rows.length + calls.length === 0) return
   const frames = [...(error ? faultOf(error).frames : []), ...calls]
+  const isKept = isLoud || rows.length + calls.length > 0
+  const isError = (level === 'error' || MAY_BE_ERROR.test(message)) && !NODES_WARNING.test(message)
+  if (isError && (!isKept || rows.length + frames.length === 0) && whoCalls() !== 'host') noteUnattributed()
+  if (!isKept) return
   const place = JSON.stringify([rows, frames])
   const count = (logsByPlace.get(place) ?? 0) + 1
   logsByPlace.set(place, count)

@@ -3,6 +3,8 @@ import { sep } from 'node:path'
 import { pathToFileURL } from 'node:url'
 import { inspect } from 'node:util'
 import { Unreadable, lineageOf } from '../../internals.mjs'
+import { isHostsCode } from '../floor/record.mjs'
+import { stackHere, stackOf } from '../floor/stacks.mjs'
 import { settings } from './settings.mjs'
 
 /** @typedef {{ path: string, line: number }} Frame */
@@ -15,9 +17,6 @@ const harnessUrl = new URL('../../', import.meta.url).href
 
 /** @type {string | undefined} The first sign that the probe has misread the host. Only an empty host proves it. */
 export let unreadable
-
-// Node's ten frames often end inside Cordis, short of the plugin's own.
-Error.stackTraceLimit = 50
 
 /**
  * @param {string} stack
@@ -36,15 +35,34 @@ export function framesIn(stack) {
 }
 
 export function callers() {
-  return framesIn(String(new Error().stack))
+  return framesIn(stackHere())
+}
+
+/** @param {string} stack */
+function nearestIn(stack) {
+  return stack.split('\n').find((text) => /:\d+:\d+\)?$/.test(text) && !/[ (]node:/.test(text) && !text.includes(harnessUrl))
 }
 
 /** The callers, if plugin code made this call itself. What the host does for a plugin is the host's doing. */
-export function directCallers() {
-  const stack = String(new Error().stack)
-  const nearest = stack.split('\n').find((text) => /:\d+:\d+\)?$/.test(text) && !/[ (]node:/.test(text) && !text.includes(harnessUrl))
-  return nearest && framesIn(nearest).length > 0 ? framesIn(stack) : []
+export function directCallers(stack = stackHere()) {
+  return framesIn(nearestIn(stack) ?? '').length > 0 ? framesIn(stack) : []
 }
+
+/**
+ * @returns {'host' | 'plugin' | 'stranger' | 'nobody'} A stranger is code from neither, such as a script in a
+ *   temporary file. Nobody calls a function of Node's that was handed over as a callback.
+ */
+export function whoCalls(stack = stackHere()) {
+  const nearest = nearestIn(stack)
+  if (!nearest) return 'nobody'
+  return framesIn(nearest).length > 0 ? 'plugin' : isHostsCode(nearest) ? 'host' : 'stranger'
+}
+
+/** @param {any} thrown */
+export const stacksOf = (thrown) => `${stackOf(thrown)}\n${stackOf(thrown?.cause)}`
+
+/** @param {unknown} thrown The line of its stack where it was made. */
+export const birthplaceOf = (thrown) => /^\s+at .*/m.exec(stackOf(thrown))?.[0] ?? ''
 
 /** @param {string} reason */
 export function noteUnreadable(reason) {
@@ -53,7 +71,7 @@ export function noteUnreadable(reason) {
 
 /** @param {any} thrown */
 function isOwnSlip(thrown) {
-  return thrown instanceof Unreadable || (thrown instanceof TypeError && /^\s+at .*/m.exec(String(thrown.stack))?.[0].includes(harnessUrl))
+  return thrown instanceof Unreadable || (thrown instanceof TypeError && birthplaceOf(thrown).includes(harnessUrl))
 }
 
 /**
@@ -68,7 +86,7 @@ export function faultOf(thrown) {
   return {
     name: isError ? String(thrown.name) : '',
     message: message.slice(0, MAX_TEXT),
-    frames: framesIn(`${thrown?.stack}\n${thrown?.cause?.stack}`),
+    frames: framesIn(stacksOf(thrown)),
   }
 }
 

@@ -3,8 +3,11 @@ import { setTimeout as sleep } from 'node:timers/promises'
 import { pathToFileURL } from 'node:url'
 import { Worker } from 'node:worker_threads'
 import { isLoading, onEntry, onFirstPlugin, readiness, replaceShutdown, rootOf } from '../../internals.mjs'
+import { guardStacks } from '../floor/stacks.mjs'
+import { describeCompany, noteBlinded, watchCompany } from './company.mjs'
 import { describeContributions, watchContributions } from './contributions.mjs'
 import { GRACE_MS, describeTimers, lateWorkRemains, watchLateWork } from './late-work.mjs'
+import { watchListeners } from './listeners.mjs'
 import { logs, watchLogs } from './logs.mjs'
 import { callers, faultOf, noteUnreadable, unreadable } from './origins.mjs'
 import { send, settings } from './settings.mjs'
@@ -52,6 +55,7 @@ function finish(how) {
     ended_by: { frames: endedBy },
     crashes,
     ...loaded,
+    ...describeCompany(),
     logs,
     timers_at_last_stage: timersAtLastStage,
     stages: results,
@@ -150,12 +154,15 @@ function watchHost(ctx) {
     watchContributions(root)
     watchLogs(root)
     watchEnding()
+    watchListeners(root)
     prepareStages(root)
+    watchCompany(root)
   } catch (error) {
     giveUp(error)
   }
 }
 
+guardStacks(noteBlinded)
 await preloadStages()
 watchProcess()
 watchForStalls()
