@@ -56,6 +56,10 @@ class Conduct:
     imports: str | None = None
     installs: str | None = None
     refused: bool = False
+    # It keeps the nested parts of the others from running.
+    hinders: bool = False
+    # It does something that the probe cannot trace to it.
+    is_untraceable: bool = False
     disabled: bool = False
 
 
@@ -138,10 +142,11 @@ class SimulatedHost:
             for uid, name in enumerate(loaded, 1)
             if (wanted := self.conduct[name].wants) and rows[name].state == "active"
         )
+        hinderers = {name for name in loaded if self.conduct[name].hinders}
         fibers += tuple(
             Fiber(rows=(name,), uid=-uid, state="failed", fault=_error(name, 99))
             for uid, name in enumerate(loaded, 1)
-            if self.conduct[name].nested_part_throws
+            if self.conduct[name].nested_part_throws and hinderers <= {name}
         )
         is_whole = all(row.state in ("active", "disabled") for row in (core, *rows.values()))
         return Observation(
@@ -150,6 +155,8 @@ class SimulatedHost:
             fibers=fibers,
             contributions=tuple(added),
             timers=tuple(timers),
+            hindrances=tuple(Origin(rows=(name,)) for name in hinderers),
+            unattributed=sum(self.conduct[name].is_untraceable for name in loaded),
             skips=skips,
         )
 

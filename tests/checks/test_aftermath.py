@@ -7,7 +7,7 @@ import pytest
 
 from dshrig.checks.aftermath import leftover, stdout_write, unclean_exit
 from dshrig.checks.aftermath.result import Aftermath, Started, Written
-from dshrig.checks.case import Case, Trial
+from dshrig.checks.case import Boot, Case
 from dshrig.checks.load import logged_error
 from dshrig.hosts.host import Host
 from dshrig.plugins.plugin import Plugin
@@ -34,7 +34,7 @@ def case(*logs, waiting=(), stages=("turn",), **aftermath):
         timers_at_last_stage=waiting,
         stages={name: {} for name in stages} | {"aftermath": msgspec.to_builtins(Aftermath(**aftermath))},
     )
-    return Case(PLUGIN, Trial(HOST, Control(Observation(ending="ready")), (PLUGIN,), seen))
+    return Case(PLUGIN, Boot(HOST, Control(Observation(ending="ready")), (PLUGIN,), seen))
 
 
 def log(message, level="error", line=1, **more):

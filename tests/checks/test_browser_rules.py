@@ -9,7 +9,7 @@ import pytest
 from dshrig.checks import registry as rules
 from dshrig.checks.browser import browser_slot
 from dshrig.checks.browser.result import FailedRequest, PageError, Part, SlotUse, Visit
-from dshrig.checks.case import Case, Trial
+from dshrig.checks.case import Boot, Case
 from dshrig.hosts.host import Host
 from dshrig.inputs.manifest import parse_manifest
 from dshrig.plugins.plugin import Plugin
@@ -40,9 +40,7 @@ def blame(target, baseline=None, empty=None):
     """Each browser problem, as plugin, rule, severity and line."""
 
     def case(plugin, observed):
-        return observed and Case(
-            plugin, Trial(HOST, Control(empty or seen()), (*PLUGINS.values(),), observed)
-        )
+        return observed and Case(plugin, Boot(HOST, Control(empty or seen()), (*PLUGINS.values(),), observed))
 
     return [
         (name, key.rule, problem.severity, problem.place[1])
@@ -96,7 +94,7 @@ def test_a_missing_slot_is_certain_and_an_entry_that_vanishes_is_not():
         old, new = (
             seen(slots=uses) for uses in ((SlotUse(slot="bar", state="filled", frames=at("a")),), slots)
         )
-        cases = (Case(PLUGINS["a"], Trial(HOST, Control(seen()), (PLUGINS["a"],), one)) for one in (old, new))
+        cases = (Case(PLUGINS["a"], Boot(HOST, Control(seen()), (PLUGINS["a"],), one)) for one in (old, new))
         (problem,) = browser_slot.RULE.compare(*cases)
         return problem.cause.kind, problem.cause.slot, problem.remedy.kind, problem.is_certain
 

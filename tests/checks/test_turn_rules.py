@@ -3,7 +3,7 @@ from types import SimpleNamespace
 import msgspec
 import pytest
 
-from dshrig.checks.case import Case, Trial
+from dshrig.checks.case import Boot, Case
 from dshrig.checks.causes import Cause, Quote
 from dshrig.checks.turn import model_request, turn_failed
 from dshrig.checks.turn.result import Act, Addition, Thrown, Turn
@@ -24,7 +24,7 @@ def case(*additions, registered=(), outcome="finished", tool_ran=True, **fields)
         ending="ready", rows=rows, contributions=registered, stages={"turn": msgspec.to_builtins(turn)}
     )
     control = Control(Observation(ending="ready", rows=rows))
-    return Case(PLUGIN, Trial(SimpleNamespace(version="1"), control, (PLUGIN,), seen))
+    return Case(PLUGIN, Boot(SimpleNamespace(version="1"), control, (PLUGIN,), seen))
 
 
 def message(text, line=3):
@@ -95,6 +95,6 @@ def test_a_writer_answers_for_the_hosts_error_only_once_it_is_accused():
     fault = Fault(name="Error", message="unknown source kind")
     failed = case(outcome="failed", error=fault, writings=(Act(event="user/message", frames=HERE),))
     assert list(turn_failed.RULE.inspect(failed)) == []
-    (problem,) = turn_failed.RULE.inspect(Case(PLUGIN, failed.trial, accused=True))
+    (problem,) = turn_failed.RULE.inspect(Case(PLUGIN, failed.boot, accused=True))
     assert (problem.place, problem.is_certain) == (("index.js", 3), False)
     assert problem.cause == Cause("bad-write", what="turn", error=Quote("unknown source kind", "Error"))

@@ -223,10 +223,21 @@ def test_sharing_a_boot_convicts_no_victim_of_another_suspect(run):
     assert not_clean(standings) == dict.fromkeys(faulty, "guilty") | {"touchy": "doubted"}
 
 
+def test_what_a_neighbour_kept_from_running_is_tried_without_it(run):
+    standings, boots = run(healthy(6) | {"policy": {"hinders": True}, "hook": {"nested_part_throws": True}})
+    assert (not_clean(standings), boots) == ({"hook": "guilty"}, 3)
+
+
+def test_what_cannot_be_attributed_is_traced_and_never_passes(simulator, aborts):
+    results, _ = simulator.gate(healthy(6), {"ok4": {"is_untraceable": True}}, aborts=aborts)
+    assert {name: one.verdict for name, one in results.items() if one.verdict != "pass"} == {"ok4": "unknown"}
+
+
 LONERS = [
     *({"fault": fault} for fault in FAULTS),
     *({}, {"tools": ()}, {"nested_part_throws": True}, {"needs": ("gone",)}, {"refused": True}),
     *({"imports": "left-pad"}, {"installs": "left-pad"}, {"late_tool": "extra"}),
+    *({"hinders": True}, {"is_untraceable": True}),
 ]
 upgrades = st.lists(st.tuples(*[st.just({}) | st.sampled_from(LONERS)] * 2), min_size=2, max_size=8)
 

@@ -14,7 +14,9 @@ Place = tuple[str | None, int | None]
 
 
 @dataclass(frozen=True, eq=False)
-class Trial:
+class Boot:
+    """A trial that has run."""
+
     host: Host
     control: Control
     plugins: tuple[Plugin, ...]
@@ -78,7 +80,7 @@ class Trial:
 @dataclass(frozen=True, eq=False)
 class Case:
     plugin: Plugin
-    trial: Trial
+    boot: Boot
     # How the host's version gate turned it away, before it was let through for this trial.
     refusal: Skip | None = None
     # Set once trials with fewer plugins have shown that this one is needed for the host to fail.
@@ -86,14 +88,14 @@ class Case:
 
     @property
     def seen(self) -> Observation:
-        return self.trial.seen
+        return self.boot.seen
 
     @property
     def host_name(self) -> str:
-        return f"DSH {self.trial.host.version}"
+        return f"DSH {self.boot.host.version}"
 
     def owns(self, origin: Origin) -> bool:
-        return self.trial.owner(origin) is self.plugin
+        return self.boot.owner(origin) is self.plugin
 
     @cached_property
     def rows(self) -> list[Row]:

@@ -41,4 +41,4 @@ class Rule:
 
 
 def version(case: Case) -> str:
-    return case.trial.host.version
+    return case.boot.host.version

@@ -5,8 +5,7 @@ from dataclasses import dataclass, field
 from typing import TypeVar
 
 from dshrig.checks import registry
-from dshrig.checks.case import Case
-from dshrig.checks.case import Trial as Boot
+from dshrig.checks.case import Boot, Case
 from dshrig.checks.inquiry import Visit
 from dshrig.checks.planning import Omitted
 from dshrig.checks.registry import Problems

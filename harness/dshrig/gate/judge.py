@@ -85,7 +85,7 @@ def _errors(standing: Standing | None) -> Problems:
 
 def _unsteadiness(standing: Standing | None) -> Doubt | None:
     if standing and standing.unsteady & _errors(standing).keys():
-        return Doubt("unsteady", standing.case.trial.host.version)
+        return Doubt("unsteady", standing.case.boot.host.version)
     return None
 
 
@@ -107,8 +107,8 @@ def _less_excused(side: int, sides: list[Standing], conclusion: Conclusion) -> S
 
 def _who_owes(name: str, case: Case, side: int, conclusion: Conclusion) -> Doubt | None:
     """For a service or package that the plugin lacks."""
-    host, disabled = case.trial.host, case.trial.control.disabled
-    controls = (one.case.trial.control.seen for one in conclusion.standings[case.plugin])
+    host, disabled = case.boot.host, case.boot.control.disabled
+    controls = (one.case.boot.control.seen for one in conclusion.standings[case.plugin])
     givers = {row for seen in controls for added in seen.accepted if added.name == name for row in added.rows}
     if name in host.unshipped or any(name in row.waiting_for or row.id in givers for row in disabled):
         return Doubt("needs-unshipped", host.version, name=name)
@@ -133,14 +133,14 @@ def _failed_offerer(name: str, side: int, conclusion: Conclusion, waiting: set[P
 def _withheld(case: Case, key: Key, fault: Problem, is_everywhere: bool) -> Doubt | None:
     """Whether the sandbox may be the cause. If the other host does without, the fault must say so."""
     causes = (denied.possible_causes if is_everywhere else denied.named_causes)(case, key.rule, fault)
-    host = case.trial.host.version
+    host = case.boot.host.version
     return Doubt("withheld", host, name=sentences.denials(causes)) if causes else None
 
 
 def _loads(standing: Standing) -> bool:
     """Whether any of it runs for a user of this host."""
     case, plugin = standing.case, standing.case.plugin
-    if case.refusal or not (case.seen.ending == "ready" or case.seen.during) or case.trial.damage:
+    if case.refusal or not (case.seen.ending == "ready" or case.seen.during) or case.boot.damage:
         return False
     if any(key.rule == browser_load.RULE.id for key in faults(standing.problems)) and not case.contributions:
         return False

@@ -4,8 +4,7 @@ from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from functools import cached_property
 
-from dshrig.checks.case import Case
-from dshrig.checks.case import Trial as Boot
+from dshrig.checks.case import Boot, Case
 from dshrig.checks.load.denied import possible_causes
 from dshrig.checks.load.second_copy import usurpers
 from dshrig.checks.registry import STAGES, Problems, faults
@@ -137,8 +136,8 @@ class Record:
 
     def _stops(self, case: Case) -> bool:
         seen, rules = case.seen, {key.rule for key in faults(self.evidence.inspect(case))}
-        if case.trial.damage:
-            return not {row.id for row in case.trial.damage}.isdisjoint(row.id for row in case.plugin.rows)
+        if case.boot.damage:
+            return not {row.id for row in case.boot.damage}.isdisjoint(row.id for row in case.plugin.rows)
         if seen.ending == "ready":
             return any(STAGES[rule] in seen.stage_failures for rule in rules)
         has_started = seen.settled and all(row.state in ("active", "disabled") for row in case.rows)
@@ -154,7 +153,7 @@ class Record:
         problems = self.evidence.inspect(case)
         is_fair = not (strangers & self.needs.lenders(plugin) or (boot.damage and strangers))
         partners = {other for fault in faults(problems).values() for other in fault.partners}
-        is_hindered = strangers & (_hinderers_in(boot) | partners) or getattr(boot.seen, "unattributed", 0)
+        is_hindered = bool(strangers & (_hinderers_in(boot) | partners)) or boot.seen.unattributed > 0
         is_complete = not strangers or (is_fair and not is_hindered and self._ran_its_course(case, problems))
         return View(trial, case, problems, strangers, is_fair, is_complete)
 
@@ -185,4 +184,4 @@ class Record:
 
 
 def _hinderers_in(boot: Boot) -> set[Plugin]:
-    return set(filter(None, map(boot.owner, getattr(boot.seen, "hindrances", ()))))
+    return set(filter(None, map(boot.owner, boot.seen.hindrances)))

@@ -68,10 +68,10 @@ class _Hearing:
         found = {
             key: fault for view in reversed(self._views) for key, fault in faults(self._shown[view]).items()
         }
-        if not self._first.case.trial.sound and (stoppers := self._record.stopped_by(self._plugin)):
+        if not self._first.case.boot.sound and (stoppers := self._record.stopped_by(self._plugin)):
             result.doubts.append(Doubt("needs-stopper", plugins=names(stoppers)))
             # On a damaged host, healthy plugins fail too.
-            found = {key: one for key, one in found.items() if one.is_certain or not result.case.trial.damage}
+            found = {key: one for key, one in found.items() if one.is_certain or not result.case.boot.damage}
         each(
             lambda key: self._weigh(key, found[key]),
             [key for key in found if together or not found[key].partners],
@@ -83,6 +83,8 @@ class _Hearing:
             return bool(view.case.seen.rows), shown, view in self._changes, is_patient, len(view.strangers)
 
         speaker = max((view for view in self._views if view.is_complete), key=worth)
+        if self._before and speaker.case.seen.unattributed > self._before.case.seen.unattributed:
+            result.doubts.append(Doubt("unattributed", speaker.case.boot.host.version))
         rest = {
             key: one
             for key, one in self._shown[speaker].items()
@@ -162,8 +164,8 @@ class _Hearing:
 
     def _rules_out(self, view: View, key: Key, showing: View) -> bool:
         """Whether it got as far as the trial that showed the fault, so that its silence counts."""
-        boot = view.case.trial
-        got_as_far = boot.sound or (boot.seen.settled and not showing.case.trial.sound)
+        boot = view.case.boot
+        got_as_far = boot.sound or (boot.seen.settled and not showing.case.boot.sound)
         is_looked_for = key in showing.problems or view in self._changes
         return got_as_far and is_looked_for and key not in faults(self._shown[view])
 

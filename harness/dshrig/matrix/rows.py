@@ -24,8 +24,11 @@ Ask = Callable[[Sequence[str], Sequence[Plugin]], Answer]
 def rows(ask: Ask, plugins: Sequence[Plugin], hosts: Sequence[str], wanted: Collection[str]) -> Outcome:
     """`hosts` are all that run, oldest first. Those not `wanted` are tried only in search of a baseline."""
     outcome = _rows(ask, plugins, hosts, wanted)
+    if not (outcome.awaited and plugins[1:]):
+        return outcome
     # Only another host may show who gives the service. What has run is not run again.
-    return _rows(ask, plugins, hosts, hosts) if outcome.awaited and plugins[1:] else outcome
+    _rows(ask, plugins, hosts, hosts)
+    return _rows(ask, plugins, hosts, wanted)
 
 
 def _rows(ask: Ask, plugins: Sequence[Plugin], hosts: Sequence[str], wanted: Collection[str]) -> Outcome:

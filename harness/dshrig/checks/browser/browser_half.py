@@ -28,10 +28,10 @@ class Half:
     @property
     def empty(self) -> Visit:
         """The same visit with no plugin."""
-        return self.case.trial.control.seen.stage(NAME, Visit) or Visit(parts=())
+        return self.case.boot.control.seen.stage(NAME, Visit) or Visit(parts=())
 
     def wrote(self, frames: tuple[Frame, ...]) -> bool:
-        return self.case.trial.author(frames) is self.case.plugin
+        return self.case.boot.author(frames) is self.case.plugin
 
     def place(self, frames: tuple[Frame, ...]) -> Place:
         """The innermost line of its own code, or else the line of package.json that declares the half."""

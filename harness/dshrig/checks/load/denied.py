@@ -54,8 +54,8 @@ def named_causes(case: Case, rule: str, fault: Problem) -> list[Denial]:
     if not _may_be_caused(rule, fault):
         return []
     # Through a service of the host, or after an await, the plugin is not on the stack.
-    denials = [one for one in case.seen.denials if case.trial.owner(one) in (case.plugin, None)]
-    denials = [one for one in denials if one not in case.trial.control.seen.denials]
+    denials = [one for one in case.seen.denials if case.boot.owner(one) in (case.plugin, None)]
+    denials = [one for one in denials if one not in case.boot.control.seen.denials]
     causes = [one for one in denials if _speaks_of(fault.cause.said, one, case.owns(one))]
     named = set(filter(_CREDENTIAL.search, _VARIABLE.findall(fault.cause.said))) - _given(case)
     return causes or _variables(named)

@@ -15,7 +15,7 @@ def _inspect(case: Case) -> Iterator[Problem]:
         if not attempt.held_by:
             continue
         # Which of the two comes first is a race, so both are told, in the same words.
-        loser, winner = case.trial.owner(attempt), case.trial.owner(attempt.held_by)
+        loser, winner = case.boot.owner(attempt), case.boot.owner(attempt.held_by)
         if case.plugin not in (loser, winner):
             continue
         other = winner if loser is case.plugin else loser
@@ -39,9 +39,9 @@ def _was_fatal(attempt: Contribution, case: Case) -> bool:
 
 def _row_ids(case: Case) -> Iterator[Problem]:
     """Read from the patches: one host aborts before it has any rows, and another drops the earlier row."""
-    host_ids = {row.id for row in case.trial.control.seen.rows}
+    host_ids = {row.id for row in case.boot.control.seen.rows}
     inserts = [
-        (plugin, row) for plugin in case.trial.plugins for row in plugin.rows if row.inserted and row.id
+        (plugin, row) for plugin in case.boot.plugins for row in plugin.rows if row.inserted and row.id
     ]
     for row in (row for plugin, row in inserts if plugin is case.plugin):
         others = [plugin for plugin, other in inserts if other.id == row.id and other is not row]

@@ -2,18 +2,18 @@
 
 from collections.abc import Iterator
 
-from dshrig.checks.case import Case, Trial
+from dshrig.checks.case import Boot, Case
 from dshrig.checks.causes import Cause, Quote, Remedy, quote
 from dshrig.checks.rule import Problem, Rule
 from dshrig.trial.output import last_words
 
 
 def _inspect(case: Case) -> Iterator[Problem]:
-    seen, damage = case.seen, case.trial.damage
+    seen, damage = case.seen, case.boot.damage
     skipped = [skip for skip in seen.skips if skip.hits(case.plugin)]
     if skipped:
         subject, cause = "skipped", Cause("skipped", error=Quote(skipped[0].reason))
-    elif not case.accused or case.trial.sound:
+    elif not case.accused or case.boot.sound:
         return
     elif damage:
         row = damage[0]
@@ -33,10 +33,10 @@ def _inspect(case: Case) -> Iterator[Problem]:
     )
 
 
-def failed_once(trial: Trial) -> Problem:
+def failed_once(boot: Boot) -> Problem:
     """For a boot whose failure no repeat showed."""
-    error = Quote(last_words(trial.seen.output))
-    cause = Cause("failed-once", host=trial.host.version, company=len(trial.plugins), error=error)
+    error = Quote(last_words(boot.seen.output))
+    cause = Cause("failed-once", host=boot.host.version, company=len(boot.plugins), error=error)
     return Problem(subject="once", severity="note", cause=cause, remedy=Remedy("try-apart"))
 
 

@@ -25,7 +25,7 @@ def _inspect(case: Case) -> Iterator[Problem]:
                 cause=Cause("throws", name=row.module, error=quote(row.fault)),
                 remedy=Remedy("repair"),
                 place=case.place(row.fault, row.id),
-                lacking=tuple(name for name in case.trial.host.unshipped if f"'{name}'" in row.fault.message),
+                lacking=tuple(name for name in case.boot.host.unshipped if f"'{name}'" in row.fault.message),
             )
 
 

@@ -16,7 +16,7 @@ _EXCEPTION = re.compile(rf"\b([A-Z]\w*)?Error( \[\w+\])?: |{_DEFECT.pattern}")
 
 
 def _compare(baseline: Case | None, target: Case) -> Iterator[Problem]:
-    if not target.seen.settled or target.trial.damage or (baseline and not has_run(baseline)):
+    if not target.seen.settled or target.boot.damage or (baseline and not has_run(baseline)):
         return
     known = [log for log in baseline.seen.logs if baseline.owns(log)] if baseline else []
     # Other rules report these, and the host logs them too.

@@ -8,7 +8,7 @@ from dshrig.trial.observation import Contribution
 
 
 def _compare(baseline: Case | None, target: Case) -> Iterator[Problem]:
-    if not baseline or not target.seen.settled or target.trial.damage or target.left_out:
+    if not baseline or not target.seen.settled or target.boot.damage or target.left_out:
         return
     kept = {(added.kind, added.name): added for added in target.contributions}
     for before in baseline.contributions:

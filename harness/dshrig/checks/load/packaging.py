@@ -49,7 +49,7 @@ def _patch_problems(case: Case) -> Iterator[Problem]:
                 is_certain=True,
             )
     if not plugin.manifest:
-        for bundle in (name for name in plugin.bundles if name not in case.trial.host.packages):
+        for bundle in (name for name in plugin.bundles if name not in case.boot.host.packages):
             yield Problem(
                 subject=bundle,
                 cause=Cause("unknown-bundle", missing="package", host=version(case), module=bundle),
@@ -72,7 +72,7 @@ def _import_problem(case: Case, row: Row, broken: BrokenImport) -> Problem:
         remedy = Remedy("correct-row", name=case.plugin.name, package=package)
     else:
         cause, remedy = Cause("not-installed", package=package, module=module), Remedy("add-dependency")
-        if (scoped := f"@deepseek-ai/{package}") in case.trial.host.packages:
+        if (scoped := f"@deepseek-ai/{package}") in case.boot.host.packages:
             remedy = Remedy("use-hosts", package=scoped)
     return Problem(
         subject=(broken.at, broken.specifier),

@@ -8,7 +8,7 @@ from dshrig.trial.observation import Fiber
 
 def _inspect(case: Case) -> Iterator[Problem]:
     # With the host itself damaged, its services are missing for a reason that another rule gives.
-    if not case.seen.settled or case.trial.damage:
+    if not case.seen.settled or case.boot.damage:
         return
     for row in case.rows:
         if row.state == "pending":
@@ -23,7 +23,7 @@ def _inspect(case: Case) -> Iterator[Problem]:
 
 def _compare(baseline: Case | None, target: Case) -> Iterator[Problem]:
     """Waiting in `ctx.inject` is how a plugin makes a service optional, so only a change proves a fault."""
-    if not target.seen.settled or target.trial.damage:
+    if not target.seen.settled or target.boot.damage:
         return
     for fiber in target.fibers:
         if fiber.state != "pending" or not fiber.waiting_for:

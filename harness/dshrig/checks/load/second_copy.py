@@ -11,13 +11,13 @@ _STATEFUL = ("@deepseek-ai/dsh", "@deepseek-ai/cordis")
 
 def usurpers(case: Case) -> list[str]:
     """Where its copies lie that run in place of the host's, which looks its rows up in the profile first."""
-    rows = [row for row in case.trial.control.seen.rows if row.state == "active"]
+    rows = [row for row in case.boot.control.seen.rows if row.state == "active"]
     places = {f"node_modules/{split_specifier(row.module)[0]}" for row in rows}
     return [place for place in case.plugin.packages if place in places and f"{place}/" != case.plugin.folder]
 
 
 def _inspect(case: Case) -> Iterator[Problem]:
-    plugin, host = case.plugin, case.trial.host
+    plugin, host = case.plugin, case.boot.host
     direct = plugin.manifest.names("dependencies", "optionalDependencies") if plugin.manifest else []
     usurping = usurpers(case)
     for place, copy in plugin.packages.items():
@@ -40,7 +40,7 @@ def _inspect(case: Case) -> Iterator[Problem]:
             place=where,
             is_certain=is_usurper,
         )
-        for row in case.trial.damage:
+        for row in case.boot.damage:
             if is_usurper and split_specifier(row.module)[0] == copy.name:
                 error = quote(row.fault) if row.fault else None
                 cause = Cause("breaks-row", package=copy.name, row=row.id, error=error)

@@ -17,12 +17,12 @@ def follow_up(inquiry: Inquiry) -> None:
     for case in inquiry.cases:
         for answer in all_answers(case.seen):
             if answer.skipped and is_own(case, answer):
-                host = case.trial.host.version
+                host = case.boot.host.version
                 inquiry.doubt(Doubt("call-skipped", host, name=answer.call.label, quote=answer.skipped))
     for answer in answers_of(inquiry.cases[0]).values():
         # A fault, such as a lost tool, says more about the cause.
         if answer.call.id not in answers_of(target) and not inquiry.has_faults:
-            inquiry.doubt(Doubt("call-not-run", target.trial.host.version, name=answer.call.label))
+            inquiry.doubt(Doubt("call-not-run", target.boot.host.version, name=answer.call.label))
     everyone = [case for cases in inquiry.everyone for case in cases]
     claimed = {one.call.id for case in everyone for one in all_answers(case.seen) if is_own(case, one)}
     # One that never started may be the one that has it.

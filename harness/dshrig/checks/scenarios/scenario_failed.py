@@ -13,7 +13,7 @@ from dshrig.config.model import Expectation
 
 
 def _inspect(case: Case) -> Iterator[Problem]:
-    if case.trial.damage:
+    if case.boot.damage:
         return
     for answer in answers_of(case).values():
         if answer.code != INVALID_OUTPUT and (miss := shortfall(answer)):

@@ -24,7 +24,7 @@ Told = list[tuple[str, Problem]]
 
 def _compare(baseline: Case | None, target: Case) -> Iterator[Problem]:
     wires = target.seen.stage(NAME, Tripwires)
-    if not baseline or not wires or target.trial.damage:
+    if not baseline or not wires or target.boot.damage:
         return
     reads = [read for read in wires.reads if target.plugin.own_file(read.path)]
     told = _other_errors(baseline, target) if reads else []

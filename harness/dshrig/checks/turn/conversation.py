@@ -2,7 +2,7 @@
 
 import re
 
-from dshrig.checks.case import Case, Place, Trial
+from dshrig.checks.case import Boot, Case, Place
 from dshrig.checks.causes import Cause, Quote, Remedy
 from dshrig.checks.rule import Problem, Rule, version
 from dshrig.checks.turn.result import NAME, Act, Conversation, turn_of
@@ -18,22 +18,22 @@ def conversation_in(seen: Observation) -> Conversation | None:
     return turn.conversation if turn else None
 
 
-def is_unusual(trial: Trial) -> bool:
+def is_unusual(boot: Boot) -> bool:
     """Whether its conversation holds something that the empty host's does not."""
-    written, plain = conversation_in(trial.seen), conversation_in(trial.control.seen)
+    written, plain = conversation_in(boot.seen), conversation_in(boot.control.seen)
     if not (written and plain):
         return False
-    return bool(written.shapes - plain.shapes) or any(act.event not in _MESSAGES for act in _writings(trial))
+    return bool(written.shapes - plain.shapes) or any(act.event not in _MESSAGES for act in _writings(boot))
 
 
-def _writings(trial: Trial) -> tuple[Act, ...]:
-    turn = turn_of(trial.seen)
+def _writings(boot: Boot) -> tuple[Act, ...]:
+    turn = turn_of(boot.seen)
     return turn.writings if turn else ()
 
 
 def may_have_spoiled(case: Case) -> bool:
-    authors = {case.trial.owner(act) for act in _writings(case.trial)} - {None}
-    return is_unusual(case.trial) and (case.plugin in authors or not authors)
+    authors = {case.boot.owner(act) for act in _writings(case.boot)} - {None}
+    return is_unusual(case.boot) and (case.plugin in authors or not authors)
 
 
 def unreadable(case: Case, refusal: str, opens_with_plugin: bool) -> Problem:
@@ -66,7 +66,7 @@ def not_carried_over(baseline: Case, target: Case, refusal: str) -> Problem:
 
 
 def _place(case: Case, refusal: str) -> Place:
-    own = list(filter(case.owns, _writings(case.trial)))
+    own = list(filter(case.owns, _writings(case.boot)))
     named = [act for act in own if act.event in refusal]
     return case.place(next(iter(named or own), None))
 

@@ -21,7 +21,7 @@ def _compare(baseline: Case | None, target: Case) -> Iterator[Problem]:
         if event in heard or event not in heard_before:
             continue
         # A neighbour may have sent it, or the host may send it at another moment now.
-        if _knows(target.trial.host, event) or not _knows(baseline.trial.host, event):
+        if _knows(target.boot.host, event) or not _knows(baseline.boot.host, event):
             continue
         nearest = [other for other in _beside(event, before.events) if other in after.events]
         stand_ins = sorted((heard - heard_before) | heard.intersection(nearest))

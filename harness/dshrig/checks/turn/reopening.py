@@ -18,13 +18,13 @@ def follow_up(inquiry: Inquiry) -> None:
     baseline, target = inquiry.cases[0], inquiry.cases[_TARGET]
     if not (marked := list(filter(rule.may_have_spoiled, inquiry.cases))):
         return
-    boots = [seen for case in inquiry.cases for seen in (case.seen, case.trial.control.seen)]
+    boots = [seen for case in inquiry.cases for seen in (case.seen, case.boot.control.seen)]
     refusal = _reopened(inquiry, _TARGET, boots)
     refused = [case for case in marked if refusal(case.seen)]
-    hosts_refusal = refusal(baseline.trial.control.seen) if baseline is not target else None
+    hosts_refusal = refusal(baseline.boot.control.seen) if baseline is not target else None
     if hosts_refusal and baseline in refused:
         inquiry.report(_TARGET, rule.RULE, rule.not_carried_over(baseline, target, hosts_refusal))
-    if any(not refusal(case.trial.control.seen) for case in refused):
+    if any(not refusal(case.boot.control.seen) for case in refused):
         _try_apart(inquiry, carries_over=not hosts_refusal)
 
 
@@ -63,5 +63,5 @@ def _reopened(
             seen = inquiry.visit(side, visit, attempt, with_plugin=with_plugin)
             refusals = seen.stage(visit.name, dict[str, str | None]) or {}
     if refusals.keys() != files.keys():
-        inquiry.doubt(Doubt("stopped-reopening", inquiry.cases[side].trial.host.version))
+        inquiry.doubt(Doubt("stopped-reopening", inquiry.cases[side].boot.host.version))
     return lambda seen: refusals.get(held.id) if (held := rule.conversation_in(seen)) else None

@@ -22,7 +22,7 @@ def _inspect(case: Case) -> Iterator[Problem]:
 
 
 def _blamed(case: Case, turn: Turn, fault: Fault, what: str) -> Iterator[Problem]:
-    is_hosts = not case.trial.owner(fault) and not case.trial.damage
+    is_hosts = not case.boot.owner(fault) and not case.boot.damage
     if case.owns(fault):
         yield Problem(
             subject=essence(fault),

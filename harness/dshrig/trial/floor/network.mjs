@@ -10,6 +10,7 @@ import { around, calls, existsSync, fail, floor, readFileSync, readdirSync, reco
 const LOOPBACK = '127.0.0.1'
 const LOCAL = /^\[?(localhost|(::ffff:)?127(\.\d+){3}|::1?|0\.0\.0\.0)\]?$/i
 const PIPE = -1
+const NOT_THERE = new Set(['ECONNREFUSED', 'ENOENT', 'EACCES'])
 
 export const kernelOwnsPorts = () => floor.tier === 'namespaces' || floor.tier === 'landlock'
 
@@ -120,7 +121,7 @@ function guardNames() {
 
 export function guardNetwork() {
   onConnect(({ path, host, port }, socket) => {
-    const onFailure = (/** @type {() => void} */ failed) => EventEmitter.prototype.once.call(socket, errorMonitor, failed)
+    const onFailure = (/** @type {() => void} */ failed) => EventEmitter.prototype.once.call(socket, errorMonitor, (error) => NOT_THERE.has(error?.code) && failed())
     if (path) {
       const isOwn = ownPipes.has(path) || floor.writable.some((folder) => resolve(path).startsWith(folder + sep))
       return denies(path, !isOwn, isOwn, onFailure) ? failing(refusal('EACCES', `connecting to ${path}`)) : undefined
