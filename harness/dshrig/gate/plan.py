@@ -98,10 +98,15 @@ def _standings(question: Question, records: list[Record]) -> dict[Plugin, list[S
 
 def _packed(wishes: list[Wish]) -> Iterator[tuple[frozenset[Plugin], list[Plugin]]]:
     """As few companies as meet the wishes, each with the plugins to be patient with."""
-    sharing = [wish for wish in wishes if wish.shares]
-    groups = _separating(sharing) if len({wish.plugin for wish in sharing}) > _FEW_SUSPECTS else []
+    groups: list[list[Wish]] = []
+    # A comparison needs a whole run on both hosts, which the other suspects may not allow.
+    for compares in (False, True):
+        sharing = [wish for wish in wishes if wish.shares and wish.compares == compares]
+        if len({wish.plugin for wish in sharing}) > _FEW_SUSPECTS:
+            groups += _separating(sharing)
+            wishes = [wish for wish in wishes if wish not in sharing]
     rest: list[list[Wish]] = []
-    for wish in (wish for wish in wishes if not (groups and wish.shares)):
+    for wish in wishes:
         group = next((group for group in rest if _fits([*group, wish])), None)
         if group is None:
             rest.append(group := [])
@@ -155,7 +160,10 @@ class _Inquiry:
             self.doubt(Doubt("needs-refused", target.side.host.version, names(refused)))
 
     def again(self, side: int, attempt: int) -> Case:
-        common = set(self.cases[0].trial.plugins).intersection(self.cases[-1].trial.plugins)
+        spoilers = {one for record in self._records for one in (*record.stoppers, *record.hinderers)}
+        present = set(self.cases[0].boot.plugins).intersection(self.cases[-1].boot.plugins)
+        needs = self._records[side].needs
+        common = {self._plugin, *(one for one in present if not needs.company(one) & spoilers)}
         return self._records[side].case(self._plugin, self._records[side].boot(common, attempt))
 
     def apart(self, side: int) -> Case:

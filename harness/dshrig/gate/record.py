@@ -105,7 +105,7 @@ class Record:
             other for view in views for one in faults(view.problems).values() for other in one.partners
         }
         avoids = frozenset(
-            {*self.stoppers, *self._hinderers, *self.needs.lenders(plugin), *partners} - company
+            {*self.stoppers, *self.hinderers, *self.needs.lenders(plugin), *partners} - company
         )
         # Where there is nobody to avoid, the company is halved until the cause is found.
         sizes = [(len(view.trial.plugins) + 1) // 2 for view in views if not view.strangers & avoids]
@@ -136,15 +136,18 @@ class Record:
 
     def _stops(self, case: Case) -> bool:
         seen, rules = case.seen, {key.rule for key in faults(self.evidence.inspect(case))}
+        has_started = seen.settled and all(row.state in ("active", "disabled") for row in case.rows)
         if case.boot.damage:
-            return not {row.id for row in case.boot.damage}.isdisjoint(row.id for row in case.plugin.rows)
+            # Those that have not started may only be its victims.
+            patches = not {row.id for row in case.boot.damage}.isdisjoint(row.id for row in case.plugin.rows)
+            return patches or (has_started and bool(rules))
         if seen.ending == "ready":
             return any(STAGES[rule] in seen.stage_failures for rule in rules)
-        has_started = seen.settled and all(row.state in ("active", "disabled") for row in case.rows)
-        return bool(rules) and (not has_started or any(map(case.owns, (*seen.crashes, seen.ended_by))))
+        enders = set(filter(None, map(case.boot.owner, (*seen.crashes, seen.ended_by))))
+        return bool(rules) and (case.plugin in enders if enders else not has_started)
 
     @cached_property
-    def _hinderers(self) -> set[Plugin]:
+    def hinderers(self) -> set[Plugin]:
         return {one for boot in self.boots.values() for one in _hinderers_in(boot)}
 
     def _view(self, plugin: Plugin, trial: Trial, strangers: frozenset[Plugin]) -> View:

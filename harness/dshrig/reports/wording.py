@@ -111,8 +111,9 @@ def conclusion(report: Report) -> str:
     """One sentence that answers the question the command asks."""
     plugins = tally((plugin.verdict for plugin in report.plugins), "plugin")
     not_run = sum(not check.ran for check in report.checks)
+    reused = f" and {report.reused} reused" if report.reused else ""
     gaps = f"; {counted(not_run, 'check')} did not run" if not_run else ""
-    return f"{answer(report)}: {plugins}{gaps} ({counted(report.trials, 'trial')}, {report.seconds:.1f} s)."
+    return f"{answer(report)}: {plugins}{gaps} ({counted(report.trials, 'trial')}{reused}, {report.seconds:.1f} s)."
 
 
 def answer(report: Report) -> str:
