@@ -163,7 +163,7 @@ export function onLog(root, listener, withDebug = false) {
  * @param {any} root
  * @param {() => unknown} instead
  */
-export const replaceShutdown = (root, instead) => void around(root.fiber, 'dispose', instead)
+export const replaceShutdown = (root, instead) => around(root.fiber, 'dispose', instead)
 
 /**
  * Older hosts give no sign of readiness but a loader with nothing left to do.

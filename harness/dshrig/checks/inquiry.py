@@ -50,7 +50,8 @@ class Inquiry(Protocol):
     cases: Sequence[Case]
     # The same for every plugin that is being judged.
     everyone: Sequence[Sequence[Case]]
-    has_faults: bool
+
+    def is_faulty(self, side: int) -> bool: ...
 
     def again(self, side: int, attempt: int) -> Case:
         """In the company that it has on every host."""

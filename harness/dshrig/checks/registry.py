@@ -10,6 +10,7 @@ from dshrig.checks.case import Case
 from dshrig.checks.inquiry import Inquiry
 from dshrig.checks.load import host_broken, version_gate
 from dshrig.checks.rule import Problem, Rule
+from dshrig.checks.surface import Surface
 
 _MODULES = [
     importlib.import_module(module.name)
@@ -23,6 +24,7 @@ RULES: list[Rule] = sorted(
 # By rule, the stage whose result it reads.
 STAGES = {rule.id: rule.stage for rule in RULES}
 FOLLOW_UPS: list[Callable[[Inquiry], None]] = [one.follow_up for one in _MODULES if hasattr(one, "follow_up")]
+_SURFACES = [one.surfaces for one in _MODULES if hasattr(one, "surfaces")]
 
 
 @dataclass(frozen=True)
@@ -50,6 +52,10 @@ def compare(baseline: Case | None, target: Case) -> Problems:
         if rule.compare:
             problems |= _keyed(rule, rule.compare(baseline, target))
     return problems
+
+
+def surfaces(case: Case) -> list[Surface]:
+    return [surface for find in _SURFACES for surface in find(case)]
 
 
 def faults(problems: Problems) -> Problems:

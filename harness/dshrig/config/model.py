@@ -70,6 +70,8 @@ class Config(Struct, frozen=True, kw_only=True):
     rows: tuple[RowConfig, ...] = ()
     accepted: tuple[Acceptance, ...] = ()
     scenarios: tuple[Call, ...] = ()
+    # Names of what is not to be used unasked, with `*` for any text.
+    excluded: tuple[str, ...] = ()
     # The command line chose plugins in place of the file's, so the file may well speak of others.
     overruled: bool = False
 

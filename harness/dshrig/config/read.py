@@ -28,6 +28,7 @@ _KEYS = {
     "from": str,
     "to": str,
     "host": str,
+    "exclude": list[str],
     "config": NamedTables,
     "accept": Tables,
     "scenario": Tables,
@@ -56,6 +57,7 @@ def read_config(path: Path) -> Config:
         host=host("host"),
         rows=tuple(_row(document, at, values) for at, values in top.members("config")),
         accepted=tuple(map(_acceptance, top.tables("accept", _ACCEPT_KEYS))),
+        excluded=tuple(name.strip() for name in top.get("exclude", [])),
         scenarios=read_scenarios(top),
     )
 

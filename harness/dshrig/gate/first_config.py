@@ -1,10 +1,10 @@
 """The text of a first `dshrig.toml`. All that comes from a plugin is quoted, and commented out."""
 
-import re
 from collections.abc import Iterable, Iterator
 from typing import Any
 
 from dshrig.config.model import FORMAT
+from dshrig.config.toml_text import toml_key, toml_value
 from dshrig.gate.standing import Standing
 from dshrig.trial.observation import Contribution
 
@@ -48,7 +48,7 @@ def _section(seen: Standing) -> Iterator[str]:
     for row in case.rows:
         if row.config_keys and row.id in case.plugin.inserted_ids:
             yield f"## This replaces the row's config. Keys: {toml_value(list(row.config_keys[:_MAX_KEYS]))}"
-            yield from (f"# [config.{_key(row.id)}]", "")
+            yield from (f"# [config.{toml_key(row.id)}]", "")
     for added in sorted(case.contributions, key=lambda one: (one.kind != "tool", one.name)):
         if added.kind == "tool":
             arguments = f"# arguments = {toml_value(_arguments(added))}"
@@ -92,28 +92,3 @@ def example(schema: Any, depth: int = 0) -> Any:
 
 def _list(schema: dict[str, Any], key: str) -> list[Any]:
     return value if isinstance(value := schema.get(key), list) else []
-
-
-def toml_value(value: Any) -> str:
-    """On one line, with nothing in it that acts or hides."""
-    match value:
-        case bool():
-            return str(value).lower()
-        case str():
-            return f'"{"".join(map(_escaped, value))}"'
-        case list():
-            return f"[{', '.join(map(toml_value, value))}]"
-        case dict():
-            pairs = ", ".join(f"{_key(key)} = {toml_value(item)}" for key, item in value.items())
-            return f"{{ {pairs} }}" if pairs else "{}"
-    return repr(value)
-
-
-def _escaped(character: str) -> str:
-    if character in '"\\':
-        return f"\\{character}"
-    return character if character.isprintable() else f"\\U{ord(character):08x}"
-
-
-def _key(key: str) -> str:
-    return key if re.fullmatch(r"[A-Za-z0-9_-]+", key) else toml_value(key)

@@ -9,7 +9,7 @@ from dshrig.checks.case import Case
 from dshrig.checks.causes import Remedy
 from dshrig.checks.inquiry import Doubt
 from dshrig.checks.load import denied
-from dshrig.checks.registry import Key, Problems, faults
+from dshrig.checks.registry import Key, Problems, faults, surfaces
 from dshrig.checks.rule import Problem
 from dshrig.gate.acceptance import accepted
 from dshrig.gate.evidence import Question
@@ -17,7 +17,7 @@ from dshrig.gate.plan import Conclusion
 from dshrig.gate.standing import Standing
 from dshrig.plugins.plugin import Plugin
 from dshrig.reports import sentences
-from dshrig.reports.doubts import said
+from dshrig.reports.doubts import said, use_of
 from dshrig.reports.model import Finding, PluginResult, Verdict
 from dshrig.storage.identity import digest
 
@@ -36,6 +36,13 @@ def _result(baseline: Standing | None, target: Standing) -> PluginResult:
     # What kept the baseline from running it can hide a regression, or make one up.
     old_doubt = next(iter(baseline.doubts), None) if baseline else None
     doubt = old_doubt or next(iter(target.doubts), None) or _never_ran(target.case)
+    offered = surfaces(target.case)
+    if (
+        not target.faults
+        and {one.unused for one in offered} - {"excluded"}
+        and all(one.unused for one in offered)
+    ):
+        doubt = doubt or Doubt("nothing-used")
     unsteadiness = _unsteadiness(target) or _unsteadiness(baseline)
     is_worse = bool(after.keys() - before.keys() - target.unsteady)
     table: list[tuple[object, Verdict, Doubt | None]] = [
@@ -75,6 +82,7 @@ def _result(baseline: Standing | None, target: Standing) -> PluginResult:
             findings, key=lambda one: (one.severity != "error", one.file or "", one.line or 0, one.rule)
         ),
         contributions=contributions,
+        surfaces=list(map(use_of, offered)),
     )
 
 

@@ -147,7 +147,6 @@ class _Inquiry:
         self.config = records[0].question.config
         self.cases: Sequence[Case] = [one.case for one in standings]
         self.everyone: Sequence[Sequence[Case]] = everyone
-        self.has_faults = bool(standings[-1].faults)
 
     def follow_up(self) -> None:
         target, plugin = self._records[-1], self._plugin
@@ -158,6 +157,9 @@ class _Inquiry:
         needed = target.trial(target.needs.company(plugin) - {plugin}).plugins
         if refused := list(filter(target.refusal, needed)):
             self.doubt(Doubt("needs-refused", target.side.host.version, names(refused)))
+
+    def is_faulty(self, side: int) -> bool:
+        return bool(self._standings[side].faults.keys() - self._standings[side].unsteady)
 
     def again(self, side: int, attempt: int) -> Case:
         spoilers = {one for record in self._records for one in (*record.stoppers, *record.hinderers)}

@@ -76,5 +76,6 @@ def _cell(result: PluginResult, host: str, baseline: str | None, needed: list[st
         findings=[replace(one, screenshot=None) for one in result.findings if one.seen_on != "baseline"],
         compared_with=baseline,
         works_if_admitted=result.works_if_admitted,
+        surfaces=result.surfaces,
         screenshot=result.screenshot,
     )

@@ -29,7 +29,7 @@ def show_annotations(result: Report | Matrix, console: Console) -> None:
 def _plugin_commands(row: Row) -> Iterator[str]:
     level = "error" if row.tone == "bad" else "warning"
     verdicts = {outcome.host: outcome.verdict for outcome in row.outcomes}
-    for one in row.sightings:
+    for one in row.occurrences:
         found = one.finding
         if found.seen_on == "baseline":
             continue

@@ -1,7 +1,9 @@
 """Why a verdict is not sure, in words."""
 
 from dshrig.checks.inquiry import Doubt
+from dshrig.checks.surface import Surface
 from dshrig.checks.wording import listed
+from dshrig.reports.model import SurfaceUse
 from dshrig.reports.sentences import filled, templates
 
 _SENTENCES = {
@@ -21,11 +23,12 @@ _SENTENCES = {
     "that could not be traced to a line.",
     "rows-disabled": "Its rows are all disabled, so its code never ran. "
     "Enable one in a profile, and use --profile.",
+    "nothing-used": "Nothing that it contributes could be used. Give it a scenario in dshrig.toml.",
     "check-omitted": "The {{ name }} check could not run: {{ quote }}",
     "withheld": "It fails on DSH {{ host }}, perhaps because dshrig denied it {{ name }}.",
     "unsteady": "Repeated trials on DSH {{ host }} did not all show the same.",
     "never-loads": "It loads on neither host, so nothing of it was compared.",
-    "admitted-works": "Let through the version gate, it loads with no error.",
+    "admitted-works": "Let through the version gate, it shows no error.",
     "admitted-fails": "Let through the version gate, it fails as well.",
 }
 
@@ -35,6 +38,12 @@ def said(doubt: Doubt | None) -> str | None:
         kind: text for words in templates().values() for kind, text in words.get("doubt", {}).items()
     }
     return filled((_SENTENCES | of_checks)[doubt.kind], doubt) if doubt else None
+
+
+def use_of(surface: Surface) -> SurfaceUse:
+    reasons = {kind: text for words in templates().values() for kind, text in words.get("unused", {}).items()}
+    unused = surface.unused and filled(reasons[surface.unused], surface)
+    return SurfaceUse(kind=surface.kind, name=surface.name, unused=unused)
 
 
 def ran_beside(needed: list[str]) -> str | None:

@@ -14,7 +14,7 @@ from dshrig.reports.host_changes import MAX_KEPT, plugins_by_cause
 from dshrig.reports.inert import shortened, visible
 from dshrig.reports.matrix import Matrix
 from dshrig.reports.model import Report
-from dshrig.reports.overview import Overview, Row, Sighting, overview_of
+from dshrig.reports.overview import Occurrence, Overview, Row, overview_of
 
 MAX_CHARACTERS = 4000
 _TEMPLATES = Path(__file__).with_name("templates")
@@ -73,15 +73,15 @@ def _as_text(value: object) -> object:
     return visible(shortened(value, MAX_CHARACTERS)) if type(value) is str else value
 
 
-def _by_place(sightings: list[Sighting]) -> list[list[Sighting]]:
+def _by_place(occurrences: list[Occurrence]) -> list[list[Occurrence]]:
     """So that one line of source is quoted once."""
-    groups: dict[object, list[Sighting]] = {}
-    for one in sightings:
+    groups: dict[object, list[Occurrence]] = {}
+    for one in occurrences:
         groups.setdefault((one.finding.rule, one.finding.file, one.finding.line), []).append(one)
     return list(groups.values())
 
 
-def _advice_of(group: list[Sighting]) -> list[str]:
+def _advice_of(group: list[Occurrence]) -> list[str]:
     """Of advice that differs only in the host that it names, the last."""
     advice = {one.finding.advice.replace("".join(one.hosts[:1]), ""): one.finding.advice for one in group}
     return list(filter(None, advice.values()))
@@ -103,7 +103,7 @@ def _steps(overview: Overview) -> list[_Step]:
         moves = [(step.baseline, step.target, step.changes) for step in result.host_changes]
     else:
         moves = [(result.baseline, result.target, result.host_changes)]
-    findings = [(row.name, [one.finding for one in row.sightings]) for row in overview.rows]
+    findings = [(row.name, [one.finding for one in row.occurrences]) for row in overview.rows]
     steps = []
     for baseline, target, changes in moves:
         causes = plugins_by_cause(changes, findings)

@@ -5,7 +5,7 @@ from typing import Literal
 import msgspec
 
 from dshrig.diff.model import Change
-from dshrig.reports.model import Check, Finding, HostSummary
+from dshrig.reports.model import Check, Finding, HostSummary, SurfaceUse
 
 FORMAT = 1
 
@@ -22,6 +22,7 @@ class Cell(msgspec.Struct, frozen=True, kw_only=True):
     compared_with: str | None = None
     # For a refused cell: whether it runs cleanly when let through. None where that could not be told.
     works_if_admitted: bool | None = None
+    surfaces: list[SurfaceUse] = []
     # The picture that its findings name, as a PNG.
     screenshot: bytes | None = None
 

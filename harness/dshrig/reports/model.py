@@ -43,6 +43,13 @@ class Finding(msgspec.Struct, frozen=True, kw_only=True):
     screenshot: str | None = None
 
 
+class SurfaceUse(msgspec.Struct, frozen=True, kw_only=True):
+    kind: str
+    name: str
+    # Why it was not used. None where it was.
+    unused: str | None = None
+
+
 class PluginResult(msgspec.Struct, frozen=True, kw_only=True):
     name: str
     version: str
@@ -58,6 +65,8 @@ class PluginResult(msgspec.Struct, frozen=True, kw_only=True):
     findings: list[Finding] = []
     # The names of what it adds to the target, by kind: tool, route, command, service and so on.
     contributions: dict[str, list[str]] = {}
+    # What it offers on the target to be used, and whether the trial did.
+    surfaces: list[SurfaceUse] = []
     # The picture that its findings name, as a PNG.
     screenshot: bytes | None = None
     # Where it is a folder in the repository that the command ran in: its path from the root, for annotations.

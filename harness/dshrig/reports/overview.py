@@ -25,7 +25,7 @@ class Outcome:
 
 
 @dataclass(frozen=True)
-class Sighting:
+class Occurrence:
     finding: Finding
     hosts: list[str]
 
@@ -40,8 +40,9 @@ class Row:
     reasons: dict[str, list[str]]
     pictures: dict[bytes, list[str]]
     # Errors first.
-    sightings: list[Sighting]
-    contributions: str = ""
+    occurrences: list[Occurrence]
+    coverage: str = ""
+    unused: list[str] = field(default_factory=list)
     support: Support | None = None
 
     @property
@@ -51,13 +52,13 @@ class Row:
 
     @property
     def has_details(self) -> bool:
-        return bool(self.reasons or self.sightings)
+        return bool(self.reasons or self.occurrences or self.unused)
 
     @property
     def gist(self) -> str:
-        errors = [one.finding for one in self.sightings if one.finding.severity == "error"]
+        errors = [one.finding for one in self.occurrences if one.finding.severity == "error"]
         causes = [*self.reasons, *(error.message for error in errors if error.seen_on != "baseline")]
-        return " ".join(causes[: len(self.reasons) + 1]) or self.contributions
+        return " ".join(causes[: len(self.reasons) + 1]) or self.coverage
 
     @property
     def works_on(self) -> str:
@@ -120,8 +121,11 @@ def _plugin_row(report: Report, plugin: PluginResult) -> Row:
         ],
         reasons={plugin.reason: [report.target]} if plugin.reason else {},
         pictures={plugin.screenshot: [report.target]} if plugin.screenshot else {},
-        sightings=[Sighting(found, hosts[found.seen_on]) for found in wording.errors_first(plugin.findings)],
-        contributions=wording.contributions(plugin) if plugin.verdict in ("pass", "fixed") else "",
+        occurrences=[
+            Occurrence(found, hosts[found.seen_on]) for found in wording.errors_first(plugin.findings)
+        ],
+        coverage=wording.coverage(plugin) if plugin.surfaces or plugin.verdict in ("pass", "fixed") else "",
+        unused=wording.unused(plugin.surfaces),
     )
 
 
@@ -147,7 +151,7 @@ def _matrix_overview(matrix: Matrix, problems: list[str]) -> Overview:
 def _support_row(plugin: Support, hosts: list[str], cells: dict[str, Cell]) -> Row:
     reasons: dict[str, list[str]] = defaultdict(list)
     pictures: dict[bytes, list[str]] = defaultdict(list)
-    sightings: dict[object, Sighting] = {}
+    occurrences: dict[object, Occurrence] = {}
     for cell in (cells[host] for host in hosts if host in cells):
         if cell.reason:
             reasons[cell.reason].append(cell.host)
@@ -156,7 +160,7 @@ def _support_row(plugin: Support, hosts: list[str], cells: dict[str, Cell]) -> R
         for found in cell.findings:
             # Messages name their host, so the same finding on two hosts differs in just that.
             key = found.rule, found.severity, found.file, found.line, found.message.replace(cell.host, "")
-            sightings.setdefault(key, Sighting(found, [])).hosts.append(cell.host)
+            occurrences.setdefault(key, Occurrence(found, [])).hosts.append(cell.host)
     return Row(
         name=plugin.name,
         version=plugin.version,
@@ -164,7 +168,7 @@ def _support_row(plugin: Support, hosts: list[str], cells: dict[str, Cell]) -> R
         outcomes=[_outcome(plugin, host, cells.get(host)) for host in hosts],
         reasons=reasons,
         pictures=pictures,
-        sightings=sorted(sightings.values(), key=lambda one: one.finding.severity != "error"),
+        occurrences=sorted(occurrences.values(), key=lambda one: one.finding.severity != "error"),
         support=plugin,
     )
 

@@ -35,6 +35,7 @@ def without_patch_values(report: Report, plugins: Collection[Plugin]) -> Report:
             reason=result.reason and hide(result.reason),
             doubt=result.doubt and hide(result.doubt),
             findings=[*map(hidden, result.findings)],
+            surfaces=with_texts(result.surfaces, hide),
             contributions={kind: [*map(hide, names)] for kind, names in result.contributions.items()},
         )
 

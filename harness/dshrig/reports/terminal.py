@@ -68,7 +68,9 @@ def _show_plugins(page: Page, plugins: list[PluginResult]) -> None:
     findings = FindingPrinter(page)
     after_details = True
     for plugin in wording.worst_first(plugins):
-        has_details = bool(plugin.reason or plugin.doubt or plugin.findings)
+        has_details = bool(
+            plugin.reason or plugin.doubt or plugin.findings or wording.unused(plugin.surfaces)
+        )
         if has_details or after_details:
             page.line()
         after_details = has_details
@@ -76,13 +78,15 @@ def _show_plugins(page: Page, plugins: list[PluginResult]) -> None:
             (padded(plugin.verdict.upper()), VERDICT_STYLES[plugin.verdict]),
             (plugin.name, "bold"),
             (f" {plugin.version}".rstrip(), ""),
-            (f"  ({wording.contributions(plugin)})" if plugin.verdict == "pass" else "", "dim"),
+            (f"  ({wording.coverage(plugin)})" if plugin.surfaces or plugin.verdict == "pass" else "", "dim"),
         )
         if plugin.reason:
             page.paragraph("  ", plugin.reason)
         if plugin.doubt and plugin.doubt not in (plugin.reason or ""):
             page.paragraph("  Not fully checked: ", plugin.doubt, lead_style="bold yellow")
         findings.show(plugin.name, plugin.findings)
+        for sentence in wording.unused(plugin.surfaces):
+            page.paragraph("  Not used: ", sentence, lead_style="bold")
         for path in wording.screenshots(plugin):
             page.line(("  Screenshot: ", "bold"), (path, ""))
 

@@ -3,7 +3,7 @@
 from collections import Counter
 from collections.abc import Hashable, Iterable
 
-from dshrig.reports.model import Check, Finding, HostSummary, PluginResult, Report, Verdict
+from dshrig.reports.model import Check, Finding, HostSummary, PluginResult, Report, SurfaceUse, Verdict
 
 WORST_FIRST: tuple[Verdict, ...] = ("regressed", "refused", "flaky", "unknown", "broken", "fixed", "pass")
 _SEEN_ON = {"target": "", "both": " (on both hosts)", "baseline": " (on the baseline only)"}
@@ -48,9 +48,21 @@ def place(finding: Finding) -> str:
     return f"{finding.file}:{finding.line}" if finding.line else finding.file or ""
 
 
-def contributions(plugin: PluginResult) -> str:
+def coverage(plugin: PluginResult) -> str:
+    """How much of it was seen. Where no surface is listed, what it registered."""
+    if plugin.surfaces:
+        return f"{sum(not one.unused for one in plugin.surfaces)} of {counted(len(plugin.surfaces), 'surface')} used"
     counts = [counted(len(names), kind) for kind, names in plugin.contributions.items() if names]
     return ", ".join(counts) or "no contribution seen"
+
+
+def unused(surfaces: list[SurfaceUse]) -> list[str]:
+    """A sentence for each reason."""
+    names: dict[str, list[str]] = {}
+    for one in surfaces:
+        if one.unused:
+            names.setdefault(one.unused, []).append(f"{one.kind} {one.name}")
+    return [f"{', '.join(those)}: {reason}." for reason, those in names.items()]
 
 
 def rules_not_run(checks: list[Check]) -> dict[str, list[str]]:

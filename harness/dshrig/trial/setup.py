@@ -16,6 +16,7 @@ from dshrig.process.environment import throwaway_environment
 from dshrig.tools import toolchain
 from dshrig.trial.observation import Skip
 from dshrig.trial.stage import Stage
+from dshrig.trial.workspace import create_workspace
 
 PROFILE_NAME = "dshrig"
 _APP_BUNDLES = ("@deepseek-ai/dsh-base", "@deepseek-ai/dsh-web-app")
@@ -93,6 +94,7 @@ class TrialHome:
     def create(self) -> None:
         for folder in (self.profile, self.work, self.temp):
             folder.mkdir(parents=True)
+        create_workspace(self.work)
 
     def labels(self, host: Host) -> list[tuple[str, str]]:
         """What to put in place of the folders that differ from run to run, the deepest first."""

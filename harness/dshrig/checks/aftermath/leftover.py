@@ -16,12 +16,11 @@ def _compare(baseline: Case | None, target: Case) -> Iterator[Problem]:
     if after.hung or after.thrown:
         return
     for thing in after.started:
-        if thing.fate == "left":
+        is_new = baseline and before and _is_new(thing, before, baseline, target)
+        if thing.fate == "left" and (is_new or not thing.is_spent):
             yield Problem(
                 subject=(thing.kind, target.place(thing)),
-                severity="error"
-                if baseline and before and _is_new(thing, before, baseline, target)
-                else "note",
+                severity="error" if is_new else "note",
                 cause=Cause("outlives", what=thing.kind, name=thing.detail),
                 remedy=Remedy("dispose"),
                 place=target.place(thing),

@@ -6,7 +6,7 @@ import net from 'node:net'
 import { basename } from 'node:path'
 import { stackHere } from '../../trial/floor/stacks.mjs'
 import { noteUnattributed } from '../../trial/probe/company.mjs'
-import { causingTimer } from '../../trial/probe/late-work.mjs'
+import { causingTimer, spentTimers } from '../../trial/probe/late-work.mjs'
 import { directCallers, whoCalls } from '../../trial/probe/origins.mjs'
 import { spy, until } from '../../trial/probe/spy.mjs'
 
@@ -17,6 +17,7 @@ import { spy, until } from '../../trial/probe/spy.mjs'
  * @property {import('../../trial/probe/origins.mjs').Frame[]} frames
  * @property {object} [timer]
  * @property {() => boolean} isAlive
+ * @property {() => boolean} [isSpent]
  * @property {boolean} [mayEnd] Whether it takes a while to end, or may end by itself.
  */
 
@@ -53,7 +54,7 @@ const isPending = (timer) => !timer['_destroyed'] && timer.hasRef()
 function watchTimer(timer) {
   const delay = timer['_idleTimeout']
   if (timer['_repeat'] || delay > SHORT_TIMER_MS) {
-    keep({ kind: timer['_repeat'] ? 'interval' : 'timer', detail: `${delay} ms`, isAlive: () => isPending(timer) })
+    keep({ kind: timer['_repeat'] ? 'interval' : 'timer', detail: `${delay} ms`, isAlive: () => isPending(timer), isSpent: () => spentTimers.has(timer) })
   } else if (delay <= LOOP_TIMER_MS) {
     const frames = directCallers()
     if (frames.length === 0) return
@@ -126,7 +127,7 @@ export function takeStock() {
     noteUnattributed(ownerless.filter((isAlive) => isAlive()).length)
     const fates = resources.map((resource) => {
       const { kind, detail, frames, timer, isAlive } = resource
-      return { kind, detail, frames, timer, fate: isAlive() ? 'left' : aliveBefore.has(resource) ? 'released' : 'ended' }
+      return { kind, detail, frames, timer, is_spent: resource.isSpent?.(), fate: isAlive() ? 'left' : aliveBefore.has(resource) ? 'released' : 'ended' }
     })
     return [...new Map([...fates, ...loops].map((one) => [JSON.stringify([one.kind, one.frames, one.fate]), one])).values()]
   }

@@ -18,6 +18,8 @@ class Started(Origin, frozen=True, kw_only=True):
     detail: str = ""
     # `ended`: before the disposal, or of its own accord. `released`: by the disposal.
     fate: Literal["ended", "released", "left"]
+    # A timer that dshrig fired early, whose owner may have let go of it since.
+    is_spent: bool = False
     # Where the timer was set that led to it.
     timer: Origin | None = None
 

@@ -22,7 +22,7 @@ _IN_THE_HOME = re.compile(r"ENOENT[^']*'<trial>.home.(?!\.dsh)([^']+)'")
 # What running code can trip over. Imports, names, schemas and versions are wrong wherever they are tried.
 _AT_RUN_TIME = {
     *("apply-failed", "crash", "hang", "host-broken", "import-failed", "invalid-config"),
-    *("logged-error", "scenario-failed", "turn-failed"),
+    *("logged-error", "call-failed", "scenario-failed", "turn-failed"),
 }
 
 

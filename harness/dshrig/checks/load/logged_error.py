@@ -2,6 +2,7 @@ import re
 from collections.abc import Iterator
 
 from dshrig.checks.aftermath.result import NAME as AFTERMATH
+from dshrig.checks.calls.result import NAME as CALLS
 from dshrig.checks.case import Case
 from dshrig.checks.causes import Cause, Quote, Remedy
 from dshrig.checks.rule import Problem, Rule, version
@@ -25,6 +26,9 @@ def _compare(baseline: Case | None, target: Case) -> Iterator[Problem]:
     told = set[str]()
     for log in filter(target.owns, target.seen.logs):
         if not is_error(log) or any(fault and fault.message in log.message for fault in faults):
+            continue
+        # With nothing to compare, it may only be the answer to a made-up call.
+        if log.during == CALLS and not baseline:
             continue
         is_old = _gist(log) in told or any(_is_same(old, log) for old in known)
         if is_old or (baseline and not _had_its_chance(baseline.seen, log)):

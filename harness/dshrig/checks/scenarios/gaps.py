@@ -21,7 +21,7 @@ def follow_up(inquiry: Inquiry) -> None:
                 inquiry.doubt(Doubt("call-skipped", host, name=answer.call.label, quote=answer.skipped))
     for answer in answers_of(inquiry.cases[0]).values():
         # A fault, such as a lost tool, says more about the cause.
-        if answer.call.id not in answers_of(target) and not inquiry.has_faults:
+        if answer.call.id not in answers_of(target) and not inquiry.is_faulty(-1):
             inquiry.doubt(Doubt("call-not-run", target.boot.host.version, name=answer.call.label))
     everyone = [case for cases in inquiry.everyone for case in cases]
     claimed = {one.call.id for case in everyone for one in all_answers(case.seen) if is_own(case, one)}

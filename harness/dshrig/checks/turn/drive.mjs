@@ -1,6 +1,7 @@
-// Drives one turn of a new agent, with a model that makes the calls it is given and then answers.
+// Drives one turn of an agent, with a model that makes the calls it is given and then answers.
 import { randomUUID } from 'node:crypto'
 import { clearInterval, setInterval } from 'node:timers'
+import { setTimeout as sleep } from 'node:timers/promises'
 import { aroundIfThere } from '../../internals.mjs'
 import { actingFrames } from '../../trial/probe/listeners.mjs'
 import { faultOf, stacksOf } from '../../trial/probe/origins.mjs'
@@ -23,6 +24,24 @@ const SPARE_STEPS = 20
 // Ahead of the listeners that plugins have added, whichever agent they are for.
 const FIRST = { global: true, prepend: true }
 
+const ECHO = {
+  name: 'dshrig_echo',
+  description: 'Return the given text.',
+  parameters: { type: 'object', properties: { text: { type: 'string' } }, required: ['text'] },
+  output: { schema: { type: 'string' }, render: (/** @type {unknown} */ _args, /** @type {string} */ text) => [{ type: 'text', text }] },
+  execute: async (/** @type {{ text: string }} */ { text }) => text,
+}
+/** One call to a tool that does nothing. */
+export const ECHO_TURN = {
+  prompt: 'Please echo a greeting, and then say that you are done.',
+  tools: [ECHO],
+  toolCalls: [{ name: ECHO.name, arguments: { text: 'hello' } }],
+}
+// How long plugins get to look at a request for approval, which the host would otherwise put to a browser.
+const APPROVAL_MS = 200
+
+let turnsDriven = 0
+
 /** @param {any} config */
 const withFakedModel = (config) => (!config || config.provider === FAKED.provider ? config : FAKED)
 
@@ -31,10 +50,11 @@ const withFakedModel = (config) => (!config || config.provider === FAKED.provide
  * @param {any} root
  * @param {string} sessionId
  * @param {object[]} tools
+ * @param {string} [chosen] Another preset.
  */
-async function createAgent(root, sessionId, tools) {
+async function createAgent(root, sessionId, tools, chosen) {
   const presets = root.get('agentPresets')
-  const preset = (await presets?.resolve())?.id
+  const preset = (await presets?.resolve(chosen))?.id
   const { provider, model } = withFakedModel(root.get('agentDefaultModel')?.currentSelection() ?? FAKED)
   const { agent } = await root.get('agents').create({
     sessionId,
@@ -51,15 +71,16 @@ async function createAgent(root, sessionId, tools) {
 /**
  * Counted in beats, not read from a clock, so that a loaded machine gets more time and not less.
  * @param {() => number} progress
+ * @param {number} stallMs
  * @param {() => void} onStall
  */
-function watchProgress(progress, onStall) {
+function watchProgress(progress, stallMs, onStall) {
   let last = progress()
   let stillMs = 0
   const timer = setInterval(() => {
     stillMs = progress() === last ? stillMs + BEAT_MS : 0
     last = progress()
-    if (stillMs > settings.stallMs) onStall()
+    if (stillMs > stallMs) onStall()
   }, BEAT_MS)
   return () => clearInterval(timer)
 }
@@ -67,12 +88,20 @@ function watchProgress(progress, onStall) {
 /**
  * Each call is a step of its own. Nobody is there to approve one, so the given calls get approval, and no others.
  * @param {any} root
- * @param {{ prompt: string, toolCalls?: { name: string, arguments?: unknown }[], tools?: { name: string }[] }} turn
- *   `tools` are definitions for this agent alone.
+ * @param {object} turn
+ * @param {string} turn.prompt
+ * @param {{ name: string, arguments?: unknown }[]} [turn.toolCalls]
+ * @param {any} [turn.agent] That of an earlier turn, to go on in its conversation.
+ * @param {{ name: string }[]} [turn.tools] Definitions for a new agent alone.
+ * @param {string} [turn.preset] For a new agent.
+ * @param {{ provider: string, model: string }} [turn.model] In place of the faked one.
+ * @param {boolean} [turn.sharesApprovals] Whether other listeners see a request before it is granted.
+ * @param {number} [turn.stallMs]
  */
-export async function driveTurn(root, { prompt, toolCalls = [], tools = [] }) {
-  const sessionId = `session-${randomUUID()}`
-  const calls = toolCalls.map((call, index) => ({ ...call, id: `call_dshrig_${index}` }))
+export async function driveTurn(root, { prompt, toolCalls = [], tools = [], agent, preset, model, sharesApprovals, stallMs = settings.stallMs }) {
+  const sessionId = agent?.session.id ?? `session-${randomUUID()}`
+  const number = turnsDriven++
+  const calls = toolCalls.map((call, index) => ({ ...call, id: `call_dshrig_${number}_${index}` }))
   const record = newRecord()
   /** @type {{ event: any, frames: Fault['frames'] }[]} */
   const log = []
@@ -82,8 +111,6 @@ export async function driveTurn(root, { prompt, toolCalls = [], tools = [] }) {
   const toolResults = []
   /** @type {Set<unknown>} */
   const refused = new Set()
-  /** @type {any} */
-  let agent
   /** @type {Fault | undefined} */
   let error
   let refusalsBefore = 0
@@ -92,6 +119,8 @@ export async function driveTurn(root, { prompt, toolCalls = [], tools = [] }) {
   const thrownAs = (message) => record.thrown.findLast((fault) => fault.message && message.includes(fault.message))
   /** @param {any} thrown */
   const traced = (thrown) => thrownAs(faultOf(thrown).message) ?? { ...faultOf(thrown), frames: actingFrames(stacksOf(thrown)) }
+  /** @param {any} config */
+  const chosenModel = (config) => model ?? withFakedModel(config)
   /** @param {any} subject */
   const isOurs = (subject) => subject?.agent?.session.id === sessionId
   /** @param {string} type */
@@ -101,9 +130,10 @@ export async function driveTurn(root, { prompt, toolCalls = [], tools = [] }) {
   const listeners = {
     'session/event': (session, event) => void (session.id === sessionId && log.push({ event, frames: actingFrames() })),
     'agent/error': (payload) => void (isOurs(payload) && (error ??= traced(payload.error))),
-    'agent/request': async (payload, next) => (isOurs(payload) ? withFakedModel(await next()) : next()),
+    'agent/request': async (payload, next) => (isOurs(payload) ? chosenModel(await next()) : next()),
     async 'approval/request'(request, next) {
       if (!isOurs(request)) return next()
+      if (sharesApprovals) await Promise.race([Promise.allSettled([next()]), sleep(APPROVAL_MS)])
       if (!calls.some(({ name }) => name === request.toolName)) return 'rejected'
       refused.delete(request.callId)
       refusalsBefore = record.refusals.length
@@ -127,7 +157,7 @@ export async function driveTurn(root, { prompt, toolCalls = [], tools = [] }) {
 
   /** @returns {Promise<Outcome>} */
   async function converse() {
-    agent = await createAgent(root, sessionId, tools)
+    agent ??= await createAgent(root, sessionId, tools, preset)
     await agent.whenIdle()
     agent.followup({ id: randomUUID(), role: 'user', content: [{ type: 'text', text: prompt }], source: { kind: 'user' } })
     await agent.whenIdle()
@@ -137,7 +167,9 @@ export async function driveTurn(root, { prompt, toolCalls = [], tools = [] }) {
     return error ? 'failed' : reason?.kind === 'completed' ? 'finished' : 'declined'
   }
 
-  scripts.set(sessionId, (request) => {
+  // A plugin's provider does not say which session its request is for.
+  const scriptKey = model ? undefined : sessionId
+  scripts.set(scriptKey, (request) => {
     requests.push(request)
     // A request for a title is made in the same session, and offers no tools.
     return request.tools?.length ? calls.find(({ id }) => !logged('tool/call').some(({ callId }) => callId === id)) : undefined
@@ -153,7 +185,7 @@ export async function driveTurn(root, { prompt, toolCalls = [], tools = [] }) {
         return next()
       }, FIRST),
       aroundIfThere(root.get('userQuestions'), 'ask', (proceed) => (resolve('declined'), proceed())),
-      watchProgress(() => requests.length + logged('step/start').length, () => {
+      watchProgress(() => requests.length + logged('step/start').length, stallMs, () => {
         const last = [...record.busy].at(-1)
         error = { name: '', frames: [], ...last, message: last ? `its listener for "${last.event}" never returns` : 'it stands still' }
         resolve('stalled')
@@ -165,6 +197,7 @@ export async function driveTurn(root, { prompt, toolCalls = [], tools = [] }) {
     })
   })
   recordInto(undefined)
+  if (model) scripts.delete(scriptKey)
   for (const stop of stops) stop()
   if (outcome !== 'finished') agent?.cancel({ kind: 'user' })
   await finishDeferred()

@@ -61,17 +61,21 @@ async function answer(request, response) {
   response.end(body.stream ? reply.stream.join('') : JSON.stringify(reply.whole))
 }
 
+let origin = ''
+
+export const modelOrigin = () => origin
+
 export async function serveModel() {
   const server = createServer((request, response) => {
     answer(request, response).catch(() => response.writeHead(404, { connection: 'close' }).end())
   })
   await once(server.listen(0, '127.0.0.1').unref(), 'listening')
-  const origin = `http://127.0.0.1:${/** @type {import('node:net').AddressInfo} */ (server.address()).port}`
+  origin = `http://127.0.0.1:${/** @type {import('node:net').AddressInfo} */ (server.address()).port}`
   process.env.DEEPSEEK_BASE_URL = origin
   // An endpoint that the profile sets outranks the variable, and must not get the turn.
   const { fetch } = globalThis
   globalThis.fetch = (input, init) => {
-    const isTurn = scripts.has(Reflect.get(init?.headers ?? {}, SESSION_HEADER))
+    const isTurn = scripts.has(Reflect.get(init?.headers ?? {}, SESSION_HEADER) ?? null)
     return fetch(isTurn ? origin + new URL(String(input)).pathname : input, init)
   }
 }

@@ -4,21 +4,14 @@ import { aroundIfThere, fileOfSession, onDispatch } from '../../internals.mjs'
 import { actingFrames } from '../../trial/probe/listeners.mjs'
 import { describeRequests } from './additions.mjs'
 import { describeConversation, describeWritings } from './conversation.mjs'
-import { driveTurn } from './drive.mjs'
+import { ECHO_TURN, driveTurn } from './drive.mjs'
 import { listeners } from './listeners.mjs'
 import { partsOf } from './parts.mjs'
 
 export { watchListeners as prepare } from './listeners.mjs'
 export { serveModel as preload } from './model.mjs'
 
-const PROMPT = 'Please echo a greeting, and then say that you are done.'
-const ECHO = {
-  name: 'dshrig_echo',
-  description: 'Return the given text.',
-  parameters: { type: 'object', properties: { text: { type: 'string' } }, required: ['text'] },
-  output: { schema: { type: 'string' }, render: (/** @type {unknown} */ _args, /** @type {string} */ text) => [{ type: 'text', text }] },
-  execute: async (/** @type {{ text: string }} */ { text }) => text,
-}
+const [ECHO] = ECHO_TURN.tools
 
 /**
  * @param {any} root
@@ -61,7 +54,7 @@ export async function run(root) {
       if (!events.has(name) && actingFrames().length === 0) events.add(name)
     }),
   ]
-  const turn = await driveTurn(root, { prompt: PROMPT, tools: [ECHO], toolCalls: [{ name: ECHO.name, arguments: { text: 'hello' } }] })
+  const turn = await driveTurn(root, ECHO_TURN)
   for (const stop of stops) stop()
   const { outcome, error, toolResults: [result], record: { thrown, refusals } } = turn
   const { sent, offered, additions } = describeRequests(turn, assembled)

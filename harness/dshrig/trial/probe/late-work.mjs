@@ -44,7 +44,26 @@ export function watchLateWork() {
 }
 
 function unfiredTimers() {
-  return timers.filter(({ timer, due }) => !timer['_destroyed'] && (!timer['_repeat'] || performance.now() < due))
+  return pendingTimers().filter(({ timer, due }) => !spentTimers.has(timer) && (!timer['_repeat'] || performance.now() < due))
+}
+
+export const pendingTimers = () => timers.filter(({ timer }) => !timer['_destroyed'])
+
+/** @type {WeakSet<object>} One-shot timers that are still set and have nothing left to do. */
+export const spentTimers = new WeakSet()
+
+/**
+ * It stays set, so that its owner can still be seen to clear it.
+ * @param {any} timer
+ */
+export function fireEarly(timer) {
+  const fire = timer['_onTimeout']
+  if (timer['_destroyed']) return undefined
+  if (!timer['_repeat']) {
+    spentTimers.add(timer)
+    timer['_onTimeout'] = () => {}
+  }
+  return fire(...(timer['_timerArgs'] ?? []))
 }
 
 export function lateWorkRemains() {

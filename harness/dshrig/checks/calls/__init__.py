@@ -1,0 +1,1 @@
+"""Use what each plugin contributes on the host, with no configuration."""

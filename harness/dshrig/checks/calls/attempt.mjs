@@ -1,0 +1,90 @@
+// Makes a call so that nothing which it does can end the host, or hold up the calls after it.
+import { clearInterval, setInterval } from 'node:timers'
+import { around, replaceShutdown } from '../../internals.mjs'
+import { actingFrames } from '../../trial/probe/listeners.mjs'
+import { faultOf, stacksOf } from '../../trial/probe/origins.mjs'
+import { settings } from '../../trial/probe/settings.mjs'
+import { watchDeferred } from '../turn/deferred.mjs'
+
+/** @typedef {import('../../trial/probe/origins.mjs').Fault} Fault */
+/** @typedef {{ kind: string, name: string, rows?: string[], frames: Fault['frames'], schema?: any }} Surface */
+/** @typedef {{ outcome: string, given?: unknown, error?: Fault, code?: string, text?: string, was_quick?: boolean }} Result */
+/** @typedef {(root: any, surfaces: Surface[]) => AsyncIterable<[Surface, Result]>} Driver */
+
+const BEAT_MS = 50
+const MAX_UNHANDLED = 20
+const MAX_TEXT = 2000
+const QUICK_PART = 0.1
+// Waiting for what the sandbox withholds is common, and must not cost a whole timeout each time.
+export const PATIENCE_MS = settings.patientWith.length > 0 ? settings.stallMs : Math.min(settings.stallMs, 3000)
+
+/** @type {Fault[]} */
+export const unhandled = []
+/** Counted in beats, not read from a clock, so that a loaded machine gets more time and not less. */
+export const clock = { spentMs: 0 }
+/** @type {Set<() => void>} */
+const onBeat = new Set()
+
+/**
+ * @param {any} root
+ * @returns {() => void} Undoes it.
+ */
+export function shieldHost(root) {
+  const refuse = () => {
+    throw new Error('it tells the host to exit')
+  }
+  const timer = setInterval(() => {
+    clock.spentMs += BEAT_MS
+    for (const listener of onBeat) listener()
+  }, BEAT_MS)
+  const undo = [
+    () => clearInterval(timer),
+    around(process, 'exit', refuse),
+    around(process, 'kill', (proceed, [pid, signal]) => (pid === process.pid && signal !== 0 ? refuse() : proceed())),
+    replaceShutdown(root, refuse),
+    around(process, 'emit', (proceed, [event, error]) => {
+      if (event === 'uncaughtExceptionMonitor') return true
+      if (event !== 'uncaughtException' && event !== 'unhandledRejection') return proceed()
+      if (unhandled.length < MAX_UNHANDLED) unhandled.push(faultOf(error))
+      return true
+    }),
+  ]
+  return () => undo.forEach((step) => step())
+}
+
+/** @param {Result} result */
+export const bounded = (result) => ({ ...result, text: result.text?.slice(0, MAX_TEXT) })
+
+/** @param {number} sinceMs */
+export const wasQuick = (sinceMs) => clock.spentMs - sinceMs <= PATIENCE_MS * QUICK_PART
+
+/**
+ * Also waits for what the call sets going: its short timers, and the turns that it starts.
+ * @param {any} root
+ * @param {(signal: AbortSignal) => Promise<Result>} call
+ * @returns {Promise<Result>}
+ */
+export async function attempt(root, call) {
+  const [started, controller, finishDeferred] = [clock.spentMs, new AbortController(), watchDeferred()]
+  /** @type {Fault | undefined} */
+  let laterError
+  const stop = root.on('agent/error', (/** @type {any} */ { error }) => {
+    laterError ??= { ...faultOf(error), frames: actingFrames(stacksOf(error)) }
+  }, { global: true })
+  /** @type {PromiseWithResolvers<Result>} */
+  const late = Promise.withResolvers()
+  let deadline = started + PATIENCE_MS
+  const watch = () => clock.spentMs > deadline && late.resolve({ outcome: 'slow' })
+  onBeat.add(watch)
+  const answered = call(controller.signal).catch((error) => ({ outcome: 'failed', error: faultOf(error) }))
+  const result = { ...(await Promise.race([answered, late.promise])), was_quick: wasQuick(started) }
+  if (result.outcome === 'slow') controller.abort()
+  deadline = Infinity
+  await finishDeferred()
+  deadline = clock.spentMs + PATIENCE_MS
+  const agents = [...(root.get('agents')?.list?.() ?? [])]
+  await Promise.race([Promise.allSettled(agents.map((agent) => agent.whenIdle())), late.promise])
+  onBeat.delete(watch)
+  stop()
+  return laterError && result.outcome === 'worked' ? { outcome: 'failed', error: laterError } : result
+}

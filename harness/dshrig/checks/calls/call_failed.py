@@ -1,0 +1,113 @@
+"""The arguments are made up, so a failure proves little unless only the target has it."""
+
+import re
+from collections.abc import Iterator
+
+from dshrig.checks.calls.result import NAME, Use, own_calls
+from dshrig.checks.case import Case
+from dshrig.checks.causes import Cause, Quote, Remedy, quote
+from dshrig.checks.load.logged_error import has_run
+from dshrig.checks.rule import Problem, Rule, version
+from dshrig.checks.scenarios.result import INVALID_OUTPUT
+from dshrig.checks.wording import NO_NETWORK, essence
+from dshrig.config.toml_text import toml_value
+
+# No argument can make code do this.
+_CERTAIN = re.compile(r"ReferenceError|\b(ctx|context)\.[\w.]+ is not a function|without inject")
+# How a slip of the code sounds, also where the plugin catches it and answers with its words.
+_SLIP = re.compile(
+    r"[\w$.()?]+ is not (a function|a constructor|defined|(async )?iterable)|.{0,60}without inject"
+    r"|Cannot (read|destructure) propert[^\n\"]*"
+)
+
+
+def _inspect(case: Case) -> Iterator[Problem]:
+    calls = own_calls(case)
+    return _problems(case, list(filter(_is_certain, calls.uses)) if calls and not case.boot.damage else [])
+
+
+def _compare(baseline: Case | None, target: Case) -> Iterator[Problem]:
+    before, after = own_calls(baseline), own_calls(target)
+    if not after or target.boot.damage:
+        return
+    earlier = {_identity(use): use for use in before.uses} if before else {}
+    worse = [use for use in after.uses if (old := earlier.get(_identity(use))) and _is_worse(old, use)]
+    yield from _problems(target, [use for use in worse if not _is_certain(use)])
+    is_comparable = baseline and before and has_run(baseline)
+    known = {essence(fault) for fault in before.unhandled} if before else set()
+    for fault in after.unhandled:
+        is_new = is_comparable and essence(fault) not in known and not NO_NETWORK.search(fault.message)
+        yield Problem(
+            subject=("unhandled", essence(fault)),
+            severity="error" if is_new else "note",
+            cause=Cause("unhandled", error=quote(fault)),
+            remedy=Remedy("catch"),
+            place=target.place(fault),
+        )
+    for use in earlier.values():
+        is_lost = use.kind == "preset" and use.outcome == "worked" and use.name not in after.presets
+        if baseline and is_lost and has_run(target):
+            yield Problem(
+                subject=_identity(use),
+                cause=Cause("preset-gone", name=use.name, host=version(target)),
+                remedy=Remedy("offer-preset", host=version(target)),
+                place=baseline.place(use),
+            )
+
+
+def _identity(use: Use) -> tuple[str, str, str]:
+    return use.kind, use.name, repr(use.given)
+
+
+def _said(use: Use) -> str:
+    return f"{quote(use.error) if use.error else ''} {use.text}"
+
+
+def _is_certain(use: Use) -> bool:
+    return use.code == INVALID_OUTPUT or bool(use.outcome == "failed" and _CERTAIN.search(_said(use)))
+
+
+def _is_worse(old: Use, new: Use) -> bool:
+    if old.outcome not in ("worked", "declined", "failed"):
+        return False
+    if _SLIP.search(_said(new)) and not _SLIP.search(_said(old)):
+        return True
+    is_stuck = new.outcome == "slow" and old.was_quick
+    return old.outcome == "worked" and (new.outcome in ("declined", "failed") or is_stuck)
+
+
+def _problems(case: Case, uses: list[Use]) -> Iterator[Problem]:
+    """One for each line that throws, however many calls lead there."""
+    groups: dict[object, list[Use]] = {}
+    for use in uses:
+        thrown_at = case.place(use.error)
+        groups.setdefault(thrown_at if thrown_at[0] else (use.kind, use.name), []).append(use)
+    for subject, (use, *others) in groups.items():
+        slip = _SLIP.search(use.text)
+        error = quote(use.error) if use.error else Quote(slip[0] if slip else " ".join(use.text.split()))
+        more = len({other.name for other in others} - {use.name})
+        thrown_at, is_invalid = case.place(use.error), use.code == INVALID_OUTPUT
+        yield Problem(
+            subject=(subject, is_invalid),
+            cause=Cause(
+                "breaks-schema" if is_invalid else "stuck" if use.outcome == "slow" else "fails",
+                what=use.kind,
+                name=use.name,
+                error=error,
+                more=more,
+            ),
+            remedy=Remedy("change-output" if is_invalid else "adapt", version(case), name=_scenario(use)),
+            place=thrown_at if thrown_at[0] else case.place(use),
+        )
+
+
+def _scenario(use: Use) -> str:
+    """What repeats it in `dshrig.toml`, as an inline table."""
+    if use.kind == "tool":
+        return toml_value({"turn": "Go", "calls": [{"tool": use.name, "arguments": use.given}]})
+    return toml_value(use.given) if use.kind == "route" else ""
+
+
+RULE = Rule(
+    "call-failed", "Each call that worked on the baseline still works", _inspect, _compare, stage=NAME
+)

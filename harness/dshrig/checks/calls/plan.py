@@ -1,0 +1,21 @@
+from pathlib import Path
+
+from dshrig.checks.calls.result import NAME
+from dshrig.checks.planning import Run
+from dshrig.config.model import Config
+from dshrig.hosts.host import Host
+from dshrig.trial.stage import Stage
+
+
+def plan(run: Run, _host: Host) -> Stage:
+    config = run.config or Config()
+    scripted = (call for scenario in config.scenarios for call in scenario.steps or (scenario,))
+    settings = {
+        "plugins": [{"folder": plugin.folder, "rows": sorted(plugin.inserted_ids)} for plugin in run.plugins],
+        "excluded": config.excluded,
+        "scripted": sorted({f"{call.kind} {call.target.partition('?')[0]}" for call in scripted}),
+    }
+    # After the scenarios, whose answers would otherwise depend on what these calls have changed.
+    return Stage(
+        name=NAME, order=40, module=Path(__file__).resolve().with_name("stage.mjs"), settings=settings
+    )
