@@ -15,6 +15,7 @@ from dshrig.trial.stage import Stage
 @dataclass(frozen=True, kw_only=True)
 class Run:
     browser: bool
+    sandbox: bool = True
     config: Config | None
     plugins: tuple[Plugin, ...]
     baseline: Host | None

@@ -122,6 +122,7 @@ class Asking:
         """A stage that cannot run on one host runs on neither, as its results are only good in pairs."""
         run = Run(
             browser=self._request.browser,
+            sandbox=self._request.sandbox,
             config=self._request.config,
             plugins=self.plugins,
             baseline=hosts[0] if hosts[1:] else None,

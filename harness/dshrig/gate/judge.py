@@ -27,21 +27,19 @@ def judge(question: Question, conclusion: Conclusion) -> dict[Plugin, PluginResu
     for plugin in question.subjects:
         sides = accepted(conclusion.standings[plugin], question.config)
         *baseline, target = (_less_excused(side, sides, conclusion) for side in range(len(sides)))
-        results[plugin] = _result(next(iter(baseline), None), target)
+        results[plugin] = _result(next(iter(baseline), None), target, is_whole=not question.omitted)
     return results
 
 
-def _result(baseline: Standing | None, target: Standing) -> PluginResult:
+def _result(baseline: Standing | None, target: Standing, is_whole: bool) -> PluginResult:
+    """`is_whole` says that no check was left out, at the user's wish or with a doubt of its own."""
     before, after = _errors(baseline), _errors(target)
     # What kept the baseline from running it can hide a regression, or make one up.
     old_doubt = next(iter(baseline.doubts), None) if baseline else None
     doubt = old_doubt or next(iter(target.doubts), None) or _never_ran(target.case)
     offered = surfaces(target.case)
-    if (
-        not target.faults
-        and {one.unused for one in offered} - {"excluded"}
-        and all(one.unused for one in offered)
-    ):
+    reasons_unused = {one.unused for one in offered} - {"excluded"}
+    if is_whole and reasons_unused and None not in reasons_unused and not target.faults:
         doubt = doubt or Doubt("nothing-used")
     unsteadiness = _unsteadiness(target) or _unsteadiness(baseline)
     is_worse = bool(after.keys() - before.keys() - target.unsteady)

@@ -90,6 +90,7 @@ def _details(row: Row) -> Iterator[str]:
     yield f"### {_code(row.name)} {_text(row.version)}\n\n"
     for reason, hosts in row.reasons.items():
         yield f"On {_text(', '.join(hosts))}: {_text(reason)}\n\n"
+    yield from (f"Not used: {_text(sentence)}\n\n" for sentence in row.unused)
     for one in row.occurrences:
         found = one.finding
         place = f" at {_code(wording.place(found))}" if found.file else ""

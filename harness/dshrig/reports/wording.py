@@ -51,7 +51,8 @@ def place(finding: Finding) -> str:
 def coverage(plugin: PluginResult) -> str:
     """How much of it was seen. Where no surface is listed, what it registered."""
     if plugin.surfaces:
-        return f"{sum(not one.unused for one in plugin.surfaces)} of {counted(len(plugin.surfaces), 'surface')} used"
+        used = sum(not one.unused for one in plugin.surfaces)
+        return f"{used} of {counted(len(plugin.surfaces), 'surface')} used"
     counts = [counted(len(names), kind) for kind, names in plugin.contributions.items() if names]
     return ", ".join(counts) or "no contribution seen"
 

@@ -1,13 +1,15 @@
 from pathlib import Path
 
 from dshrig.checks.calls.result import NAME
-from dshrig.checks.planning import Run
+from dshrig.checks.planning import Omitted, Run
 from dshrig.config.model import Config
 from dshrig.hosts.host import Host
 from dshrig.trial.stage import Stage
 
 
-def plan(run: Run, _host: Host) -> Stage:
+def plan(run: Run, _host: Host) -> Stage | Omitted:
+    if not run.sandbox:
+        return Omitted(NAME, "with --no-sandbox, a made-up call could do real harm")
     config = run.config or Config()
     scripted = (call for scenario in config.scenarios for call in scenario.steps or (scenario,))
     settings = {
