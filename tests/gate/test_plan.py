@@ -187,7 +187,7 @@ def test_whatever_happens_all_are_judged_and_none_passes_unseen(run, conduct, de
     for name, seen in standings.items():
         fields = conduct[name]
         if standing(seen) == "clean":
-            assert seen.case.trial.sound
+            assert seen.case.boot.sound
             assert [row.state for row in seen.case.rows] == ["active"]
             assert "fault" not in fields or fields["beside"] or fields["in_boots"] is not None
 
@@ -274,3 +274,46 @@ def test_gate_and_matrix_agree(simulator, aborts, pairs):
         found = [one.id for one in result.findings if one.seen_on != "baseline"]
         assert [one.id for one in cell.findings] == found
         assert cell.verdict == "pass" or result.verdict not in ("pass", "fixed")
+
+
+def test_each_pair_that_kills_the_host_is_found(run):
+    pairs = {"a": {"fault": "kills", "beside": "ok0"}, "b": {"fault": "kills", "beside": "ok1"}}
+    assert not_clean(run(healthy(3) | pairs)[0]) == dict.fromkeys(["a", "b", "ok0", "ok1"], "guilty")
+
+
+@pytest.mark.parametrize("order", ["touchy user other ok", "touchy ok other user", "user other touchy ok"])
+def test_a_deadly_pair_is_not_confused_with_those_that_need_it(run, order):
+    touchy = {"provides": "db", "fault": "kills", "beside": "other"}
+    conduct = {"touchy": touchy, "user": {"needs": ("db",)}, "other": {}, "ok": {}}
+    standings, _ = run({name: conduct[name] for name in order.split()})
+    assert not_clean(standings) == {"touchy": "guilty", "other": "guilty"}
+
+
+def test_a_lender_is_not_blamed_for_what_its_borrower_does_with_the_package(run):
+    conduct = {"lender": {"installs": "left-pad"}, "bad": {"imports": "left-pad", "fault": "damages"}}
+    assert not_clean(run(conduct)[0]) == {"bad": "guilty"}
+
+
+def test_a_part_is_not_lost_because_the_neighbour_that_it_serves_has_a_clash(simulator, aborts):
+    before = {"helper": {"tool_for": "touchy"}, "touchy": {}, "ok": {}}
+    results, _ = simulator.gate(before, {"touchy": {"fault": "throws", "beside": "ok"}}, aborts=aborts)
+    assert results["touchy"].verdict == "regressed"
+    assert results["helper"].verdict in ("pass", "unknown")
+
+
+def test_a_loss_in_company_is_not_flaky_because_a_stranger_spoils_its_repeat(simulator, aborts):
+    before = {"a": {}, "store": {"provides": "db"}, "b": {}, "user": {}, "shy": {}}
+    after = {
+        "store": {"provides": "db", "fault": "crashes"},
+        "user": {"needs": ("db",)},
+        "shy": {"silenced_by": ("a", "b")},
+    }
+    result = simulator.gate(before, after, aborts=aborts)[0]["shy"]
+    assert (result.verdict, [one.together_with for one in result.findings]) == ("regressed", [["a", "b"]])
+
+
+def test_what_the_same_company_silences_on_both_hosts_is_no_loss(simulator):
+    before = {"c": {}, "bad": {}, "shy": {"silenced_by": ("b", "c")}, "b": {}}
+    before |= {"odd": {"is_untraceable": True}, "a": {}}
+    after = {"bad": {"fault": "damages", "nested_part_throws": True}}
+    assert simulator.gate(before, after, aborts=True)[0]["shy"].verdict == "pass"

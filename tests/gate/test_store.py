@@ -5,11 +5,13 @@ from dataclasses import replace
 
 import pytest
 
-from dshrig.gate import runner, store
-from dshrig.gate.evidence import Question
+from dshrig.gate import asking, runner, store
+from dshrig.gate.evidence import Evidence, Question, Trial
 from dshrig.gate.judge import judge
 from dshrig.gate.request import Request
 from dshrig.plugins.plugin import PackageCopy
+from dshrig.trial.observation import Observation, Skip
+from dshrig.trial.setup import Setup
 
 
 @pytest.fixture
@@ -64,3 +66,51 @@ def test_a_damaged_file_is_booted_again(boots, tmp_path):
     for file in (tmp_path / "cache").rglob("*.json"):
         file.write_text("{")
     assert boots() == 2
+
+
+@pytest.fixture
+def stored(simulator, tmp_path, monkeypatch):
+    """Whether a later run gets what a trial has shown. None stands for a boot that could not be made."""
+    monkeypatch.setenv("DSHRIG_CACHE", str(tmp_path))
+    monkeypatch.delenv(store.RERUN_VARIABLE)
+    plugins, (side,), _ = simulator.world({"a": {}}, aborts=False)
+
+    def run(seen, count=1):
+        trial = Trial(side, plugins[:count])
+        setup = Setup(host=side.host, plugins=trial.plugins, stall_seconds=1)
+        first, evidence = store.Store(rerun=True), Evidence()
+        first.recall(trial, setup)
+        if seen:
+            evidence.add(trial, seen)
+        first.keep(evidence, ())
+        return bool(store.Store(rerun=False).recall(trial, setup))
+
+    return run
+
+
+def test_a_boot_that_could_not_be_made_is_passed_over(stored):
+    assert not stored(None)
+
+
+def test_only_a_refusal_excuses_a_boot_that_did_not_end(stored):
+    assert not stored(Observation(ending="stalled", skips=(Skip(bundle="a", reason="Malformed."),)))
+    assert stored(Observation(ending="vanished", skips=(Skip(bundle="a", reason="", incompatible="a@1"),)))
+
+
+def test_a_failure_of_the_empty_host_is_not_kept(stored):
+    assert [stored(Observation(ending=ending), count=0) for ending in ("aborted", "ready")] == [False, True]
+
+
+def test_a_later_question_keeps_nothing_that_a_damaged_host_showed(simulator, tmp_path, monkeypatch):
+    monkeypatch.setenv("DSHRIG_CACHE", str(tmp_path))
+    plugins, sides, hosts = simulator.world({"a": {"fault": "throws"}}, {"a": {}}, aborts=False)
+    monkeypatch.setattr(runner, "run_trial", lambda setup: hosts[setup.host.version](setup))
+    monkeypatch.setattr(asking, "with_sources", lambda result, _: result)
+    monkeypatch.setattr(asking, "damage_to", lambda host: "index.js")
+    monkeypatch.setattr(asking.Asking, "_sides", lambda _, asked: ((sides[int(asked[0].version) - 1],), []))
+    request = Request(baseline=None, target="", profile="web")
+    questions = asking.Asking(request, plugins, (), (), lambda _: None)
+    with pytest.raises(asking.DamagedHost):
+        questions.ask([sides[0].host], plugins)
+    questions.ask([sides[1].host], plugins)
+    assert not any("a fails" in file.read_text() for file in tmp_path.rglob("*.json"))

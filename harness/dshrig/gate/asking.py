@@ -95,6 +95,8 @@ class Asking:
         results = judge(question, conclusion)
         for host in hosts if any(result.verdict != "pass" for result in results.values()) else ():
             if file := damage_to(host):
+                # A later question must not keep what the damaged host has shown.
+                self._unsure |= set(self.plugins)
                 raise DamagedHost(host, file)
         self._unsure |= {plugin for plugin, result in results.items() if result.doubt}
         self._runner.store.keep(self._runner.evidence, self._unsure)

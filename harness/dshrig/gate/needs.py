@@ -1,9 +1,10 @@
 """Which other plugins a plugin needs: by its own word, and by what the trials have shown."""
 
 from collections import defaultdict
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 
 from dshrig.gate.evidence import Evidence, Question
+from dshrig.gate.shrink import shrink
 from dshrig.plugins.plugin import Plugin
 from dshrig.plugins.reading import borrowed, offers
 
@@ -63,6 +64,12 @@ class Needs:
         for plugin in company:
             company += self._direct[plugin].difference(company)
         return frozenset(company)
+
+    def fewest(self, pool: list[Plugin], fails: Callable[[list[Plugin]], bool]) -> list[Plugin]:
+        """Those that a failure takes. None is named for bringing its provider, or for being one."""
+        needs = {one: self.company(one).intersection(pool) for one in pool}
+        group = shrink(pool, lambda some: fails([one for one in some if needs[one].issubset(some)]))
+        return [one for one in group if not any(needs[one] < needs[other] for other in group)]
 
     def lenders(self, plugin: Plugin) -> set[Plugin]:
         """Those whose copy of a package it would get, in place of the host's or of none."""

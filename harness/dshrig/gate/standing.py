@@ -14,7 +14,6 @@ from dshrig.checks.registry import Key, Problems, faults
 from dshrig.checks.rule import Problem
 from dshrig.gate.evidence import Missing, Wish, each
 from dshrig.gate.record import Record, View
-from dshrig.gate.shrink import shrink
 from dshrig.plugins.plugin import Plugin
 
 # Trials apart after which a fault that they neither show nor rule out is taken for unsteady.
@@ -132,7 +131,7 @@ class _Hearing:
             return self._weigh_part(key, fault, showing)
         if compares and not is_repeated and silent and self._was_cut_off(showing[0]):
             return None
-        if is_only_in_company and self._repeats(showing[0], compares, is_repeated):
+        if is_only_in_company and self._repeats(key, showing[0], compares, is_repeated):
             return self._trace(key, fault, showing[0], compares) if self._record.question.together else None
         return self._count(key, fault, is_steady=False)
 
@@ -173,7 +172,7 @@ class _Hearing:
         """Whether it is silent only because the baseline, too, lacks the thing in this company."""
         if not self._before or self._before.strangers <= view.strangers:
             return False
-        return key in faults(self._record.evidence.compare(self._before.case, view.case))
+        return key in self._since_baseline(view.case)
 
     def _was_cut_off(self, view: View) -> bool:
         return self._plugin not in view.trial.patient_with and any(map(view.case.owns, view.case.seen.timers))
@@ -183,7 +182,8 @@ class _Hearing:
         assert self._before
         assert self._baseline
         common = self._before.strangers & showing[0].strangers
-        innocent = (one for one in common if not _always_fails(self._record, one))
+        cases = (self._record.case(one, showing[0].case.boot) for one in common)
+        innocent = (one.plugin for one in cases if not faults(self._record.evidence.inspect(one)))
         company = self._record.needs.company(self._plugin, *innocent)
         each(lambda side: side.boot(company, 0, [self._plugin]), (self._baseline, self._record))
         if showing[1:] and any(company == set(view.trial.plugins) for view in showing):
@@ -193,14 +193,22 @@ class _Hearing:
         elif not self._was_cut_off(showing[0]):
             self._count(key, fault, is_steady=False)
 
-    def _repeats(self, view: View, compares: bool, is_repeated: bool) -> bool:
-        """Whether it shows a second time, in the same company if need be."""
+    def _repeats(self, key: Key, view: View, compares: bool, is_repeated: bool) -> bool:
+        """Whether a repeat in the same company shows it too. A comparison stands unless one disproves it."""
         if not is_repeated:
             patient = [self._plugin] * compares
             attempt = 0 if compares else view.trial.attempt + 1
             sides = [side for side in (self._record, *[self._baseline] * compares) if side]
             each(lambda side: side.boot(view.trial.plugins, attempt, patient), sides)
-        return is_repeated
+        repeats = (
+            self._since_baseline(one.case)
+            for one in self._changes
+            if self._plugin in one.trial.patient_with and one.strangers >= view.strangers
+        )
+        return is_repeated or (compares and all(key in found for found in repeats))
+
+    def _since_baseline(self, case: Case) -> Problems:
+        return faults(self._record.evidence.compare(self._before.case if self._before else None, case))
 
     def _trace(self, key: Key, fault: Problem, view: View, compares: bool) -> None:
         """For a fault that shows in company and not apart: name the fewest neighbours that it takes."""
@@ -208,20 +216,25 @@ class _Hearing:
 
         def shows(others: list[Plugin], attempt: int = 0) -> bool:
             case = record.case(plugin, record.boot([plugin, *others], attempt))
-            before = self._before.case if self._before else None
-            return key in faults(
-                record.evidence.compare(before, case) if compares else record.evidence.inspect(case)
-            )
+            return key in (self._since_baseline(case) if compares else faults(record.evidence.inspect(case)))
 
         strangers = [other for other in view.trial.plugins if other in view.strangers]
         guilty = list(filter(partial(_always_fails, record), strangers))
         innocent = [other for other in strangers if other not in guilty]
         if guilty and not shows(innocent):
             self._result.doubts.append(Doubt("beside-guilty", plugins=names(guilty)))
-        elif shows(partners := shrink(innocent, shows)) and shows(partners, attempt=1):
-            self._count(key, beside(partners, fault))
+        elif shows(partners := record.needs.fewest(innocent, shows)) and shows(partners, attempt=1):
+            if not (compares and self._is_old(key, [plugin, *partners])):
+                self._count(key, beside(partners, fault))
         else:
             self._count(key, fault, is_steady=False)
+
+    def _is_old(self, key: Key, company: list[Plugin]) -> bool:
+        """Whether the baseline does the same in this company, which it may not have been tried in yet."""
+        if not self._baseline:
+            return False
+        old, new = (side.case(self._plugin, side.boot(company)) for side in (self._baseline, self._record))
+        return old.boot.sound and key not in faults(self._record.evidence.compare(old, new))
 
 
 def beside(partners: list[Plugin], fault: Problem) -> Problem:

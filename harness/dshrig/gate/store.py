@@ -9,6 +9,7 @@ from pathlib import Path
 
 import msgspec
 
+from dshrig.checks.case import Boot
 from dshrig.gate.evidence import Evidence, Trial
 from dshrig.plugins.plugin import Plugin
 from dshrig.process.bounds import bounds_for
@@ -57,15 +58,19 @@ class Store:
     def keep(self, evidence: Evidence, unsure: Collection[Plugin]) -> None:
         """A trial of a plugin whose verdict is not sure is forgotten, and so is what was kept of it."""
         with cache_errors():
-            for trial, path in self._paths.items():
-                seen = evidence.boots[trial].seen
-                # A hang or a death may have been the machine's doing.
-                is_steady = seen.ending in ("ready", "aborted", "exited") or bool(seen.skips)
-                if not is_steady or any(plugin in unsure for plugin in trial.plugins):
+            for trial in self._paths.keys() & evidence.boots.keys():
+                path, boot = self._paths[trial], evidence.boots[trial]
+                if not _is_steady(trial, boot) or any(plugin in unsure for plugin in trial.plugins):
                     path.unlink(missing_ok=True)
                 elif trial not in self.recalled:
-                    write_atomically(path, msgspec.json.encode(seen))
+                    write_atomically(path, msgspec.json.encode(boot.seen))
         remove_old_files(self._folder, "*.json")
+
+
+def _is_steady(trial: Trial, boot: Boot) -> bool:
+    """A hang, a death or a failure with no plugin may be the machine's doing. A refusal is not."""
+    is_refused = any(skip.incompatible not in (None, *trial.exemptions) for skip in boot.seen.skips)
+    return is_refused or boot.seen.ending in ("ready", "aborted", "exited") if boot.plugins else boot.sound
 
 
 def _content(plugin: Plugin) -> str:
