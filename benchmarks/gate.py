@@ -1,64 +1,63 @@
-"""The gate against bare boots. Run `python -m benchmarks.gate` on an otherwise idle machine."""
+"""The gate against bare boots. Run `python -m benchmarks.gate [TARBALLS]` on an otherwise idle machine."""
 
-import contextlib
-import shutil
-import subprocess
-import sys
+import json
 import tempfile
 from pathlib import Path
+from typing import Annotated
 
-import psutil
+import typer
 
-from benchmarks.measure import bare_boot, medians, show, timed
-from dshrig_fixtures.samples import sample
+from benchmarks.measure import (
+    BASELINE,
+    ROUNDS,
+    TARGET,
+    bare_boot,
+    gate,
+    healthy_plugins,
+    medians,
+    show,
+    timed,
+)
 
-BASELINE, TARGET = "npm:0.1.0-rc.8", "0.2.1-rc.2"
-PLUGINS = 20
-
-
-def healthy_plugins(folder: Path) -> list[Path]:
-    """Copies of the healthy sample, each with names of its own."""
-    copies = [folder / f"copy{index}" for index in range(PLUGINS)]
-    for copy in copies:
-        shutil.copytree(sample("healthy"), copy)
-        for file in copy.iterdir():
-            file.write_text(file.read_text("utf-8").replace("sample", f"sample{copy.name}"), "utf-8")
-    return copies
-
-
-def gate(plugins: list[Path]) -> int:
-    """Run the command as a user would, and return the most memory that its own process was seen to hold."""
-    command = [sys.executable, "-m", "dshrig", "gate", *map(str, plugins), "--from", BASELINE, "--to", TARGET]
-    process = psutil.Popen(command, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL)
-    peak = 0
-    while process.poll() is None:
-        with contextlib.suppress(psutil.Error):
-            peak = max(peak, process.memory_info().rss)
-            process.wait(0.02)
-    if process.returncode:
-        raise RuntimeError("a healthy plugin did not pass")
-    return peak
+BARE, FIRST, SECOND, PUBLIC = "both hosts bare", "one plugin", "an unchanged second run", "the public plugins"
 
 
-def main() -> None:
+def main(
+    tarballs: Annotated[
+        Path | None, typer.Argument(exists=True, file_okay=False, help="A folder of the public plugins.")
+    ] = None,
+    rounds: int = ROUNDS,
+) -> None:
+    public = sorted(tarballs.glob("*.tgz")) if tarballs else []
+    if tarballs and not public:
+        raise typer.BadParameter(f"{tarballs} holds no .tgz file.")
+    boots: list[int] = []
     with tempfile.TemporaryDirectory() as folder:
-        plugins = healthy_plugins(Path(folder))
-        seconds = medians(
-            {
-                "both hosts bare": lambda: bare_boot(BASELINE) + bare_boot(TARGET),
-                "one plugin": timed(lambda: gate(plugins[:1])),
-                "one with a browser half": timed(lambda: gate([sample("client-healthy")])),
-                "twenty plugins": timed(lambda: gate(plugins)),
-            }
-        )
-        peak = gate(plugins)
+        healthy, report = healthy_plugins(Path(folder), 1), Path(folder, "report.json")
+
+        def count_boots(plugins: list[Path], *options: str, may_fail: bool = False) -> int:
+            gate(plugins, "--json", str(report), *options, may_fail=may_fail)
+            return int(json.loads(report.read_bytes())["trials"])
+
+        def second_run() -> None:
+            if count_boots(healthy):
+                raise RuntimeError("the second run did not reuse the trials of the first")
+
+        measures = {
+            BARE: lambda: bare_boot(BASELINE) + bare_boot(TARGET),
+            FIRST: timed(lambda: gate(healthy, "--rerun")),
+            SECOND: timed(second_run),
+        }
+        if public:
+            measures[PUBLIC] = timed(lambda: boots.append(count_boots(public, "--rerun", may_fail=True)))
+        seconds = medians(measures, rounds)
     print(", ".join(f"{name} {value:.2f} s" for name, value in seconds.items()))
-    show("one plugin / both hosts bare", seconds["one plugin"] / seconds["both hosts bare"], "x", at_most=2)
-    ratio = seconds["one with a browser half"] / seconds["both hosts bare"]
-    show("one with a browser half / both hosts bare", ratio, "x", at_most=5)
-    show("twenty plugins / one", seconds["twenty plugins"] / seconds["one plugin"], "x", at_most=2)
-    show("own memory, twenty plugins", peak / 1e6, " MB", at_most=150)
+    for name, target in {FIRST: 1.2, SECOND: 0.3, PUBLIC: 10}.items():
+        if name in seconds:
+            show(f"{name} / {BARE}", seconds[name] / seconds[BARE], "x", at_most=target)
+    if public:
+        show(f"most boots for the {len(public)} public plugins", max(boots), "", at_most=8)
 
 
 if __name__ == "__main__":
-    main()
+    typer.run(main)

@@ -1,9 +1,12 @@
 """What the benchmarks share. Only ratios within one run mean anything: machines and loads differ."""
 
+import shutil
 import statistics
 import subprocess
+import sys
 import time
 from collections.abc import Callable
+from pathlib import Path
 
 from dshrig.base.progress import silent
 from dshrig.hosts.obtain import obtain
@@ -12,8 +15,10 @@ from dshrig.storage.scratch import scratch
 from dshrig.tools import toolchain
 from dshrig.trial.control import control_of
 from dshrig.trial.setup import PROFILE_NAME, Setup, TrialHome, write_profile
+from dshrig_fixtures.samples import sample
 
 ROUNDS = 5
+BASELINE, TARGET = "npm:0.1.0-rc.8", "0.2.1-rc.2"
 
 
 def timed(work: Callable[[], object]) -> Callable[[], float]:
@@ -53,6 +58,27 @@ def bare_boot(spec: str) -> float:
             if not any(line.startswith(b"dsh web:") for line in tree.process.stdout or ()):
                 raise RuntimeError(f"{spec} did not boot")
             return time.perf_counter() - started
+
+
+def healthy_plugins(folder: Path, count: int) -> list[Path]:
+    """Copies of the healthy sample, each with names of its own."""
+    copies = [folder / f"copy{index}" for index in range(count)]
+    for copy in copies:
+        shutil.copytree(sample("healthy"), copy)
+        for file in copy.iterdir():
+            file.write_text(file.read_text("utf-8").replace("sample", f"sample{copy.name}"), "utf-8")
+    return copies
+
+
+def dshrig(*arguments: str | Path, may_fail: bool = False) -> None:
+    """As a user runs it. A run that could not judge measures nothing."""
+    result = subprocess.run([sys.executable, "-m", "dshrig", *arguments], capture_output=True, check=False)
+    if result.returncode not in (0, int(may_fail)):
+        raise RuntimeError((result.stdout + result.stderr).decode(errors="replace"))
+
+
+def gate(plugins: list[Path], *options: str, may_fail: bool = False) -> None:
+    dshrig("gate", *plugins, "--from", BASELINE, "--to", TARGET, *options, may_fail=may_fail)
 
 
 def show(what: str, value: float, unit: str, *, at_most: float = 0, at_least: float = 0) -> None:
