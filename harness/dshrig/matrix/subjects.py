@@ -1,6 +1,5 @@
 """The plugins of a matrix, each packed once."""
 
-import hashlib
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -17,6 +16,7 @@ from dshrig.plugins.pack import pack
 from dshrig.plugins.plugin import Plugin, Unprepared
 from dshrig.plugins.requirements import requirements
 from dshrig.plugins.sources import Source
+from dshrig.plugins.tarball import content_digest
 from dshrig.reports.matrix import Support
 from dshrig.reports.sources import repository_folder
 
@@ -28,7 +28,7 @@ class Subject:
     # The folder that it was packed from.
     source: Path | None = None
     tarball: Path | None = None
-    # Of the tarball.
+    # Of the files in the tarball.
     digest: str = ""
     # As it is installed here, with its settings.
     plugin: Plugin | None = None
@@ -90,10 +90,7 @@ def _require_owners(config: Config) -> None:
 def _subject(
     plugin: Plugin | Unprepared, source: Source, tarball: Path | None, plugins: list[Plugin]
 ) -> Subject:
-    digest = ""
-    if tarball:
-        with tarball.open("rb") as file:
-            digest = hashlib.file_digest(file, "sha256").hexdigest()
+    digest = content_digest(tarball) if tarball else ""
     folder = Path(source.location) if source.kind == "directory" else None
     subject = Subject(name=plugin.name, version=plugin.version, source=folder, tarball=tarball, digest=digest)
     if isinstance(plugin, Unprepared):

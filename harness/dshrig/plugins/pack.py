@@ -4,9 +4,12 @@ import json
 import shutil
 from pathlib import Path
 
+import msgspec
+
 from dshrig.base.errors import InputError
 from dshrig.base.long_paths import unlimited
 from dshrig.inputs.manifest import read_manifest
+from dshrig.plugins.packlist import PackedFile, Survey, remember, repack, survey
 from dshrig.plugins.plugin import Unprepared
 from dshrig.plugins.scripts import confined_npm, require_confinement
 from dshrig.plugins.secrets import SECRET_FILES
@@ -14,6 +17,11 @@ from dshrig.plugins.sources import Source
 from dshrig.tools import toolchain
 
 _NOT_ON_OFFER = ("E404", "ETARGET", "ENOVERSIONS", "EINVALIDTAGNAME")
+
+
+class _Packed(msgspec.Struct):
+    filename: str
+    files: list[PackedFile]
 
 
 def pack(
@@ -24,10 +32,19 @@ def pack(
     tarballs: dict[Source, Path | Unprepared] = {
         source: Path(source.location) for source in sources if source.kind == "tarball"
     }
+    folder.mkdir(exist_ok=True)
+    surveys: dict[Source, Survey] = {}
     for index, source in enumerate(sources):
-        if source.kind == "directory" and _may_prepare(Path(source.location), allow_scripts):
+        if source.kind != "directory":
+            continue
+        if _may_prepare(Path(source.location), allow_scripts):
             tarballs[source] = _pack_with_scripts(source, folder / f"prepared-{index}", sandbox)
-    tarballs |= _pack_together([source for source in sources if source not in tarballs], folder)
+        elif found := survey(Path(source.location)):
+            surveys[source] = found
+            # npm's own names hold a version, so none of them is this one.
+            if repack(found, tarball := folder / f"{index}-repacked.tgz"):
+                tarballs[source] = tarball
+    tarballs |= _pack_together([source for source in sources if source not in tarballs], folder, surveys)
     return {source: tarballs[source] for source in sources}
 
 
@@ -50,7 +67,9 @@ def _pack_with_scripts(source: Source, folder: Path, sandbox: bool) -> Path:
     return next(folder.glob("*.tgz"))
 
 
-def _pack_together(sources: list[Source], folder: Path) -> dict[Source, Path | Unprepared]:
+def _pack_together(
+    sources: list[Source], folder: Path, surveys: dict[Source, Survey]
+) -> dict[Source, Path | Unprepared]:
     """One npm run packs twenty as fast as one. Only a failure needs them apart, to tell whose it is."""
     if not sources:
         return {}
@@ -58,13 +77,16 @@ def _pack_together(sources: list[Source], folder: Path) -> dict[Source, Path | U
     locations = [source.location for source in sources]
     result = toolchain.npm("pack", "--ignore-scripts", "--json", "--", *locations, cwd=folder)
     if result.returncode == 0:
-        names = [entry["filename"] for entry in json.loads(result.stdout)]
+        packed = msgspec.convert(json.loads(result.stdout), list[_Packed])
+        names = [one.filename for one in packed]
         # `@a/b` and `a-b` get the same file name.
         if len({name.lower() for name in names}) == len(sources):
+            pairs = zip(sources, packed, strict=True)
+            remember([(surveys[source], one.files) for source, one in pairs if source in surveys])
             return {source: folder / name for source, name in zip(sources, names, strict=True)}
     if len(sources) > 1:
         return {
-            source: _pack_together([source], folder / f"packed-{index}")[source]
+            source: _pack_together([source], folder / f"packed-{index}", surveys)[source]
             for index, source in enumerate(sources)
         }
     (source,) = sources

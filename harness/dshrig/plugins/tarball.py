@@ -1,6 +1,7 @@
 """Unpack a package tarball as npm does: plain files only, without the top folder."""
 
 import errno
+import hashlib
 import lzma
 import os
 import shutil
@@ -10,6 +11,7 @@ from pathlib import Path, PureWindowsPath
 
 from dshrig.base.errors import InputError
 from dshrig.inputs.user_files import MAX_DEPTH
+from dshrig.storage.identity import digest
 
 MAX_UNPACKED_BYTES = 2**30
 MAX_FILES = 100_000
@@ -65,6 +67,19 @@ def unpack(tarball: Path, destination: Path, label: str) -> None:
         raise InputError(f"{label} is not a whole gzipped tarball. Download or pack it again.") from error
     if not (destination / "package.json").is_file():
         raise InputError(f"{label} holds no package.json. Make the tarball with `npm pack`.")
+
+
+def content_digest(tarball: Path) -> str:
+    """Of one that has been unpacked. The same for the same files, whoever packed them."""
+    files = {}
+    with tarfile.open(tarball, tarinfo=_Member) as archive:
+        for member in archive:
+            if member.isfile() and (content := archive.extractfile(member)):
+                checksum = hashlib.sha256()
+                while chunk := content.read(2**20):
+                    checksum.update(chunk)
+                files[member.name] = (checksum.digest(), bool(member.mode & 0o111))
+    return digest(files)
 
 
 def _check_limits(size: int, files: int, label: str) -> None:
