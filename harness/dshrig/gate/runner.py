@@ -1,7 +1,8 @@
 """Run the trials that a question needs. Nothing else in the gate boots a host."""
 
 import json
-from functools import cache
+from concurrent.futures import Executor, ThreadPoolExecutor
+from functools import cache, partial
 from pathlib import Path
 from threading import BoundedSemaphore
 
@@ -13,6 +14,7 @@ from dshrig.gate.evidence import Evidence, Question, Trial
 from dshrig.gate.plan import Conclusion, foregone, plan, sequel
 from dshrig.gate.request import Request
 from dshrig.gate.store import Store
+from dshrig.storage.scratch import removal_left_to
 from dshrig.trial.boot import run_trial
 from dshrig.trial.observation import Observation
 from dshrig.trial.setup import Setup
@@ -29,17 +31,19 @@ class Runner:
 
     def settle(self, question: Question) -> Conclusion:
         """In rounds, so that the trials asked for do not depend on which boot was quicker."""
-        while isinstance(planned := plan(question, self.evidence), list):
-            assert not self.evidence.boots.keys() >= set(planned), "The plan makes no progress"
-            for results in parallel_map(self._with_sequels, planned):
-                for trial, seen in results.items():
-                    self.evidence.add(trial, seen)
+        with ThreadPoolExecutor() as remover:
+            while isinstance(planned := plan(question, self.evidence), list):
+                assert not self.evidence.boots.keys() >= set(planned), "The plan makes no progress"
+                for results in parallel_map(partial(self._with_sequels, remover), planned):
+                    for trial, seen in results.items():
+                        self.evidence.add(trial, seen)
         return planned
 
-    def _with_sequels(self, trial: Trial) -> dict[Trial, Observation]:
-        results = {trial: self.run(trial)}
-        while (following := sequel(trial, results[trial])) and following not in self.evidence.boots:
-            results[trial := following] = self.run(following)
+    def _with_sequels(self, remover: Executor, trial: Trial) -> dict[Trial, Observation]:
+        with removal_left_to(remover):
+            results = {trial: self.run(trial)}
+            while (following := sequel(trial, results[trial])) and following not in self.evidence.boots:
+                results[trial := following] = self.run(following)
         return results
 
     def run(self, trial: Trial) -> Observation:

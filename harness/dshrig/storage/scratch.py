@@ -8,7 +8,9 @@ import stat
 import sys
 import tempfile
 from collections.abc import Iterator
+from concurrent.futures import Executor
 from contextlib import ExitStack, contextmanager, suppress
+from contextvars import ContextVar
 from functools import cache
 from pathlib import Path
 
@@ -21,6 +23,8 @@ from dshrig.process.interrupts import awaited_on_stop, raise_if_interrupted, uni
 _LOCK_NAMES = "dshrig-*-" + "[0-9a-f]" * 10 + ".lock"
 # Deeper folders are moved up before removal, to stay within the limits on recursion and path length.
 _DEEPEST = 12
+
+_remover: ContextVar[Executor | None] = ContextVar("remover", default=None)
 
 
 @contextmanager
@@ -35,7 +39,7 @@ def scratch(label: str) -> Iterator[Path]:
             try:
                 # Locked before the folder exists, so that no other run takes it for abandoned.
                 lock = _lock(folder)
-                cleanup.callback(_discard, folder, lock)
+                cleanup.callback(_discard_soon, folder, lock)
                 folder.mkdir(mode=0o700)
             except OSError as error:
                 raise Unavailable(
@@ -43,6 +47,16 @@ def scratch(label: str) -> Iterator[Path]:
                     "Free some space there, or set TMPDIR to another folder."
                 ) from error
         yield folder
+
+
+@contextmanager
+def removal_left_to(remover: Executor) -> Iterator[None]:
+    """For this thread's folders. On some disks, removing one takes as long as the boot that filled it."""
+    before = _remover.set(remover)
+    try:
+        yield
+    finally:
+        _remover.reset(before)
 
 
 def remove_tree(folder: Path) -> None:
@@ -80,8 +94,17 @@ def _is_ours(path: Path) -> bool:
     return sys.platform == "win32" or owner == os.geteuid()
 
 
+def _discard_soon(folder: Path, lock: BaseFileLock) -> None:
+    if remover := _remover.get():
+        # It takes no more work once an interrupted run has shut it down.
+        with suppress(RuntimeError):
+            remover.submit(_discard, folder, lock)
+            return
+    _discard(folder, lock)
+
+
 def _discard(folder: Path, lock: BaseFileLock) -> None:
-    with uninterrupted():
+    with awaited_on_stop(), uninterrupted():
         remove_tree(folder)
         lock.release()
         with suppress(OSError):
