@@ -5,19 +5,22 @@ import io
 import json
 import subprocess
 from pathlib import Path
-from typing import cast
+from typing import cast, get_args
 
 import msgspec
 from msgspec.structs import replace
 
 from dshrig.base.errors import Unavailable
 from dshrig.hosts.host import Host
+from dshrig.hosts.store import DERIVED
 from dshrig.inputs.manifest import read_manifest
 from dshrig.javascript.resolve import package_file
 from dshrig.process.bounds import bounds_for
+from dshrig.process.launch import KernelTier
 from dshrig.process.tree import ProcessTree
+from dshrig.storage.cache import cache_entry
 from dshrig.storage.scratch import scratch
-from dshrig.trial.confinement import Call, Reach, confine, denials, origin_of
+from dshrig.trial.confinement import Call, Reach, confine, denials, origin_of, tier
 from dshrig.trial.imports import ImportChecker
 from dshrig.trial.limits import Supply
 from dshrig.trial.observation import Observation, Skip
@@ -91,21 +94,32 @@ def cordis_entry(host: Host) -> Path:
     return entry
 
 
+def _compile_cache(setup: Setup) -> tuple[Path, ...]:
+    """The folder for the host's compiled code, where the kernel can keep plugins from writing to it."""
+    if tier(setup.sandbox) not in get_args(KernelTier):
+        return ()
+    return (cache_entry(f"{DERIVED}/{setup.host.fingerprint}/compiled", lambda folder: None),)
+
+
 def _boot(setup: Setup, home: TrialHome, events: Path) -> tuple[str, str | None]:
     """What the host printed, and the limit that ended it."""
-    stages = setup.stages
+    stages, compiled = setup.stages, _compile_cache(setup)
+    # Other trials run what is in it, so no boot with a plugin may write there.
+    filled = () if setup.plugins else compiled
     settings = {
         "events": str(events),
         "profile": str(home.profile),
         "cordis": str(cordis_entry(setup.host)),
         "stallMs": setup.stall_seconds * 1000,
         "patientWith": [plugin.folder for plugin in setup.patient_with],
+        "compileCache": {"folder": str(compiled[0]), "fills": bool(filled)} if compiled else None,
         "stages": [{"name": s.name, "module": s.module.as_uri(), "settings": s.settings} for s in stages],
     }
     settings_file = home.root / "probe.json"
     settings_file.write_text(json.dumps(settings), "utf-8")
     needed = [path for stage in stages for path in (stage.module.parent, *stage.readable)]
-    node, jail = confine(setup.host, home, Reach(readable=tuple(needed), hidden=setup.hidden), setup.sandbox)
+    reach = Reach(readable=(*needed, *(() if filled else compiled)), writable=filled, hidden=setup.hidden)
+    node, jail = confine(setup.host, home, reach, setup.sandbox)
     command = [*node, "--import", (PROBE / "main.mjs").as_uri(), str(setup.host.entry)]
     command += ["--profile", PROFILE_NAME, "--port", "0", "--no-open"]
     made_up = {name: placeholder(name) for _, name in setup.placeholders} | PLACEHOLDER_KEY

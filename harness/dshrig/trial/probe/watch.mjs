@@ -1,4 +1,5 @@
 // Follows one boot to its end, whichever way it ends, and sends what was there at that moment.
+import { enableCompileCache, flushCompileCache } from 'node:module'
 import { setTimeout as sleep } from 'node:timers/promises'
 import { pathToFileURL } from 'node:url'
 import { Worker } from 'node:worker_threads'
@@ -62,6 +63,7 @@ function finish(how) {
     during,
     unreadable,
   })
+  if (settings.compileCache?.fills) flushCompileCache()
   // No exit handler may delay the end or change what was just sent.
   kill(process.pid, 'SIGKILL')
 }
@@ -162,6 +164,7 @@ function watchHost(ctx) {
   }
 }
 
+if (settings.compileCache) enableCompileCache(settings.compileCache.folder)
 guardStacks(noteBlinded)
 await preloadStages()
 watchProcess()
