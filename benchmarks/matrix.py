@@ -11,7 +11,7 @@ from benchmarks.measure import BASELINE, TARGET, dshrig, gate, healthy_plugins, 
 def main(plugins: int = 100, rounds: int = 3) -> None:
     with tempfile.TemporaryDirectory() as folder:
         healthy = healthy_plugins(Path(folder), plugins)
-        matrix = ("matrix", *healthy, "--hosts", f"{BASELINE},{TARGET}", "--rerun")
+        matrix: tuple[str | Path, ...] = ("matrix", *healthy, "--hosts", f"{BASELINE},{TARGET}", "--rerun")
         seconds = medians(
             {"gate": timed(lambda: gate(healthy, "--rerun")), "matrix": timed(lambda: dshrig(*matrix))},
             rounds,

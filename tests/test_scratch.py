@@ -4,11 +4,13 @@ import stat
 import subprocess
 import sys
 import tempfile
+import threading
+from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
 from dshrig.base.errors import Unavailable
-from dshrig.storage.scratch import scratch
+from dshrig.storage.scratch import removal_left_to, scratch
 
 posix_only = pytest.mark.skipif(sys.platform == "win32", reason="needs POSIX modes and links")
 
@@ -20,7 +22,7 @@ with scratch("held") as folder:
     input()
 """
 LOCK_OUT = """
-from dshrig.storage.scratch import scratch
+from dshrig.storage.scratch import removal_left_to, scratch
 with scratch("locked") as folder:
     (folder / "a/b").mkdir(parents=True)
     (folder / "a/b/file").touch()
@@ -116,3 +118,18 @@ def test_an_unusable_temp_folder_names_the_remedy(temp):
     temp.touch()
     with pytest.raises(Unavailable, match="TMPDIR"), scratch("x"):
         pass
+
+
+def test_a_folder_is_removed_by_the_remover_or_at_once_if_that_has_shut_down():
+    may_start = threading.Event()
+    with ThreadPoolExecutor(1) as remover:
+        remover.submit(may_start.wait)
+        with removal_left_to(remover), scratch("later") as folder:
+            pass
+        was_there = folder.exists()
+        may_start.set()
+    assert was_there
+    assert not folder.exists()
+    with removal_left_to(remover), scratch("now") as folder:
+        pass
+    assert not folder.exists()

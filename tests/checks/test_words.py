@@ -15,7 +15,7 @@ from dshrig.plugins.plugin import Plugin
 from dshrig.reports.model import Finding, PluginResult, Report
 from dshrig.reports.patch_values import without_patch_values
 from dshrig.reports.redaction import MASK, redacted
-from dshrig.reports.sentences import ENVIRONMENT, advice, message, templates
+from dshrig.reports.sentences import advice, environment, message, templates
 
 MODULES = {
     module.RULE.id: module
@@ -52,7 +52,7 @@ def test_each_kind_has_a_template_of_known_fields(rule, shape):
     words = templates()[rule][shape.__name__.lower()]
     assert words.keys() == kinds
     for template in words.values():
-        assert meta.find_undeclared_variables(ENVIRONMENT.parse(template)) <= set(shape.__struct_fields__)
+        assert meta.find_undeclared_variables(environment().parse(template)) <= set(shape.__struct_fields__)
     names = ("a", "b")
     for kind in kinds:
         cause = Cause(

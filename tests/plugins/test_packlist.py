@@ -41,7 +41,10 @@ def test_a_second_packing_needs_no_npm_and_has_the_files_of_now(tmp_path, packag
     assert content_digest(first) == content_digest(second)
     (folder / "index.js").write_text("export function apply(edited) {}")
     third, ran_third = packed(folder)
-    assert (files_in(third), ran_third) == (files_in(first) | {"index.js": (folder / "index.js").read_bytes()}, False)
+    assert (files_in(third), ran_third) == (
+        files_in(first) | {"index.js": (folder / "index.js").read_bytes()},
+        False,
+    )
     assert content_digest(third) != content_digest(first)
     (folder / ".npmignore").write_text("@深", "utf-8")
     assert files_in(packed(folder)[0]).keys() == {"package.json", "index.js", "cli.js", "notes.txt"}

@@ -1,5 +1,7 @@
 """The `dshrig` command. A command's module imports what it runs only once it is called."""
 
+import atexit
+import gc
 import io
 import sys
 from typing import Annotated
@@ -22,6 +24,8 @@ from dshrig.cli.render import render
 from dshrig.cli.replay import replay
 from dshrig.cli.scan import scan
 from dshrig.cli.serve import serve
+
+_OBJECTS_PER_COLLECTION = 50_000
 
 app = typer.Typer(
     cls=GuardedGroup,
@@ -71,6 +75,9 @@ def _root(
 
 
 def main() -> None:
+    # Nearly all that a command allocates lives until it exits, so searching it for garbage only costs time.
+    gc.set_threshold(_OBJECTS_PER_COLLECTION)
+    atexit.register(gc.freeze)
     # On Windows a pipe or file is written in the system's code page, which lacks most of Unicode.
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")

@@ -6,9 +6,7 @@ import stat
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 
-from rich import progress as bars
 from rich.console import Console
-from rich.table import Column
 from rich.text import Text
 
 from dshrig.base.progress import Progress
@@ -45,6 +43,10 @@ def progress_display() -> Iterator[Progress]:
     if not console.is_interactive:
         yield lambda step: console.print(Text(one_line(step)), soft_wrap=True)
         return
+
+    from rich import progress as bars
+    from rich.table import Column
+
     with bars.Progress(
         bars.SpinnerColumn("line"),
         bars.TimeElapsedColumn(),

@@ -30,6 +30,7 @@ class Store:
         self._rerun = rerun or bool(os.environ.get(RERUN_VARIABLE))
         self._folder = cache_file(f"evidence-{FORMAT}")
         self._content_of = cache(_content)
+        self._code = code_digest()
         self._paths: dict[Trial, Path] = {}
         self.recalled: set[Trial] = set()
 
@@ -41,7 +42,7 @@ class Store:
         plugins = [(self._content_of(one), one in trial.patient_with) for one in trial.plugins]
         rest = (trial.side.key, setup.disabled_rows, trial.exemptions, trial.placeholders, trial.attempt)
         self._paths[trial] = (
-            self._folder / f"{digest(code_digest(), machine, limits, stages, plugins, rest)}.json"
+            self._folder / f"{digest(self._code, machine, limits, stages, plugins, rest)}.json"
         )
         try:
             seen = (

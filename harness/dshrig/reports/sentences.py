@@ -4,8 +4,8 @@ import tomllib
 from collections.abc import Iterable
 from functools import cache
 from pathlib import Path
+from typing import TYPE_CHECKING
 
-from jinja2 import Environment, StrictUndefined, Template
 from msgspec import Struct
 from msgspec.structs import asdict
 
@@ -14,6 +14,9 @@ from dshrig.checks.load.denied import withheld
 from dshrig.checks.rule import Problem
 from dshrig.checks.wording import listed, quoted
 from dshrig.trial.observation import Denial
+
+if TYPE_CHECKING:
+    from jinja2 import Environment, Template
 
 # What the judge may put in place of any rule's own remedy.
 _REMEDIES = {
@@ -68,14 +71,20 @@ def _moment(during: str | None) -> str:
     return f"during the {during} check" if during else "at start-up"
 
 
-# Plain text: each form of a report escapes it in its own way.
-ENVIRONMENT = Environment(undefined=StrictUndefined, autoescape=False)
-ENVIRONMENT.filters |= {"listed": _listed, "quoted": quoted, "denied": _denied, "moment": _moment}
+@cache
+def environment() -> "Environment":
+    # Jinja is slow to import, and a run that finds nothing has no use for it.
+    from jinja2 import Environment, StrictUndefined
+
+    # Plain text: each form of a report escapes it in its own way.
+    plain = Environment(undefined=StrictUndefined, autoescape=False)
+    plain.filters |= {"listed": _listed, "quoted": quoted, "denied": _denied, "moment": _moment}
+    return plain
 
 
 @cache
-def _compiled(template: str) -> Template:
-    return ENVIRONMENT.from_string(template)
+def _compiled(template: str) -> "Template":
+    return environment().from_string(template)
 
 
 def filled(template: str, fields: Struct) -> str:

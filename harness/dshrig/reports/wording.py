@@ -113,7 +113,8 @@ def conclusion(report: Report) -> str:
     not_run = sum(not check.ran for check in report.checks)
     reused = f" and {report.reused} reused" if report.reused else ""
     gaps = f"; {counted(not_run, 'check')} did not run" if not_run else ""
-    return f"{answer(report)}: {plugins}{gaps} ({counted(report.trials, 'trial')}{reused}, {report.seconds:.1f} s)."
+    cost = f"{counted(report.trials, 'trial')}{reused}, {report.seconds:.1f} s"
+    return f"{answer(report)}: {plugins}{gaps} ({cost})."
 
 
 def answer(report: Report) -> str:

@@ -2,6 +2,7 @@
 
 import hashlib
 import json
+import os
 from functools import cache
 from pathlib import Path
 
@@ -20,7 +21,12 @@ def digest(*parts: object) -> str:
 @cache
 def code_digest() -> str:
     """The same on any system that has this dshrig."""
-    files = (path for path in _CODE.rglob("*") if path.suffix in (".py", ".mjs", ".cjs", ".toml"))
+    files = (
+        Path(folder, name)
+        for folder, _, names in os.walk(_CODE)
+        for name in names
+        if name.endswith((".py", ".mjs", ".cjs", ".toml"))
+    )
     return digest(
         {
             path.relative_to(_CODE).as_posix(): hashlib.sha256(

@@ -4,7 +4,7 @@ import os
 import secrets
 import zlib
 from collections.abc import Iterator
-from contextlib import suppress
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
 import msgspec
@@ -20,7 +20,8 @@ _Checksums = dict[str, tuple[_Stamp, int]]
 
 def record_checksums(folder: Path) -> None:
     folder = unlimited(folder)
-    recorded = {name: (_stamp(file), _checksum(file)) for name, file in _files(folder)}
+    files = _files(folder).items()
+    recorded = {name: (stamp, _checksum(folder / name, is_link)) for name, (stamp, is_link) in files}
     (folder / _FILE).write_bytes(msgspec.msgpack.encode(recorded))
 
 
@@ -33,13 +34,14 @@ def damaged_file(folder: Path) -> str | None:
     name, folder = _FILE, unlimited(folder)
     try:
         recorded = msgspec.msgpack.decode((folder / _FILE).read_bytes(), type=_Checksums)
-        files = dict(_files(folder))
+        files = _files(folder)
         touched = {}
         for name, (stamp, checksum) in recorded.items():
             if name not in files:
                 return name
-            if (now := _stamp(files[name])) != stamp:
-                if _checksum(files[name]) != checksum:
+            now, is_link = files[name]
+            if now != stamp:
+                if _checksum(folder / name, is_link) != checksum:
                     return name
                 touched[name] = (now, checksum)
     except (OSError, msgspec.DecodeError):
@@ -60,26 +62,35 @@ def _renew(folder: Path, recorded: _Checksums) -> None:
             draft.unlink(missing_ok=True)
 
 
-def _files(folder: Path) -> Iterator[tuple[str, os.DirEntry[str]]]:
-    """As the listing gives them: on Windows, asking about a path opens its file once more."""
-    queue = [("", str(folder))]
-    for prefix, path in queue:
-        with os.scandir(path) as entries:
+def _files(folder: Path) -> dict[str, tuple[_Stamp, bool]]:
+    """Each stamp, and whether it is a link's. From the listing: on Windows, asking a path opens its file."""
+    files, queue = {}, [""]
+    for prefix in queue:
+        with _listing(f"{folder}{os.sep}{prefix.replace('/', os.sep)}") as entries:
             for entry in entries:
                 if entry.is_dir(follow_symlinks=False):
-                    queue.append((f"{prefix}{entry.name}/", entry.path))
+                    queue.append(f"{prefix}{entry.name}/")
                 elif not entry.name.startswith(_FILE):
-                    yield prefix + entry.name, entry
+                    status = entry.stat(follow_symlinks=False)
+                    stamp = status.st_size, status.st_mtime_ns, status.st_ctime_ns
+                    files[prefix + entry.name] = stamp, entry.is_symlink()
+    return files
 
 
-def _stamp(entry: os.DirEntry[str]) -> _Stamp:
-    status = entry.stat(follow_symlinks=False)
-    return status.st_size, status.st_mtime_ns, status.st_ctime_ns
+@contextmanager
+def _listing(path: str) -> Iterator[Iterator[os.DirEntry[str]]]:
+    """Through a descriptor where the system can, which spares it a walk down the path for each file."""
+    descriptor = os.open(path, os.O_RDONLY) if os.scandir in os.supports_fd else None
+    try:
+        with os.scandir(path if descriptor is None else descriptor) as entries:
+            yield entries
+    finally:
+        if descriptor is not None:
+            os.close(descriptor)
 
 
-def _checksum(entry: os.DirEntry[str]) -> int:
-    path = Path(entry)
-    if entry.is_symlink():
+def _checksum(path: Path, is_link: bool) -> int:
+    if is_link:
         return zlib.crc32(os.fsencode(path.readlink()))
     checksum = 0
     with path.open("rb", buffering=0) as file:

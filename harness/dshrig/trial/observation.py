@@ -1,5 +1,6 @@
 """What one boot showed, as plain data."""
 
+from functools import cached_property
 from typing import Any, Literal, TypeVar
 
 from msgspec import Struct, ValidationError, convert
@@ -117,7 +118,7 @@ class Skip(Struct, frozen=True, kw_only=True):
         return self.bundle in plugin.bundles or self.row in plugin.inserted_ids or self.module in unnamed
 
 
-class Observation(Struct, frozen=True, kw_only=True, tag=True):
+class Observation(Struct, frozen=True, kw_only=True, tag=True, dict=True):
     ending: Ending
     # The code that ended or blocked the host.
     ended_by: Origin = Origin()
@@ -162,10 +163,18 @@ class Observation(Struct, frozen=True, kw_only=True, tag=True):
 
     def stage(self, name: str, shape: type[Shape]) -> Shape | None:
         """What a stage found. None where it did not run to its end."""
-        try:
-            return convert(self.stages.get(name), shape)
-        except ValidationError:
-            return None
+        if (name, shape) not in self._converted:
+            try:
+                self._converted[name, shape] = convert(self.stages.get(name), shape)
+            except ValidationError:
+                return None
+        found: Shape = self._converted[name, shape]
+        return found
+
+    @cached_property
+    def _converted(self) -> dict[tuple[str, object], Any]:
+        """Each rule asks for each plugin, and a stage's result grows with the plugins."""
+        return {}
 
     @property
     def accepted(self) -> list[Contribution]:

@@ -1,5 +1,6 @@
 import re
 from collections.abc import Iterator
+from functools import lru_cache
 
 from dshrig.checks.case import Case
 from dshrig.checks.causes import Cause, Remedy
@@ -92,6 +93,8 @@ def _excerpt(added: Addition) -> str:
     return text if len(text) <= _EXCERPT_LENGTH else f"{text[:_EXCERPT_LENGTH]}..."
 
 
+# Each plugin of a trial asks about the same long request.
+@lru_cache
 def _gist(text: str) -> str:
     return " ".join(steady(_PROFILE_PATH.sub("#", text)).split())
 
