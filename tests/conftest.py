@@ -25,12 +25,19 @@ QUICK_FOLDERS = {
     "scan",
     "checks",
 }
+# These boot hosts by the dozen. What they show of the gate's own logic, the simulator shows too.
+SWEPT_FILES = """bisect/test_real_hosts checks/test_scenario_hosts diff/test_real_hosts faults/test_interruptions
+    gate/test_clash gate/test_short_cuts_on_hosts matrix/test_real_matrix port/test_real_port rules/test_samples
+    trial/test_company trial/test_internals"""
 
 
 @pytest.hookimpl(tryfirst=True)
 def pytest_collection_modifyitems(items):
     quick = {Path(__file__).with_name(name) for name in QUICK_FOLDERS}
+    swept = {Path(__file__).parent / f"{name}.py" for name in SWEPT_FILES.split()}
     for item in items:
+        if item.path in swept and item.get_closest_marker("real_host"):
+            item.add_marker("sweep")
         if item.path.parent in quick and not item.get_closest_marker("real_host"):
             item.add_marker("quick")
 

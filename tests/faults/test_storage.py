@@ -7,13 +7,13 @@ import sys
 
 import pytest
 
+from dshrig.gate import asking, runner
 from dshrig.gate import run as gate
 from dshrig.gate.request import Request
 from dshrig.hosts.obtain import obtain
-from dshrig.reports.model import PluginResult
 from dshrig.storage import integrity
 from dshrig.trial.control import Control
-from dshrig.trial.observation import Observation
+from dshrig.trial.observation import Fault, Observation, Row
 
 HOST = "0.1.2-rc.1"
 
@@ -72,14 +72,19 @@ def test_a_host_damaged_during_a_run_convicts_nobody_and_is_fetched_again(
     helper = obtain("pypi:0.3.0").entry.parents[1] / "helper"
     content = helper.read_bytes()
 
-    def judge_on_a_damaged_host(benches, *_):
+    def fail_on_a_damaged_host(setup):
         overwrite(helper)
-        return {one: PluginResult(name=one.name, version="1", verdict="broken") for one in benches[0].plugins}
+        fault = Fault(name="Error", message="boom")
+        rows = [
+            Row(rows=(row.id,), module=row.module, state="failed", stage="apply", fault=fault)
+            for row in setup.plugins[0].rows
+        ]
+        return Observation(ending="ready", rows=tuple(rows))
 
     control = Control(Observation(ending="ready"))
-    monkeypatch.setattr(gate, "control_of", lambda *_: control)
-    monkeypatch.setattr(gate, "stage_hosts", lambda run: ([gate.Staged(run.target, control, ())], []))
-    monkeypatch.setattr(gate, "judge_all", judge_on_a_damaged_host)
+    for module, name in ((gate, "control_of"), (asking, "control_of"), (asking, "staged_control")):
+        monkeypatch.setattr(module, name, lambda *_: control)
+    monkeypatch.setattr(runner, "run_trial", fail_on_a_damaged_host)
     (result,) = gate.run_gate(
         Request(plugins=("sample:healthy",), baseline=None, target="pypi:0.3.0")
     ).plugins

@@ -14,6 +14,8 @@ from dshrig.matrix.ranges import with_results
 from dshrig.portability.pins import pinned_host
 from dshrig.reports.matrix import Cell, Support
 from dshrig.reports.model import HostSummary
+from dshrig.trial.control import Control
+from dshrig.trial.observation import Observation
 
 DSH = "@deepseek-ai/dsh"
 NPM, PYPI = "/@deepseek-ai", "/simple"
@@ -22,7 +24,7 @@ NPM, PYPI = "/@deepseek-ai", "/simple"
 @pytest.fixture
 def tagged(registry, runtime_script, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
-    monkeypatch.setattr(columns, "control_of", lambda *_: None)
+    monkeypatch.setattr(columns, "control_of", lambda *_: Control(Observation(ending="ready")))
     for version, tag in {"0.2.0": "old-line", "0.3.0": "latest", "0.4.0": "next"}.items():
         registry.add_npm(DSH, version, tag=tag)
         registry.add_wheel(version, runtime_script(version))

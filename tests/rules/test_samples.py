@@ -127,8 +127,8 @@ def test_healthy_plugins_have_no_findings_from_a_host_to_itself(host, monkeypatc
     assert {name: (plugin.verdict, plugin.findings) for name, plugin in plugins.items()} == {
         name: ("pass", []) for name in HEALTHY
     }
-    # One boot a host, and one to reopen the conversation that `host-event` writes to.
-    assert (report.exit_code, report.trials) == (0, 3)
+    # One boot a host, one more without the sample that turns calls down, and one to reopen a conversation.
+    assert (report.exit_code, report.trials) == (0, 5)
 
 
 def test_going_back_to_the_host_that_a_plugin_was_written_for_fixes_it():

@@ -35,10 +35,15 @@ both_forms = pytest.mark.parametrize("form", ["plugin", "patch"])
 class LoneProcess:
     """In place of the provider's ProcessTree, whose sweep would hide a supervisor that did nothing."""
 
-    def __init__(self, argv, **popen):
+    exceeded = None
+
+    def __init__(self, argv, jail, bounds, **popen):
         # The output goes to pytest: a survivor would hold a pipe open, and the provider waits for its end.
         self.process = subprocess.Popen(argv, **popen | {"stdout": None, "stderr": None})
         self.process.stdout = io.BytesIO()
+
+    def program(self):
+        return self.process
 
     def end(self):
         self.process.kill()

@@ -23,6 +23,7 @@ _PLUGIN_FIELDS = {"apply", "name", "inject", "Config", "provide", "reusable"}
 _TAKES_CONTEXT = re.compile(
     rb"(?:(?<!\.)\bapply|\bconstructor|\bexport default|\bmodule\.exports)"
     rb"[\s=:]{0,8}(?:async\s?)?(?:function[\s\w]{0,64})?\(?\s{0,64}_?(?:ctx|context)\b"
+    rb"|\bfunction[\s*]{1,4}\w{1,64}\(_?(?:ctx|context)\b|\.inject ?= ?\["
 )
 _EXPORTS_APPLY = re.compile(
     rb"\bexports\.apply ?=|\bmodule\.exports ?= ?\{[^{}]{0,200}\bapply\b"
