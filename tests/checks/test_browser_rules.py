@@ -8,8 +8,10 @@ import pytest
 
 from dshrig.checks import registry as rules
 from dshrig.checks.browser import browser_slot
-from dshrig.checks.browser.result import FailedRequest, PageError, Part, SlotUse, Visit
+from dshrig.checks.browser.browser_surfaces import surfaces
+from dshrig.checks.browser.result import FailedRequest, Offer, PageError, Part, SlotUse, Visit
 from dshrig.checks.case import Boot, Case
+from dshrig.checks.surface import Surface
 from dshrig.hosts.host import Host
 from dshrig.inputs.manifest import parse_manifest
 from dshrig.plugins.plugin import Plugin
@@ -111,6 +113,70 @@ def test_the_lack_of_internet_is_no_fault():
     error = PageError(kind="uncaught", fault=fault("Failed to fetch", "a"))
     request = FailedRequest(method="GET", path="/a", status=502, answer="fetch failed", frames=at("a"))
     assert blame(seen(errors=(error,), requests=(request,)), seen()) == []
+
+
+def after(step, message="boom", kind="uncaught", **found):
+    """A visit in which plugin a's code throws at that step."""
+    error = PageError(kind=kind, fault=fault(message, "a"), slot="page", step=step)
+    return seen(errors=(error,), steps=(step,), **found)
+
+
+ERROR, NOTE = ([("a", "browser-error", severity, 7)] for severity in ("error", "note"))
+
+
+def test_a_control_that_throws_counts_only_where_it_worked_on_the_baseline():
+    assert blame(after("use Save"), seen(steps=("use Save",))) == ERROR
+    assert blame(after("use Save"), after("use Save", "worded otherwise")) == []
+    assert blame(after("use Save"), seen()) == []
+    assert blame(after("use Save")) == []
+
+
+def test_one_host_is_enough_only_where_no_click_or_request_can_be_the_cause():
+    asked = {"askers": (at("a")[0].path,)}
+    assert blame(after("show page", kind="render")) == ERROR
+    assert blame(after("use Save", "open is not a function")) == ERROR
+    assert blame(after("use Save", kind="render")) == NOTE
+    assert blame(after("show page", kind="render", **asked)) == NOTE
+    assert blame(after("show page", kind="render", **asked), after("show page", kind="render", **asked)) == []
+
+
+def test_an_entry_that_the_baseline_never_showed_has_not_regressed():
+    def baseline(unused):
+        offer = Offer(kind="slot", name="page: a", frames=at("a"), unused=unused)
+        return seen(steps=("message",), surfaces=(offer,))
+
+    target = after("message", kind="render", askers=(at("a")[0].path,))
+    assert blame(target, baseline(None)) == ERROR
+    assert blame(target, baseline("not-shown")) == NOTE
+
+
+def test_a_request_from_a_control_is_held_only_to_the_same_control():
+    request = FailedRequest(method="POST", path="/a", status=400, frames=at("a"), step="use Save")
+    target = seen(requests=(request,), steps=("use Save",))
+    assert blame(target, seen(steps=("use Save",))) == [("a", "browser-request", "error", 7)]
+    assert blame(target, seen()) == blame(target) == []
+
+
+def test_each_entry_and_command_is_a_surface_of_its_own_plugin():
+    observed = seen(
+        surfaces=(
+            Offer(kind="slot", name="bar: x", frames=at("a")),
+            Offer(kind="slot", name="page: x", frames=at("a"), unused="not-shown"),
+            Offer(kind="command", name="pick", frames=at("a"), unused="not-in-menu"),
+            Offer(kind="command", name="other", frames=at("b")),
+        ),
+        slots=(
+            SlotUse(slot="bar", entry="x", state="filled", frames=at("a")),
+            SlotUse(slot="gone", state="missing", frames=at("a")),
+        ),
+        errors=(PageError(kind="render", fault=fault("boom"), slot="page", frames=at("a")),),
+    )
+    assert surfaces(Case(PLUGINS["a"], Boot(HOST, Control(seen()), (*PLUGINS.values(),), observed))) == [
+        Surface("browser command", "pick", "not-in-menu"),
+        Surface("slot", "bar: x"),
+        Surface("slot", "gone", "no-slot"),
+        Surface("slot", "page: x", "throws", "TypeError: boom"),
+    ]
 
 
 def test_a_screenshot_is_kept_for_the_findings_that_it_shows(tmp_path, monkeypatch):

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from dshrig.checks.browser.result import NAME, Part, Visit
+from dshrig.checks.browser.result import NAME, Offer, Part, Visit
 from dshrig.checks.case import Case, Place
 from dshrig.trial.observation import Frame, Origin
 
@@ -21,6 +21,10 @@ class Half:
         return next((part for part in self.parts if not part.nested), None)
 
     @property
+    def offers(self) -> list[Offer]:
+        return [one for one in self.visit.surfaces if self.wrote(one.frames)]
+
+    @property
     def runs(self) -> bool:
         """Whether it started in a UI that came up, so that what it did and did not do there counts."""
         return not self.visit.failure and self.main is not None and self.main.state == "active"
@@ -32,6 +36,10 @@ class Half:
 
     def wrote(self, frames: tuple[Frame, ...]) -> bool:
         return self.case.boot.author(frames) is self.case.plugin
+
+    def took(self, step: str) -> bool:
+        """Whether the visit came to that step. The first screen has no name."""
+        return not step or step in self.visit.steps
 
     def place(self, frames: tuple[Frame, ...]) -> Place:
         """The innermost line of its own code, or else the line of package.json that declares the half."""

@@ -21,7 +21,9 @@ def _compare(baseline: Case | None, target: Case) -> Iterator[Problem]:
     known |= {_identity(request) for request in before.visit.requests} if before else set()
     for request in after.visit.requests:
         is_new = _identity(request) not in known and not NO_NETWORK.search(request.answer)
-        if is_new and _is_own(request, after, before):
+        # What a route answers to our clicks says something only beside its answer to the same ones.
+        is_comparable = before.took(request.step) if before else not request.step
+        if is_new and is_comparable and _is_own(request, after, before):
             answer = " ".join(request.answer.split())
             yield Problem(
                 subject=_identity(request),

@@ -32,6 +32,11 @@ export class Bundles {
     })
   }
 
+  /** @param {RegExp} word */
+  mention(word) {
+    return this.#files.some(({ source }) => word.test(source))
+  }
+
   /**
    * @param {string} url Of a script that the page has loaded.
    * @param {() => Promise<string>} read

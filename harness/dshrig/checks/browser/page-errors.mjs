@@ -7,8 +7,9 @@ const MAX_TEXT = 1000
 const SHORT_TIMER_MS = 1500
 // A loop that re-arms its timer is polling, and would never be done.
 const TIMERS_PER_PLACE = 3
-/** @type {Map<unknown, { kind: string, stack: string, slot?: string }>} */
+/** @type {Map<unknown, { kind: string, stack: string, slot?: string, step: string }>} */
 const errors = new Map()
+let step = ''
 /** @type {Set<unknown>} Errors that are reported as the fault of a part. */
 const told = new Set()
 /** @type {Map<string, string>} */
@@ -44,7 +45,7 @@ const faultOf = (thrown) => ({
 const keep = (kind, error, where = '', slot) => {
   // The client logs an error before and after it deals with it.
   const isNews = errors.has(error) ? kind === 'render' || errors.get(error)?.kind === 'logged' : errors.size < MAX_ERRORS
-  if (isNews) errors.set(error, { kind, stack: where, slot })
+  if (isNews) errors.set(error, { kind, stack: where, slot, step: errors.get(error)?.step ?? step })
 }
 
 /**
@@ -100,16 +101,18 @@ guardGlobals(noteBlinded)
 page.dshrigErrors = {
   stack: stackHere,
   keep,
+  begin: (/** @type {string} */ next) => void (step = next),
   /** @param {unknown} error */
   tell(error) {
     told.add(error)
     return faultOf(error)
   },
+  count: () => errors.size,
   timers: () => [...unfinished.values()],
   describe: () => ({
     errors: [...errors]
       .filter(([error]) => !told.has(error) && !told.has(/** @type {any} */ (error)?.cause))
-      .map(([error, { kind, stack: where, slot }]) => ({ kind, slot, stack: where, fault: faultOf(error) })),
+      .map(([error, kept]) => ({ ...kept, fault: faultOf(error) })),
     blindings: [...blindings.values()],
     lostGuards: lostGuards(),
     requesters: Object.fromEntries(requesters),

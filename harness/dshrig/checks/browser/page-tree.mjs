@@ -45,6 +45,7 @@ const watchTree = (ctx) => {
   onStateChange(root, (fiber) => guarded(() => {
     steps += 1
     if (!slots && (slots = slotRegistry(root))) watchSlots()
+    page.dshrigUse.watch(root)
     if (stateOf(fiber) === 'failed' && isRow(fiber)) fail(packageOf(fiber))(errorOf(fiber))
   }))
 }
@@ -64,7 +65,10 @@ const keepUntil = (use, dispose) => {
 const watchSlots = () => {
   around(slots, 'register', (proceed, [options, component]) => {
     const entry = String(options.id ?? options.key ?? '')
-    return keepUntil({ slot: String(options.name), entry, component, stack: page.dshrigErrors.stack() }, proceed())
+    const slot = String(options.name)
+    const dispose = proceed()
+    guarded(() => page.dshrigUse.addEntry(slots, slot, entry))
+    return keepUntil({ slot, entry, component, stack: page.dshrigErrors.stack() }, dispose)
   })
   around(slots, 'subscribeDeclaration', (proceed, [slot]) => keepUntil({ slot: String(slot), stack: page.dshrigErrors.stack() }, proceed()))
   around(slots, 'reportEntryError', (proceed, [slot, entry, error]) => {

@@ -30,7 +30,8 @@ def plan(run: Run, host: Host) -> Stage | Omitted | None:
     bundles = {plugin.name: file for plugin in halves if (file := _bundle(plugin))}
     return Stage(
         name=NAME,
-        order=10,
+        # After the stages that use the host half, whose settings a control may change.
+        order=80,
         module=Path(__file__).resolve().with_name("stage.mjs"),
         settings=tools | {"bundles": bundles},
         control_settings=tools | {"bundles": {}},

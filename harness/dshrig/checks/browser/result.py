@@ -32,11 +32,20 @@ class SlotUse(Struct, frozen=True, kw_only=True):
 
 class PageError(Struct, frozen=True, kw_only=True):
     # `render`: a slot's entry threw, and the page dropped it. `logged`: it went to console.error.
-    kind: Literal["uncaught", "render", "logged"]
+    # `command`: the page threw as it listed or started a command.
+    kind: Literal["uncaught", "render", "logged", "command"]
     fault: Fault
+    # Or the command's name.
     slot: str | None = None
-    # Where the entry was registered, or the line was logged.
+    # Where the entry or the command was registered, or the line was logged.
     frames: tuple[Frame, ...] = ()
+    # One of the visit's `steps`. Empty on the first screen.
+    step: str = ""
+
+    @property
+    def follows_use(self) -> bool:
+        """Whether it came after a plugin's command or control, and not from showing things."""
+        return self.step.startswith("use ")
 
 
 class FailedRequest(Struct, frozen=True, kw_only=True):
@@ -45,6 +54,17 @@ class FailedRequest(Struct, frozen=True, kw_only=True):
     status: int
     answer: str = ""
     frames: tuple[Frame, ...] = ()
+    step: str = ""
+
+
+class Offer(Struct, frozen=True, kw_only=True):
+    """An entry or a command that the tour set out to use."""
+
+    kind: Literal["slot", "command"]
+    name: str
+    frames: tuple[Frame, ...] = ()
+    # A kind under `[browser-slot.unused]`. None if it rendered or ran.
+    unused: str | None = None
 
 
 class Visit(Struct, frozen=True, kw_only=True):
@@ -54,5 +74,10 @@ class Visit(Struct, frozen=True, kw_only=True):
     slots: tuple[SlotUse, ...] = ()
     errors: tuple[PageError, ...] = ()
     requests: tuple[FailedRequest, ...] = ()
+    # What was done after the first screen, by names that are the same on any host.
+    steps: tuple[str, ...] = ()
+    surfaces: tuple[Offer, ...] = ()
+    # The bundles that made a request, and so may have felt the lack of internet.
+    askers: tuple[str, ...] = ()
     # A PNG, taken only where there may be something to report.
     screenshot: bytes | None = None

@@ -8,8 +8,9 @@ import { startOwnProgram } from '../../trial/floor/processes.mjs'
 import { noteHindrance, noteUnattributed } from '../../trial/probe/company.mjs'
 import { settings as probe } from '../../trial/probe/settings.mjs'
 
-// Taken before any plugin can change it.
+// Taken before any plugin can change them.
 const env = { ...process.env }
+const workspace = process.cwd()
 
 /**
  * @param {any} root
@@ -21,7 +22,7 @@ export async function run(root, settings) {
   const origin = `${server.protocol ?? 'http:'}//127.0.0.1:${server.port}`
   const url = entryUrl(root, origin)
   /** @type {import('./visit.mjs').Order} */
-  const order = { ...settings, url, profile: probe.profile, stallMs: probe.stallMs, patient: probe.patientWith.length > 0, ports: ownPorts() }
+  const order = { ...settings, url, workspace, profile: probe.profile, stallMs: probe.stallMs, patient: probe.patientWith.length > 0, ports: ownPorts() }
   const child = startOwnProgram(() => spawn(process.execPath, [fileURLToPath(new URL('visit.mjs', import.meta.url))], { env, windowsHide: true }))
   child.stdin.end(JSON.stringify(order))
   const [answer, complaint] = await Promise.all([text(child.stdout), text(child.stderr), new Promise((resolve) => child.on('close', resolve))])

@@ -4,9 +4,10 @@ const MAX_FAILURES = 100
 const MAX_ANSWER = 300
 
 export class Traffic {
-  /** @type {Set<any>} Requests with no answer yet, and answers that are being read. */
-  #open = new Set()
-  /** @type {Map<string, { url: string, method: string, path: string, status: number, answer: string }>} */
+  /** @type {Map<any, string>} Requests with no answer yet, and answers that are being read, with the step that made each. */
+  #open = new Map()
+  #step = ''
+  /** @type {Map<string, { url: string, method: string, path: string, status: number, answer: string, step?: string }>} */
   #failures = new Map()
 
   /**
@@ -16,7 +17,7 @@ export class Traffic {
    */
   constructor(page, origin, bundles) {
     page.on('request', (/** @type {any} */ request) => {
-      if (request.url().startsWith(`${origin}/`)) this.#open.add(request)
+      if (request.url().startsWith(`${origin}/`)) this.#open.set(request, this.#step)
     })
     page.on('requestfailed', (/** @type {any} */ request) => this.#open.delete(request))
     page.on('response', async (/** @type {any} */ response) => {
@@ -37,9 +38,20 @@ export class Traffic {
    */
   async #keepFailure(request, status, read) {
     if (this.#failures.size >= MAX_FAILURES) return
-    const failure = { url: request.url(), method: request.method(), path: new URL(request.url()).pathname, status, answer: '' }
-    this.#failures.set(`${failure.method} ${failure.path}`, failure)
+    const failure = { url: request.url(), method: request.method(), path: new URL(request.url()).pathname, status, answer: '', step: this.#open.get(request) }
+    const key = `${failure.method} ${failure.path}`
+    if (this.#failures.has(key)) return
+    this.#failures.set(key, failure)
     failure.answer = (await read()).slice(0, MAX_ANSWER)
+  }
+
+  /** @param {string} step */
+  begin(step) {
+    this.#step = step
+  }
+
+  get isStepBusy() {
+    return [...this.#open.values()].includes(this.#step)
   }
 
   get isBusy() {
@@ -47,7 +59,7 @@ export class Traffic {
   }
 
   get awaitsScript() {
-    return [...this.#open].some((request) => request.resourceType() === 'script')
+    return [...this.#open.keys()].some((request) => request.resourceType() === 'script')
   }
 
   get failures() {

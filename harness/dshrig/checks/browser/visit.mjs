@@ -5,6 +5,7 @@ import { json } from 'node:stream/consumers'
 import { setTimeout as sleep } from 'node:timers/promises'
 import { Bundles } from './bundles.mjs'
 import { pageScript } from './page-script.mjs'
+import { Tour } from './tour.mjs'
 import { Traffic } from './traffic.mjs'
 
 /**
@@ -13,6 +14,7 @@ import { Traffic } from './traffic.mjs'
  * @property {string} browser
  * @property {string} playwright
  * @property {string} profile
+ * @property {string} workspace The folder in which to hold a conversation.
  * @property {Record<string, string>} bundles
  * @property {number} stallMs How long the page may stand still.
  * @property {boolean} patient Whether this trial repeats one that showed a loss.
@@ -22,6 +24,8 @@ import { Traffic } from './traffic.mjs'
 const TURN_MS = 40
 const QUIET_TURNS = 3
 const WATCH_MS = 500
+// The probe gives a stage six, and then calls the host stalled.
+const STALLS_PER_VISIT = 4
 const FLAGS = [
   '--no-proxy-server',
   '--disable-gpu',
@@ -35,6 +39,7 @@ const order = /** @type {Order} */ (await json(process.stdin))
 const graceMs = order.patient ? 10_000 : 2000
 const bundles = new Bundles(order.profile, order.bundles)
 let answers = 0
+let isTouring = false
 
 /**
  * Waits for the tree, then for late work. Time is counted in the page's answers, so a loaded machine gets more.
@@ -97,23 +102,76 @@ function mayHaveFindings({ failure, parts, slots, errors, requests }) {
   return failure || order.patient || requests.length > 0 || suspects.some(({ frames }) => frames?.length > 0)
 }
 
-/** @param {any} browser */
-async function visit(browser) {
-  const page = await browser.newPage({ locale: 'en-US', reducedMotion: 'reduce', ignoreHTTPSErrors: true })
-  page.setDefaultTimeout(0)
-  const traffic = new Traffic(page, new URL(order.url).origin, bundles)
-  for (const script of ['page-errors.mjs', 'page-tree.mjs']) await page.addInitScript(pageScript(script))
-  const response = await page.goto(order.url, { waitUntil: 'domcontentloaded' })
-  if (!response.ok()) return { failure: `the web UI answers with status ${response.status()}` }
+/**
+ * @param {any} described The page's errors and requests.
+ * @param {Traffic} traffic
+ */
+function troubles({ errors, requesters }, traffic) {
+  const askers = [...new Set(Object.values(requesters).flatMap((stack) => bundles.frames(stack).map(({ path }) => path)))]
+  return { ...located({ errors, requests: traffic.failures.map(({ url, ...request }) => ({ ...request, stack: requesters[url] })) }), askers }
+}
+
+/** @param {any} page */
+const picture = async (page) => (await page.screenshot()).toString('base64')
+
+/**
+ * What loaded and what is in the slots is read here, before any control can change it.
+ * @param {any} page
+ * @param {Traffic} traffic
+ */
+async function firstScreen(page, traffic) {
   const failure = await settle(page, traffic)
-  const { requesters, slots, blindings, lostGuards, ...found } = await page.evaluate('dshrigTree.describe()')
-  const requests = traffic.failures.map(({ url, ...request }) => ({ ...request, stack: requesters[url] }))
+  const { requesters, errors, slots, blindings, lostGuards, ...found } = await page.evaluate('dshrigTree.describe()')
   const ownSlots = slots.filter((/** @type {any} */ use) => bundles.frames(use.stack).length > 0)
   const hindrances = located(blindings).filter((/** @type {any} */ { frames, caller }) => !caller || (caller.frames[0] && caller.frames[0].path !== frames[0]?.path))
   // Such as a promise that is rejected with a string.
-  const placeless = found.errors.filter((/** @type {any} */ { stack, fault }) => !/https?:\/\//.test(stack + fault.stack))
-  const seen = { ...located({ failure, ...found, slots: ownSlots, requests }), hindrances, unattributed: lostGuards + placeless.length }
-  return mayHaveFindings(seen) ? { ...seen, screenshot: (await page.screenshot()).toString('base64') } : seen
+  const placeless = errors.filter((/** @type {any} */ { stack, fault }) => !/https?:\/\//.test(stack + fault.stack))
+  const seen = { ...located({ failure, ...found, slots: ownSlots }), ...troubles({ errors, requesters }, traffic), hindrances, unattributed: lostGuards + placeless.length }
+  return mayHaveFindings(seen) ? { ...seen, screenshot: await picture(page) } : seen
+}
+
+/**
+ * @param {any} page
+ * @param {Traffic} traffic
+ * @param {any} seen Is added to as the tour goes on, so that it holds all there is if the page is lost.
+ */
+async function useAll(page, traffic, seen) {
+  let [known, hasPicture] = ['', false]
+  const keep = async (isLast = false) => {
+    answers += 1
+    Object.assign(seen, { steps: [...tour.steps], surfaces: located(tour.surfaces) })
+    const counts = `${await page.evaluate('dshrigErrors.count()')} ${traffic.failures.length}`
+    if (counts === known && !isLast) return
+    known = counts
+    Object.assign(seen, troubles(await page.evaluate('dshrigErrors.describe()'), traffic))
+    if (hasPicture || !seen.errors.some((/** @type {any} */ { step, kind, frames, fault }) => step && kind !== 'logged' && frames.length + fault.frames.length > 0)) return
+    hasPicture = true
+    seen.screenshot = await picture(page)
+  }
+  const tour = new Tour(page, traffic, bundles, keep)
+  await tour.take(order.workspace)
+  if (tour.steps.size > 0) await settle(page, traffic)
+  await keep(true)
+}
+
+/**
+ * @param {any} browser
+ * @param {Promise<unknown>} hang
+ */
+async function visit(browser, hang) {
+  const page = await browser.newPage({ locale: 'en-US', reducedMotion: 'reduce', ignoreHTTPSErrors: true, acceptDownloads: false })
+  page.setDefaultTimeout(0)
+  page.on('popup', (/** @type {any} */ popup) => popup.close().catch(() => {}))
+  const traffic = new Traffic(page, new URL(order.url).origin, bundles)
+  for (const script of ['page-errors.mjs', 'page-use.mjs', 'page-tree.mjs']) await page.addInitScript(pageScript(script))
+  const response = await page.goto(order.url, { waitUntil: 'domcontentloaded' })
+  if (!response.ok()) return { failure: `the web UI answers with status ${response.status()}` }
+  const seen = await firstScreen(page, traffic)
+  isTouring = true
+  const deadline = sleep(Math.max(0, order.stallMs * STALLS_PER_VISIT - performance.now()))
+  // A tour that breaks off leaves the rest unused, and is no failure of the visit.
+  if (!seen.failure && !seen.unreadable) await Promise.race([useAll(page, traffic, seen), hang, deadline]).catch(() => {})
+  return seen
 }
 
 /** The page reaches the trial's own ports and nothing else, also where no kernel sees to that. */
@@ -134,7 +192,11 @@ process.chdir(tmpdir())
 const env = process.platform === 'linux' ? { ...process.env, TMPDIR: '.' } : process.env
 const result = await chromium
   .launch({ executablePath: order.browser, args: [...FLAGS, addressRules()], env, timeout: 0 })
-  .then((/** @type {any} */ browser) => Promise.race([visit(browser), blocked(browser)]))
+  .then((/** @type {any} */ browser) => {
+    const hang = blocked(browser)
+    const visiting = visit(browser, hang)
+    return Promise.race([visiting, hang.then((failure) => (isTouring ? visiting : failure))])
+  })
   .catch(failed)
 // Playwright kills its browser as this process exits, which is much quicker than closing it.
 process.stdout.write(JSON.stringify(result), () => process.exit())

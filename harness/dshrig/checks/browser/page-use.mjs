@@ -1,0 +1,215 @@
+// Runs in the page, in a scope of its own, before its scripts. Knows what was contributed, and makes the tour's moves.
+import {
+  appOf, around, chooserOf, commandOption, composerOf, createConversation, declares, entriesIn, greetingEnder, hasOptions,
+  idOfEntry, isInSettings, isReacts, needsConversation, onTurnEnd, openSettings, openerOf, renderedIn, settingsCloser, showConversation,
+  showsAnswer, watchCommands,
+} from '../../internals.mjs'
+import { isControl, isUsable, isWayOut, labelOf, operate, pinPage } from './page-controls.mjs'
+
+/**
+ * A slot's entry, a command, or an element outside the slots that listens for clicks.
+ * @typedef {object} Thing
+ * @property {'slot' | 'command' | 'element'} kind
+ * @property {any} value
+ * @property {string} name
+ * @property {string} stack
+ * @property {string} [slot]
+ * @property {string} [owner] The bundle of the plugin that made it.
+ * @property {boolean} [isUsed]
+ * @property {boolean} [isOffered] Whether the slash menu lists it.
+ */
+
+const page = /** @type {any} */ (globalThis)
+const { document, requestAnimationFrame: nextFrame } = page
+const MAX_ELEMENTS = 500
+/** @type {Thing[]} */
+const things = []
+/** @type {Map<unknown, Thing>} */
+const byValue = new Map()
+/** @type {any} */
+let root
+/** @type {any} */
+let slots
+/** @type {string | undefined} */
+let conversation
+let [asked, elements] = [0, 0]
+let [hasCommands, hasTurnEnded, isMenuAsked, isMenuRead] = [false, false, false, false]
+/** @type {any[]} The controls that were last listed. */
+let listed = []
+
+/** @param {Omit<Thing, 'stack'>} found */
+const add = (found) => {
+  const thing = { ...found, stack: page.dshrigErrors.stack() }
+  things.push(thing)
+  byValue.set(thing.value, thing)
+}
+
+const commands = () => things.filter(({ kind, owner }) => kind === 'command' && owner)
+
+/** @type {(thing: Thing | undefined, error: unknown) => void} The host throws, over what this plugin gave it. */
+const blame = (thing, error) => thing && page.dshrigErrors.keep('command', error, thing.stack, thing.name)
+
+/** @type {Parameters<typeof watchCommands>[1]} */
+const commandWatchers = {
+  add(proceed, [command]) {
+    const dispose = proceed()
+    add({ kind: 'command', value: command, name: String(command.name) })
+    return dispose
+  },
+  run(proceed, [name]) {
+    const thing = commands().findLast((one) => one.name === name)
+    if (thing) thing.isUsed = true
+    try {
+      return proceed()
+    } catch (error) {
+      blame(thing, error)
+      throw error
+    }
+  },
+  // One bad command empties the whole menu, from a line of the host. So each is listed alone, if the menu works with none.
+  onMenu(listWith) {
+    if (!isMenuAsked) return
+    isMenuAsked = false
+    const list = (/** @type {Thing} */ thing) =>
+      listWith(thing.value).then((names) => (thing.isOffered = names.includes(thing.name)), (error) => blame(thing, error))
+    void listWith().then(() => Promise.all(commands().map(list)), () => {}).finally(() => (isMenuRead = true))
+  },
+}
+
+around(page.EventTarget.prototype, 'addEventListener', (proceed, [type], target) => {
+  const isNew = type === 'click' && target instanceof page.HTMLElement && !byValue.has(target)
+  if (isNew && elements++ < MAX_ELEMENTS) add({ kind: 'element', value: target, name: '' })
+  return proceed()
+})
+
+/** What is on the page now. An entry that is there has been used. */
+const look = () => {
+  const view = renderedIn(appOf(document))
+  for (const { entry } of view) {
+    const thing = byValue.get(entry)
+    if (thing) thing.isUsed = true
+  }
+  return view
+}
+
+/** @type {(thing?: Thing) => Thing[]} The entry, and then those that it lies in. */
+const lineOf = (thing) =>
+  thing?.slot ? [thing, ...lineOf(things.findLast((one) => one.slot && one !== thing && declares(one.value, String(thing.slot))))] : []
+
+/** @param {Thing} thing */
+const isInConversation = (thing) => thing.kind === 'command' || lineOf(thing).some(({ slot }) => needsConversation(slots, String(slot)))
+
+/** @param {ReturnType<typeof look>} view */
+const inside = (view) => view.filter(({ element, props }) => element && isControl(element, props))
+
+/** @returns {{ thing?: Thing, element: any }[]} */
+const controls = () => {
+  const loose = things.filter(({ kind, owner, value }) => kind === 'element' && owner && value.isConnected && !value.contains(appOf(document)))
+  return [
+    ...inside(look()).map(({ entry, element }) => ({ thing: byValue.get(entry), element })),
+    ...loose.flatMap((thing) => (isReacts(thing.value) ? inside(renderedIn(thing.value)) : [{ element: thing.value }]).map(({ element }) => ({ thing, element }))),
+  ].filter(({ thing, element }) => thing?.owner && isUsable(element))
+}
+
+page.dshrigUse = {
+  /** @param {any} ctx */
+  watch(ctx) {
+    root = ctx
+    hasCommands ||= watchCommands(root, commandWatchers)
+  },
+  /** @type {(registry: any, slot: string, id: string) => void} Just after it was registered. */
+  addEntry(registry, slot, id) {
+    slots = registry
+    const entry = entriesIn(slots, slot).find((one) => !byValue.has(one) && idOfEntry(one) === id)
+    if (entry) add({ kind: 'slot', value: entry, slot, name: id ? `${slot}: ${id}` : slot })
+  },
+
+  /** Only the driver can tell whose code is on a stack. */
+  newStacks: () => things.slice(asked, (asked = things.length)).map((thing) => ({ index: things.indexOf(thing), stack: thing.stack })),
+  /** @param {{ index: number, owner: string }[]} claims */
+  claim: (claims) => claims.forEach(({ index, owner }) => (things[index].owner = owner)),
+  surfaces() {
+    look()
+    return things.flatMap((thing, index) => {
+      const { kind, name, owner, slot, value, isUsed, isOffered } = thing
+      if (!owner || kind === 'element' || (slot && !isUsed && !entriesIn(slots, slot).includes(value))) return []
+      return [{ index, kind, name, owner, isUsed, isOffered, isInConversation: isInConversation(thing) }]
+    })
+  },
+
+  pin: () => pinPage(page),
+  frame: () => new Promise((resolve) => nextFrame(() => resolve(undefined))),
+  /** @returns {boolean} Whether there was a dialog to end. */
+  endGreeting() {
+    const end = greetingEnder(look())
+    end?.()
+    return Boolean(end)
+  },
+
+  /** @param {string} workspace */
+  startConversation(workspace) {
+    createConversation(root, workspace).then((id) => {
+      showConversation(root, id)
+      onTurnEnd(root, id, () => (hasTurnEnded = true))
+      conversation = id
+    }).catch(() => (conversation = ''))
+  },
+  hasConversation: () => conversation !== undefined && (conversation === '' || Boolean(composerOf(document))),
+  backToConversation() {
+    settingsCloser(look())?.click()
+    if (conversation) showConversation(root, conversation)
+  },
+  focusComposer() {
+    const composer = conversation && composerOf(document)
+    if (composer) composer.focus()
+    return document.activeElement === composer
+  },
+  isAnswered: () => hasTurnEnded || showsAnswer(look()),
+  expectMenu: () => (isMenuAsked = true),
+  isMenuRead: () => isMenuRead,
+  /** @param {number} index */
+  isUsed(index) {
+    look()
+    return things[index].isUsed
+  },
+  /** @param {number} index */
+  hasOptions: (index) => hasOptions(things[index].value),
+  showsOption: () => Boolean(commandOption(document)),
+  chooseOption: () => commandOption(document)?.click(),
+
+  /**
+   * Takes one step towards showing an entry, by choosing the outermost part around it that is not on the page.
+   * @param {number} index
+   * @returns {string | undefined} The step. None if it is shown, or the page offers no way.
+   */
+  approach(index) {
+    const view = look()
+    const line = lineOf(things[index])
+    const shown = new Set(view.map(({ entry }) => entry))
+    const at = line.findLastIndex(({ value }) => !shown.has(value))
+    if (at < 0 || shown.has(line[0].value)) return undefined
+    if (isInSettings(String(line[at].slot)) && !settingsCloser(view)) {
+      openSettings(view)
+      return 'settings'
+    }
+    if (conversation && isInConversation(line[0]) && !composerOf(document)) {
+      showConversation(root, conversation)
+      return 'conversation'
+    }
+    const open = line.map(({ slot, value }) => !shown.has(value) && openerOf(root, String(slot), value)).findLast(Boolean)
+    const chooser = chooserOf(view, line[at].value, line[at + 1]?.value)
+    if (open) open()
+    else chooser?.click()
+    return open || chooser ? line[at].name : undefined
+  },
+
+  /** @returns {import('./tour.mjs').Control[]} Those of plugins that a user could use now. */
+  controls() {
+    const found = controls()
+    listed = found.map(({ element }) => element)
+    return found.map(({ thing, element }, index) =>
+      ({ index, owner: String(thing?.owner), part: String(thing?.name), label: labelOf(element), isWayOut: isWayOut(element) }))
+  },
+  /** @param {number} index */
+  operate: (index) => operate(listed[index]),
+}

@@ -1,0 +1,235 @@
+// Uses what the plugins have put in the page: first it shows all of it, and only then runs commands and uses controls.
+// Limits are counts and not times, so that both hosts get the same steps on a loaded machine too.
+import { setTimeout as sleep } from 'node:timers/promises'
+
+/** @typedef {{ index: number, owner: string, part: string, label: string, isWayOut: boolean }} Control */
+/** @typedef {{ index: number, kind: string, name: string, owner: string, isUsed?: boolean, isOffered?: boolean, isInConversation: boolean }} Thing */
+
+const POLL_MS = 20
+const REQUEST_POLLS = 50
+const HOST_POLLS = 250
+const MAX_GREETINGS = 6
+const CONTROLS_PER_PART = 20
+const CONTROLS_PER_PLUGIN = 60
+const CONTROLS_PER_LABEL = 3
+const MESSAGE = 'Please say that you are done.'
+
+export class Tour {
+  /** @type {Set<string>} Each step that was taken, under a name that is the same on any host. */
+  steps = new Set()
+  /** @type {Thing[]} */
+  #things = []
+  /** @type {Map<number, string>} */
+  #stacks = new Map()
+  /** @type {Control[]} */
+  #operated = []
+  #hasConversation = false
+  #isComplete = false
+  #page
+  #traffic
+  #bundles
+  #afterMove
+
+  /**
+   * @param {any} page
+   * @param {import('./traffic.mjs').Traffic} traffic
+   * @param {import('./bundles.mjs').Bundles} bundles
+   * @param {() => Promise<void>} afterMove
+   */
+  constructor(page, traffic, bundles, afterMove) {
+    this.#page = page
+    this.#traffic = traffic
+    this.#bundles = bundles
+    this.#afterMove = afterMove
+  }
+
+  /** @param {string} workspace */
+  async take(workspace) {
+    await this.#survey()
+    const converses = this.#things.some((thing) => thing.isInConversation) || this.#bundles.mention(/session/i)
+    if (converses || this.#things.some((thing) => !thing.isUsed) || (await this.#ask('controls')).length > 0) {
+      await this.#ask('pin')
+      await this.#begin('greeting')
+      await this.#endGreetings()
+      if (converses) await this.#converse(workspace)
+      for (const entry of this.#all('slot')) await this.#show(entry)
+      for (const command of this.#all('command')) await this.#run(command)
+      await this.#useControls()
+    }
+    this.#isComplete = true
+  }
+
+  /** Each entry and command, with why it was not used. One that was registered anew counts once. */
+  get surfaces() {
+    const sorted = this.#things.toSorted((a, b) => Number(a.isUsed ?? 0) - Number(b.isUsed ?? 0))
+    return [...new Map(sorted.map((thing) => [`${thing.owner} ${thing.kind} ${thing.name}`, thing])).values()].map((thing) =>
+      ({ kind: thing.kind, name: thing.name, stack: this.#stacks.get(thing.index), unused: thing.isUsed ? undefined : this.#excuse(thing) }))
+  }
+
+  /** @param {Thing} thing */
+  #excuse({ kind, isInConversation }) {
+    if (!this.#isComplete) return 'cut-short'
+    if (isInConversation && !this.#hasConversation) return 'no-conversation'
+    return kind === 'command' ? 'not-in-menu' : 'not-shown'
+  }
+
+  /** @param {string} kind */
+  #all(kind) {
+    return this.#things.filter((thing) => thing.kind === kind)
+  }
+
+  /** @type {(move: string, argument?: unknown) => Promise<any>} */
+  #ask(move, argument) {
+    return this.#page.evaluate(`dshrigUse.${move}(${JSON.stringify(argument) ?? ''})`)
+  }
+
+  /** @param {string} step Errors and requests are put down to it from now on. */
+  async #begin(step) {
+    this.steps.add(step)
+    this.#traffic.begin(step)
+    await this.#page.evaluate(`dshrigErrors.begin(${JSON.stringify(step)})`)
+  }
+
+  /** @type {(move: string, argument?: unknown, polls?: number) => Promise<boolean>} */
+  async #until(move, argument, polls = HOST_POLLS) {
+    for (let poll = 0; poll < polls; poll += 1) {
+      if (await this.#ask(move, argument)) return true
+      await sleep(POLL_MS)
+    }
+    return false
+  }
+
+  async #survey() {
+    /** @type {{ index: number, stack: string }[]} */
+    const stacks = await this.#ask('newStacks')
+    const claims = stacks.map(({ index, stack }) => ({ index, owner: this.#bundles.frames(stack)[0]?.path })).filter(({ owner }) => owner)
+    for (const { index, stack } of stacks) this.#stacks.set(index, stack)
+    if (claims.length > 0) await this.#ask('claim', claims)
+    this.#things = await this.#ask('surfaces')
+  }
+
+  /** Until a frame has been drawn with none of this step's requests open. */
+  async #rest() {
+    for (let poll = 0, wasBusy = false; poll < REQUEST_POLLS; poll += 1) {
+      await this.#ask('frame')
+      if (!wasBusy && !this.#traffic.isStepBusy) break
+      wasBusy = this.#traffic.isStepBusy
+    }
+    await this.#survey()
+    await this.#afterMove()
+  }
+
+  /** They come back with each blank conversation, and keep the keyboard from the page. */
+  async #endGreetings() {
+    for (let count = 0; count < MAX_GREETINGS && (await this.#ask('endGreeting')); count += 1) await this.#rest()
+  }
+
+  /** @param {string} text Replaces the draft. */
+  async #type(text) {
+    await this.#endGreetings()
+    if (!(await this.#until('focusComposer', undefined, REQUEST_POLLS))) return false
+    await this.#page.keyboard.press('ControlOrMeta+A')
+    // An editor learns of its selection a moment later.
+    await this.#ask('frame')
+    await (text ? this.#page.keyboard.insertText(text) : this.#page.keyboard.press('Backspace'))
+    await this.#rest()
+    return true
+  }
+
+  /** @param {string} workspace */
+  async #converse(workspace) {
+    await this.#begin('conversation')
+    await this.#ask('startConversation', workspace)
+    await this.#until('hasConversation')
+    await this.#rest()
+    this.#hasConversation = await this.#type(MESSAGE)
+    if (!this.#hasConversation) return void this.steps.delete('conversation')
+    await this.#begin('message')
+    await this.#page.keyboard.press('Enter')
+    if (!(await this.#until('isAnswered'))) this.steps.delete('message')
+    await this.#rest()
+    if (this.#all('command').length === 0 && !this.#bundles.mention(/inputTriggers/)) return
+    await this.#begin('menu')
+    await this.#ask('expectMenu')
+    if (!(await this.#type('/')) || !(await this.#until('isMenuRead'))) this.steps.delete('menu')
+    await this.#type('')
+  }
+
+  /** @param {Thing} entry */
+  async #show({ index, name }) {
+    await this.#begin(`show ${name}`)
+    await this.#endGreetings()
+    const moves = new Set()
+    for (let move; (move = await this.#approach(index)) && !moves.has(move); moves.add(move)) await this.#rest()
+    // Its page was chosen, and may still be loading.
+    if (moves.has(name) && !this.#things.some((one) => one.index === index && one.isUsed) && (await this.#until('isUsed', index, REQUEST_POLLS))) await this.#rest()
+  }
+
+  /** @param {number} index The host may refuse to open a part, which leaves only that one unused. */
+  #approach(index) {
+    return this.#ask('approach', index).catch(() => undefined)
+  }
+
+  /** @param {Thing} command */
+  async #run({ index, name, isOffered }) {
+    // Enter would run whichever other command is nearest.
+    if (!isOffered) return
+    await this.#ask('backToConversation')
+    await this.#begin(`use /${name}`)
+    if (!(await this.#type(`/${name}`))) return void this.steps.delete(`use /${name}`)
+    await this.#page.keyboard.press('Enter')
+    await this.#until('isUsed', index, REQUEST_POLLS)
+    await this.#rest()
+    if ((await this.#ask('hasOptions', index)) && (await this.#until('showsOption', undefined, REQUEST_POLLS))) {
+      await this.#begin(`use /${name} option`)
+      await this.#ask('chooseOption')
+      await this.#rest()
+    }
+    await this.#page.keyboard.press('Escape')
+  }
+
+  /** A control may close the page that it is on, so an entry is shown again for as long as that brings new ones. */
+  async #useControls() {
+    await this.#useControlsOf('')
+    for (const entry of this.#all('slot').filter(({ isUsed }) => isUsed)) {
+      do await this.#show(entry)
+      while (await this.#useControlsOf(entry.owner))
+    }
+  }
+
+  /**
+   * What a control brings up comes next, since the one after it may take that away again.
+   * @param {string} owner A plugin's bundle, or none for all.
+   * @returns {Promise<boolean>} Whether there were any.
+   */
+  async #useControlsOf(owner) {
+    /** @type {Map<string, number>} */
+    const ages = new Map()
+    for (let round = 0; ; round += 1) {
+      const fresh = this.#fresh(await this.#ask('controls')).filter((one) => !owner || one.owner === owner)
+      for (const { step } of fresh) ages.set(step, ages.get(step) ?? round)
+      const rank = (/** @type {(typeof fresh)[number]} */ one) => (one.isWayOut ? -1 : Number(ages.get(one.step)))
+      const [next] = fresh.toSorted((a, b) => rank(b) - rank(a))
+      if (!next) return round > 0
+      this.#operated.push(next)
+      await this.#begin(next.step)
+      await this.#ask('operate', next.index)
+      await this.#rest()
+    }
+  }
+
+  /** @param {Control[]} controls */
+  #fresh(controls) {
+    /** @type {Map<string, number>} */
+    const counts = new Map()
+    return controls.flatMap((control) => {
+      const name = `use ${control.owner} ${control.part} ${control.label.replaceAll(/\d+/g, '#')}`
+      const count = (counts.get(name) ?? 0) + 1
+      counts.set(name, count)
+      const step = `${name} ${count}`
+      const spent = this.#operated.filter(({ owner }) => owner === control.owner)
+      const isSpent = spent.length >= CONTROLS_PER_PLUGIN || spent.filter(({ part }) => part === control.part).length >= CONTROLS_PER_PART
+      return isSpent || count > CONTROLS_PER_LABEL || this.steps.has(step) ? [] : [{ ...control, step }]
+    })
+  }
+}
