@@ -35,7 +35,7 @@ def _compare(baseline: Case | None, target: Case) -> Iterator[Problem]:
     for error in errors:
         if _is_its_fault(after, error) or (error.step and _place(after, error) in told):
             continue
-        if before and _fails_too(before, after, error):
+        if (error.step and after.is_stranded) or (before and _fails_too(before, after, error)):
             continue
         # With nothing to compare, it may be what the plugin always does when it has no settings.
         if before and _was_tried(before, error):

@@ -30,6 +30,11 @@ class Half:
         return not self.visit.failure and self.main is not None and self.main.state == "active"
 
     @property
+    def is_stranded(self) -> bool:
+        """Whether a row of its host half has failed, and its routes with it. Another rule says why."""
+        return any(row.state in ("failed", "pending") for row in self.case.rows)
+
+    @property
     def empty(self) -> Visit:
         """The same visit with no plugin."""
         return self.case.boot.control.seen.stage(NAME, Visit) or Visit(parts=())

@@ -10,12 +10,7 @@ from dshrig.checks.wording import NO_NETWORK, steady
 
 def _compare(baseline: Case | None, target: Case) -> Iterator[Problem]:
     before, after = running_half(baseline), running_half(target)
-    # Where a row has failed, its routes are gone too, and another rule says why.
-    if (
-        not after
-        or (baseline and not before)
-        or any(row.state in ("failed", "pending") for row in target.rows)
-    ):
+    if not after or (baseline and not before) or after.is_stranded:
         return
     known = {_identity(request) for request in after.empty.requests}
     known |= {_identity(request) for request in before.visit.requests} if before else set()

@@ -22,6 +22,8 @@ import { isControl, isUsable, isWayOut, labelOf, operate, pinPage } from './page
 const page = /** @type {any} */ (globalThis)
 const { document, requestAnimationFrame: nextFrame } = page
 const MAX_ELEMENTS = 500
+// Without a graphics card, drawing what nobody sees costs more than the moves do.
+const veil = new page.CSSStyleSheet()
 /** @type {Thing[]} */
 const things = []
 /** @type {Map<unknown, Thing>} */
@@ -111,6 +113,15 @@ const controls = () => {
   ].filter(({ thing, element }) => thing?.owner && isUsable(element))
 }
 
+const surfaces = () => {
+  look()
+  return things.flatMap((thing, index) => {
+    const { kind, name, owner, slot, value, isUsed, isOffered } = thing
+    if (!owner || kind === 'element' || (slot && !isUsed && !entriesIn(slots, slot).includes(value))) return []
+    return [{ index, kind, name, owner, isUsed, isOffered, isInConversation: isInConversation(thing) }]
+  })
+}
+
 page.dshrigUse = {
   /** @param {any} ctx */
   watch(ctx) {
@@ -124,21 +135,26 @@ page.dshrigUse = {
     if (entry) add({ kind: 'slot', value: entry, slot, name: id ? `${slot}: ${id}` : slot })
   },
 
-  /** Only the driver can tell whose code is on a stack. */
-  newStacks: () => things.slice(asked, (asked = things.length)).map((thing) => ({ index: things.indexOf(thing), stack: thing.stack })),
+  /** @param {boolean} [afterFrame] Only the driver can tell whose code is on a stack, so it gets each new one. */
+  async survey(afterFrame) {
+    if (afterFrame) await new Promise((resolve) => nextFrame(resolve))
+    const stacks = things.map(({ stack }, index) => ({ index, stack })).slice(asked)
+    asked = things.length
+    return { stacks, things: surfaces(), errors: page.dshrigErrors.count() }
+  },
   /** @param {{ index: number, owner: string }[]} claims */
-  claim: (claims) => claims.forEach(({ index, owner }) => (things[index].owner = owner)),
-  surfaces() {
-    look()
-    return things.flatMap((thing, index) => {
-      const { kind, name, owner, slot, value, isUsed, isOffered } = thing
-      if (!owner || kind === 'element' || (slot && !isUsed && !entriesIn(slots, slot).includes(value))) return []
-      return [{ index, kind, name, owner, isUsed, isOffered, isInConversation: isInConversation(thing) }]
-    })
+  claim(claims) {
+    for (const { index, owner } of claims) things[index].owner = owner
+    return surfaces()
   },
 
-  pin: () => pinPage(page),
-  frame: () => new Promise((resolve) => nextFrame(() => resolve(undefined))),
+  pin() {
+    pinPage(page)
+    veil.replaceSync('html { opacity: 0 !important } * { backdrop-filter: none !important }')
+    document.adoptedStyleSheets.push(veil)
+  },
+  /** @param {boolean} isSeen */
+  setSeen: (isSeen) => void (veil.disabled = isSeen),
   /** @returns {boolean} Whether there was a dialog to end. */
   endGreeting() {
     const end = greetingEnder(look())

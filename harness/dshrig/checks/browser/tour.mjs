@@ -23,6 +23,7 @@ export class Tour {
   #stacks = new Map()
   /** @type {Control[]} */
   #operated = []
+  #step = ''
   #hasConversation = false
   #isComplete = false
   #page
@@ -34,7 +35,7 @@ export class Tour {
    * @param {any} page
    * @param {import('./traffic.mjs').Traffic} traffic
    * @param {import('./bundles.mjs').Bundles} bundles
-   * @param {() => Promise<void>} afterMove
+   * @param {(errors: number) => Promise<void>} afterMove
    */
   constructor(page, traffic, bundles, afterMove) {
     this.#page = page
@@ -49,7 +50,7 @@ export class Tour {
     const converses = this.#things.some((thing) => thing.isInConversation) || this.#bundles.mention(/session/i)
     if (converses || this.#things.some((thing) => !thing.isUsed) || (await this.#ask('controls')).length > 0) {
       await this.#ask('pin')
-      await this.#begin('greeting')
+      this.#begin('greeting')
       await this.#endGreetings()
       if (converses) await this.#converse(workspace)
       for (const entry of this.#all('slot')) await this.#show(entry)
@@ -78,16 +79,17 @@ export class Tour {
     return this.#things.filter((thing) => thing.kind === kind)
   }
 
-  /** @type {(move: string, argument?: unknown) => Promise<any>} */
-  #ask(move, argument) {
-    return this.#page.evaluate(`dshrigUse.${move}(${JSON.stringify(argument) ?? ''})`)
+  /** @type {(move: string, argument?: unknown) => Promise<any>} As text, which Playwright hands over much faster. */
+  async #ask(move, argument) {
+    const call = `dshrigErrors.begin(${JSON.stringify(this.#step)}), dshrigUse.${move}(${JSON.stringify(argument) ?? ''})`
+    return JSON.parse(await this.#page.evaluate(`Promise.resolve((${call})).then((value) => JSON.stringify(value ?? null))`))
   }
 
   /** @param {string} step Errors and requests are put down to it from now on. */
-  async #begin(step) {
+  #begin(step) {
+    this.#step = step
     this.steps.add(step)
     this.#traffic.begin(step)
-    await this.#page.evaluate(`dshrigErrors.begin(${JSON.stringify(step)})`)
   }
 
   /** @type {(move: string, argument?: unknown, polls?: number) => Promise<boolean>} */
@@ -99,24 +101,25 @@ export class Tour {
     return false
   }
 
-  async #survey() {
-    /** @type {{ index: number, stack: string }[]} */
-    const stacks = await this.#ask('newStacks')
+  /** @returns {Promise<number>} How many errors the page has had. */
+  async #survey(afterFrame = false) {
+    /** @type {{ stacks: { index: number, stack: string }[], things: Thing[], errors: number }} */
+    const { stacks, things, errors } = await this.#ask('survey', afterFrame)
     const claims = stacks.map(({ index, stack }) => ({ index, owner: this.#bundles.frames(stack)[0]?.path })).filter(({ owner }) => owner)
     for (const { index, stack } of stacks) this.#stacks.set(index, stack)
-    if (claims.length > 0) await this.#ask('claim', claims)
-    this.#things = await this.#ask('surfaces')
+    this.#things = claims.length > 0 ? await this.#ask('claim', claims) : things
+    return errors
   }
 
-  /** Until a frame has been drawn with none of this step's requests open. */
+  /** Until a frame has passed with none of this step's requests open. */
   async #rest() {
-    for (let poll = 0, wasBusy = false; poll < REQUEST_POLLS; poll += 1) {
-      await this.#ask('frame')
-      if (!wasBusy && !this.#traffic.isStepBusy) break
-      wasBusy = this.#traffic.isStepBusy
+    let errors = await this.#survey(true)
+    for (let polls = REQUEST_POLLS; polls > 0 && this.#traffic.isStepBusy; errors = await this.#survey(true)) {
+      while (this.#traffic.isStepBusy && (polls -= 1) > 0) await sleep(POLL_MS)
     }
-    await this.#survey()
-    await this.#afterMove()
+    // A request that stays open is a stream, and no later move should wait for it.
+    this.#traffic.excuseOpen()
+    await this.#afterMove(errors)
   }
 
   /** They come back with each blank conversation, and keep the keyboard from the page. */
@@ -130,7 +133,7 @@ export class Tour {
     if (!(await this.#until('focusComposer', undefined, REQUEST_POLLS))) return false
     await this.#page.keyboard.press('ControlOrMeta+A')
     // An editor learns of its selection a moment later.
-    await this.#ask('frame')
+    await this.#survey(true)
     await (text ? this.#page.keyboard.insertText(text) : this.#page.keyboard.press('Backspace'))
     await this.#rest()
     return true
@@ -138,18 +141,19 @@ export class Tour {
 
   /** @param {string} workspace */
   async #converse(workspace) {
-    await this.#begin('conversation')
+    this.#begin('conversation')
     await this.#ask('startConversation', workspace)
     await this.#until('hasConversation')
     await this.#rest()
     this.#hasConversation = await this.#type(MESSAGE)
     if (!this.#hasConversation) return void this.steps.delete('conversation')
-    await this.#begin('message')
+    this.#begin('message')
+    await this.#ask('focusComposer')
     await this.#page.keyboard.press('Enter')
     if (!(await this.#until('isAnswered'))) this.steps.delete('message')
     await this.#rest()
     if (this.#all('command').length === 0 && !this.#bundles.mention(/inputTriggers/)) return
-    await this.#begin('menu')
+    this.#begin('menu')
     await this.#ask('expectMenu')
     if (!(await this.#type('/')) || !(await this.#until('isMenuRead'))) this.steps.delete('menu')
     await this.#type('')
@@ -157,7 +161,7 @@ export class Tour {
 
   /** @param {Thing} entry */
   async #show({ index, name }) {
-    await this.#begin(`show ${name}`)
+    this.#begin(`show ${name}`)
     await this.#endGreetings()
     const moves = new Set()
     for (let move; (move = await this.#approach(index)) && !moves.has(move); moves.add(move)) await this.#rest()
@@ -175,13 +179,13 @@ export class Tour {
     // Enter would run whichever other command is nearest.
     if (!isOffered) return
     await this.#ask('backToConversation')
-    await this.#begin(`use /${name}`)
+    this.#begin(`use /${name}`)
     if (!(await this.#type(`/${name}`))) return void this.steps.delete(`use /${name}`)
     await this.#page.keyboard.press('Enter')
     await this.#until('isUsed', index, REQUEST_POLLS)
     await this.#rest()
     if ((await this.#ask('hasOptions', index)) && (await this.#until('showsOption', undefined, REQUEST_POLLS))) {
-      await this.#begin(`use /${name} option`)
+      this.#begin(`use /${name} option`)
       await this.#ask('chooseOption')
       await this.#rest()
     }
@@ -212,7 +216,7 @@ export class Tour {
       const [next] = fresh.toSorted((a, b) => rank(b) - rank(a))
       if (!next) return round > 0
       this.#operated.push(next)
-      await this.#begin(next.step)
+      this.#begin(next.step)
       await this.#ask('operate', next.index)
       await this.#rest()
     }

@@ -7,6 +7,7 @@ export class Traffic {
   /** @type {Map<any, string>} Requests with no answer yet, and answers that are being read, with the step that made each. */
   #open = new Map()
   #step = ''
+  #excused = new WeakSet()
   /** @type {Map<string, { url: string, method: string, path: string, status: number, answer: string, step?: string }>} */
   #failures = new Map()
 
@@ -51,7 +52,11 @@ export class Traffic {
   }
 
   get isStepBusy() {
-    return [...this.#open.values()].includes(this.#step)
+    return [...this.#open].some(([request, step]) => step === this.#step && !this.#excused.has(request))
+  }
+
+  excuseOpen() {
+    for (const request of this.#open.keys()) this.#excused.add(request)
   }
 
   get isBusy() {

@@ -112,7 +112,12 @@ function troubles({ errors, requesters }, traffic) {
 }
 
 /** @param {any} page */
-const picture = async (page) => (await page.screenshot()).toString('base64')
+async function picture(page) {
+  await page.evaluate('dshrigUse.setSeen(true)')
+  const image = await page.screenshot()
+  await page.evaluate('dshrigUse.setSeen(false)')
+  return image.toString('base64')
+}
 
 /**
  * What loaded and what is in the slots is read here, before any control can change it.
@@ -137,11 +142,12 @@ async function firstScreen(page, traffic) {
  */
 async function useAll(page, traffic, seen) {
   let [known, hasPicture] = ['', false]
-  const keep = async (isLast = false) => {
+  /** @param {number} [errors] How many the page has had. Without it, they are read in any case. */
+  const keep = async (errors) => {
     answers += 1
     Object.assign(seen, { steps: [...tour.steps], surfaces: located(tour.surfaces) })
-    const counts = `${await page.evaluate('dshrigErrors.count()')} ${traffic.failures.length}`
-    if (counts === known && !isLast) return
+    const counts = `${errors} ${traffic.failures.length}`
+    if (counts === known) return
     known = counts
     Object.assign(seen, troubles(await page.evaluate('dshrigErrors.describe()'), traffic))
     if (hasPicture || !seen.errors.some((/** @type {any} */ { step, kind, frames, fault }) => step && kind !== 'logged' && frames.length + fault.frames.length > 0)) return
@@ -151,7 +157,7 @@ async function useAll(page, traffic, seen) {
   const tour = new Tour(page, traffic, bundles, keep)
   await tour.take(order.workspace)
   if (tour.steps.size > 0) await settle(page, traffic)
-  await keep(true)
+  await keep()
 }
 
 /**
