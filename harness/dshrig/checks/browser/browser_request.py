@@ -10,18 +10,15 @@ from dshrig.checks.wording import NO_NETWORK, steady
 
 def _compare(baseline: Case | None, target: Case) -> Iterator[Problem]:
     before, after = running_half(baseline), running_half(target)
-    # Where a row has failed, its routes are gone too, and another rule says why.
-    if (
-        not after
-        or (baseline and not before)
-        or any(row.state in ("failed", "pending") for row in target.rows)
-    ):
+    if not after or (baseline and not before) or after.is_stranded:
         return
     known = {_identity(request) for request in after.empty.requests}
     known |= {_identity(request) for request in before.visit.requests} if before else set()
     for request in after.visit.requests:
         is_new = _identity(request) not in known and not NO_NETWORK.search(request.answer)
-        if is_new and _is_own(request, after, before):
+        # What a route answers to our clicks says something only beside its answer to the same ones.
+        is_comparable = before.took(request.step) if before else not request.step
+        if is_new and is_comparable and _is_own(request, after, before):
             answer = " ".join(request.answer.split())
             yield Problem(
                 subject=_identity(request),
