@@ -32,3 +32,11 @@ def test_all_is_used_past_controls_that_reload_and_leave(host, monkeypatch):
     }
     assert {"No mood is set", "Fill in the form first"} <= {error.fault.message for error in visit.errors}
     assert any(step.endswith("Name 1") for step in visit.steps)
+
+
+def test_no_control_is_used_outside_the_sandbox():
+    request = Request(
+        plugins=("sample:client-dead-button",), baseline=None, target="0.2.1-rc.2", sandbox=False
+    )
+    [plugin] = run_gate(request).plugins
+    assert (plugin.verdict, plugin.findings) == ("pass", [])

@@ -27,14 +27,15 @@ def plan(run: Run, host: Host) -> Stage | Omitted | None:
         return Omitted(NAME, "Playwright is missing. Run `pip install playwright`.", frozenset(halves))
     # The time stamp makes a browser's update renew what is cached of the empty hosts.
     tools = {"browser": str(browser), "installed": browser.stat().st_mtime, "playwright": str(playwright)}
+    common = tools | {"confined": run.sandbox}
     bundles = {plugin.name: file for plugin in halves if (file := _bundle(plugin))}
     return Stage(
         name=NAME,
         # After the stages that use the host half, whose settings a control may change.
         order=80,
         module=Path(__file__).resolve().with_name("stage.mjs"),
-        settings=tools | {"bundles": bundles},
-        control_settings=tools | {"bundles": {}},
+        settings=common | {"bundles": bundles},
+        control_settings=common | {"bundles": {}},
         readable=(playwright, browser, *_installation(browser)),
         only_with=frozenset(halves),
     )

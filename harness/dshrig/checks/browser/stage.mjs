@@ -14,7 +14,7 @@ const workspace = process.cwd()
 
 /**
  * @param {any} root
- * @param {{ browser: string, playwright: string, bundles: Record<string, string> }} settings
+ * @param {{ browser: string, playwright: string, bundles: Record<string, string>, confined: boolean }} settings
  */
 export async function run(root, settings) {
   const server = root.get('webServer')

@@ -26,6 +26,7 @@ export class Tour {
   #step = ''
   #hasConversation = false
   #isComplete = false
+  #isConfined = false
   #page
   #traffic
   #bundles
@@ -44,8 +45,12 @@ export class Tour {
     this.#afterMove = afterMove
   }
 
-  /** @param {string} workspace */
-  async take(workspace) {
+  /**
+   * @param {string} workspace
+   * @param {boolean} confined Outside the sandbox, a control or command could do real harm.
+   */
+  async take(workspace, confined) {
+    this.#isConfined = confined
     await this.#survey()
     const converses = this.#things.some((thing) => thing.isInConversation) || this.#bundles.mention(/session/i)
     if (converses || this.#things.some((thing) => !thing.isUsed) || (await this.#ask('controls')).length > 0) {
@@ -54,8 +59,10 @@ export class Tour {
       await this.#endGreetings()
       if (converses) await this.#converse(workspace)
       for (const entry of this.#all('slot')) await this.#show(entry)
-      for (const command of this.#all('command')) await this.#run(command)
-      await this.#useControls()
+      if (confined) {
+        for (const command of this.#all('command')) await this.#run(command)
+        await this.#useControls()
+      }
     }
     this.#isComplete = true
   }
@@ -70,6 +77,7 @@ export class Tour {
   /** @param {Thing} thing */
   #excuse({ kind, isInConversation }) {
     if (!this.#isComplete) return 'cut-short'
+    if (kind === 'command' && !this.#isConfined) return 'unconfined'
     if (isInConversation && !this.#hasConversation) return 'no-conversation'
     return kind === 'command' ? 'not-in-menu' : 'not-shown'
   }

@@ -16,6 +16,7 @@ import { Traffic } from './traffic.mjs'
  * @property {string} profile
  * @property {string} workspace The folder in which to hold a conversation.
  * @property {Record<string, string>} bundles
+ * @property {boolean} confined
  * @property {number} stallMs How long the page may stand still.
  * @property {boolean} patient Whether this trial repeats one that showed a loss.
  * @property {(number | undefined)[][]} [ports] Where the loopback is shared: each port of the trial, and the real one.
@@ -155,7 +156,7 @@ async function useAll(page, traffic, seen) {
     seen.screenshot = await picture(page)
   }
   const tour = new Tour(page, traffic, bundles, keep)
-  await tour.take(order.workspace)
+  await tour.take(order.workspace, order.confined)
   if (tour.steps.size > 0) await settle(page, traffic)
   await keep()
 }

@@ -25,14 +25,15 @@ export const clock = { spentMs: 0 }
 /** @type {Set<() => void>} */
 const onBeat = new Set()
 
+function refuse() {
+  throw new Error('it tells the host to exit')
+}
+
 /**
  * @param {any} root
  * @returns {() => void} Undoes it.
  */
 export function shieldHost(root) {
-  const refuse = () => {
-    throw new Error('it tells the host to exit')
-  }
   const timer = setInterval(() => {
     clock.spentMs += BEAT_MS
     for (const listener of onBeat) listener()

@@ -51,7 +51,7 @@ async function callInTurn(root, name, all) {
     const { thrown: own, ...note } = notes[index] ?? {}
     return { ...note, text, outcome: !isError ? 'worked' : refused ? 'declined' : 'failed', error: own ?? error }
   })
-  if (turn.outcome === 'failed' && results.length > 0) return results.with(-1, { outcome: 'failed', error: turn.error })
+  if (turn.outcome === 'failed' && results.length > 0) return results.with(results.length - 1, { outcome: 'failed', error: turn.error })
   if (results.length === all.length) return results
   // It has asked the user a question, or a neighbour has ended the turn.
   const isCutShort = results.length > 0 && turn.outcome === 'declined' && turn.toolResults.at(-1)?.isError === false

@@ -1,4 +1,4 @@
-"""It takes all of a plugin's faults on a host to tell, so this is a follow-up."""
+"""A fault on the baseline alone is no error, so nothing else says that the manifest admits that host."""
 
 from dshrig.checks.causes import Cause, Remedy
 from dshrig.checks.inquiry import Inquiry
@@ -7,21 +7,17 @@ from dshrig.plugins.requirements import may_be_refused, requirements
 
 
 def follow_up(inquiry: Inquiry) -> None:
-    plugin = inquiry.cases[-1].plugin
-    field, ranges = requirements(plugin.manifest) if plugin.manifest else (None, [])
-    failing = [
-        version(case)
-        for side, case in enumerate(inquiry.cases)
-        if plugin.manifest and inquiry.is_faulty(side) and not may_be_refused(plugin.manifest, version(case))
-    ]
-    if field and failing:
-        hosts = tuple(dict.fromkeys(failing))
+    manifest, baseline = inquiry.cases[-1].plugin.manifest, version(inquiry.cases[0])
+    if not manifest or not inquiry.is_faulty(0) or inquiry.is_faulty(len(inquiry.cases) - 1):
+        return
+    field, ranges = requirements(manifest)
+    if field and not may_be_refused(manifest, baseline):
         problem = Problem(
             subject="range",
             severity="note",
-            cause=Cause("admits", setting=field, expected=" and ".join(ranges), names=hosts),
+            cause=Cause("admits", setting=field, expected=" and ".join(ranges), names=(baseline,)),
             remedy=Remedy("narrow"),
-            place=("package.json", plugin.manifest_line(*field.split("."))),
+            place=("package.json", inquiry.cases[-1].plugin.manifest_line(*field.split("."))),
         )
         inquiry.report(-1, RULE, problem)
 
