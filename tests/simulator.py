@@ -158,7 +158,12 @@ class SimulatedHost:
             hindrances=tuple(Origin(rows=(name,)) for name in hinderers),
             unattributed=sum(self.conduct[name].is_untraceable for name in loaded),
             skips=skips,
+            stages={"calls": {"uses": [_use(one) for one in added if one.kind == "tool"]}},
         )
+
+
+def _use(tool):
+    return {"kind": "tool", "name": tool.name, "rows": list(tool.rows), "outcome": "worked"}
 
 
 def _frame(name, line=1):

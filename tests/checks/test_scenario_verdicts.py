@@ -34,7 +34,12 @@ def host(config, answers):
             ending="ready",
             rows=(Row(rows=("row",), module="mine", state="active"),),
             contributions=(Contribution(kind="tool", name="notes", rows=("row",)),),
-            stages={"scenarios": [{"call": call, "rows": ["row"], **next(upcoming)} for call in calls]},
+            stages={
+                "scenarios": [{"call": call, "rows": ["row"], **next(upcoming)} for call in calls],
+                "calls": {
+                    "uses": [{"kind": "tool", "name": "notes", "rows": ["row"], "outcome": "scripted"}]
+                },
+            },
         )
 
     return boot

@@ -124,7 +124,7 @@ def test_findings_say_on_which_host_they_show(simulator, aborts):
 
 @pytest.mark.parametrize(
     ("conduct", "outcome"),
-    [({}, "loads with no error"), (THROWS, "fails as well"), ({"imports": "@deepseek-ai/kit"}, "lacks")],
+    [({}, "shows no error"), (THROWS, "fails as well"), ({"imports": "@deepseek-ai/kit"}, "lacks")],
 )
 def test_a_refusal_says_what_happens_when_it_is_let_through(simulator, conduct, outcome):
     results, _ = simulator.gate(
