@@ -43,7 +43,7 @@ def host(*outcomes):
         (["failed"], ["failed"], "unknown", [], False),
         (["declined"], ["declined"], "unknown", [], False),
         (["excluded"], ["excluded"], "pass", [], False),
-        (["worked", "failed"], ["failed"], "flaky", [], False),
+        (["worked", "failed"], ["failed"], "flaky", [("call-failed", 7)], False),
     ],
 )
 def test_a_call_is_judged_by_difference(simulator, before, after, verdict, errors, used):
