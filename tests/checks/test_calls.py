@@ -4,6 +4,7 @@ from itertools import cycle
 
 import pytest
 
+from dshrig.config.model import Config
 from dshrig.inputs.manifest import Manifest
 from dshrig.plugins.patch import PatchRow
 from dshrig.plugins.plugin import Plugin
@@ -42,7 +43,6 @@ def host(*outcomes):
         (["worked"], ["failed"], "regressed", [("call-failed", 7)], False),
         (["failed"], ["failed"], "unknown", [], False),
         (["declined"], ["declined"], "unknown", [], False),
-        (["excluded"], ["excluded"], "pass", [], False),
         (["worked", "failed"], ["failed"], "flaky", [("call-failed", 7)], False),
     ],
 )
@@ -51,3 +51,9 @@ def test_a_call_is_judged_by_difference(simulator, before, after, verdict, error
     assert result.verdict == verdict
     assert [(one.rule, one.line) for one in result.findings if one.severity == "error"] == errors
     assert [(one.name, one.unused is None) for one in result.surfaces] == [("notes", used)]
+
+
+@pytest.mark.parametrize(("pattern", "verdict"), [("no*", "pass"), ("not", "unknown"), ("n.tes", "unknown")])
+def test_what_is_excluded_need_not_be_used(simulator, pattern, verdict):
+    results = simulator.scripted({"1": host("untried")}, (PLUGIN,), config=Config(excluded=(pattern,)))
+    assert results[PLUGIN].verdict == verdict

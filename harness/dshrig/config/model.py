@@ -1,5 +1,6 @@
 """What a `dshrig.toml` says, as plain data."""
 
+import re
 from pathlib import Path
 from typing import Any, Literal
 
@@ -74,6 +75,9 @@ class Config(Struct, frozen=True, kw_only=True):
     excluded: tuple[str, ...] = ()
     # The command line chose plugins in place of the file's, so the file may well speak of others.
     overruled: bool = False
+
+    def excludes(self, name: str) -> bool:
+        return any(re.fullmatch(".*".join(map(re.escape, one.split("*"))), name) for one in self.excluded)
 
     def place(self, line: int) -> str:
         return f"{self.path.name}:{line}"

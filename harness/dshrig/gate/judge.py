@@ -11,6 +11,8 @@ from dshrig.checks.inquiry import Doubt
 from dshrig.checks.load import denied
 from dshrig.checks.registry import Key, Problems, faults, surfaces
 from dshrig.checks.rule import Problem
+from dshrig.checks.surface import Surface
+from dshrig.config.model import Config
 from dshrig.gate.acceptance import accepted
 from dshrig.gate.evidence import Question
 from dshrig.gate.plan import Conclusion
@@ -27,20 +29,17 @@ def judge(question: Question, conclusion: Conclusion) -> dict[Plugin, PluginResu
     for plugin in question.subjects:
         sides = accepted(conclusion.standings[plugin], question.config)
         *baseline, target = (_less_excused(side, sides, conclusion) for side in range(len(sides)))
-        results[plugin] = _result(next(iter(baseline), None), target, is_whole=not question.omitted)
+        results[plugin] = _result(next(iter(baseline), None), target, question)
     return results
 
 
-def _result(baseline: Standing | None, target: Standing, is_whole: bool) -> PluginResult:
-    """`is_whole` says that no check was left out, at the user's wish or with a doubt of its own."""
+def _result(baseline: Standing | None, target: Standing, question: Question) -> PluginResult:
     before, after = _errors(baseline), _errors(target)
     # What kept the baseline from running it can hide a regression, or make one up.
     old_doubt = next(iter(baseline.doubts), None) if baseline else None
     doubt = old_doubt or next(iter(target.doubts), None) or _never_ran(target.case)
     offered = surfaces(target.case)
-    reasons_unused = {one.unused for one in offered} - {"excluded"}
-    if is_whole and reasons_unused and None not in reasons_unused and not target.faults:
-        doubt = doubt or Doubt("nothing-used")
+    doubt = doubt or (None if target.faults else _nothing_used(offered, question))
     unsteadiness = _unsteadiness(target) or _unsteadiness(baseline)
     is_worse = bool(after.keys() - before.keys() - target.unsteady)
     table: list[tuple[object, Verdict, Doubt | None]] = [
@@ -152,6 +151,14 @@ def _loads(standing: Standing) -> bool:
         return False
     has_own_rows = plugin.manifest and (case.rows or not plugin.rows or case.left_out)
     return not plugin.lacks_bundle and (not has_own_rows or any(row.state == "active" for row in case.rows))
+
+
+def _nothing_used(offered: list[Surface], question: Question) -> Doubt | None:
+    # A check is left out at the user's wish, or with a doubt of its own.
+    if question.omitted or not all(one.unused for one in offered):
+        return None
+    config = question.config or Config()
+    return None if all(config.excludes(one.name) for one in offered) else Doubt("nothing-used")
 
 
 def _never_ran(case: Case) -> Doubt | None:

@@ -23,7 +23,8 @@ _SENTENCES = {
     "that could not be traced to a line.",
     "rows-disabled": "Its rows are all disabled, so its code never ran. "
     "Enable one in a profile, and use --profile.",
-    "nothing-used": "Nothing that it contributes could be used. Give it a scenario in dshrig.toml.",
+    "nothing-used": "Nothing that it contributes could be used. "
+    "In dshrig.toml, give it a scenario, or name those surfaces under `exclude`.",
     "check-omitted": "The {{ name }} check could not run: {{ quote }}",
     "withheld": "It fails on DSH {{ host }}, perhaps because dshrig denied it {{ name }}.",
     "unsteady": "Repeated trials on DSH {{ host }} did not all show the same.",
