@@ -4,6 +4,7 @@ import { onService } from '../../internals.mjs'
 import { describeContributions } from '../../trial/probe/contributions.mjs'
 import { wrapListeners } from '../../trial/probe/listeners.mjs'
 import { settings } from '../../trial/probe/settings.mjs'
+import { waitOncePerLine } from '../turn/deferred.mjs'
 import { bounded, clock, shieldHost, unhandled } from './attempt.mjs'
 import { askForApproval, presetsOf, useCommands, usePresets, useProviders, useSkills, watchPresetFolders, watchPresetService } from './conversations.mjs'
 import { useRoutes } from './routes.mjs'
@@ -14,6 +15,7 @@ import { useTools } from './tools.mjs'
 
 // No call starts after this many timeouts, so that the stage ends before the probe takes it for hung.
 const TIMEOUTS_IN_ALL = 3
+const MANY_CALLS = new Set(['tool', 'route'])
 /** @type {Record<string, import('./attempt.mjs').Driver>} Routes come late, when there is something for them to show. */
 const DRIVERS = { tool: useTools, command: useCommands, skill: useSkills, 'model provider': useProviders, preset: usePresets, route: useRoutes, timer: useTimers }
 
@@ -68,11 +70,13 @@ export async function run(root, { plugins, excluded, scripted }) {
       })
       const left = new Set(surfaces)
       const hasTime = () => clock.spentMs <= settings.stallMs * TIMEOUTS_IN_ALL
+      const finishDeferred = MANY_CALLS.has(kind) ? waitOncePerLine(root) : undefined
       for await (const [surface, result] of hasTime() ? drive(root, surfaces) : []) {
         keep(surface, result)
         left.delete(surface)
         if (!hasTime()) break
       }
+      await finishDeferred?.()
       for (const surface of left) keep(surface, { outcome: 'untried' })
     }
   } finally {

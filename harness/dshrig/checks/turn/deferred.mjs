@@ -6,21 +6,47 @@ import { until } from '../../trial/probe/spy.mjs'
 
 const LONGEST_MS = 2000
 
+/** @type {Set<string> | undefined} The lines whose timers have been waited for. */
+let awaited
+
+/**
+ * A debounce that follows every turn would cost its delay for each of dozens of calls. Until the function
+ * that this returns is called, a line's timer is waited for only once; that function waits for the rest.
+ * @param {any} root
+ */
+export function waitOncePerLine(root) {
+  const finish = watchDeferred()
+  awaited = new Set()
+  // Once late work has failed a turn, it must not spill into the call of another plugin.
+  const stop = root.on('agent/error', () => void (awaited = undefined), { global: true })
+  return () => {
+    stop()
+    awaited = undefined
+    return finish()
+  }
+}
+
 /** The function that it returns waits for the short timers that plugins have set since. */
 export function watchDeferred() {
   /** @type {any[]} */
   const timers = []
+  const [known, lines] = [awaited, new Set()]
   const callbacks = {
     init(/** @type {number} */ _id, /** @type {string} */ type, /** @type {number} */ _trigger, /** @type {any} */ timer) {
       const isShort = type === 'Timeout' && !timer['_repeat'] && timer['_idleTimeout'] <= LONGEST_MS
       // One that another timer sets is polling, and has nothing to do with the turn.
-      if (isShort && !causingTimer.getStore() && directCallers().length > 0) timers.push(timer)
+      const [caller] = isShort && !causingTimer.getStore() ? directCallers() : []
+      const line = caller && `${caller.path}:${caller.line}`
+      if (!line || known?.has(line)) return
+      lines.add(line)
+      timers.push(timer)
     },
     trackPromises: false,
   }
   const hook = createHook(callbacks).enable()
   return () => {
     hook.disable()
+    for (const line of lines) known?.add(line)
     return until(() => timers.every((timer) => timer['_destroyed']), LONGEST_MS * 2)
   }
 }
