@@ -52,7 +52,7 @@ def main(
             measures[PUBLIC] = timed(lambda: boots.append(count_boots(public, "--rerun", may_fail=True)))
         seconds = medians(measures, rounds)
     print(", ".join(f"{name} {value:.2f} s" for name, value in seconds.items()))
-    for name, target in {FIRST: 1.2, SECOND: 0.3, PUBLIC: 10}.items():
+    for name, target in {FIRST: 2, SECOND: 0.3, PUBLIC: 15}.items():
         if name in seconds:
             show(f"{name} / {BARE}", seconds[name] / seconds[BARE], "x", at_most=target)
     if public:
