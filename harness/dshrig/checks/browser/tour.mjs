@@ -8,6 +8,7 @@ import { setTimeout as sleep } from 'node:timers/promises'
 const POLL_MS = 20
 const REQUEST_POLLS = 50
 const HOST_POLLS = 250
+const MENU_FRAMES = [5, 20, 60]
 const MAX_GREETINGS = 6
 const CONTROLS_PER_PART = 20
 const CONTROLS_PER_PLUGIN = 60
@@ -188,9 +189,13 @@ export class Tour {
     if (!isOffered) return
     await this.#ask('backToConversation')
     this.#begin(`use /${name}`)
-    if (!(await this.#type(`/${name}`))) return void this.steps.delete(`use /${name}`)
-    await this.#page.keyboard.press('Enter')
-    await this.#until('isUsed', index, REQUEST_POLLS)
+    // An Enter that comes before the menu has caught up with the draft is lost, so each try gives it longer.
+    for (const frames of MENU_FRAMES) {
+      if (!(await this.#type(`/${name}`))) return void this.steps.delete(`use /${name}`)
+      for (let frame = 0; frame < frames; frame += 1) await this.#survey(true)
+      await this.#page.keyboard.press('Enter')
+      if (await this.#until('isUsed', index, REQUEST_POLLS)) break
+    }
     await this.#rest()
     if ((await this.#ask('hasOptions', index)) && (await this.#until('showsOption', undefined, REQUEST_POLLS))) {
       this.#begin(`use /${name} option`)
