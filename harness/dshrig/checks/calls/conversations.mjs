@@ -1,15 +1,14 @@
 // The conversation in which plugins are used, and what needs one of its own: providers and presets.
 import fs from 'node:fs'
-import { around, aroundIfThere } from '../../internals.mjs'
+import { aroundIfThere } from '../../internals.mjs'
 import { actingFrames } from '../../trial/probe/listeners.mjs'
 import { faultOf, framesIn } from '../../trial/probe/origins.mjs'
 import { spy } from '../../trial/probe/spy.mjs'
+import { runCommand } from '../turn/command.mjs'
 import { ECHO_TURN, driveTurn } from '../turn/drive.mjs'
-import { modelOrigin } from '../turn/model.mjs'
+import { turnThrough } from '../turn/provider.mjs'
 import { PATIENCE_MS, attempt } from './attempt.mjs'
 
-const PLACEHOLDER = 'dshrig-placeholder'
-const CREDENTIAL = /\b[A-Z][A-Z0-9_]*_(KEY|TOKEN|SECRET)\b/g
 const PRESET_FOLDER = /\.agent-presets[/\\]([^/\\]+)/
 
 /** @type {any} */
@@ -55,48 +54,9 @@ function resultOf({ outcome, error }) {
   return { outcome: outcomes[outcome], error }
 }
 
-/**
- * Its requests meet the fake model, wherever they are sent, and any credential that it asks for is there.
- * @param {any} root
- */
-function fakeTheWorld(root) {
-  const undo = [
-    around(globalThis, 'fetch', (proceed, args) => {
-      const url = URL.parse(args[0]?.url ?? String(args[0]))
-      const faked = url && modelOrigin() + url.pathname
-      if (faked) args[0] = args[0] instanceof Request ? new Request(faked, args[0]) : faked
-      return proceed()
-    }),
-    aroundIfThere(root.get('credentials'), 'resolve', async (proceed) => (await proceed()) ?? { value: PLACEHOLDER, source: 'env' }),
-  ]
-  return () => undo.forEach((step) => step())
-}
-
-/**
- * @param {any} root
- * @param {string} provider
- */
-async function turnThrough(root, provider) {
-  // An offline model calls no tool, so the conversation starts with a call and its result.
-  const { agent } = await driveTurn(root, ECHO_TURN)
-  const undo = fakeTheWorld(root)
-  try {
-    const [first] = await Promise.resolve(root.get('llm').listModels?.(provider)).catch(() => []) ?? []
-    const model = { provider, model: first?.id ?? 'dshrig-model' }
-    return resultOf(await driveTurn(root, { ...ECHO_TURN, agent, model, stallMs: PATIENCE_MS }))
-  } finally {
-    undo()
-  }
-}
-
 /** @type {import('./attempt.mjs').Driver} */
 export async function* useProviders(root, providers) {
-  for (const provider of providers) {
-    const result = await turnThrough(root, provider.name)
-    const unset = (result.error?.message.match(CREDENTIAL) ?? []).filter((name) => !process.env[name])
-    for (const name of unset) process.env[name] = PLACEHOLDER
-    yield [provider, unset.length > 0 ? await turnThrough(root, provider.name) : result]
-  }
+  for (const provider of providers) yield [provider, resultOf(await turnThrough(root, provider.name, { ...ECHO_TURN, stallMs: PATIENCE_MS }))]
 }
 
 /** @type {Map<string, ReturnType<typeof actingFrames>>} By preset, the plugin code that brought it. */
@@ -146,9 +106,8 @@ export async function* useCommands(root, commands) {
   for (const command of commands) {
     for (const given of [`/${command.name}`, `/${command.name} example`]) {
       const result = await attemptInConversation(root, async (agent, signal) => {
-        const answer = await root.get('commands').execute(agent, given, [], signal)
-        const { kind, text } = answer?.result ?? answer ?? {}
-        return { outcome: kind === 'success' ? 'worked' : 'declined', text: String(text ?? '') }
+        const { outcome, text } = await runCommand(root, agent, given, signal)
+        return { outcome, text }
       })
       yield [command, { ...result, given }]
       // A word is only made up for a command that wants one.
