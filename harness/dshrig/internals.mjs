@@ -396,8 +396,8 @@ export function entryUrl(root, origin) {
   return offers.find(({ url, open }) => open && url.startsWith(`${origin}/?`))?.url ?? origin
 }
 
-/** @type {(server: any, path: string) => any} The registration whose handler would answer. */
-export const routeFor = (server, path) => server.match?.(path)
+/** @type {(server: any, path: string, isSocket: boolean) => any} The registration whose handler would answer. */
+export const routeFor = (server, path, isSocket) => (isSocket ? server.upgrades?.get(path) : server.match?.(path))
 
 /** @type {(root: any, session: any) => string | undefined} */
 export const fileOfSession = (root, session) => root.get('sessionPersistence')?.locate?.(session.header)?.path
@@ -407,6 +407,52 @@ export const webProviders = (web) => ({
   search: need(web.searchProviders, 'the search providers'),
   fetch: need(web.fetchProviders, 'the fetch providers'),
 })
+
+/**
+ * @param {any} connection The service.
+ * @param {(channel: string, handler: Function) => Function} wrap Gives what to register in place of a channel's handler.
+ */
+export function onRpcChannel(connection, wrap) {
+  aroundIfThere(connection, 'register', (proceed, args) => {
+    if (typeof args[2] === 'function') args[2] = wrap(args[1], args[2])
+    return proceed()
+  })
+}
+
+/**
+ * The gateway hands a page only the message.
+ * @param {any} root
+ * @param {(error: unknown) => void} listener
+ */
+export function onRemoteFailure(root, listener) {
+  const undo = ['invoke', 'invokePrepared', 'prepareInvocation'].map((method) => aroundIfThere(root.get('typertGateway'), method, (proceed) => {
+    const result = proceed()
+    result.catch(listener)
+    return result
+  }))
+  return () => undo.forEach((step) => step())
+}
+
+/**
+ * @param {any} root
+ * @returns {{ service: string, endpoint: string, schema: object }[]} What a page may call, with a schema of its arguments.
+ */
+export function remoteMethods(root) {
+  const gateway = root.get('typertGateway')
+  if (!gateway?.resolveDescriptor) return []
+  const declared = root.get('typert').local.list().map((/** @type {any} */ one) => `${one.namespace}/${one.method}`)
+  return [...new Set([...declared, ...gateway.collectSrcClaims()])].flatMap((endpoint) => {
+    try {
+      const { service, parameters, invocation } = gateway.resolveDescriptor(...endpoint.split('/'), endpoint)
+      const wires = [...parameters, invocation].filter(({ wire }) => wire)
+      const properties = Object.fromEntries(wires.map(({ wire, codec }) => [wire, (codec?.create?.() ?? codec?.schema)?.toJSONSchema?.({ io: 'input', unrepresentable: 'any' }) ?? {}]))
+      return [{ service, endpoint, schema: { properties, required: Object.keys(properties) } }]
+    } catch {
+      // The host would say the same to a call.
+      return []
+    }
+  })
+}
 
 // The web UI's page
 

@@ -24,6 +24,7 @@ RULES: list[Rule] = sorted(
 # By rule, the stage whose result it reads.
 STAGES = {rule.id: rule.stage for rule in RULES}
 FOLLOW_UPS: list[Callable[[Inquiry], None]] = [one.follow_up for one in _MODULES if hasattr(one, "follow_up")]
+_ECHOING = {rule.id for rule in RULES if rule.echoes}
 _SURFACES = [one.surfaces for one in _MODULES if hasattr(one, "surfaces")]
 
 
@@ -56,6 +57,13 @@ def compare(baseline: Case | None, target: Case) -> Problems:
 
 def surfaces(case: Case) -> list[Surface]:
     return [surface for find in _SURFACES for surface in find(case)]
+
+
+def without_echoes(problems: Problems) -> Problems:
+    errors = sorted(faults(problems), key=lambda key: key.rule in _ECHOING)
+    firsts = {problems[key].place: key for key in reversed(errors)}
+    echoes = {key for key in errors if key.rule in _ECHOING and problems[key].place[1]} - {*firsts.values()}
+    return {key: problem for key, problem in problems.items() if key not in echoes}
 
 
 def faults(problems: Problems) -> Problems:

@@ -38,6 +38,8 @@ class Rule:
     needs_baseline: bool = False
     # The stage whose result it reads.
     stage: str | None = None
+    # What it finds is often only the trace of another fault, so one error at a line is enough.
+    echoes: bool = False
 
 
 def version(case: Case) -> str:

@@ -40,7 +40,8 @@ def plan(question: Question, evidence: Evidence) -> list[Trial] | Conclusion:
     for record in records:
         for company, patient in _packed([wish for wish in wishes if wish.side == record.side]):
             trials += [side.another(company, patient) for side in (records if patient else [record])]
-    return list(dict.fromkeys(trials))
+    # The longest start first, so that a round does not end with one core idle.
+    return sorted(dict.fromkeys(trials), key=lambda trial: -len(trial.plugins))
 
 
 def sequel(trial: Trial, seen: Observation) -> Trial | None:
@@ -71,15 +72,13 @@ def _standings(question: Question, records: list[Record]) -> dict[Plugin, list[S
         doubt, empty = Doubt("host-fails-empty", record.side.host.version), record.boot(())
         return {one: [Standing(Case(one, empty), doubts=[doubt]) for _ in records] for one in plugins}
 
-    def meet(record: Record) -> None:
-        # Those that go apart would each need a boot to learn of a refusal. One shows all, and ends at once.
-        is_new = record is records[-1] and not any(map(record.has_tried, plugins))
-        if is_new and record.stoppers and sum(_may_refuse(record.side, one) for one in plugins) > 1:
-            raise Missing(replace(record.trial(plugins), is_screening=True))
-        each(record.first, plugins)
-
+    # Those that go apart would each need a boot to learn of a refusal. One shows all, and ends at once.
+    target = records[-1]
+    is_new = not any(map(target.has_tried, plugins))
+    if is_new and target.stoppers and sum(_may_refuse(target.side, one) for one in plugins) > 1:
+        raise Missing(replace(target.trial(plugins), is_screening=True))
     # A fault may yet show again in another plugin's first trial, so those come before any repeat.
-    each(meet, records)
+    each(lambda record: each(record.first, plugins), records)
 
     def on(record: Record) -> dict[Plugin, Standing]:
         is_target = record is records[-1]

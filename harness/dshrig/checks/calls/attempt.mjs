@@ -54,7 +54,7 @@ export function shieldHost(root) {
 }
 
 /** @param {Result} result */
-export const bounded = (result) => ({ ...result, text: result.text?.slice(0, MAX_TEXT) })
+export const bounded = ({ outcome, given, error, code, text, was_quick }) => ({ outcome, given, error, code, was_quick, text: text?.slice(0, MAX_TEXT) })
 
 /** @param {number} sinceMs */
 export const wasQuick = (sinceMs) => clock.spentMs - sinceMs <= PATIENCE_MS * QUICK_PART

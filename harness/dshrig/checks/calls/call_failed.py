@@ -105,7 +105,7 @@ def _scenario(use: Use) -> str:
     """What repeats it in `dshrig.toml`, as an inline table."""
     if use.kind == "tool":
         return toml_value({"turn": "Go", "calls": [{"tool": use.name, "arguments": use.given}]})
-    return toml_value(use.given) if use.kind == "route" else ""
+    return toml_value(use.given) if use.kind in ("route", "rpc method", "socket route") else ""
 
 
 RULE = Rule(

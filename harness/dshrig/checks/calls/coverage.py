@@ -27,8 +27,10 @@ def surfaces(case: Case) -> Iterator[Surface]:
         elif any(use.outcome in ("worked", "scripted") for use in made):
             yield Surface(kind, name)
         elif made:
-            said = " ".join((str(quote(made[0].error)) if made[0].error else made[0].text).split())
-            yield Surface(kind, name, made[0].outcome, said[:_MAX_QUOTE])
+            # A route that wants another method says little, and its later calls had more input.
+            use = max(reversed(made), key=lambda one: not one.text.startswith("status 405"))
+            said = " ".join((str(quote(use.error)) if use.error else use.text).split())
+            yield Surface(kind, name, use.outcome, said[:_MAX_QUOTE])
         else:
             yield Surface(kind, name, "no-driver" if calls else "untried")
     heard = {one.event for one in calls.listeners if one.ran} if calls else set()

@@ -5,6 +5,7 @@ from typing import Any, Literal
 from msgspec import Struct
 
 from dshrig.checks.case import Case
+from dshrig.checks.turn.result import Act, Conversation
 from dshrig.trial.observation import Fault, Origin
 
 NAME = "calls"
@@ -40,6 +41,9 @@ class Calls(Struct, frozen=True, kw_only=True):
     listeners: tuple[Listening, ...] = ()
     # All that the host offers, whoever brought them.
     presets: tuple[str, ...] = ()
+    # Those that the calls were made in, and what plugins wrote there.
+    conversations: tuple[Conversation, ...] = ()
+    writings: tuple[Act, ...] = ()
 
 
 def own_calls(case: Case | None) -> Calls | None:

@@ -3,37 +3,94 @@ import { readFileSync } from 'node:fs'
 import { join } from 'node:path'
 import { settings } from '../../trial/probe/settings.mjs'
 import { callRoute } from '../scenarios/routes.mjs'
+import { CONVERSATION, withConversation } from '../turn/drive.mjs'
+import { textFor } from './arguments.mjs'
+import { watchingRequest } from './asked.mjs'
 import { attempt } from './attempt.mjs'
+import { conversation } from './conversations.mjs'
 
-const MAX_PATHS = 12
-const WANTS_ANOTHER_METHOD = [400, 404, 405]
+const MAX_PATHS = 24
+// A handler may stop at each missing field in turn.
+export const MAX_TRIES = 4
+const WANTS_ANOTHER_METHOD = 405
+const HANDSHAKE = { connection: 'Upgrade', upgrade: 'websocket', 'sec-websocket-version': '13', 'sec-websocket-key': btoa('dshrig-handshake') }
+
+/** @param {import('./attempt.mjs').Surface} surface */
+export const sourceOf = ({ frames }) => (frames.length > 0 ? readFileSync(join(settings.profile, frames[0].path), 'utf8') : '')
 
 /** @param {import('./attempt.mjs').Surface} route */
-function pathsOf({ name, frames }) {
-  if (!name.endsWith('*')) return [name]
-  const prefix = name.slice(0, -1).replace(/\/$/, '')
-  const source = frames.length > 0 ? readFileSync(join(settings.profile, frames[0].path), 'utf8') : ''
-  const spelled = [...source.matchAll(/["'`}](\/[\w./-]*\w)["'`]/g)].map(([, path]) => path)
+function pathsOf(route) {
+  if (!route.name.endsWith('*')) return [route.name]
+  const prefix = route.name.slice(0, -1).replace(/\/$/, '')
+  const spelled = [...sourceOf(route).matchAll(/["'`}](\/[\w./-]*\w)["'`]/g)].map(([, path]) => path)
   const below = spelled.filter((path) => path.startsWith(`${prefix}/`))
   return [...new Set([prefix || '/', ...(below.length > 0 ? below : spelled.filter((path) => path !== prefix).map((path) => prefix + path))])].slice(0, MAX_PATHS)
+}
+
+/** @type {<T>(root: any, value: T) => Promise<T>} */
+const withOurConversation = async (root, value) =>
+  (JSON.stringify(value).includes(CONVERSATION) ? withConversation(value, (await conversation(root)).session.id) : value)
+
+/** @param {import('./attempt.mjs').Result} result Made-up values for what it can do without might spoil its settings. */
+export const isLast = ({ outcome }) => outcome === 'worked' || outcome === 'slow'
+
+/** @param {Iterable<string>} names */
+export const inputFor = (names) => Object.fromEntries([...names].map((name) => [name, textFor(name)]))
+
+/**
+ * @param {any} root
+ * @param {{ route: string, method: string, body?: object, headers?: object }} given
+ * @returns {Promise<import('./attempt.mjs').Result & { status?: number, value?: any }>}
+ */
+export async function request(root, given) {
+  /** @type {any} */
+  let answer = {}
+  const { route, body = null } = await withOurConversation(root, given)
+  const result = await attempt(root, async (signal) => {
+    answer = await callRoute(root, /** @type {any} */ ({ target: route, method: given.method, headers: given.headers ?? {}, body }), signal)
+    const outcome = answer.error || answer.status >= 500 ? 'failed' : answer.status >= 400 ? 'declined' : 'worked'
+    return { outcome, error: answer.error, text: `${answer.status >= 400 ? `status ${answer.status}: ` : ''}${answer.text ?? ''}` }
+  })
+  return { ...result, given, status: answer.status, value: answer.value }
+}
+
+/**
+ * @param {any} root
+ * @param {string} path
+ * @param {string} method
+ */
+async function* requestsTo(root, path, method) {
+  const [query, fields] = [new Set(), new Set()]
+  for (let tries = 0, known = -1; tries < MAX_TRIES && known < query.size + fields.size; tries += 1) {
+    known = query.size + fields.size
+    const body = method === 'GET' ? undefined : inputFor(fields)
+    const route = query.size > 0 ? `${path}?${new URLSearchParams(inputFor(query))}` : path
+    const [result, missed] = await watchingRequest(body && JSON.stringify(await withOurConversation(root, body)), () => request(root, { route, method, body }))
+    yield result
+    if (isLast(result)) return
+    for (const name of missed.query) query.add(name)
+    for (const name of missed.body) fields.add(name)
+  }
 }
 
 /** @type {import('./attempt.mjs').Driver} */
 export async function* useRoutes(root, routes) {
   for (const surface of routes) {
-    for (const route of pathsOf(surface)) {
-      for (const given of [{ route, method: 'GET' }, { route, method: 'POST', body: {} }]) {
+    for (const path of pathsOf(surface)) {
+      // One handler often reads on GET and writes on POST.
+      for (const method of ['GET', 'POST', 'PUT']) {
         let status = 0
-        const result = await attempt(root, async (signal) => {
-          const call = /** @type {any} */ ({ target: route, method: given.method, headers: {}, body: given.body ?? null })
-          const answer = await callRoute(root, call, signal)
-          status = answer.status ?? 0
-          const outcome = answer.error || status >= 500 ? 'failed' : status >= 400 ? 'declined' : 'worked'
-          return { outcome, error: answer.error, text: `${status >= 400 ? `status ${status}: ` : ''}${answer.text ?? ''}` }
-        })
-        yield [surface, { ...result, given }]
-        if (!WANTS_ANOTHER_METHOD.includes(status)) break
+        for await (const result of requestsTo(root, path, method)) {
+          status = result.status ?? 0
+          yield [surface, result]
+        }
+        if (!status || (method !== 'GET' && status !== WANTS_ANOTHER_METHOD)) break
       }
     }
   }
+}
+
+/** @type {import('./attempt.mjs').Driver} */
+export async function* useSockets(root, sockets) {
+  for (const socket of sockets) yield [socket, await request(root, { route: socket.name, method: 'GET', headers: HANDSHAKE })]
 }

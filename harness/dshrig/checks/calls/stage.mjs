@@ -1,13 +1,18 @@
 // The stage: use all that the plugins contribute, one kind after another.
 import { syncBuiltinESMExports } from 'node:module'
 import { onService } from '../../internals.mjs'
+import { noteHindrance } from '../../trial/probe/company.mjs'
 import { describeContributions } from '../../trial/probe/contributions.mjs'
 import { wrapListeners } from '../../trial/probe/listeners.mjs'
+import { results } from '../../trial/probe/stages.mjs'
 import { settings } from '../../trial/probe/settings.mjs'
+import { keepConversations } from '../turn/conversation.mjs'
 import { waitOncePerLine } from '../turn/deferred.mjs'
 import { bounded, clock, shieldHost, unhandled } from './attempt.mjs'
+import { useShellVariables, useWebProviders } from './backends.mjs'
 import { askForApproval, presetsOf, useCommands, usePresets, useProviders, useSkills, watchPresetFolders, watchPresetService } from './conversations.mjs'
-import { useRoutes } from './routes.mjs'
+import { useRoutes, useSockets } from './routes.mjs'
+import { channels, remoteMethodsOf, useChannels, useRemoteMethods, watchChannels } from './rpc.mjs'
 import { timersOf, useTimers } from './timers.mjs'
 import { useTools } from './tools.mjs'
 
@@ -15,9 +20,25 @@ import { useTools } from './tools.mjs'
 
 // No call starts after this many timeouts, so that the stage ends before the probe takes it for hung.
 const TIMEOUTS_IN_ALL = 3
-const MANY_CALLS = new Set(['tool', 'route'])
+const NEED_TURNS = new Set(['tool', 'model provider', 'preset'])
 /** @type {Record<string, import('./attempt.mjs').Driver>} Routes come late, when there is something for them to show. */
-const DRIVERS = { tool: useTools, command: useCommands, skill: useSkills, 'model provider': useProviders, preset: usePresets, route: useRoutes, timer: useTimers }
+const DRIVERS = {
+  tool: useTools,
+  command: useCommands,
+  skill: useSkills,
+  'model provider': useProviders,
+  'search provider': useWebProviders('search'),
+  'fetch provider': useWebProviders('fetch'),
+  'shell variables': useShellVariables,
+  preset: usePresets,
+  'rpc method': useRemoteMethods,
+  route: async function* (root, routes) {
+    yield* useRoutes(root, routes.filter(({ name }) => !channels.has(name)))
+    yield* useChannels(root, routes.filter(({ name }) => channels.has(name)))
+  },
+  'socket route': useSockets,
+  timer: useTimers,
+}
 
 /** @type {Map<string, import('../../trial/probe/listeners.mjs').Act & { ran: boolean }>} */
 const listeners = new Map()
@@ -29,7 +50,8 @@ export function preload() {
 
 /** @param {any} root */
 export function prepare(root) {
-  onService(root, (name, service) => void (name === 'agentPresets' && service && watchPresetService(service)))
+  const watchers = new Map([['agentPresets', watchPresetService], ['connection', watchChannels]])
+  onService(root, (name, service) => void (service && watchers.get(name)?.(service)))
   wrapListeners((listener, origin) => {
     const place = JSON.stringify(origin)
     const entry = listeners.get(place) ?? { ...origin, ran: false }
@@ -49,14 +71,24 @@ const matches = (pattern, name) => new RegExp(`^${pattern.split('*').map(Reflect
  * @param {{ plugins: { folder: string, rows: string[] }[], excluded: string[], scripted: string[] }} planned
  */
 export async function run(root, { plugins, excluded, scripted }) {
-  const isPlugins = (/** @type {Surface} */ { frames, rows }) => frames.length > 0 || plugins.some((plugin) => rows?.some((row) => plugin.rows.includes(row)))
+  const ownerOf = (/** @type {Pick<Surface, 'rows' | 'frames'>} */ { frames, rows }) =>
+    plugins.find((plugin) => rows?.some((row) => plugin.rows.includes(row))) ?? plugins.find(({ folder }) => frames[0]?.path.startsWith(folder))
+  const isPlugins = (/** @type {Surface} */ surface) => surface.frames.length > 0 || ownerOf(surface)
   const presets = await presetsOf(root)
-  const added = [...describeContributions().filter((one) => !one.rejected), ...presets].filter(isPlugins)
+  const added = [...describeContributions().filter((one) => !one.rejected), ...presets, ...remoteMethodsOf(root)].filter(isPlugins)
   /** @type {object[]} */
   const uses = []
-  const keep = (/** @type {Surface} */ { kind, name, rows, frames }, /** @type {import('./attempt.mjs').Result} */ result) =>
-    uses.push({ kind, name, rows, frames, ...bounded(result) })
-  const unshield = shieldHost(root)
+  /** @type {(surface: Surface, result: import('./attempt.mjs').Result) => void} */
+  const keep = ({ kind, name, rows, frames }, result) => {
+    const throwers = (result.error?.frames ?? []).map((frame) => ownerOf({ frames: [frame] })).filter(Boolean)
+    // A neighbour's listener or variable can fail anybody's call.
+    const isNeighbours = throwers.length > 0 && !throwers.includes(ownerOf({ rows, frames }))
+    if (isNeighbours) noteHindrance({ frames: result.error?.frames ?? [] })
+    uses.push({ kind, name, rows, frames, ...bounded(isNeighbours ? { outcome: 'untried', given: result.given } : result) })
+  }
+  const [unshield, finishDeferred, describeConversations] = [shieldHost(root), waitOncePerLine(root), keepConversations(root)]
+  // Where no turn finishes, each of these calls would only find that out again.
+  const hasTurns = !(/** @type {any} */ (results.turn)?.error)
   try {
     if ([...listeners.values()].some(({ event }) => event.startsWith('approval/'))) await askForApproval(root)
     for (const [kind, drive] of Object.entries(DRIVERS)) {
@@ -70,17 +102,16 @@ export async function run(root, { plugins, excluded, scripted }) {
       })
       const left = new Set(surfaces)
       const hasTime = () => clock.spentMs <= settings.stallMs * TIMEOUTS_IN_ALL
-      const finishDeferred = MANY_CALLS.has(kind) ? waitOncePerLine(root) : undefined
-      for await (const [surface, result] of hasTime() ? drive(root, surfaces) : []) {
+      for await (const [surface, result] of hasTime() && (hasTurns || !NEED_TURNS.has(kind)) ? drive(root, surfaces) : []) {
         keep(surface, result)
         left.delete(surface)
         if (!hasTime()) break
       }
-      await finishDeferred?.()
       for (const surface of left) keep(surface, { outcome: 'untried' })
     }
+    await finishDeferred()
   } finally {
     unshield()
   }
-  return { uses, unhandled, listeners: [...listeners.values()], presets: presets.map(({ name }) => name) }
+  return { uses, unhandled, listeners: [...listeners.values()], presets: presets.map(({ name }) => name), ...(await describeConversations()) }
 }

@@ -79,4 +79,6 @@ def _gist(log: Log) -> str:
     return steady(_telling_line(log))
 
 
-RULE = Rule("logged-error", "It logs no error that it did not log on the baseline", compare=_compare)
+RULE = Rule(
+    "logged-error", "It logs no error that it did not log on the baseline", compare=_compare, echoes=True
+)

@@ -24,7 +24,9 @@ async function send(port, { pathname, search }, options, body) {
   const outgoing = request({ ...options, host: LOOPBACK, port, path: pathname + search, agent: false })
   // An error after the answer has begun shows in the answer's stream, and must not end the host.
   outgoing.on('error', () => {}).end(body)
-  return (await once(outgoing, 'response'))[0]
+  const [response, socket] = await Promise.race([once(outgoing, 'response'), once(outgoing, 'upgrade')])
+  socket?.destroy()
+  return response
 }
 
 /**
@@ -46,7 +48,7 @@ async function readBody(response) {
   const chunks = []
   let size = 0
   // A stream of events never ends.
-  for await (const chunk of response.headers['content-type']?.startsWith('text/event-stream') ? [] : response) {
+  for await (const chunk of response.headers.upgrade || response.headers['content-type']?.startsWith('text/event-stream') ? [] : response) {
     chunks.push(chunk)
     if ((size += chunk.length) > MAX_BYTES) break
   }
@@ -79,7 +81,7 @@ export async function callRoute(root, { target, method, headers, body }, signal)
     ...(content && { 'content-length': Buffer.byteLength(String(content)) }),
   }
   // The host answers 400 for a handler that throws, which would pass for the plugin's own refusal.
-  const { result, thrown } = await catchingThrown(routeFor(server, url.pathname), 'handler', async () => {
+  const { result, thrown } = await catchingThrown(routeFor(server, url.pathname, 'upgrade' in headers), 'handler', async () => {
     const response = await send(port, url, { method, signal, headers: { ...defaults, ...headers } }, /** @type {string | undefined} */ (content))
     const answer = await readBody(response)
     return { status: response.statusCode, ...answer }

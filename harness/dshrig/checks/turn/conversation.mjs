@@ -2,6 +2,13 @@
 import { existsSync, readFileSync, readdirSync } from 'node:fs'
 import { dirname, join, relative, sep } from 'node:path'
 import { fileOfSession } from '../../internals.mjs'
+import { actingFrames } from '../../trial/probe/listeners.mjs'
+
+/** @typedef {{ event: any, frames: import('../../trial/probe/origins.mjs').Frame[] }[]} Log */
+
+const MAX_KEPT = 8
+// What a plugin gives the host as a result comes to lie in these. The host's other events are its own matter.
+const CARRIERS = new Set(['tool/result', 'user/message', 'agent/inbox/spliced'])
 
 export function conversationsFolder() {
   return join(String(process.env.DSH_HOME), 'sessions')
@@ -18,25 +25,48 @@ function shapesOf({ type, data }) {
 
 /**
  * @param {any} root
- * @param {Awaited<ReturnType<typeof import('./drive.mjs').driveTurn>>} turn
+ * @param {any} session
+ * @param {Log} log
  * @returns {object | undefined} Nothing where the profile keeps conversations in a store of its own.
  */
-export function describeConversation(root, { agent, log }) {
-  const path = fileOfSession(root, agent.session)
+export function describeConversation(root, session, log) {
+  const path = fileOfSession(root, session)
   if (!path?.startsWith(conversationsFolder()) || !existsSync(path)) return undefined
   const files = readdirSync(dirname(path), { withFileTypes: true }).filter((entry) => entry.isFile()).map(({ name }) => join(dirname(path), name))
   return {
-    id: agent.session.id,
+    id: session.id,
     files: Object.fromEntries(files.map((file) => [relative(conversationsFolder(), file).replaceAll(sep, '/'), readFileSync(file, 'base64')])),
     // Whether the host has named the conversation by now is chance.
     shapes: log.filter(({ event, frames }) => frames.length > 0 || !event.type.startsWith('session/title')).flatMap(({ event }) => shapesOf(event)),
   }
 }
 
-/** @param {Awaited<ReturnType<typeof import('./drive.mjs').driveTurn>>} turn */
+/** @param {{ log: Log, record?: ReturnType<typeof import('./listeners.mjs').newRecord> }} turn */
 export function describeWritings({ log, record }) {
   return [
     ...log.filter(({ frames }) => frames.length > 0).map(({ event, frames }) => ({ event: event.type, frames })),
-    ...record.added.filter(({ kind }) => kind === 'message').map(({ rows, frames }) => ({ event: 'user/message', rows, frames })),
+    ...(record?.added ?? []).filter(({ kind }) => kind === 'message').map(({ rows, frames }) => ({ event: 'user/message', rows, frames })),
   ]
+}
+
+/**
+ * The function that it returns describes the conversations that have been written to since, the most varied first.
+ * @param {any} root
+ */
+export function keepConversations(root) {
+  /** @type {Map<any, Log>} */
+  const logs = new Map()
+  const stop = root.on('session/event', (/** @type {any} */ session, /** @type {any} */ event) => {
+    const frames = actingFrames()
+    if (frames.length > 0 || CARRIERS.has(event.type)) logs.set(session, [...(logs.get(session) ?? []), { event, frames }])
+  }, { global: true })
+  return async () => {
+    stop()
+    const variety = (/** @type {Log} */ log) => new Set(log.flatMap(({ event }) => shapesOf(event))).size
+    const kept = [...logs].toSorted(([, one], [, other]) => variety(other) - variety(one)).slice(0, MAX_KEPT)
+    // One that cannot be stored has failed the call that wrote to it.
+    const stored = await Promise.all(kept.map(([session, log]) => root.get('sessions').flush(session).then(() => describeConversation(root, session, log), () => undefined)))
+    const writings = new Map(kept.flatMap(([, log]) => describeWritings({ log })).map((one) => [JSON.stringify(one), one]))
+    return { conversations: stored.filter(Boolean), writings: [...writings.values()] }
+  }
 }

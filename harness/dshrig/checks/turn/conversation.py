@@ -1,7 +1,9 @@
-"""Whether a conversation can be reopened. `gate/conversation.py` makes the boots that this takes."""
+"""Whether a conversation can be reopened. `reopening.py` makes the boots that this takes."""
 
 import re
 
+from dshrig.checks.calls.result import NAME as CALLS
+from dshrig.checks.calls.result import Calls
 from dshrig.checks.case import Boot, Case, Place
 from dshrig.checks.causes import Cause, Quote, Remedy
 from dshrig.checks.rule import Problem, Rule, version
@@ -13,22 +15,27 @@ _MESSAGES = ("agent/inbox/spliced", "user/message")
 _WHEREABOUTS = re.compile(r'\s*\(raw log: [^)]*\)|\s*"?session-[0-9a-f-]{36}"?')
 
 
-def conversation_in(seen: Observation) -> Conversation | None:
+def conversations_in(seen: Observation) -> list[Conversation]:
+    """The turn's, and those of the calls that hold anything else."""
     turn = turn_of(seen)
-    return turn.conversation if turn else None
+    if not (turn and (first := turn.conversation)):
+        return []
+    calls = seen.stage(CALLS, Calls) or Calls()
+    return [first, *(one for one in calls.conversations if one.shapes - first.shapes)]
 
 
 def is_unusual(boot: Boot) -> bool:
-    """Whether its conversation holds something that the empty host's does not."""
-    written, plain = conversation_in(boot.seen), conversation_in(boot.control.seen)
+    """Whether its conversations hold something that the empty host's does not."""
+    written, plain = conversations_in(boot.seen), conversations_in(boot.control.seen)
     if not (written and plain):
         return False
-    return bool(written.shapes - plain.shapes) or any(act.event not in _MESSAGES for act in _writings(boot))
+    has_new_shape = any(one.shapes - plain[0].shapes for one in written)
+    return has_new_shape or any(act.event not in _MESSAGES for act in _writings(boot))
 
 
-def _writings(boot: Boot) -> tuple[Act, ...]:
-    turn = turn_of(boot.seen)
-    return turn.writings if turn else ()
+def _writings(boot: Boot) -> list[Act]:
+    stages = (turn_of(boot.seen), boot.seen.stage(CALLS, Calls))
+    return [act for stage in stages if stage for act in stage.writings]
 
 
 def may_have_spoiled(case: Case) -> bool:

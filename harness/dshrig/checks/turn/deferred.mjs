@@ -5,6 +5,7 @@ import { directCallers } from '../../trial/probe/origins.mjs'
 import { until } from '../../trial/probe/spy.mjs'
 
 const LONGEST_MS = 2000
+const CALLERS = 3
 
 /** @type {Set<string> | undefined} The lines whose timers have been waited for. */
 let awaited
@@ -35,8 +36,9 @@ export function watchDeferred() {
     init(/** @type {number} */ _id, /** @type {string} */ type, /** @type {number} */ _trigger, /** @type {any} */ timer) {
       const isShort = type === 'Timeout' && !timer['_repeat'] && timer['_idleTimeout'] <= LONGEST_MS
       // One that another timer sets is polling, and has nothing to do with the turn.
-      const [caller] = isShort && !causingTimer.getStore() ? directCallers() : []
-      const line = caller && `${caller.path}:${caller.line}`
+      const frames = isShort && !causingTimer.getStore() ? directCallers() : []
+      // One helper may set the timers of several features.
+      const line = frames.slice(0, CALLERS).map((frame) => `${frame.path}:${frame.line}`).join()
       if (!line || known?.has(line)) return
       lines.add(line)
       timers.push(timer)

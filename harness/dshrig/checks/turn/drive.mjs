@@ -12,7 +12,7 @@ import { scripts } from './model.mjs'
 import { textsIn } from './parts.mjs'
 
 /** @typedef {import('../../trial/probe/origins.mjs').Fault & { rows?: string[] }} Fault */
-/** @typedef {{ name: string, isError: boolean, refused: boolean, text: string, value?: unknown, error?: Fault }} ToolResult */
+/** @typedef {{ id: string, name: string, isError: boolean, refused: boolean, text: string, value?: unknown, error?: Fault }} ToolResult */
 /** @typedef {'finished' | 'declined' | 'no-model' | 'failed' | 'stalled'} Outcome */
 
 // The provider whose endpoint the fake model takes over.
@@ -39,6 +39,12 @@ export const ECHO_TURN = {
 }
 // How long plugins get to look at a request for approval, which the host would otherwise put to a browser.
 const APPROVAL_MS = 200
+
+/** In a call's input, it stands for the id of the conversation, which differs from boot to boot. */
+export const CONVERSATION = 'DSHRIG_CONVERSATION'
+
+/** @type {<T>(value: T, id: string) => T} */
+export const withConversation = (value, id) => JSON.parse(JSON.stringify(value).replaceAll(CONVERSATION, id))
 
 let turnsDriven = 0
 
@@ -96,12 +102,13 @@ function watchProgress(progress, stallMs, onStall) {
  * @param {string} [turn.preset] For a new agent.
  * @param {{ provider: string, model: string }} [turn.model] In place of the faked one.
  * @param {boolean} [turn.sharesApprovals] Whether other listeners see a request before it is granted.
+ * @param {boolean} [turn.sharesSteps] Whether calls of one tool that follow each other are made in one step.
  * @param {number} [turn.stallMs]
  */
-export async function driveTurn(root, { prompt, toolCalls = [], tools = [], agent, preset, model, sharesApprovals, stallMs = settings.stallMs }) {
+export async function driveTurn(root, { prompt, toolCalls = [], tools = [], agent, preset, model, sharesApprovals, sharesSteps, stallMs = settings.stallMs }) {
   const sessionId = agent?.session.id ?? `session-${randomUUID()}`
   const number = turnsDriven++
-  const calls = toolCalls.map((call, index) => ({ ...call, id: `call_dshrig_${number}_${index}` }))
+  const calls = withConversation(toolCalls, sessionId).map((call, index) => ({ ...call, id: `call_dshrig_${number}_${index}` }))
   const record = newRecord()
   /** @type {{ event: any, frames: Fault['frames'] }[]} */
   const log = []
@@ -145,13 +152,13 @@ export async function driveTurn(root, { prompt, toolCalls = [], tools = [], agen
       return decision
     },
     'tools/result'(exec, { isError, value, content, error: cause }) {
-      if (!isOurs(exec) || !calls.some(({ id }) => id === exec.callId)) return
+      if (!isOurs(exec) || !calls.some(({ id, name }) => (model ? name === exec.name : id === exec.callId))) return
       const text = textsIn(content).join('\n')
       const fault = isError ? thrownAs(cause?.message ?? text) : undefined
       const isRefused = Boolean(isError) && !fault && (refused.has(exec.callId) || record.refusals.length > refusalsBefore)
       refusalsBefore = record.refusals.length
       const failure = isError && !isRefused ? (fault ?? { name: '', message: cause?.message ?? text, frames: [] }) : undefined
-      toolResults.push({ name: exec.name, isError: Boolean(isError), refused: isRefused, text, value, error: failure })
+      toolResults.push({ id: exec.callId, name: exec.name, isError: Boolean(isError), refused: isRefused, text, value, error: failure })
     },
   }
 
@@ -172,7 +179,9 @@ export async function driveTurn(root, { prompt, toolCalls = [], tools = [], agen
   scripts.set(scriptKey, (request) => {
     requests.push(request)
     // A request for a title is made in the same session, and offers no tools.
-    return request.tools?.length ? calls.find(({ id }) => !logged('tool/call').some(({ callId }) => callId === id)) : undefined
+    if (!request.tools?.length) return undefined
+    // Some providers give a call an id of their own.
+    return calls[logged('tool/call').filter(({ callId }) => model || calls.some(({ id }) => id === callId)).length]
   })
   recordInto(record)
   const finishDeferred = watchDeferred()
@@ -185,7 +194,7 @@ export async function driveTurn(root, { prompt, toolCalls = [], tools = [], agen
         return next()
       }, FIRST),
       aroundIfThere(root.get('userQuestions'), 'ask', (proceed) => (resolve('declined'), proceed())),
-      watchProgress(() => requests.length + logged('step/start').length, stallMs, () => {
+      watchProgress(() => requests.length + toolResults.length + logged('step/start').length, stallMs, () => {
         const last = [...record.busy].at(-1)
         error = { name: '', frames: [], ...last, message: last ? `its listener for "${last.event}" never returns` : 'it stands still' }
         resolve('stalled')

@@ -55,7 +55,7 @@ def _reopened(
     inquiry: Inquiry, side: int, boots: Iterable[Observation], with_plugin: bool = False
 ) -> Callable[[Observation], str | None]:
     """What one host says to the conversation of each of these boots."""
-    files = {found.id: found.files for seen in boots if (found := rule.conversation_in(seen))}
+    files = {found.id: found.files for seen in boots for found in rule.conversations_in(seen)}
     visit = Visit(rule.RULE.id, _MODULE, json.dumps([{"id": name, "files": files[name]} for name in files]))
     refusals: dict[str, str | None] = {}
     for attempt in range(_TRIES):
@@ -64,4 +64,6 @@ def _reopened(
             refusals = seen.stage(visit.name, dict[str, str | None]) or {}
     if refusals.keys() != files.keys():
         inquiry.doubt(Doubt("stopped-reopening", inquiry.cases[side].boot.host.version))
-    return lambda seen: refusals.get(held.id) if (held := rule.conversation_in(seen)) else None
+    return lambda seen: next(
+        filter(None, (refusals.get(one.id) for one in rule.conversations_in(seen))), None
+    )

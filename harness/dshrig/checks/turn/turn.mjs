@@ -75,7 +75,7 @@ export async function run(root) {
     writings: describeWritings(turn),
     additions,
     sent,
-    conversation: turn.finished ? describeConversation(root, turn) : undefined,
+    conversation: turn.finished ? describeConversation(root, turn.agent.session, turn.log) : undefined,
     failure: fault && `${fault === error ? 'the turn does not finish' : 'its tool call fails'}: ${fault.message}`,
   }
 }

@@ -2,7 +2,7 @@
 import { aroundOnce, aroundProvide, callerOf, entryOf, holderOf, idOf, runOf } from '../../internals.mjs'
 import { callers, faultOf, rowsAbove } from './origins.mjs'
 
-/** @typedef {[kind: string, names: (first: any) => unknown]} Registration */
+/** @typedef {[kind: string, names: (first: any, second: any) => unknown]} Registration */
 
 /** @param {any} definition */
 const named = (definition) => definition.name ?? definition.id
@@ -23,6 +23,7 @@ const REGISTRATIONS = {
     register: ['route', (route) => (route.kind === 'prefix' ? `${route.path}*` : route.path)],
     registerUpgrade: ['socket route', (route) => route.path],
   },
+  connection: { registerFetchRoute: ['route', (_owner, route) => route?.path] },
   llm: { registerAdapter: ['model provider', (providers) => providers] },
   skills: { register: ['skill', named] },
   web: { registerSearchProvider: ['search provider', named], registerFetchProvider: ['fetch provider', named] },
@@ -71,7 +72,7 @@ function recording([kind, namesOf]) {
     const schema = kind === 'tool' ? asJson({ parameters: args[0]?.parameters, output: args[0]?.output?.schema }) : undefined
     /** @param {object} [rejected] */
     const note = (rejected) => {
-      for (const name of [args[0] && namesOf(args[0])].flat().map(String)) {
+      for (const name of [args[0] && namesOf(args[0], args[1])].flat().map(String)) {
         const taken = rejected && attempts.find((other) => other.record.kind === kind && other.record.name === name && isLive(other))
         const heldBy = taken && { rows: taken.record.rows, frames: taken.record.frames }
         attempts.push({ fiber, run: runOf(fiber), record: { kind, name, ...origin, fiber: idOf(fiber), schema, rejected, held_by: heldBy } })

@@ -9,8 +9,8 @@ const USUAL_TIMER_MS = 1500
 const TIMERS_PER_PLACE = 3
 const SHORT_LIVED = new Set(['FSReqCallback', 'FSReqPromise', 'CloseReq', 'GetAddrInfoReqWrap', 'ConnectWrap', 'ProcessWrap'])
 
-/** @type {{ timer: any, due: number, awaited: boolean, frames: import('./origins.mjs').Frame[] }[]} */
-const timers = []
+/** @type {Map<string, { timer: any, due: number, awaited: boolean, frames: import('./origins.mjs').Frame[] }>} The first few of each place, and its latest. */
+const timers = new Map()
 /** @type {Map<string, number>} */
 const timersByPlace = new Map()
 /** @type {AsyncLocalStorage<{ frames: import('./origins.mjs').Frame[] }>} Where the timer was set that led to the running code. */
@@ -25,11 +25,10 @@ function watchTimer(timer) {
   const place = JSON.stringify(frames.slice(0, 2))
   const count = (timersByPlace.get(place) ?? 0) + 1
   timersByPlace.set(place, count)
-  if (count > TIMERS_PER_PLACE) return
   const delay = timer['_idleTimeout']
   const patient = settings.patientWith.some((prefix) => frames.some(({ path }) => path.startsWith(prefix)))
-  const awaited = patient ? delay < GRACE_MS : delay <= USUAL_TIMER_MS && !timer['_repeat']
-  timers.push({ timer, due: performance.now() + delay, awaited, frames })
+  const awaited = count <= TIMERS_PER_PLACE && (patient ? delay < GRACE_MS : delay <= USUAL_TIMER_MS && !timer['_repeat'])
+  timers.set(`${place} ${Math.min(count, TIMERS_PER_PLACE + 1)}`, { timer, due: performance.now() + delay, awaited, frames })
 }
 
 export function watchLateWork() {
@@ -47,7 +46,7 @@ function unfiredTimers() {
   return pendingTimers().filter(({ timer, due }) => !spentTimers.has(timer) && (!timer['_repeat'] || performance.now() < due))
 }
 
-export const pendingTimers = () => timers.filter(({ timer }) => !timer['_destroyed'])
+export const pendingTimers = () => [...timers.values()].filter(({ timer }) => !timer['_destroyed'])
 
 /** @type {WeakSet<object>} One-shot timers that are still set and have nothing left to do. */
 export const spentTimers = new WeakSet()
