@@ -1,7 +1,7 @@
 """The seams of a real DSH."""
 
 from collections.abc import Iterator, Mapping
-from contextlib import AbstractContextManager, contextmanager, suppress
+from contextlib import AbstractContextManager, ExitStack, contextmanager, suppress
 from threading import Lock
 
 from dshrig.bridge.running_host import RunningHost, seam_packages
@@ -20,14 +20,21 @@ class RealProvider:
 
     A host has hung when a call, or the closing of a scope, takes more than `answer_seconds`.
     With a `reach` it is confined as a trial is, and may use that besides.
+    With `renews`, a host in which a plugin was loaded or driven is replaced, home and all, once its scopes
+    have closed.
     """
 
-    def __init__(self, host: Host, answer_seconds: float = 30, reach: Reach | None = None) -> None:
+    def __init__(
+        self, host: Host, answer_seconds: float = 30, reach: Reach | None = None, *, renews: bool = False
+    ) -> None:
         self._host = host
         self._answer_seconds = answer_seconds
         self._reach = reach
+        self._renews = renews
         self._lock = Lock()
         self._running: RunningHost | None = None
+        self._is_used = False
+        self._spare: RunningHost | None = None
         self._open_scopes: set[RealScope] = set()
         self._scopes_served = 0
 
@@ -47,9 +54,10 @@ class RealProvider:
         return self._scope(is_bare=True, env=env or {})
 
     def close(self) -> None:
-        running, self._running = self._running, None
-        if running:
-            running.close()
+        hosts, self._running, self._spare = (self._running, self._spare), None, None
+        with ExitStack() as stack:
+            for host in filter(None, hosts):
+                stack.callback(host.close)
 
     @contextmanager
     def _scope(self, *, is_bare: bool, env: Mapping[str, str]) -> Iterator[Scope]:
@@ -63,15 +71,29 @@ class RealProvider:
             yield scope
         finally:
             self._open_scopes.discard(scope)
+            self._is_used |= self._renews and scope.is_used
             scope.close()
 
     def _healthy_host(self) -> RunningHost:
         with self._lock:
-            if self._running and (self._open_scopes or self._scopes_served < _SCOPES_PER_HOST):
+            is_spent = self._is_used or self._scopes_served >= _SCOPES_PER_HOST
+            if self._running and (self._open_scopes or not is_spent):
                 with suppress(SeamError):
                     self._running.peer.request("ping")
                     return self._running
-            self.close()
-            self._running = RunningHost(self._host, self._answer_seconds, self._reach)
-            self._scopes_served = 0
+            old, self._running = self._running, None
+            if old:
+                old.close()
+            self._running, self._spare = self._spare or self._start(), None
+            try:
+                # Where one test has used up a host, the next will most likely too.
+                self._spare = self._start() if self._is_used else None
+                self._running.connect()
+            except BaseException:
+                self.close()
+                raise
+            self._scopes_served, self._is_used = 0, False
             return self._running
+
+    def _start(self) -> RunningHost:
+        return RunningHost(self._host, self._answer_seconds, self._reach)

@@ -23,7 +23,7 @@ from dshrig.trial.boot import cordis_entry
 from dshrig.trial.confinement import Reach, confine
 from dshrig.trial.control import control_of
 from dshrig.trial.output import OutputReader
-from dshrig.trial.setup import PROFILE_NAME, Setup, TrialHome, node_for_host, write_profile
+from dshrig.trial.setup import PLACEHOLDER_KEY, PROFILE_NAME, Setup, TrialHome, node_for_host, write_profile
 
 _BRIDGE = Path(__file__).resolve().parent / "node" / "main.mjs"
 _TOOLS = ("tools", "tool-registry-native", "tool-executor-native")
@@ -42,24 +42,35 @@ def seam_packages(host: Host, names: tuple[str, ...] = _SEAMS) -> list[str]:
 
 
 class RunningHost:
+    """It boots by itself from the moment that it is made. `connect` waits for that."""
+
     def __init__(self, host: Host, answer_seconds: float, reach: Reach | None) -> None:
         self._host = host
+        self._answer_seconds = answer_seconds
         with ExitStack() as stack:
             home = TrialHome(stack.enter_context(scratch("bridge")))
             home.create()
-            secret = secrets.token_hex(32)
-            with socket.create_server(("127.0.0.1", 0)) as listener:
-                self._start(home, listener, reach, secret, stack)
-                link = self._accept(listener, secret)
-            self.peer = Peer(link, answer_seconds, self._end)
+            self._secret = secrets.token_hex(32)
+            self._listener = stack.enter_context(socket.create_server(("127.0.0.1", 0)))
+            self._start(home, self._listener, reach, self._secret, stack)
+            self._stack = stack.pop_all()
+
+    def connect(self) -> None:
+        with self._stack as stack:
+            with self._listener:
+                link = self._accept(self._listener, self._secret)
+            self.peer = Peer(link, self._answer_seconds, self._end)
             stack.callback(self.peer.fail, "was closed")
-            folders = {name: str(package.directory) for name, package in host.packages.items()}
+            folders = {name: str(package.directory) for name, package in self._host.packages.items()}
             try:
-                self.peer.request("locatePackages", str(host.root), folders)
+                self.peer.request("locatePackages", str(self._host.root), folders)
                 self.root: Remote = self.peer.request("booted").result(_BOOT_SECONDS)
             except TimeoutError:
                 raise SeamError(self.peer.fail(f"did not start in {_BOOT_SECONDS} s")) from None
-            self.close = stack.pop_all().close
+            self._stack = stack.pop_all()
+
+    def close(self) -> None:
+        self._stack.close()
 
     @property
     def pid(self) -> int:
@@ -81,7 +92,7 @@ class RunningHost:
         self._tree = ProcessTree(
             [*node, "--import", _BRIDGE.as_uri(), self._host.entry, *_prepare(self._host, home)],
             cwd=home.work,
-            env=home.environment() | {"DSHRIG_BRIDGE": json.dumps(settings)},
+            env=PLACEHOLDER_KEY | home.environment() | {"DSHRIG_BRIDGE": json.dumps(settings)},
             # Hosts without profiles exit at the end of their input.
             stdin=subprocess.PIPE,
             stdout=subprocess.PIPE,

@@ -14,7 +14,7 @@ from dshrig.bridge.remote import Remote, invoke
 from dshrig.hosts.host import Host
 from dshrig.inputs.manifest import read_manifest
 from dshrig.javascript.resolve import package_file
-from dshrig.seams.basics import Disposer, Json, SeamError
+from dshrig.seams.basics import Disposer, Json, SeamError, SeamMissing
 from dshrig.seams.context import Context, Fiber
 from dshrig.seams.tools import ApprovalAnswer, ApprovalRequest
 
@@ -27,6 +27,9 @@ class RealScope:
 
     def __init__(self, host: Host, peer: Peer, answer_seconds: float, readable: list[Path] | None) -> None:
         self.name = host.version
+        # Whether a plugin's code or a conversation may have left something that closing does not undo.
+        self.is_used = False
+        self._drivers: Remote | None = None
         self._readable = readable
         self._peer = peer
         self._answer_seconds = answer_seconds
@@ -34,6 +37,7 @@ class RealScope:
         self._scope: Remote = peer.request("newScope")
 
     def open(self, root: Remote, packages: list[str], env: Mapping[str, str]) -> None:
+        self._root = root
         self._finish("opening a scope", invoke(self._scope, "open", root, packages, env))
         self.ctx = RealContext(self._scope["ctx"], self._shared)
 
@@ -71,9 +75,21 @@ class RealScope:
                 f"{plugin} is out of the host's reach. Keep it in the project or in tmp_path, "
                 "or pass --dsh-no-sandbox."
             )
+        self.is_used = True
         importing = self._peer.request("importOutside", str(folder), str(entry))
         mount = self._finish(f"importing {plugin}", importing)
         return RealFiber(mount(self._scope["ctx"], config))
+
+    def drivers(self, starting: list[Fiber]) -> Remote:
+        """Those of `node/drivers.mjs`, once these plugins have started."""
+        if not self._shared.host.runs_profiles:
+            raise SeamMissing(f"This build of DSH {self.name} runs no profiles, so nothing can be driven on it.")
+        for fiber in starting:
+            if fiber.state != "disposed":
+                self._finish("starting a plugin", fiber.settled())
+        self.is_used = True
+        self._drivers = self._drivers or self._peer.request("newDrivers", self._root)
+        return self._drivers
 
     def logs(self) -> list[str]:
         return list(self._scope["logs"])

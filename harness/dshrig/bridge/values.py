@@ -147,7 +147,11 @@ class Values:
 
     def _counterpart(self, tag: str, number: int, parts: list[Json]) -> object:
         if tag == "error":
-            return SeamError(*parts)
+            message, code, origin = parts
+            error = SeamError(message, code)
+            if origin:
+                error.add_note("Thrown at {file}:{line}".format(**origin))
+            return error
         if tag == "promise":
             return self._promise(number)
         if tag == "signal":

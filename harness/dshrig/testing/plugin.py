@@ -11,15 +11,26 @@ from contextlib import closing, contextmanager
 from typing import TYPE_CHECKING
 
 import pytest
+from _pytest.runner import runtestprotocol
 
 if TYPE_CHECKING:
     from pathlib import Path
 
     from dshrig.hosts.host import Host
     from dshrig.seams.provider import Provider, Scope
+    from dshrig.testing.host import DshHost
+    from dshrig.trial.confinement import Reach
 
 # The runner of suites hands over the very build that it reports on: `latest` may be another a moment later.
 GIVEN_HOST: pytest.StashKey[Host] = pytest.StashKey()
+# The stand-in, and DEFAULT_HOST for a test that asks for more than it has.
+AUTO = "auto"
+# No tag: that needs npm on every run, and would change a project's results from one day to the next.
+DEFAULT_HOST = "0.2.1-rc.2"
+# What AUTO becomes for such a test. Its provider outlives the fixture, which the stand-in's tests take back.
+_FALLBACK = object()
+_FALLBACK_PROVIDER: pytest.StashKey[Provider | str] = pytest.StashKey()
+_MISSED_A_SEAM: pytest.StashKey[bool] = pytest.StashKey()
 
 
 def pytest_addoption(parser: pytest.Parser) -> None:
@@ -27,7 +38,8 @@ def pytest_addoption(parser: pytest.Parser) -> None:
         "--dsh-host",
         action="append",
         metavar="HOST",
-        help="Run the tests that use dsh_host on this DSH: shim (the default), a version or a folder. "
+        help="Run the tests that use dsh_host on this DSH: a version, a folder, shim for the stand-in, or "
+        f"auto (the default) for the stand-in where it will do and else {DEFAULT_HOST}. "
         "Repeat it, or separate hosts with commas.",
     )
     parser.getgroup("dshrig").addoption(
@@ -64,31 +76,38 @@ def dsh_sandbox(pytestconfig: pytest.Config) -> bool:
 def dsh_provider(
     request: pytest.FixtureRequest, dsh_sandbox: bool, tmp_path_factory: pytest.TempPathFactory
 ) -> Iterator[Provider]:
-    """The running host. Each worker keeps one warm at a time."""
-    from dshrig.base.errors import DshrigError
+    """The running host. Each worker keeps one warm."""
     from dshrig.bridge.reach import reach_of_tests
-    from dshrig.replay.providers import provider_of
-    from dshrig.seams.basics import SeamError
 
-    projects = {request.config.rootpath, request.config.invocation_params.dir}
-    reach = reach_of_tests(projects, tmp_path_factory.getbasetemp()) if dsh_sandbox else None
-    try:
-        provider = provider_of(request.param, reach)
-        # Booted here, so that a host that cannot boot is tried once and not for every test.
-        with provider.scope():
-            pass
-    except (DshrigError, SeamError) as error:
-        # Its sentence says it all, and pytest would print it under a traceback for every test.
-        raise pytest.fail.Exception(str(error), pytrace=False) from None
-    with closing(provider):
-        yield provider
+    config = request.config
+    if request.param is not _FALLBACK or _FALLBACK_PROVIDER not in config.stash:
+        projects = {config.rootpath, config.invocation_params.dir}
+        is_confined = dsh_sandbox and request.param != AUTO
+        reach = reach_of_tests(projects, tmp_path_factory.getbasetemp()) if is_confined else None
+        spec = DEFAULT_HOST if request.param is _FALLBACK else "shim" if request.param == AUTO else request.param
+        booted = _boot(spec, reach, renews=not _is_own_suite(config))
+        if request.param is not _FALLBACK:
+            with closing(_or_fail(booted)) as provider:
+                yield provider
+            return
+        config.stash[_FALLBACK_PROVIDER] = booted
+    yield _or_fail(config.stash[_FALLBACK_PROVIDER])
+
+
+@pytest.hookimpl(trylast=True)
+def pytest_sessionfinish(session: pytest.Session) -> None:
+    provider = session.config.stash.get(_FALLBACK_PROVIDER, "")
+    if not isinstance(provider, str):
+        provider.close()
 
 
 @pytest.fixture
-def dsh_host(dsh_provider: Provider) -> Iterator[Scope]:
-    """This test's share of the host. All that the test mounts or registers is gone after it."""
+def dsh_host(dsh_provider: Provider) -> Iterator[DshHost]:
+    """This test's share of the host. What it mounts or registers, and what its plugins write, goes after it."""
+    from dshrig.testing.host import DshHost
+
     with dsh_provider.scope() as scope:
-        yield scope
+        yield DshHost(scope)
 
 
 @pytest.fixture
@@ -96,6 +115,24 @@ def dsh_bare(dsh_provider: Provider) -> Iterator[Scope]:
     """New instances of the host's tools, subprocess, jobs and shellEnv services, and nothing else."""
     with dsh_provider.bare_scope() as scope:
         yield scope
+
+
+def pytest_runtest_protocol(item: pytest.Item, nextitem: pytest.Item | None) -> bool | None:
+    """Only running a test shows what it needs, so one that the stand-in skips is begun again on a real host."""
+    params = getattr(getattr(item, "callspec", None), "params", {})
+    if params.get("dsh_provider") != AUTO:
+        return None
+    item.ihook.pytest_runtest_logstart(nodeid=item.nodeid, location=item.location)
+    reports = runtestprotocol(item, log=False, nextitem=nextitem)
+    if item.stash.get(_MISSED_A_SEAM, False) and not any(report.failed for report in reports):
+        # pytest makes a fixture anew, with all that were built on it, when its parameter changes.
+        params["dsh_provider"] = _FALLBACK
+        item.add_report_section("setup", "host", f"This test needs a real host, and got DSH {DEFAULT_HOST}.")
+        reports = runtestprotocol(item, log=False, nextitem=nextitem)
+    for report in reports:
+        item.ihook.pytest_runtest_logreport(report=report)
+    item.ihook.pytest_runtest_logfinish(nodeid=item.nodeid, location=item.location)
+    return True
 
 
 @pytest.hookimpl(wrapper=True)
@@ -121,7 +158,38 @@ def _skipping_missing_seams(item: pytest.Item) -> Iterator[None]:
     try:
         yield
     except SeamMissing as missing:
+        item.stash[_MISSED_A_SEAM] = True
         raise pytest.skip.Exception(str(missing), _use_item_location=True) from None
+
+
+def _boot(spec: str | Host, reach: Reach | None, *, renews: bool) -> Provider | str:
+    """Or why it cannot be, so that such a host is tried once and not for every test."""
+    from dshrig.base.errors import DshrigError
+    from dshrig.bridge.provider import RealProvider
+    from dshrig.hosts.obtain import obtain
+    from dshrig.replay.providers import names_shim, provider_of
+    from dshrig.seams.basics import SeamError
+
+    if isinstance(spec, str) and names_shim(spec):
+        return provider_of(spec)
+    try:
+        provider = RealProvider(obtain(spec) if isinstance(spec, str) else spec, reach=reach, renews=renews)
+        with provider.scope():
+            return provider
+    except (DshrigError, SeamError) as error:
+        return str(error)
+
+
+def _or_fail(booted: Provider | str) -> Provider:
+    if isinstance(booted, str):
+        # Its sentence says it all, and pytest would print it under a traceback for every test.
+        pytest.fail(booted, pytrace=False)
+    return booted
+
+
+def _is_own_suite(config: pytest.Config) -> bool:
+    """A suite of requirements reports on the one host that it was given, and its samples write nothing."""
+    return bool(config.getoption("suite_events", None))
 
 
 def _chosen_hosts(config: pytest.Config) -> dict[str, str]:
@@ -129,12 +197,12 @@ def _chosen_hosts(config: pytest.Config) -> dict[str, str]:
     if typed := config.getoption("dsh_host"):
         values, base = typed, config.invocation_params.dir
     else:
-        values, base = config.getini("dsh_hosts") or ["shim"], config.rootpath
+        values, base = config.getini("dsh_hosts") or ["shim" if _is_own_suite(config) else AUTO], config.rootpath
     names = [
         name.strip() for value in values for name in ([value] if _folder(value, base) else value.split(","))
     ]
     if not any(names):
-        pytest.fail("--dsh-host names no host. Give shim, a version or a folder.", pytrace=False)
+        pytest.fail("--dsh-host names no host. Give auto, shim, a version or a folder.", pytrace=False)
     return {_spec(name, base): name for name in names if name}
 
 
@@ -142,7 +210,7 @@ def _spec(name: str, base: Path) -> str:
     """A folder is made absolute now, because tests change the working folder."""
     from dshrig.hosts.spec import parse_release
 
-    is_word = name.lower() in ("shim", "installed")
+    is_word = name.lower() in (AUTO, "shim", "installed")
     folder = _folder(name, base)
     return str(folder) if folder and not is_word and not parse_release(name) else name
 

@@ -8,10 +8,13 @@ if (isMainThread && process.env.DSHRIG_BRIDGE) {
   delete process.env.DSHRIG_BRIDGE
   const { serve } = await import('./peer.mjs')
   const { followBoot } = await import('./boot.mjs')
-  serve({ port, secret }, {
+  const { importDrivers } = await import('./probe.mjs')
+  const { newDrivers, originOf, watchListeners } = await importDrivers()
+  serve({ port, secret }, originOf, {
+    newDrivers,
     ...(await import('./packages.mjs')),
     ...(await import('./scopes.mjs')),
     ...(await import('./shapes.mjs')),
-    ...followBoot(await import(pathToFileURL(cordis).href)),
+    ...followBoot(await import(pathToFileURL(cordis).href), watchListeners),
   })
 }

@@ -6,11 +6,11 @@ const HOST_SCOPE = '@deepseek-ai/'
 const TRANSPILED = '__esModule'
 const PACKAGE_NAME = /^(@[^/]+\/)?[^/]+/
 
-let hostUrl = ''
+export let hostUrl = ''
 /** @type {Map<string, string>} */
 let manifestUrls = new Map()
-/** @type {Set<string>} */
-const pluginUrls = new Set()
+/** @type {string[]} */
+export const pluginFolders = []
 
 /**
  * @param {string} root
@@ -60,7 +60,7 @@ export function describePlugin(specifier) {
 function resolve(specifier, context, nextResolve) {
   const importer = context.parentURL ?? hostUrl
   const manifest = manifestOf(specifier)
-  const isOutside = !importer.startsWith(hostUrl) || [...pluginUrls].some((url) => importer.startsWith(url))
+  const isOutside = !importer.startsWith(hostUrl) || pluginFolders.some((folder) => importer.startsWith(pathToFileURL(`${folder}/`).href))
   if (!manifest || !isOutside) return nextResolve(specifier, context)
   // A library that the host happens to use too is the plugin's own, in the version that it installed.
   if (!specifier.startsWith(HOST_SCOPE)) {
@@ -81,8 +81,8 @@ function resolve(specifier, context, nextResolve) {
  * @param {string} file
  */
 export async function importOutside(folder, file) {
-  if (pluginUrls.size === 0) registerHooks({ resolve })
-  pluginUrls.add(pathToFileURL(`${folder}/`).href)
+  if (pluginFolders.length === 0) registerHooks({ resolve })
+  if (!pluginFolders.includes(folder)) pluginFolders.push(folder)
   const plugin = pluginIn(await import(pathToFileURL(file).href))
   return mounter(plugin)
 }

@@ -72,9 +72,11 @@ function serveNext() {
 
 /**
  * @param {{port: number, secret: string}} address
+ * @param {Values['originOf']} originOf
  * @param {typeof operations} more
  */
-export function serve(address, more) {
+export function serve(address, originOf, more) {
+  values.originOf = originOf
   Object.assign(operations, more)
   const workerData = { ...address, channel: farEnd, arrivals }
   new Worker(new URL('socket.mjs', import.meta.url), { workerData, transferList: [farEnd], execArgv: [] }).unref()

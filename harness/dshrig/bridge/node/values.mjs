@@ -44,6 +44,8 @@ export class Values {
   #promises = new Map()
   /** @type {Map<number, AbortController>} */
   #controllers = new Map()
+  /** @type {(error: Error) => { file: string, line: number } | undefined} Where a plugin threw it. */
+  originOf = () => undefined
 
   /**
    * @param {(target: number, args: unknown[]) => unknown} callPython
@@ -98,7 +100,7 @@ export class Values {
     const isNew = !this.#ourIds.has(value)
     if (isNew) this.#ourIds.set(value, this.#ours.push(value) - 1)
     const id = /** @type {number} */ (this.#ourIds.get(value))
-    if (value instanceof Error) return ['error', id, String(value.message), codeOf(value)]
+    if (value instanceof Error) return ['error', id, String(value.message), codeOf(value), this.originOf(value) ?? null]
     if (value instanceof AbortSignal) return ['signal', id, value.aborted, reasonOf(value)]
     // Cordis makes its fibers and disposers thenable, and those must cross as themselves.
     if (!types.isPromise(value)) return [typeof value, id]
