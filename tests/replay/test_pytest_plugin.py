@@ -33,7 +33,7 @@ def test_a_project_that_does_not_use_it_loads_nothing_else(run_pytest):
 @pytest.mark.parametrize(
     ("arguments", "ini", "hosts"),
     [
-        ([], "", ["shim"]),
+        ([], "", ["auto"]),
         (["--dsh-host=shim, 0.1.2rc1", "--dsh-host", "latest,shim"], "", ["shim", "0.1.2rc1", "latest"]),
         ([], "dsh_hosts =\n  shim,latest\n  npm:0.1.0-rc.8", ["shim", "latest", "npm:0.1.0-rc.8"]),
         (["--dsh-host=latest"], "dsh_hosts = shim", ["latest"]),

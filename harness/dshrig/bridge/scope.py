@@ -83,7 +83,9 @@ class RealScope:
     def drivers(self, starting: list[Fiber]) -> Remote:
         """Those of `node/drivers.mjs`, once these plugins have started."""
         if not self._shared.host.runs_profiles:
-            raise SeamMissing(f"This build of DSH {self.name} runs no profiles, so nothing can be driven on it.")
+            raise SeamMissing(
+                f"This build of DSH {self.name} runs no profiles, so nothing can be driven on it."
+            )
         for fiber in starting:
             if fiber.state != "disposed":
                 self._finish("starting a plugin", fiber.settled())

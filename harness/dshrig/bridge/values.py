@@ -150,7 +150,8 @@ class Values:
             message, code, origin = parts
             error = SeamError(message, code)
             if origin:
-                error.add_note("Thrown at {file}:{line}".format(**origin))
+                # Not a note, which `pytest.raises` would match as part of the message.
+                error.__cause__ = SeamError("Thrown at {file}:{line}".format(**origin))
             return error
         if tag == "promise":
             return self._promise(number)

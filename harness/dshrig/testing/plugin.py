@@ -84,7 +84,9 @@ def dsh_provider(
         projects = {config.rootpath, config.invocation_params.dir}
         is_confined = dsh_sandbox and request.param != AUTO
         reach = reach_of_tests(projects, tmp_path_factory.getbasetemp()) if is_confined else None
-        spec = DEFAULT_HOST if request.param is _FALLBACK else "shim" if request.param == AUTO else request.param
+        spec = (
+            DEFAULT_HOST if request.param is _FALLBACK else "shim" if request.param == AUTO else request.param
+        )
         booted = _boot(spec, reach, renews=not _is_own_suite(config))
         if request.param is not _FALLBACK:
             with closing(_or_fail(booted)) as provider:
@@ -103,7 +105,7 @@ def pytest_sessionfinish(session: pytest.Session) -> None:
 
 @pytest.fixture
 def dsh_host(dsh_provider: Provider) -> Iterator[DshHost]:
-    """This test's share of the host. What it mounts or registers, and what its plugins write, goes after it."""
+    """This test's share of the host. What it mounts, and what its plugins write, is gone after it."""
     from dshrig.testing.host import DshHost
 
     with dsh_provider.scope() as scope:
@@ -118,7 +120,7 @@ def dsh_bare(dsh_provider: Provider) -> Iterator[Scope]:
 
 
 def pytest_runtest_protocol(item: pytest.Item, nextitem: pytest.Item | None) -> bool | None:
-    """Only running a test shows what it needs, so one that the stand-in skips is begun again on a real host."""
+    """Only running a test shows what it needs, so one that the stand-in skips begins again on DSH."""
     params = getattr(getattr(item, "callspec", None), "params", {})
     if params.get("dsh_provider") != AUTO:
         return None
@@ -197,7 +199,10 @@ def _chosen_hosts(config: pytest.Config) -> dict[str, str]:
     if typed := config.getoption("dsh_host"):
         values, base = typed, config.invocation_params.dir
     else:
-        values, base = config.getini("dsh_hosts") or ["shim" if _is_own_suite(config) else AUTO], config.rootpath
+        values, base = (
+            config.getini("dsh_hosts") or ["shim" if _is_own_suite(config) else AUTO],
+            config.rootpath,
+        )
     names = [
         name.strip() for value in values for name in ([value] if _folder(value, base) else value.split(","))
     ]

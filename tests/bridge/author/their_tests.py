@@ -82,5 +82,6 @@ def test_red(host):
 
 
 def test_a_wider_fixture_may_load(wide_scope):
-    with pytest.raises(SeamError, match=rf"Thrown at .*index\.js:{SLIP}"):
+    with pytest.raises(SeamError, match="member") as thrown:
         wide_scope[1].settled().result(10)
+    assert str(thrown.value.__cause__) == f"Thrown at {ENTRY}:{SLIP}"

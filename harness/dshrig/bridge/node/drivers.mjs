@@ -7,10 +7,10 @@ import { watchListeners as watchTurns } from '../../checks/turn/listeners.mjs'
 import { serveModel } from '../../checks/turn/model.mjs'
 import { textsIn } from '../../checks/turn/parts.mjs'
 import { turnThrough } from '../../checks/turn/provider.mjs'
-import { around } from '../../internals.mjs'
+import { around, aroundOnce, holderOf, onService } from '../../internals.mjs'
 import { watchLateWork } from '../../trial/probe/late-work.mjs'
 import { follow, watchListeners } from '../../trial/probe/listeners.mjs'
-import { faultOf } from '../../trial/probe/origins.mjs'
+import { callers, faultOf } from '../../trial/probe/origins.mjs'
 import { placeOf, settings } from './probe.mjs'
 
 /** @typedef {import('../../trial/probe/origins.mjs').Fault} Fault */
@@ -20,10 +20,42 @@ await serveModel()
 watchTurns()
 watchLateWork()
 
-export { watchListeners }
+/** @type {Fault[]} What tools and providers have thrown in this turn. The host keeps only the messages. */
+const thrown = []
 
-/** @param {unknown} thrown */
-export const originOf = (thrown) => placeOf(faultOf(thrown).frames)
+/** @param {unknown} error */
+const keep = (error) => void thrown.push(faultOf(error))
+
+/** @param {Fault | undefined} fault */
+const traced = (fault) => (fault?.frames.length === 0 && thrown.find(({ message }) => message === fault.message)) || fault
+
+/** @param {() => AsyncIterable<unknown>} stream */
+async function* watchedStream(stream) {
+  try {
+    yield* stream()
+  } catch (error) {
+    keep(error)
+    throw error
+  }
+}
+
+/** @type {import('../../internals.mjs').Wrapper} */
+function watchAdapter(register, [, adapter]) {
+  if (callers().length > 0 && typeof adapter?.stream === 'function') aroundOnce(adapter, 'stream', watchedStream)
+  return register()
+}
+
+/** @param {any} root */
+export function watchPlugins(root) {
+  watchListeners(root)
+  onService(root, (name, service) => {
+    const holder = name === 'llm' && holderOf(service, 'registerAdapter')
+    if (holder) aroundOnce(holder, 'registerAdapter', watchAdapter)
+  })
+}
+
+/** @param {unknown} error */
+export const originOf = (error) => placeOf(faultOf(error).frames)
 
 /** @param {Fault} fault */
 const placed = ({ name, message, frames }) => ({ name, message, ...placeOf(frames) })
@@ -91,12 +123,11 @@ class Drivers {
    */
   #converse({ toolCalls = [] }, take) {
     return this.#shielded(async () => {
-      /** @type {Fault[]} The host keeps only their messages. */
-      const thrown = []
+      thrown.length = 0
       const definitions = new Set(toolCalls.flatMap(({ name }) => this.#root.get('tools').get(name) ?? []))
-      const undo = [...definitions].map((tool) => around(tool, 'execute', (proceed) => follow(proceed, () => {}, (error) => thrown.push(faultOf(error)))))
+      const undo = [...definitions].map((tool) => around(tool, 'execute', (proceed) => follow(proceed, () => {}, keep)))
       const { outcome, error, toolResults, requests, log, record } = await take().finally(() => undo.forEach((step) => step()))
-      const errors = toolResults.map(({ error: cause }) => cause && (thrown.find(({ message }) => message === cause.message) ?? cause))
+      const errors = toolResults.map((call) => traced(call.error))
       const reply = log.findLast(({ event }) => event.type === 'assistant/message')?.event.data.message.content ?? []
       const result = {
         finished: outcome === 'finished',
@@ -105,7 +136,7 @@ class Drivers {
         // A request for a title offers no tools.
         requests: requests.filter((request) => request.tools?.length),
       }
-      return [result, [...errors, error, ...record.thrown]]
+      return [result, [...errors, traced(error), ...record.thrown]]
     })
   }
 

@@ -9,12 +9,12 @@ if (isMainThread && process.env.DSHRIG_BRIDGE) {
   const { serve } = await import('./peer.mjs')
   const { followBoot } = await import('./boot.mjs')
   const { importDrivers } = await import('./probe.mjs')
-  const { newDrivers, originOf, watchListeners } = await importDrivers()
+  const { newDrivers, originOf, watchPlugins } = await importDrivers()
   serve({ port, secret }, originOf, {
     newDrivers,
     ...(await import('./packages.mjs')),
     ...(await import('./scopes.mjs')),
     ...(await import('./shapes.mjs')),
-    ...followBoot(await import(pathToFileURL(cordis).href), watchListeners),
+    ...followBoot(await import(pathToFileURL(cordis).href), watchPlugins),
   })
 }
