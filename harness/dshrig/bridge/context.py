@@ -48,6 +48,10 @@ class RealFiber:
     def state(self) -> FiberState:
         return _STATES[cast(int, self._fiber["state"])]
 
+    @property
+    def missing_services(self) -> list[str]:
+        return list(operate("waitingFor", self._fiber))
+
     def settled(self) -> Future[None]:
         return cast(Future[None], operate("settled", self._fiber))
 

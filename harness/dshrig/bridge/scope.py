@@ -29,6 +29,7 @@ class RealScope:
         self.name = host.version
         # Whether a plugin's code or a conversation may have left something that closing does not undo.
         self.is_used = False
+        self._starting: list[tuple[Path, RealFiber]] = []
         self._drivers: Remote | None = None
         self._readable = readable
         self._peer = peer
@@ -78,23 +79,33 @@ class RealScope:
         self.is_used = True
         importing = self._peer.request("importOutside", str(folder), str(entry))
         mount = self._finish(f"importing {plugin}", importing)
-        return RealFiber(mount(self._scope["ctx"], config))
+        fiber = RealFiber(mount(self._scope["ctx"], config))
+        self._starting.append((plugin, fiber))
+        return fiber
 
-    def drivers(self, starting: list[Fiber]) -> Remote:
-        """Those of `node/drivers.mjs`, once these plugins have started."""
+    def drivers(self) -> Remote:
+        """Those of `node/drivers.mjs`, once the loaded plugins have started."""
         if not self._shared.host.runs_profiles:
             raise SeamMissing(
                 f"This build of DSH {self.name} runs no profiles, so nothing can be driven on it."
             )
-        for fiber in starting:
-            if fiber.state != "disposed":
-                self._finish("starting a plugin", fiber.settled())
+        self._await_plugins()
         self.is_used = True
         self._drivers = self._drivers or self._peer.request("newDrivers", self._root)
         return self._drivers
 
     def logs(self) -> list[str]:
         return list(self._scope["logs"])
+
+    def _await_plugins(self) -> None:
+        """A turn would pass without a plugin that never started."""
+        starting, self._starting = self._starting, []
+        # The start of one may set another going.
+        while busy := [fiber for _, fiber in starting if fiber.state in ("loading", "failed")]:
+            self._finish("starting a plugin", busy[0].settled())
+        for plugin, fiber in starting:
+            if missing := fiber.missing_services:
+                raise SeamError(f"{plugin} has not started: nothing provides {', '.join(missing)}.")
 
     def _finish(self, doing: str, work: Future[Any]) -> Any:
         try:

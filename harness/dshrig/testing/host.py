@@ -28,7 +28,6 @@ class DshHost:
 
     def __init__(self, scope: Scope) -> None:
         self._scope = scope
-        self._starting: list[Fiber] = []
 
     @property
     def name(self) -> str:
@@ -49,8 +48,7 @@ class DshHost:
 
     def load(self, plugin: Path | str, config: Json = None) -> Fiber:
         """Mount a built plugin from its folder. The next driver waits until it has started."""
-        self._starting.append(self._scope.load(Path(plugin), config))
-        return self._starting[-1]
+        return self._scope.load(Path(plugin), config)
 
     def turn(self, prompt: str, calls: Sequence[Call] = (), *, check: bool = True) -> TurnResult:
         """Say this in the test's conversation. The model makes the calls, one a step, and then answers."""
@@ -105,8 +103,7 @@ class DshHost:
         __tracebackhide__ = True
         if not isinstance(self._scope, RealScope):
             raise SeamMissing("The stand-in has no conversations and no web server. Use a real host.")
-        starting, self._starting = self._starting, []
-        return self._scope.drivers(starting)
+        return self._scope.drivers()
 
 
 def _tool_calls(calls: Sequence[Call]) -> list[Json]:

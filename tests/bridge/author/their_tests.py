@@ -49,7 +49,7 @@ def test_nothing_is_left_of_an_earlier_test(dsh_host):
     assert dsh_host.route("/notes").value == {"count": 0, "files": [], "hasTalked": False}
 
 
-def test_each_fault_has_its_line(host):
+def test_each_fault_has_its_line(host, tmp_path):
     results = [
         host.turn("Go.", [("note", {"text": "trip"})], check=False),
         host.command("/notes trip", check=False),
@@ -69,6 +69,14 @@ def test_each_fault_has_its_line(host):
         host.route("notes")
     with pytest.raises(InputError, match="pairs"):
         host.turn("Go.", ["note"])
+    host.load(PLUGIN, {"slips": True})
+    with pytest.raises(SeamError, match="member"):
+        host.turn("Go.")
+    (tmp_path / "package.json").write_text("{}")
+    (tmp_path / "index.js").write_text("exports.inject = ['absent']; exports.apply = () => {}")
+    host.load(tmp_path)
+    with pytest.raises(SeamError, match="nothing provides absent"):
+        host.turn("Go.")
 
 
 @pytest.fixture(scope="module")

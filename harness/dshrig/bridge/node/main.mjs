@@ -8,11 +8,14 @@ if (isMainThread && process.env.DSHRIG_BRIDGE) {
   delete process.env.DSHRIG_BRIDGE
   const { serve } = await import('./peer.mjs')
   const { followBoot } = await import('./boot.mjs')
+  const { locatePackages, describePlugin, importOutside } = await import('./packages.mjs')
   const { importDrivers } = await import('./probe.mjs')
   const { newDrivers, originOf, watchPlugins } = await importDrivers()
   serve({ port, secret }, originOf, {
     newDrivers,
-    ...(await import('./packages.mjs')),
+    locatePackages,
+    describePlugin,
+    importOutside,
     ...(await import('./scopes.mjs')),
     ...(await import('./shapes.mjs')),
     ...followBoot(await import(pathToFileURL(cordis).href), watchPlugins),

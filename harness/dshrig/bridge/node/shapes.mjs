@@ -3,7 +3,7 @@ import { PassThrough } from 'node:stream'
 import { hostModule } from './packages.mjs'
 import { reasonOf } from './values.mjs'
 
-export { executeTool, toolSchemas } from '../../internals.mjs'
+export { executeTool, toolSchemas, waitingFor } from '../../internals.mjs'
 
 /**
  * @param {'function' | 'object' | 'class'} form
