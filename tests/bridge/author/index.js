@@ -12,6 +12,12 @@ let count = 0
 
 const slip = (nothing) => nothing.member
 
+const state = () => ({
+  count,
+  files: files.filter(existsSync).map((file) => readFileSync(file, 'utf8')),
+  hasTalked: existsSync(sessions) && readdirSync(sessions).length > 0,
+})
+
 class Parrot extends LlmAdapter {
   async *stream({ messages }) {
     const text = JSON.stringify(messages).includes('trip') ? slip() : 'Squawk.'
@@ -43,11 +49,6 @@ export function apply(ctx, config) {
       if (rawInput.includes('late')) setTimeout(slip, 10)
       return rawInput.includes('trip') ? slip() : { kind: 'success', text: agent.session.id }
     },
-  })
-  const state = () => ({
-    count,
-    files: files.filter(existsSync).map((file) => readFileSync(file, 'utf8')),
-    hasTalked: existsSync(sessions) && readdirSync(sessions).length > 0,
   })
   ctx.effect(() => ctx.webServer.register({
     kind: 'exact',
