@@ -14,7 +14,7 @@ from dshrig.bridge.remote import Remote, invoke
 from dshrig.hosts.host import Host
 from dshrig.inputs.manifest import read_manifest
 from dshrig.javascript.resolve import package_file
-from dshrig.seams.basics import Disposer, Json, SeamError
+from dshrig.seams.basics import Disposer, Json, SeamError, SeamMissing
 from dshrig.seams.context import Context, Fiber
 from dshrig.seams.tools import ApprovalAnswer, ApprovalRequest
 
@@ -27,6 +27,10 @@ class RealScope:
 
     def __init__(self, host: Host, peer: Peer, answer_seconds: float, readable: list[Path] | None) -> None:
         self.name = host.version
+        # Whether a plugin's code or a conversation may have left something that closing does not undo.
+        self.is_used = False
+        self._starting: list[tuple[Path, RealFiber]] = []
+        self._drivers: Remote | None = None
         self._readable = readable
         self._peer = peer
         self._answer_seconds = answer_seconds
@@ -34,6 +38,7 @@ class RealScope:
         self._scope: Remote = peer.request("newScope")
 
     def open(self, root: Remote, packages: list[str], env: Mapping[str, str]) -> None:
+        self._root = root
         self._finish("opening a scope", invoke(self._scope, "open", root, packages, env))
         self.ctx = RealContext(self._scope["ctx"], self._shared)
 
@@ -71,12 +76,36 @@ class RealScope:
                 f"{plugin} is out of the host's reach. Keep it in the project or in tmp_path, "
                 "or pass --dsh-no-sandbox."
             )
+        self.is_used = True
         importing = self._peer.request("importOutside", str(folder), str(entry))
         mount = self._finish(f"importing {plugin}", importing)
-        return RealFiber(mount(self._scope["ctx"], config))
+        fiber = RealFiber(mount(self._scope["ctx"], config))
+        self._starting.append((plugin, fiber))
+        return fiber
+
+    def drivers(self) -> Remote:
+        """Those of `node/drivers.mjs`, once the loaded plugins have started."""
+        if not self._shared.host.runs_profiles:
+            raise SeamMissing(
+                f"This build of DSH {self.name} runs no profiles, so nothing can be driven on it."
+            )
+        self._await_plugins()
+        self.is_used = True
+        self._drivers = self._drivers or self._peer.request("newDrivers", self._root)
+        return self._drivers
 
     def logs(self) -> list[str]:
         return list(self._scope["logs"])
+
+    def _await_plugins(self) -> None:
+        """A turn would pass without a plugin that never started."""
+        starting, self._starting = self._starting, []
+        # The start of one may set another going.
+        while busy := [fiber for _, fiber in starting if fiber.state in ("loading", "failed")]:
+            self._finish("starting a plugin", busy[0].settled())
+        for plugin, fiber in starting:
+            if missing := fiber.missing_services:
+                raise SeamError(f"{plugin} has not started: nothing provides {', '.join(missing)}.")
 
     def _finish(self, doing: str, work: Future[Any]) -> Any:
         try:
