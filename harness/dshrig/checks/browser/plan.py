@@ -28,7 +28,7 @@ def plan(run: Run, host: Host) -> Stage | Omitted | None:
     # The time stamp makes a browser's update renew what is cached of the empty hosts.
     tools = {"browser": str(browser), "installed": browser.stat().st_mtime, "playwright": str(playwright)}
     common = tools | {"confined": run.sandbox}
-    bundles = {plugin.name: file for plugin in halves if (file := _bundle(plugin))}
+    bundles = {plugin.name: file for plugin in halves if (file := bundle_of(plugin))}
     return Stage(
         name=NAME,
         # After the stages that use the host half, whose settings a control may change.
@@ -52,7 +52,7 @@ def _installation(browser: Path) -> list[Path]:
     return [] if Path.home().resolve().is_relative_to(folder) else [folder]
 
 
-def _bundle(plugin: Plugin) -> str | None:
+def bundle_of(plugin: Plugin) -> str | None:
     """The script that the host serves for it, relative to the profile."""
     export = plugin.manifest.get("exports", "./client") if plugin.manifest else None
     file = export.get("default") if isinstance(export, dict) else export

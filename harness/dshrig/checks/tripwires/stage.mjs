@@ -6,6 +6,7 @@ import { sitesBelow } from '../../trial/floor/stacks.mjs'
 import { noteHindrance } from '../../trial/probe/company.mjs'
 import { callers, framesIn } from '../../trial/probe/origins.mjs'
 import { settings as probe } from '../../trial/probe/settings.mjs'
+import { offsetAsWritten } from '../trace/stage.mjs'
 import { holderFor, watchDefinitions, wire } from './wire.mjs'
 
 /** @typedef {{ owner: string, module: string, member: string, static: boolean }} Removed */
@@ -41,7 +42,7 @@ function recorder(index) {
     const place = `${frame?.path}:${offset}`
     if (!frame || places.has(place)) return
     places.add(place)
-    reads.push({ wire: index, ...frame, offset, at_load: atLoad })
+    reads.push({ wire: index, ...frame, offset: offsetAsWritten(frame.path, Number(offset)), at_load: atLoad })
   }
 }
 

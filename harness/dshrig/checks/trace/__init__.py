@@ -1,0 +1,1 @@
+"""Follow what plugin code takes from its host and what it then does, and compare the hosts."""

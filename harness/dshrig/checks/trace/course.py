@@ -1,0 +1,101 @@
+"""The course that one half of a plugin took in one trial, and what its sites are."""
+
+import re
+from collections import defaultdict
+from dataclasses import dataclass
+from functools import cached_property
+
+from dshrig.checks.case import Case
+from dshrig.checks.trace.result import Sighting, Traced
+from dshrig.checks.trace.scripts import Script, scripts_of
+from dshrig.checks.trace.sites import CLOSE, OPEN, Site
+
+HOLLOW = frozenset({"nothing", "empty", "absent"})
+_LOGS = re.compile(r"(\w*log(ger)?|console|trace|debug|dbg|info|warn(ing)?|error)(?![a-z])\w*", re.IGNORECASE)
+# The language's own functions that only work something out.
+_PURE = frozenset(
+    """Array Boolean Date JSON Math Number Object Promise Reflect String at basename catch concat dirname
+    endsWith entries every filter finally find findIndex findLast findLastIndex flat flatMap forEach get has
+    includes indexOf join keys lastIndexOf map match normalize padEnd padStart parseFloat parseInt pop reduce
+    relative replace replaceAll resolve reverse shift slice some sort split startsWith substring test then
+    toFixed toLowerCase toReversed toSorted toString toUpperCase trim trimEnd trimStart values""".split()  # noqa: SIM905
+)
+_HOSTS = frozenset({"ctx", "context", "document"})
+_INSERTED = re.compile(f"{re.escape(OPEN)}.*?{re.escape(CLOSE)}")
+
+
+@dataclass(frozen=True)
+class Spot:
+    path: str
+    site: Site
+
+    def lies_in(self, other: "Spot") -> bool:
+        return self.path == other.path and other.site.start <= self.site.start < other.site.end
+
+
+class Code:
+    """What a plugin's scripts say of its names."""
+
+    def __init__(self, scripts: list[Script]) -> None:
+        self.scripts = {script.path: script for script in scripts}
+
+    @cached_property
+    def written(self) -> dict[str, str]:
+        return {path: _INSERTED.sub("", script.code) for path, script in self.scripts.items()}
+
+    def quote(self, spot: Spot) -> str:
+        return " ".join(self.written[spot.path].encode()[spot.site.start : spot.site.end].decode().split())
+
+    def _has(self, pattern: str) -> bool:
+        return any(re.search(pattern, text) for text in self.written.values())
+
+    def assigns(self, key: str) -> bool:
+        return self._has(rf"\.{re.escape(key)}\s*(\?\?|\|\|)?=(?!=)")
+
+    def coins(self, word: str) -> bool:
+        """Whether it makes this word itself, and so may be testing its own."""
+        return self._has(rf"(?<![=!])(?:[:=?]|return)\s*[\"'`]{re.escape(word)}[\"'`]")
+
+    def is_log(self, spot: Spot) -> bool:
+        return any(spot.lies_in(one) for one in self._logs)
+
+    @cached_property
+    def _logs(self) -> list[Spot]:
+        calls = (Spot(path, one) for path in self.scripts for one in self.scripts[path].sites if one.kind == "call")
+        return [call for call in calls if call.site.is_idle and any(map(_LOGS.fullmatch, call.site.names))]
+
+    def is_pure(self, call: Site) -> bool:
+        is_lookup = call.names[-1] == "get" and not _HOSTS.isdisjoint(call.names)
+        return not is_lookup and (call.names[-1] in _PURE or call.names[0] in _PURE and call.names[0].istitle())
+
+    def is_foreign(self, call: Site) -> bool:
+        """Whether what it calls last is neither the language's nor the plugin's."""
+        name = re.escape(call.names[-1])
+        definition = rf"(?<![\w$.]){name}(\s*[=:](?!=)|\s*\([^()]*\)\s*\{{)|function\W+{name}\b"
+        is_own = _HOSTS.isdisjoint(call.names) and (not name or self._has(definition))
+        return not is_own and not self.is_pure(call)
+
+
+class Course:
+    def __init__(self, steps: list[tuple[Spot, Sighting]]) -> None:
+        self.steps = steps
+        self.seen: dict[Spot, list[Sighting]] = defaultdict(list)
+        for spot, sighting in steps:
+            self.seen[spot].append(sighting)
+        self.seen = dict(self.seen)
+
+    def sorts(self, spot: Spot) -> set[str]:
+        return {one.saw for one in self.seen.get(spot, ())}
+
+    def matches(self, spot: Spot) -> set[str]:
+        return {one.word for one in self.seen.get(spot, ()) if one.saw == "match"}
+
+
+def course_of(case: Case, stage: str) -> Course | None:
+    if not (found := case.seen.stage(stage, Traced)):
+        return None
+    own = {script.path: script.sites for script in scripts_of(case.plugin)}
+    paths = found.trace.files
+    return Course(
+        [(Spot(paths[one.file], own[paths[one.file]][one.site]), one) for one in found.trace.sightings if paths[one.file] in own]
+    )

@@ -1,0 +1,141 @@
+"""What a plugin got on the baseline and not on the target, and whether work is left undone for it.
+
+docs/silent.md states the rule.
+"""
+
+import re
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+from functools import cached_property
+
+from dshrig.checks.trace.course import HOLLOW, Code, Course, Spot
+from dshrig.checks.trace.result import Sighting
+from dshrig.checks.wording import NO_NETWORK, steady
+
+# How many first times after a take count as following from it, and how many lines below it.
+_NEXT_STEPS = 10
+_NEXT_LINES = 30
+# Hosts differ in which tools, models and texts they have, and that breaks nobody.
+_CONTENT = re.compile(r"(name|id|title|label|model|provider|text|path|tool|preset|version)\W*$", re.IGNORECASE)
+_ABOUT_AN_ERROR = ("message", "stack", "name", "code", "length")
+
+
+@dataclass(frozen=True)
+class Loss:
+    # `absent`, `nothing`, `retyped`, `unmatched` or `swallowed`.
+    kind: str
+    spot: Spot
+    # What it came to on each host.
+    old: Sighting
+    new: Sighting
+    # The first work that is no longer done. None where the missing value itself is handed on.
+    undone: Spot | None = None
+
+
+class Comparison:
+    def __init__(self, code: Code, before: Course, after: Course, is_handed_on: Callable[[Spot], bool]) -> None:
+        self._code, self._before, self._after, self._is_handed_on = code, before, after, is_handed_on
+
+    def losses(self) -> Iterator[Loss]:
+        explained = set[Spot]()
+        for kind, spot, old, new, index in sorted([*self._untaken(), *self._swallowed()], key=lambda one: one[-1]):
+            # An empty value travels through the plugin's own code, and is lost anew at each stop.
+            if (spot in explained and kind != "absent") or self._code.is_log(spot):
+                continue
+            following = self._following(spot, index)
+            explained.update(following)
+            undone = [one for one in following if self._is_undone(one)]
+            is_lost = spot.site.guards_call or kind == "swallowed" or self._is_handed_on(spot)
+            if (undone or is_lost) and not self._falls_back(spot, new, undone):
+                yield Loss(kind, spot, old, new, next(iter(undone), None))
+
+    def _untaken(self) -> Iterator[tuple[str, Spot, Sighting, Sighting, int]]:
+        told = set[Spot]()
+        for index, (spot, old) in enumerate(self._before.steps):
+            if spot not in told and spot in self._after.seen and (found := self._change(spot, old)):
+                told.add(spot)
+                yield found[0], spot, old, found[1], index
+
+    def _change(self, spot: Spot, old: Sighting) -> tuple[str, Sighting] | None:
+        site, seen, sorts = spot.site, self._after.seen[spot], self._after.sorts(spot)
+        if old.saw == "match":
+            is_gone = old.word not in self._after.matches(spot) and not _CONTENT.search(self._code.quote(spot))
+            return ("unmatched", seen[0]) if is_gone and not self._code.coins(old.word) else None
+        if old.saw in HOLLOW or site.kind not in ("read", "bind", "call") or sorts & self._before.sorts(spot) - HOLLOW:
+            return None
+        if sorts <= HOLLOW and (absent := next((one for one in seen if one.saw == "absent"), None)):
+            return None if self._code.assigns(absent.word) else ("absent", absent)
+        if site.kind == "call" and (site.is_idle or old.saw == "made" or not self._code.is_foreign(site)):
+            return None
+        if sorts - HOLLOW - {"made"}:
+            return "retyped", next(one for one in seen if one.saw not in HOLLOW)
+        return ("nothing", seen[0]) if site.kind != "read" and sorts <= HOLLOW else None
+
+    def _swallowed(self) -> Iterator[tuple[str, Spot, Sighting, Sighting, int]]:
+        """For a new error, the first thing under the `try` that it cuts off."""
+        for catch, new in self._after.steps:
+            known = {steady(one.word) for one in self._before.seen.get(catch, ())}
+            if new.saw != "error" or steady(new.word) in known or NO_NETWORK.search(new.word):
+                continue
+            for index, (spot, old) in enumerate(self._before.steps):
+                if spot.lies_in(catch) and spot.site.kind != "test" and self._is_cut_off(spot, catch):
+                    yield "swallowed", spot, old, new, index
+                    break
+
+    def _is_cut_off(self, spot: Spot, catch: Spot) -> bool:
+        # A promise is made all the same, and fails later.
+        is_promise = spot.site.start == catch.site.start and catch not in self._before.seen
+        return is_promise or spot not in self._after.seen
+
+    def _following(self, spot: Spot, index: int) -> list[Spot]:
+        steps = [one for one, _ in self._before.steps[index + 1 :]]
+        return [*steps[:_NEXT_STEPS], *(one for one in steps[_NEXT_STEPS:] if _is_below(one, spot))]
+
+    def _is_work(self, spot: Spot, course: Course) -> bool:
+        site = spot.site
+        if site.kind == "give":
+            is_work = bool(course.sorts(spot) - HOLLOW)
+        else:
+            is_work = site.kind == "store" or (site.kind == "call" and not self._code.is_pure(site))
+        return is_work and not self._code.is_log(spot)
+
+    def _is_undone(self, spot: Spot) -> bool:
+        sorts = self._after.sorts(spot)
+        is_hollowed = spot.site.kind != "call" and sorts <= HOLLOW and bool(self._before.sorts(spot) - HOLLOW)
+        return (not sorts or is_hollowed) and self._is_work(spot, self._before)
+
+    @cached_property
+    def _gained(self) -> set[Spot]:
+        """What it takes on the target alone."""
+        return {spot for spot, new in self._after.steps if self._is_gained(spot, new) and not self._code.is_log(spot)}
+
+    def _is_gained(self, spot: Spot, new: Sighting) -> bool:
+        site = spot.site
+        if site.kind == "test":
+            return new.saw == "match" and new.word not in self._before.matches(spot)
+        if site.kind == "call" and site.is_idle:
+            return spot not in self._before.seen and self._code.is_foreign(site)
+        if site.kind == "catch" or new.saw in HOLLOW or self._before.sorts(spot) - HOLLOW:
+            return False
+        if site.kind == "call":
+            return self._code.is_foreign(site)
+        return site.names[-1] not in _ABOUT_AN_ERROR if site.kind in ("read", "bind") else not site.is_idle
+
+    def _falls_back(self, spot: Spot, new: Sighting, undone: list[Spot]) -> bool:
+        """Whether it takes something else right there, or comes to the same work from elsewhere."""
+        index = next(index for index, (_, one) in enumerate(self._after.steps) if one is new)
+        near = {one for one, _ in self._after.steps[max(index - _NEXT_STEPS // 2, 0) : index + _NEXT_STEPS]}
+        owners = {one.site.names[0] for one in (spot, *undone) if one.site.kind in ("read", "call")}
+        for one in self._gained:
+            # A call for its effect may only tell the user that there is nothing.
+            takes = one.site.kind != "call" or not one.site.is_idle or one.site.names[0] in owners
+            if takes and (one in near or _is_below(one, spot) or _is_below(spot, one)):
+                return True
+        fresh = (one for one in self._after.seen if one not in self._before.seen and self._is_work(one, self._after))
+        names = {one.site.names[-1:] for one in fresh} - {()}
+        return bool(self._gained) and any(one.site.names[-1:] in names for one in undone)
+
+
+def _is_below(one: Spot, other: Spot) -> bool:
+    is_same_function = (one.path, one.site.function) == (other.path, other.site.function)
+    return is_same_function and 0 <= one.site.line - other.site.line <= _NEXT_LINES

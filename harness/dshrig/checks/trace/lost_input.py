@@ -1,0 +1,81 @@
+from collections.abc import Iterator
+from functools import partial
+
+from tree_sitter import Parser
+
+from dshrig.checks.browser.browser_half import running_half
+from dshrig.checks.browser.result import NAME as BROWSER
+from dshrig.checks.case import Case
+from dshrig.checks.causes import Cause, Quote, Remedy
+from dshrig.checks.load.logged_error import has_run
+from dshrig.checks.rule import Problem, Rule, version
+from dshrig.checks.trace.course import Code, Course, Spot, course_of
+from dshrig.checks.trace.losses import Comparison, Loss
+from dshrig.checks.trace.result import NAME
+from dshrig.checks.trace.scripts import scripts_of
+from dshrig.checks.tripwires.fallback import Outcome, outcome
+from dshrig.checks.turn.result import turn_of
+from dshrig.javascript.modules import JAVASCRIPT
+from dshrig.trial.observation import Origin
+
+_MAX_QUOTE = 80
+_MAX_CANDIDATES = 8
+
+
+def _compare(baseline: Case | None, target: Case) -> Iterator[Problem]:
+    if not baseline or not all(map(_was_used, (baseline, target))):
+        return
+    code = Code(scripts_of(target.plugin))
+    has_page = all((half := running_half(one)) and not half.is_stranded for one in (baseline, target))
+    for stage in (NAME, *[BROWSER] * has_page):
+        if (before := course_of(baseline, stage)) and (after := course_of(target, stage)):
+            for loss in Comparison(code, before, after, partial(_is_handed_on, code)).losses():
+                yield _problem(loss, code, before, after, target, in_browser=stage == BROWSER)
+
+
+def _was_used(case: Case) -> bool:
+    """Where it failed to start, or no turn finished, all that would have followed is missing as well."""
+    turn = turn_of(case.seen)
+    return has_run(case) and case.boot.sound and bool(turn and not turn.error)
+
+
+def _is_handed_on(code: Code, spot: Spot) -> bool:
+    root = Parser(JAVASCRIPT).parse(code.written[spot.path].encode()).root_node
+    node = root.named_descendant_for_byte_range(spot.site.start, spot.site.end)
+    return spot.site.kind in ("read", "bind") and node is not None and outcome(node) is Outcome.LOSES
+
+
+def _problem(loss: Loss, code: Code, before: Course, after: Course, case: Case, in_browser: bool) -> Problem:
+    spot, old, new = loss.spot, loss.old, loss.new
+    place = (case.plugin.own_file(spot.path), spot.site.line)
+    thrown_at = case.place(Origin(frames=new.frames))
+    undone = loss.undone.site.line if loss.undone and loss.undone.path == spot.path else None
+    candidates = [new.moved] if new.moved else list(new.holds)
+    if loss.kind == "unmatched":
+        candidates = sorted({one.word for one in after.seen[spot]} - {one.word for one in before.seen[spot]})
+    return Problem(
+        subject=(loss.kind, spot.path, spot.site.line),
+        cause=Cause(
+            loss.kind,
+            host=version(case),
+            name=code.quote(spot)[:_MAX_QUOTE],
+            member=new.word if loss.kind == "absent" else "",
+            expected=old.word or old.saw,
+            what=new.saw,
+            error=Quote(" ".join(new.word.split()), new.name) if loss.kind == "swallowed" else None,
+            status=undone,
+            in_browser=in_browser,
+        ),
+        remedy=Remedy("moved" if new.moved else "look", version(case), candidates=tuple(candidates[:_MAX_CANDIDATES])),
+        place=thrown_at if thrown_at[0] else place,
+    )
+
+
+RULE = Rule(
+    "lost-input",
+    "What its code got from the baseline is still there, or something else does the work",
+    compare=_compare,
+    needs_baseline=True,
+    stage=NAME,
+    echoes=True,
+)

@@ -1,0 +1,71 @@
+"""A plugin's own scripts, rewritten. The result is kept on disk by content."""
+
+import bisect
+import codecs
+import functools
+import re
+from contextlib import suppress
+from pathlib import Path
+
+import msgspec
+from msgspec import Struct
+from tree_sitter import Node, Parser
+
+from dshrig.checks.trace.sites import Rewriter, Site
+from dshrig.javascript.modules import JAVASCRIPT
+from dshrig.plugins.plugin import Plugin
+from dshrig.storage.cache import cache_file, remove_old_files, write_cache_file
+from dshrig.storage.identity import code_digest, digest
+from dshrig.trial.setup import files_of
+
+MAX_FILE_BYTES = 4 * 2**20
+MAX_PLUGIN_BYTES = 8 * 2**20
+_SCRIPT = re.compile(r"(?!(.*/)?(tests?|__tests__|node_modules)/).*(?<!\.test)(?<!\.spec)(?<!\.min)\.[cm]?js")
+# How rolldown and esbuild name the module that follows.
+_MODULE = re.compile(rb"^[ \t]*//(?:#region (\S+)|#endregion| (\S+\.[cm]?[jt]sx?)\r?$)", re.MULTILINE)
+
+
+class Script(Struct, frozen=True):
+    # Under the profile.
+    path: str
+    # The global that it calls.
+    recorder: str
+    code: str
+    sites: list[Site]
+
+
+@functools.lru_cache(maxsize=256)
+def scripts_of(plugin: Plugin) -> list[Script]:
+    files = {place.replace("/./", "/"): file for place, file in files_of(plugin)}
+    own = [place for place in files if _SCRIPT.fullmatch(plugin.own_file(place) or "")]
+    sizes = {place: files[place].stat().st_size for place in own if not files[place].is_symlink()}
+    contents, room = {}, MAX_PLUGIN_BYTES
+    for place in sorted(sizes, key=lambda place: (sizes[place], place)):
+        if sizes[place] <= MAX_FILE_BYTES and (room := room - sizes[place]) >= 0:
+            contents[place] = files[place].read_bytes().removeprefix(codecs.BOM_UTF8)
+    name = f"traced-{digest(code_digest(), contents)}.json"
+    with suppress(OSError, msgspec.DecodeError):
+        return msgspec.json.decode(cache_file(name).read_bytes(), type=list[Script])
+    scripts = [script for place, code in contents.items() if (script := rewrite(place, code))]
+    write_cache_file(name, msgspec.json.encode(scripts))
+    remove_old_files(cache_file(""), "traced-*")
+    return scripts
+
+
+def rewrite(path: str, code: bytes) -> Script | None:
+    """None for what cannot be read for sure, which then runs as it is."""
+    root = Parser(JAVASCRIPT).parse(code).root_node
+    headings = list(_MODULE.finditer(code))
+    starts = [heading.start() for heading in headings]
+    libraries = [False, *(b"node_modules/" in heading[0] for heading in headings)]
+
+    def is_foreign(statement: Node) -> bool:
+        first, last = (bisect.bisect(starts, position) for position in statement.byte_range)
+        return all(libraries[first : last + 1])
+
+    recorder = f"__dshrig_{digest(path)[:10]}"
+    rewriter = Rewriter(recorder, is_foreign)
+    with suppress(RecursionError, UnicodeDecodeError):
+        if not root.has_error:
+            return Script(path, recorder, rewriter.rewritten(code, root).decode(), rewriter.sites)
+    return None
