@@ -3,9 +3,7 @@ import { readFileSync } from 'node:fs'
 
 const IMPORT = /^import (\{[^}]*\}) from '([^']+)'$/gm
 
-const read = (/** @type {string} */ path) => readFileSync(new URL(path, import.meta.url), 'utf8').replaceAll('\r\n', '\n')
-
-/** @param {string} name Of a file beside this one. It may import names from modules that import nothing. */
-export function pageScript(name) {
-  return read(name).replaceAll(IMPORT, (_, names, path) => `const ${names} = (() => {\n${read(path).replaceAll(/^export /gm, '')}\nreturn ${names}\n})();`)
-}
+/** @type {(file: URL) => string} Each import gets a copy of its module, so modules share no state. */
+export const pageScript = (file) =>
+  readFileSync(file, 'utf8').replaceAll('\r\n', '\n').replaceAll(/^export /gm, '')
+    .replaceAll(IMPORT, (_, names, path) => `const ${names} = (() => {\n${pageScript(new URL(path, file))}\nreturn ${names}\n})();`)

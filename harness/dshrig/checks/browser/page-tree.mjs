@@ -1,8 +1,8 @@
 // Runs in the page, in a scope of its own, before its scripts. Follows the client's plugin tree and its slots.
 import {
-  around, clientPackages, entryOf, errorOf, isDisposed, isRow, isRunning, lineageOf, need, onFiber, onStateChange,
-  rootOf, slotRegistry, splashOf, stateOf, waitingFor, watchClient,
+  around, entryOf, errorOf, isDisposed, isRow, isRunning, lineageOf, need, onFiber, onStateChange, rootOf, stateOf, waitingFor,
 } from '../../internals.mjs'
+import { clientPackages, slotRegistry, splashOf, watchClient } from './page-internals.mjs'
 
 const page = /** @type {any} */ (globalThis)
 /** @type {any} */

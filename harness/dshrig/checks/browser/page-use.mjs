@@ -1,9 +1,10 @@
 // Runs in the page, in a scope of its own, before its scripts. Knows what was contributed, and makes the tour's moves.
+import { around } from '../../internals.mjs'
 import {
-  appOf, around, chooserOf, commandOption, composerOf, createConversation, declares, entriesIn, greetingEnder, hasOptions,
+  appOf, chooserOf, commandOption, composerOf, createConversation, declares, entriesIn, greetingEnder, hasOptions,
   idOfEntry, isInSettings, isReacts, needsConversation, onTurnEnd, openSettings, openerOf, renderedIn, settingsCloser, showConversation,
   showsAnswer, watchCommands,
-} from '../../internals.mjs'
+} from './page-internals.mjs'
 import { isControl, isUsable, isWayOut, labelOf, operate, pinPage } from './page-controls.mjs'
 
 /**

@@ -170,7 +170,7 @@ async function visit(browser, hang) {
   page.setDefaultTimeout(0)
   page.on('popup', (/** @type {any} */ popup) => popup.close().catch(() => {}))
   const traffic = new Traffic(page, new URL(order.url).origin, bundles)
-  for (const script of ['page-errors.mjs', 'page-use.mjs', 'page-tree.mjs']) await page.addInitScript(pageScript(script))
+  for (const script of ['page-errors.mjs', 'page-use.mjs', 'page-tree.mjs']) await page.addInitScript(pageScript(new URL(script, import.meta.url)))
   const response = await page.goto(order.url, { waitUntil: 'domcontentloaded' })
   if (!response.ok()) return { failure: `the web UI answers with status ${response.status()}` }
   const seen = await firstScreen(page, traffic)

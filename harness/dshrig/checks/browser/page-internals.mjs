@@ -1,0 +1,227 @@
+// Runs in the page. All that dshrig knows of the web UI beyond its plugin API.
+import { around, aroundIfThere, holderOf, isContext, onFirstPlugin, servicesOf, unproxied } from '../../internals.mjs'
+
+/** @typedef {import('../../internals.mjs').Wrapper} Wrapper */
+
+// How it starts
+
+/**
+ * @param {any} page Its global object, before any script has run.
+ * @param {(attempt: () => void) => void} guarded Runs each touch, so that its failure does not become the page's.
+ * @param {(ctx: any) => void} onContext As for `onFirstPlugin`.
+ * @param {(modules: any) => void} onModules Gets what imports the plugins' browser halves.
+ */
+export function watchClient(page, guarded, onContext, onModules) {
+  /** @type {Wrapper} */
+  const create = (proceed, [options]) => {
+    guarded(() => onFirstPlugin(options.staticModules['@deepseek-ai/cordis'], (ctx) => guarded(() => onContext(ctx))))
+    const modules = proceed()
+    guarded(() => onModules(modules))
+    return modules
+  }
+  /** @type {unknown} */
+  let loader
+  Object.defineProperty(page, '__ModuleLoader__', {
+    configurable: true,
+    get: () => loader,
+    set(value) {
+      loader = value
+      guarded(() => around(value, 'create', create))
+    },
+  })
+}
+
+/** @type {(modules: any) => string[]} The packages that have a browser half. */
+export const clientPackages = (modules) => modules.manifest.plugins.map((/** @type {any} */ { id }) => id)
+
+/**
+ * Found through the service, as its class is part of the page in some releases and a plugin in others.
+ * @param {any} root
+ * @returns {any} The registry of slots, once there is one.
+ */
+export function slotRegistry(root) {
+  const service = servicesOf(root).find(({ name }) => name === 'slots')?.value
+  return Object.values(service ?? {}).find((part) => part && !isContext(part) && holderOf(part, 'subscribeDeclaration'))
+}
+
+/**
+ * @param {any} document
+ * @returns {{ refusal?: string } | undefined} Nothing once it is gone. It trades its spinner for the reason to give up.
+ */
+export function splashOf(document) {
+  const splash = document.querySelector('[data-dsh-boot]')
+  if (!splash) return undefined
+  return splash.querySelector('[data-dsh-boot-spinner]') ? {} : { refusal: String(splash.innerText) }
+}
+
+// What the page shows
+
+/**
+ * @param {any} slots The registry.
+ * @param {string} slot
+ * @returns {any[]}
+ */
+export const entriesIn = (slots, slot) => [...slots.entries(slot)]
+
+/** @param {any} entry Empty in a slot that takes only one. */
+export const idOfEntry = ({ options }) => String(options.id ?? options.key ?? '')
+
+/** @type {(entry: any, slot: string) => boolean} Whether the slot lies inside that entry. */
+export const declares = (entry, slot) => Boolean(entry.children?.[slot])
+
+/** @type {(slots: any, slot: string) => boolean} */
+export const needsConversation = (slots, slot) => slot.startsWith('conversation') || slots.spec(slot)?.scope === 'session'
+
+/** @param {string} slot */
+export const isInSettings = (slot) => slot.startsWith('settings.')
+
+/** @type {(element: any, prefix: string) => any} React hangs its records on elements, under names with a random end. */
+const reactRecord = (element, prefix) => element?.[Object.keys(element ?? {}).find((key) => key.startsWith(prefix)) ?? '']
+
+/** @param {any} element */
+export const isReacts = (element) => Boolean(reactRecord(element, '__reactFiber$') ?? reactRecord(element, '__reactContainer$'))
+
+/** @param {any} document */
+export const appOf = (document) => document.getElementById('root')
+
+/**
+ * @typedef {object} Rendered
+ * @property {any} entry The innermost slot entry that it lies in, also through a portal.
+ * @property {any} props
+ * @property {any} [element]
+ * @property {string} [key] Of the list item whose outermost element this is.
+ */
+
+/**
+ * @param {any} container An element that React may render into.
+ * @returns {Rendered[]} Its components and elements, in the order of the page.
+ */
+export function renderedIn(container) {
+  /** @type {Rendered[]} */
+  const found = []
+  /** @type {(first: any, outerEntry?: any, outerKey?: string) => void} */
+  const walk = (first, outerEntry, outerKey) => {
+    for (let node = first; node; node = node.sibling) {
+      const props = node.memoizedProps ?? {}
+      const entry = props.entry?.component && props.entry.options ? props.entry : outerEntry
+      const element = typeof node.type === 'string' ? node.stateNode : undefined
+      const key = node.key ?? outerKey
+      found.push({ entry, props, element, key })
+      walk(node.child, entry, element ? undefined : key)
+    }
+  }
+  walk(reactRecord(container, '__reactContainer$')?.stateNode.current.child)
+  return found
+}
+
+/** @type {(view: Rendered[], slot: string) => any} What the slot's owner gives to its entries, if it is on the page. */
+const offerOf = (view, slot) => view.find(({ props }) => props.slotKey === slot && props.ownerProps)?.props.ownerProps
+
+/** @type {(view: Rendered[], slot: string) => any} */
+const buttonAround = (view, slot) => view.find(({ props }) => props['data-slot'] === slot)?.element.closest('button')
+
+/**
+ * @param {Rendered[]} view
+ * @returns {(() => void) | undefined} Ends the dialog that greets a new user, while there is one.
+ */
+export const greetingEnder = (view) => offerOf(view, 'settings.onboarding')?.complete
+
+/** @param {Rendered[]} view */
+export const settingsCloser = (view) => buttonAround(view, 'settings.close')
+
+/** @param {Rendered[]} view Some releases hide the button in a menu, which they hand the function. */
+export function openSettings(view) {
+  const open = offerOf(view, 'settings.launcher')?.openSettings
+  if (open) open()
+  else buttonAround(view, 'settings.trigger')?.click()
+}
+
+/**
+ * Pages, tabs and panels are all chosen from a list of buttons whose keys are their entries' ids.
+ * @param {Rendered[]} view
+ * @param {any} entry
+ * @param {any} parent The entry that declares its slot.
+ * @returns {any} The button.
+ */
+export function chooserOf(view, entry, parent) {
+  const id = idOfEntry(entry)
+  const buttons = view.filter(({ key, element }) => id && key === id && element?.matches('button, [role=tab]'))
+  return (buttons.find((one) => one.entry === parent) ?? buttons.find(({ element }) => !element.closest('[role=dialog]')))?.element
+}
+
+/**
+ * For the entries that no list of buttons leads to: a tab of the right sidebar, and a bundle's page among the plugins.
+ * @param {any} root
+ * @param {string} slot
+ * @param {any} entry
+ * @returns {(() => void) | undefined}
+ */
+export function openerOf(root, slot, { options: { key } }) {
+  if (slot === 'plugins.bundle.config') return () => root.get('pluginNavigation')?.openBundle(key)
+  // A tab with patterns shows a file, and has nothing to show without one.
+  const tab = slot.startsWith('sidebar.right.pane.tab') && root.get('sidebarRightTabs')?.entries().find((/** @type {any} */ one) => one.id === key && !one.patterns?.length)
+  return tab ? () => root.get('sidebarRight').openTab(tab.kind) : undefined
+}
+
+/** @type {(root: any, path: string) => Promise<string>} A blank one, in a workspace at that path. */
+export async function createConversation(root, path) {
+  const { workspaceId } = await root.get('workspaces').create({ path })
+  return root.get('sessions').create({ workspaceId })
+}
+
+/** @type {(root: any, id: string) => void} */
+export function showConversation(root, id) {
+  const navigation = root.get('uiWorkspace')
+  if (navigation?.openSession) navigation.openSession(id)
+  else root.get('sessions').open(id)
+}
+
+/** @type {(root: any, id: string, listener: () => void) => void} Also where the turn fails. */
+export function onTurnEnd(root, id, listener) {
+  const { list } = root.get('sessions')
+  let hasRun = false
+  list.subscribe(() => {
+    if (list.getSnapshot().byId[id]?.running) hasRun = true
+    else if (hasRun) listener()
+  })
+}
+
+/** @type {(view: Rendered[]) => boolean} */
+export const showsAnswer = (view) => Boolean(offerOf(view, 'conversation.chat.assistant-actions'))
+
+/** @param {any} document */
+export const composerOf = (document) =>
+  document.querySelector('[data-composer-card] :is([data-composer-input][contenteditable=true], textarea:enabled:not([readonly]))')
+
+/** @param {any} command */
+export const hasOptions = (command) => Boolean(command.ui?.options)
+
+/** @param {any} document The first choice that a command offers. */
+export const commandOption = (document) => document.querySelector('[data-slot="conversation.input.overlay"] div[role=option]')
+
+/**
+ * @param {any} root
+ * @param {object} wrappers
+ * @param {Wrapper} wrappers.add Its argument is a command, or what a plugin puts in the place of a host's command.
+ * @param {Wrapper} wrappers.run Its first argument is the command's name.
+ * @param {(listWith: (command?: any) => Promise<string[]>) => void} wrappers.onMenu The slash menu is being built.
+ *   `listWith` builds it again with no browser command but the given one.
+ * @returns {boolean} Whether the page has commands yet.
+ */
+export function watchCommands(root, { add, run, onMenu }) {
+  const service = servicesOf(root).find(({ name }) => name === 'commandUi')?.value
+  if (!service) return false
+  const { candidates } = service
+  for (const method of ['register', 'decorate']) aroundIfThere(service, method, add)
+  for (const method of ['invoke', 'openPopup']) aroundIfThere(service, method, run)
+  aroundIfThere(service, 'candidates', (proceed, [session, request], self) => {
+    onMenu(async (command) => {
+      const contributions = new Map([...self.live.contributions].filter(([, one]) => one === command))
+      const alone = Object.create(unproxied(self), { live: { value: { ...self.live, contributions } } })
+      const rows = await candidates.call(alone, session, { ...request, query: '', signal: new AbortController().signal })
+      return !command || command.available(session) ? rows.map((/** @type {any} */ row) => row.name) : []
+    })
+    return proceed()
+  })
+  return true
+}
