@@ -1,6 +1,7 @@
 // Which plugin's file a line of a served script is. Some hosts join many bundles into one script.
 import { existsSync, readFileSync } from 'node:fs'
 import { join, posix } from 'node:path'
+import { scriptName } from './script-name.mjs'
 
 /** @typedef {{ path: string, line: number }} Frame */
 /** @typedef {{ path: string, first: number, count: number }} Span */
@@ -52,7 +53,7 @@ export class Bundles {
       const isChunk = posix.dirname(pathname).endsWith(`/plugins/${name}`)
       return isChunk ? [{ path: posix.join(posix.dirname(path), posix.basename(pathname)), first: 1, count: Infinity }] : []
     })
-    this.#spans.set(url, spans)
+    this.#spans.set(scriptName(url), spans)
   }
 
   /**
@@ -61,9 +62,9 @@ export class Bundles {
    */
   frames(stack) {
     return stack.split('\n').flatMap((text) => {
-      const [, url, number] = PLACE.exec(text) ?? []
+      const [, url = '', number] = PLACE.exec(text) ?? []
       const line = Number(number)
-      const span = this.#spans.get(url)?.findLast(({ first, count }) => line >= first && line < first + count)
+      const span = this.#spans.get(scriptName(url))?.findLast(({ first, count }) => line >= first && line < first + count)
       return span ? [{ path: span.path, line: line - span.first + 1 }] : []
     })
   }

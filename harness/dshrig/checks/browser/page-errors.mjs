@@ -1,5 +1,6 @@
 // Runs in the page, in a scope of its own, before its scripts. Keeps its errors, and who began each request and short timer.
-import { guardGlobals, guardStacks, lostGuards, stackHere, stackOf } from '../../trial/floor/stacks.mjs'
+import { guardGlobals, guardStacks, lostGuards, sitesBelow, stackOf } from '../../trial/floor/stacks.mjs'
+import { scriptName } from './script-name.mjs'
 
 const page = /** @type {any} */ (globalThis)
 const MAX_ERRORS = 200
@@ -20,6 +21,10 @@ const unfinished = new Map()
 const timersByPlace = new Map()
 /** @type {Map<string, { stack: string, caller?: { stack: string } }>} Changes of globals that may have hidden something. */
 const blindings = new Map()
+
+/** @returns {string} */
+const stackHere = () =>
+  sitesBelow(stackHere).map((site) => `    at ${scriptName(site.getScriptNameOrSourceURL() ?? '')}:${site.getLineNumber()}:${site.getColumnNumber()}`).join('\n')
 
 /** @type {import('../../trial/floor/stacks.mjs').OnBlinded} */
 const noteBlinded = (changer, caller) => {
@@ -108,7 +113,8 @@ page.dshrigErrors = {
     return faultOf(error)
   },
   count: () => errors.size,
-  timers: () => [...unfinished.values()],
+  /** @param {string[]} urls Of the requests that are open. */
+  waiters: (urls) => ({ timers: [...unfinished.values()], requesters: urls.map((url) => requesters.get(url) ?? '') }),
   describe: () => ({
     errors: [...errors]
       .filter(([error]) => !told.has(error) && !told.has(/** @type {any} */ (error)?.cause))

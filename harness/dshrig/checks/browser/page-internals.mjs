@@ -66,6 +66,9 @@ export const entriesIn = (slots, slot) => [...slots.entries(slot)]
 /** @param {any} entry Empty in a slot that takes only one. */
 export const idOfEntry = ({ options }) => String(options.id ?? options.key ?? '')
 
+/** @type {(entry: any) => string} In a slot that chooses by it, such as the name of the tool whose calls it shows. */
+export const keyOfEntry = ({ options }) => options.key
+
 /** @type {(entry: any, slot: string) => boolean} Whether the slot lies inside that entry. */
 export const declares = (entry, slot) => Boolean(entry.children?.[slot])
 

@@ -121,14 +121,20 @@ watchClient(page, guarded, watchTree, watchModules)
 // Drawn without a graphics card, a spinner takes as much processor time as the client does.
 const stillness = new page.CSSStyleSheet()
 stillness.replaceSync('*, ::before, ::after { animation-duration: 0s !important; transition-duration: 0s !important }')
-page.document.adoptedStyleSheets.push(stillness)
+// And drawing what nobody sees costs more than the moves do.
+const veil = new page.CSSStyleSheet()
+veil.replaceSync('html { opacity: 0 !important } * { backdrop-filter: none !important }')
+page.document.adoptedStyleSheets.push(stillness, veil)
 
 page.dshrigTree = {
-  pulse() {
+  /** @param {boolean} isSeen */
+  setSeen: (isSeen) => void (veil.disabled = isSeen),
+  /** @param {string[]} urls Of the requests that are open. */
+  pulse(urls) {
     const splash = splashOf(page.document)
     return {
       steps,
-      timers: page.dshrigErrors.timers(),
+      ...page.dshrigErrors.waiters(urls),
       isLoading: importing.size > 0 || liveFibers().some((fiber) => isRow(fiber) && stateOf(fiber) === 'loading'),
       isUp: (steps > 0 || Boolean(unreadable)) && !splash,
       refusal: splash?.refusal,

@@ -2,7 +2,7 @@
 import { around } from '../../internals.mjs'
 import {
   appOf, chooserOf, commandOption, composerOf, createConversation, declares, entriesIn, greetingEnder, hasOptions,
-  idOfEntry, isInSettings, isReacts, needsConversation, onTurnEnd, openSettings, openerOf, renderedIn, settingsCloser, showConversation,
+  idOfEntry, isInSettings, isReacts, keyOfEntry, needsConversation, onTurnEnd, openSettings, openerOf, renderedIn, settingsCloser, showConversation,
   showsAnswer, watchCommands,
 } from './page-internals.mjs'
 import { isControl, isUsable, isWayOut, labelOf, operate, pinPage } from './page-controls.mjs'
@@ -23,8 +23,7 @@ import { isControl, isUsable, isWayOut, labelOf, operate, pinPage } from './page
 const page = /** @type {any} */ (globalThis)
 const { document, requestAnimationFrame: nextFrame } = page
 const MAX_ELEMENTS = 500
-// Without a graphics card, drawing what nobody sees costs more than the moves do.
-const veil = new page.CSSStyleSheet()
+const READ_FRAMES = 30
 /** @type {Thing[]} */
 const things = []
 /** @type {Map<unknown, Thing>} */
@@ -35,7 +34,11 @@ let root
 let slots
 /** @type {string | undefined} */
 let conversation
-let [asked, elements] = [0, 0]
+/** @type {string | undefined} */
+let onScreen
+/** @type {Map<string, string>} */
+let earlier = new Map()
+let [asked, elements, reads] = [0, 0, 0]
 let [hasCommands, hasTurnEnded, isMenuAsked, isMenuRead] = [false, false, false, false]
 /** @type {any[]} The controls that were last listed. */
 let listed = []
@@ -85,6 +88,27 @@ around(page.EventTarget.prototype, 'addEventListener', (proceed, [type], target)
   return proceed()
 })
 
+// The driver sees an answer begin, and the page shows it only once its body has been read.
+for (const method of ['json', 'text']) {
+  around(page.Response.prototype, method, (proceed) => {
+    const reading = proceed()
+    reads += 1
+    return reading.finally(() => (reads = Math.max(0, reads - 1)))
+  })
+}
+
+/** @type {(isDone: () => unknown, frames: number) => Promise<boolean>} A loaded machine draws fewer, and so gets more time. */
+const until = async (isDone, frames) => {
+  for (let frame = 0; !isDone(); frame += 1) {
+    if (frame >= frames) return false
+    await new Promise((resolve) => nextFrame(resolve))
+  }
+  return true
+}
+
+/** @param {string} id */
+const converseIn = (id) => showConversation(root, (onScreen = id))
+
 /** What is on the page now. An entry that is there has been used. */
 const look = () => {
   const view = renderedIn(appOf(document))
@@ -105,22 +129,32 @@ const isInConversation = (thing) => thing.kind === 'command' || lineOf(thing).so
 /** @param {ReturnType<typeof look>} view */
 const inside = (view) => view.filter(({ element, props }) => element && isControl(element, props))
 
-/** @returns {{ thing?: Thing, element: any }[]} */
-const controls = () => {
+/** @type {(view: ReturnType<typeof look>) => import('./tour.mjs').Control[]} Those of plugins that a user could use now. */
+const controls = (view) => {
   const loose = things.filter(({ kind, owner, value }) => kind === 'element' && owner && value.isConnected && !value.contains(appOf(document)))
-  return [
-    ...inside(look()).map(({ entry, element }) => ({ thing: byValue.get(entry), element })),
+  const found = [
+    ...inside(view).map(({ entry, element }) => ({ thing: byValue.get(entry), element })),
     ...loose.flatMap((thing) => (isReacts(thing.value) ? inside(renderedIn(thing.value)) : [{ element: thing.value }]).map(({ element }) => ({ thing, element }))),
   ].filter(({ thing, element }) => thing?.owner && isUsable(element))
+  listed = found.map(({ element }) => element)
+  return found.map(({ thing, element }, index) =>
+    ({ index, owner: String(thing?.owner), part: String(thing?.name), label: labelOf(element), isWayOut: isWayOut(element) }))
 }
 
-const surfaces = () => {
-  look()
-  return things.flatMap((thing, index) => {
-    const { kind, name, owner, slot, value, isUsed, isOffered } = thing
-    if (!owner || kind === 'element' || (slot && !isUsed && !entriesIn(slots, slot).includes(value))) return []
-    return [{ index, kind, name, owner, isUsed, isOffered, isInConversation: isInConversation(thing) }]
-  })
+/** @param {Set<unknown>} shown */
+const surfaces = (shown) => things.flatMap((thing, index) => {
+  const { kind, name, owner, slot, value, isUsed, isOffered } = thing
+  if (!owner || kind === 'element' || (slot && !isUsed && !entriesIn(slots, slot).includes(value))) return []
+  return [{ index, kind, name, owner, isShown: shown.has(value), isUsed, isOffered, isInConversation: isInConversation(thing) }]
+})
+
+/** @returns {import('./tour.mjs').Survey} Only the driver can tell whose code is on a stack, so it gets each new one. */
+const survey = () => {
+  const view = look()
+  const stacks = things.slice(asked).map(({ stack }, offset) => ({ index: asked + offset, stack }))
+  asked = things.length
+  const shown = new Set(view.map(({ entry }) => entry))
+  return { stacks, things: surfaces(shown), controls: controls(view), hasGreeting: Boolean(greetingEnder(view)), errors: page.dshrigErrors.count() }
 }
 
 page.dshrigUse = {
@@ -136,37 +170,34 @@ page.dshrigUse = {
     if (entry) add({ kind: 'slot', value: entry, slot, name: id ? `${slot}: ${id}` : slot })
   },
 
-  /** @param {boolean} [afterFrame] Only the driver can tell whose code is on a stack, so it gets each new one. */
-  async survey(afterFrame) {
-    if (afterFrame) await new Promise((resolve) => nextFrame(resolve))
-    const stacks = things.map(({ stack }, index) => ({ index, stack })).slice(asked)
-    asked = things.length
-    return { stacks, things: surfaces(), errors: page.dshrigErrors.count() }
+  /** @type {(move: [string, unknown]) => Promise<object>} Makes the move, and surveys the page once that has been drawn. */
+  async act([move, argument]) {
+    const outcome = await page.dshrigUse[move](argument)
+    await until(() => false, 1)
+    if (reads > 0) {
+      // One that lasts is a stream.
+      if (!(await until(() => reads === 0, READ_FRAMES))) reads = 0
+      await until(() => false, 1)
+    }
+    return { outcome, ...survey() }
   },
+  /** @type {(wish: [string, unknown, number]) => Promise<boolean>} Makes the move at each frame, until it succeeds. */
+  until: ([move, argument, frames]) => until(() => page.dshrigUse[move](argument), frames),
+  wait() {},
   /** @param {{ index: number, owner: string }[]} claims */
   claim(claims) {
     for (const { index, owner } of claims) things[index].owner = owner
-    return surfaces()
+    return survey()
   },
 
-  pin() {
-    pinPage(page)
-    veil.replaceSync('html { opacity: 0 !important } * { backdrop-filter: none !important }')
-    document.adoptedStyleSheets.push(veil)
-  },
-  /** @param {boolean} isSeen */
-  setSeen: (isSeen) => void (veil.disabled = isSeen),
-  /** @returns {boolean} Whether there was a dialog to end. */
-  endGreeting() {
-    const end = greetingEnder(look())
-    end?.()
-    return Boolean(end)
-  },
+  pin: () => pinPage(page),
+  endGreeting: () => void greetingEnder(look())?.(),
 
-  /** @param {string} workspace */
-  startConversation(workspace) {
+  /** @param {import('./tour.mjs').Ground} ground */
+  startConversation({ workspace, conversations }) {
+    earlier = new Map(conversations)
     createConversation(root, workspace).then((id) => {
-      showConversation(root, id)
+      converseIn(id)
       onTurnEnd(root, id, () => (hasTurnEnded = true))
       conversation = id
     }).catch(() => (conversation = ''))
@@ -174,7 +205,7 @@ page.dshrigUse = {
   hasConversation: () => conversation !== undefined && (conversation === '' || Boolean(composerOf(document))),
   backToConversation() {
     settingsCloser(look())?.click()
-    if (conversation) showConversation(root, conversation)
+    if (conversation) converseIn(conversation)
   },
   focusComposer() {
     const composer = conversation && composerOf(document)
@@ -209,8 +240,9 @@ page.dshrigUse = {
       openSettings(view)
       return 'settings'
     }
-    if (conversation && isInConversation(line[0]) && !composerOf(document)) {
-      showConversation(root, conversation)
+    const wanted = line.map(({ value }) => earlier.get(keyOfEntry(value))).find(Boolean) ?? conversation
+    if (conversation && wanted && isInConversation(line[0]) && (wanted !== onScreen || !composerOf(document))) {
+      converseIn(wanted)
       return 'conversation'
     }
     const open = line.map(({ slot, value }) => !shown.has(value) && openerOf(root, String(slot), value)).findLast(Boolean)
@@ -220,13 +252,6 @@ page.dshrigUse = {
     return open || chooser ? line[at].name : undefined
   },
 
-  /** @returns {import('./tour.mjs').Control[]} Those of plugins that a user could use now. */
-  controls() {
-    const found = controls()
-    listed = found.map(({ element }) => element)
-    return found.map(({ thing, element }, index) =>
-      ({ index, owner: String(thing?.owner), part: String(thing?.name), label: labelOf(element), isWayOut: isWayOut(element) }))
-  },
   /** @param {number} index */
   operate: (index) => operate(listed[index]),
 }

@@ -1,13 +1,19 @@
 // Uses what the plugins have put in the page: first it shows all of it, and only then runs commands and uses controls.
 // Limits are counts and not times, so that both hosts get the same steps on a loaded machine too.
-import { setTimeout as sleep } from 'node:timers/promises'
 
 /** @typedef {{ index: number, owner: string, part: string, label: string, isWayOut: boolean }} Control */
-/** @typedef {{ index: number, kind: string, name: string, owner: string, isUsed?: boolean, isOffered?: boolean, isInConversation: boolean }} Thing */
+/** @typedef {{ index: number, kind: string, name: string, owner: string, isShown: boolean, isUsed?: boolean, isOffered?: boolean, isInConversation: boolean }} Thing */
+/** @typedef {{ stacks: { index: number, stack: string }[], things: Thing[], controls: Control[], hasGreeting: boolean, errors: number }} Survey */
+/**
+ * @typedef {object} Ground
+ * @property {string} workspace The folder in which to hold a conversation.
+ * @property {[string, string][]} conversations The earlier one that holds each tool call, command and kind of event.
+ * @property {boolean} confined Outside the sandbox, a control or command could do real harm.
+ */
 
-const POLL_MS = 20
-const REQUEST_POLLS = 50
-const HOST_POLLS = 250
+const REQUEST_MS = 2000
+const PAGE_FRAMES = 60
+const HOST_FRAMES = 400
 const MENU_FRAMES = [5, 20, 60]
 const MAX_GREETINGS = 6
 const CONTROLS_PER_PART = 20
@@ -18,8 +24,8 @@ const MESSAGE = 'Please say that you are done.'
 export class Tour {
   /** @type {Set<string>} Each step that was taken, under a name that is the same on any host. */
   steps = new Set()
-  /** @type {Thing[]} */
-  #things = []
+  /** @type {Survey} After the last move. */
+  #now = { stacks: [], things: [], controls: [], hasGreeting: false, errors: 0 }
   /** @type {Map<number, string>} */
   #stacks = new Map()
   /** @type {Control[]} */
@@ -46,19 +52,16 @@ export class Tour {
     this.#afterMove = afterMove
   }
 
-  /**
-   * @param {string} workspace
-   * @param {boolean} confined Outside the sandbox, a control or command could do real harm.
-   */
-  async take(workspace, confined) {
+  /** @param {Ground} ground */
+  async take({ workspace, conversations, confined }) {
     this.#isConfined = confined
-    await this.#survey()
+    await this.#note(await this.#ask('claim', []))
     const converses = this.#things.some((thing) => thing.isInConversation) || this.#bundles.mention(/session/i)
-    if (converses || this.#things.some((thing) => !thing.isUsed) || (await this.#ask('controls')).length > 0) {
+    if (converses || this.#things.some((thing) => !thing.isUsed) || this.#now.controls.length > 0) {
       await this.#ask('pin')
       this.#begin('greeting')
       await this.#endGreetings()
-      if (converses) await this.#converse(workspace)
+      if (converses) await this.#converse({ workspace, conversations, confined })
       for (const entry of this.#all('slot')) await this.#show(entry)
       if (confined) {
         for (const command of this.#all('command')) await this.#run(command)
@@ -83,6 +86,10 @@ export class Tour {
     return kind === 'command' ? 'not-in-menu' : 'not-shown'
   }
 
+  get #things() {
+    return this.#now.things
+  }
+
   /** @param {string} kind */
   #all(kind) {
     return this.#things.filter((thing) => thing.kind === kind)
@@ -101,66 +108,61 @@ export class Tour {
     this.#traffic.begin(step)
   }
 
-  /** @type {(move: string, argument?: unknown, polls?: number) => Promise<boolean>} */
-  async #until(move, argument, polls = HOST_POLLS) {
-    for (let poll = 0; poll < polls; poll += 1) {
-      if (await this.#ask(move, argument)) return true
-      await sleep(POLL_MS)
-    }
-    return false
+  /** @type {(move: string, argument?: unknown, frames?: number) => Promise<boolean>} */
+  #until(move, argument, frames = HOST_FRAMES) {
+    return this.#ask('until', [move, argument, frames])
   }
 
-  /** @returns {Promise<number>} How many errors the page has had. */
-  async #survey(afterFrame = false) {
-    /** @type {{ stacks: { index: number, stack: string }[], things: Thing[], errors: number }} */
-    const { stacks, things, errors } = await this.#ask('survey', afterFrame)
-    const claims = stacks.map(({ index, stack }) => ({ index, owner: this.#bundles.frames(stack)[0]?.path })).filter(({ owner }) => owner)
-    for (const { index, stack } of stacks) this.#stacks.set(index, stack)
-    this.#things = claims.length > 0 ? await this.#ask('claim', claims) : things
-    return errors
+  /** @param {Survey} survey */
+  async #note(survey) {
+    this.#now = survey
+    const claims = survey.stacks.map(({ index, stack }) => ({ index, owner: this.#bundles.frames(stack)[0]?.path })).filter(({ owner }) => owner)
+    for (const { index, stack } of survey.stacks) this.#stacks.set(index, stack)
+    if (claims.length > 0) await this.#note(await this.#ask('claim', claims))
   }
 
-  /** Until a frame has passed with none of this step's requests open. */
-  async #rest() {
-    let errors = await this.#survey(true)
-    for (let polls = REQUEST_POLLS; polls > 0 && this.#traffic.isStepBusy; errors = await this.#survey(true)) {
-      while (this.#traffic.isStepBusy && (polls -= 1) > 0) await sleep(POLL_MS)
+  /** @type {(move?: string, argument?: unknown) => Promise<any>} It lasts until a frame has passed with none of this step's requests open. */
+  async #act(move = 'wait', argument) {
+    const { outcome, ...survey } = await this.#ask('act', [move, argument])
+    await this.#note(survey)
+    for (const signal = AbortSignal.timeout(REQUEST_MS); this.#traffic.isStepBusy && !signal.aborted; ) {
+      await this.#traffic.finishStep(signal)
+      await this.#note(await this.#ask('act', ['wait']))
     }
-    // A request that stays open is a stream, and no later move should wait for it.
-    this.#traffic.excuseOpen()
-    await this.#afterMove(errors)
+    await this.#afterMove(this.#now.errors)
+    return outcome
   }
 
   /** They come back with each blank conversation, and keep the keyboard from the page. */
   async #endGreetings() {
-    for (let count = 0; count < MAX_GREETINGS && (await this.#ask('endGreeting')); count += 1) await this.#rest()
+    for (let count = 0; count < MAX_GREETINGS && this.#now.hasGreeting; count += 1) await this.#act('endGreeting')
   }
 
   /** @param {string} text Replaces the draft. */
   async #type(text) {
     await this.#endGreetings()
-    if (!(await this.#until('focusComposer', undefined, REQUEST_POLLS))) return false
+    if (!(await this.#until('focusComposer', undefined, PAGE_FRAMES))) return false
     await this.#page.keyboard.press('ControlOrMeta+A')
     // An editor learns of its selection a moment later.
-    await this.#survey(true)
+    await this.#act()
     await (text ? this.#page.keyboard.insertText(text) : this.#page.keyboard.press('Backspace'))
-    await this.#rest()
+    await this.#act()
     return true
   }
 
-  /** @param {string} workspace */
-  async #converse(workspace) {
+  /** @param {Ground} ground */
+  async #converse(ground) {
     this.#begin('conversation')
-    await this.#ask('startConversation', workspace)
+    await this.#ask('startConversation', ground)
     await this.#until('hasConversation')
-    await this.#rest()
+    await this.#act()
     this.#hasConversation = await this.#type(MESSAGE)
     if (!this.#hasConversation) return void this.steps.delete('conversation')
     this.#begin('message')
     await this.#ask('focusComposer')
     await this.#page.keyboard.press('Enter')
     if (!(await this.#until('isAnswered'))) this.steps.delete('message')
-    await this.#rest()
+    await this.#act()
     if (this.#all('command').length === 0 && !this.#bundles.mention(/inputTriggers/)) return
     this.#begin('menu')
     await this.#ask('expectMenu')
@@ -173,36 +175,37 @@ export class Tour {
     this.#begin(`show ${name}`)
     await this.#endGreetings()
     const moves = new Set()
-    for (let move; (move = await this.#approach(index)) && !moves.has(move); moves.add(move)) await this.#rest()
+    // The host may refuse to open a part, which leaves only that one unused.
+    for (let move; !this.#thing(index)?.isShown && (move = await this.#act('approach', index).catch(() => {})) && !moves.has(move); ) moves.add(move)
     // Its page was chosen, and may still be loading.
-    if (moves.has(name) && !this.#things.some((one) => one.index === index && one.isUsed) && (await this.#until('isUsed', index, REQUEST_POLLS))) await this.#rest()
+    if (moves.has(name) && !this.#thing(index)?.isUsed && (await this.#until('isUsed', index, PAGE_FRAMES))) await this.#act()
   }
 
-  /** @param {number} index The host may refuse to open a part, which leaves only that one unused. */
-  #approach(index) {
-    return this.#ask('approach', index).catch(() => undefined)
+  /** @param {number} index */
+  #thing(index) {
+    return this.#things.find((one) => one.index === index)
   }
 
   /** @param {Thing} command */
   async #run({ index, name, isOffered }) {
     // Enter would run whichever other command is nearest.
     if (!isOffered) return
-    await this.#ask('backToConversation')
+    await this.#act('backToConversation')
     this.#begin(`use /${name}`)
     // An Enter that comes before the menu has caught up with the draft is lost, so each try gives it longer.
     for (const frames of MENU_FRAMES) {
       if (!(await this.#type(`/${name}`))) return void this.steps.delete(`use /${name}`)
-      for (let frame = 0; frame < frames; frame += 1) await this.#survey(true)
+      await this.#until('wait', undefined, frames)
       await this.#page.keyboard.press('Enter')
-      if (await this.#until('isUsed', index, REQUEST_POLLS)) break
+      if (await this.#until('isUsed', index, PAGE_FRAMES)) break
     }
-    await this.#rest()
-    if ((await this.#ask('hasOptions', index)) && (await this.#until('showsOption', undefined, REQUEST_POLLS))) {
+    await this.#act()
+    if ((await this.#ask('hasOptions', index)) && (await this.#until('showsOption', undefined, PAGE_FRAMES))) {
       this.#begin(`use /${name} option`)
-      await this.#ask('chooseOption')
-      await this.#rest()
+      await this.#act('chooseOption')
     }
     await this.#page.keyboard.press('Escape')
+    await this.#act()
   }
 
   /** A control may close the page that it is on, so an entry is shown again for as long as that brings new ones. */
@@ -223,15 +226,14 @@ export class Tour {
     /** @type {Map<string, number>} */
     const ages = new Map()
     for (let round = 0; ; round += 1) {
-      const fresh = this.#fresh(await this.#ask('controls')).filter((one) => !owner || one.owner === owner)
+      const fresh = this.#fresh(this.#now.controls).filter((one) => !owner || one.owner === owner)
       for (const { step } of fresh) ages.set(step, ages.get(step) ?? round)
       const rank = (/** @type {(typeof fresh)[number]} */ one) => (one.isWayOut ? -1 : Number(ages.get(one.step)))
       const [next] = fresh.toSorted((a, b) => rank(b) - rank(a))
       if (!next) return round > 0
       this.#operated.push(next)
       this.#begin(next.step)
-      await this.#ask('operate', next.index)
-      await this.#rest()
+      await this.#act('operate', next.index)
     }
   }
 
@@ -240,7 +242,7 @@ export class Tour {
     /** @type {Map<string, number>} */
     const counts = new Map()
     return controls.flatMap((control) => {
-      const name = `use ${control.owner} ${control.part} ${control.label.replaceAll(/\d+/g, '#')}`
+      const name = `use ${control.owner} ${control.part} ${control.label.replaceAll(/[\da-f]*\d[\da-f]*/g, '#')}`
       const count = (counts.get(name) ?? 0) + 1
       counts.set(name, count)
       const step = `${name} ${count}`

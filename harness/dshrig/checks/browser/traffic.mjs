@@ -1,13 +1,20 @@
 // The page's requests to the host.
+import { EventEmitter, once } from 'node:events'
 
+const ORNAMENTS = new Set(['image', 'font', 'media'])
 const MAX_FAILURES = 100
 const MAX_ANSWER = 300
+
+/** @param {any} request */
+const routeOf = (request) => `${request.method()} ${new URL(request.url()).pathname}`
 
 export class Traffic {
   /** @type {Map<any, string>} Requests with no answer yet, and answers that are being read, with the step that made each. */
   #open = new Map()
   #step = ''
-  #excused = new WeakSet()
+  /** @type {Set<string>} Routes that have outlasted a wait and not answered since, such as long polls. */
+  #lasting = new Set()
+  #events = new EventEmitter()
   /** @type {Map<string, { url: string, method: string, path: string, status: number, answer: string, step?: string }>} */
   #failures = new Map()
 
@@ -20,16 +27,23 @@ export class Traffic {
     page.on('request', (/** @type {any} */ request) => {
       if (request.url().startsWith(`${origin}/`)) this.#open.set(request, this.#step)
     })
-    page.on('requestfailed', (/** @type {any} */ request) => this.#open.delete(request))
+    page.on('requestfailed', (/** @type {any} */ request) => this.#close(request))
     page.on('response', async (/** @type {any} */ response) => {
       const request = response.request()
       if (!this.#open.has(request)) return
+      this.#lasting.delete(routeOf(request))
       // The page may drop a request before its body is read.
       const read = () => response.text().catch(() => '')
       if (response.status() >= 400) await this.#keepFailure(request, response.status(), read)
       else if (request.resourceType() === 'script') await bundles.learn(request.url(), read)
-      this.#open.delete(request)
+      this.#close(request)
     })
+  }
+
+  /** @param {any} request */
+  #close(request) {
+    this.#open.delete(request)
+    this.#events.emit('close')
   }
 
   /**
@@ -40,7 +54,7 @@ export class Traffic {
   async #keepFailure(request, status, read) {
     if (this.#failures.size >= MAX_FAILURES) return
     const failure = { url: request.url(), method: request.method(), path: new URL(request.url()).pathname, status, answer: '', step: this.#open.get(request) }
-    const key = `${failure.method} ${failure.path}`
+    const key = routeOf(request)
     if (this.#failures.has(key)) return
     this.#failures.set(key, failure)
     failure.answer = (await read()).slice(0, MAX_ANSWER)
@@ -51,16 +65,27 @@ export class Traffic {
     this.#step = step
   }
 
+  get #awaited() {
+    return [...this.#open.keys()].filter((request) => !this.#lasting.has(routeOf(request)))
+  }
+
+  /** @returns {string[]} Those that are worth waiting for. */
+  get openUrls() {
+    return this.#awaited.map((request) => request.url())
+  }
+
   get isStepBusy() {
-    return [...this.#open].some(([request, step]) => step === this.#step && !this.#excused.has(request))
+    return this.#awaited.some((request) => this.#open.get(request) === this.#step && !ORNAMENTS.has(request.resourceType()))
   }
 
-  excuseOpen() {
-    for (const request of this.#open.keys()) this.#excused.add(request)
+  /** @param {AbortSignal} signal Ends the wait. */
+  async finishStep(signal) {
+    while (this.isStepBusy && !signal.aborted) await once(this.#events, 'close', { signal }).catch(() => this.giveUp())
   }
 
-  get isBusy() {
-    return this.#open.size > 0
+  /** No later move waits for what is open now. */
+  giveUp() {
+    for (const request of this.#open.keys()) this.#lasting.add(routeOf(request))
   }
 
   get awaitsScript() {

@@ -1,5 +1,5 @@
-// A process of its own: reads an order from stdin, opens the web UI, and writes what it saw to stdout.
-import { createRequire } from 'node:module'
+// A process of its own: starts a browser, reads an order from stdin, opens the web UI, and writes what it saw to stdout.
+import { createRequire, enableCompileCache, flushCompileCache } from 'node:module'
 import { tmpdir } from 'node:os'
 import { json } from 'node:stream/consumers'
 import { setTimeout as sleep } from 'node:timers/promises'
@@ -9,21 +9,23 @@ import { Tour } from './tour.mjs'
 import { Traffic } from './traffic.mjs'
 
 /**
- * @typedef {object} Order
- * @property {string} url
+ * What is known before the host starts.
+ * @typedef {object} Outfit
  * @property {string} browser
  * @property {string} playwright
  * @property {string} profile
- * @property {string} workspace The folder in which to hold a conversation.
  * @property {Record<string, string>} bundles
- * @property {boolean} confined
+ * @property {{ folder: string, fills: boolean } | null} compileCache
  * @property {number} stallMs How long the page may stand still.
- * @property {boolean} patient Whether this trial repeats one that showed a loss.
- * @property {(number | undefined)[][]} [ports] Where the loopback is shared: each port of the trial, and the real one.
+ * @property {string[]} patientWith The plugins that showed a loss in the trial that this one repeats.
+ * @property {boolean} sharesLoopback
  */
+/** @typedef {import('./tour.mjs').Ground & { url: string, ports?: (number | undefined)[][] }} Order With each port of the trial, and the real one. */
 
 const TURN_MS = 40
 const QUIET_TURNS = 3
+const GRACE_MS = 2000
+const PATIENT_GRACE_MS = 10_000
 const WATCH_MS = 500
 // The probe gives a stage six, and then calls the host stalled.
 const STALLS_PER_VISIT = 4
@@ -36,21 +38,29 @@ const FLAGS = [
     + 'SpareRendererForSitePerProcess,PaintHolding,MediaRouter,OptimizationHints,NetworkTimeServiceQuerying,Translate',
 ]
 
-const order = /** @type {Order} */ (await json(process.stdin))
-const graceMs = order.patient ? 10_000 : 2000
-const bundles = new Bundles(order.profile, order.bundles)
+const outfit = /** @type {Outfit} */ (JSON.parse(process.argv[2]))
+// A host that ends before the visit gives no order.
+const ordering = /** @type {Promise<Order>} */ (json(process.stdin).catch(() => process.exit()))
+const bundles = new Bundles(outfit.profile, outfit.bundles)
 let answers = 0
 let isTouring = false
+
+/** @type {(page: any, call: string) => Promise<any>} As text, which Playwright hands over much faster. */
+const read = async (page, call) => JSON.parse(await page.evaluate(`JSON.stringify(${call})`))
+
+/** @type {(stacks: string[], folders: string[]) => boolean} */
+const comeFrom = (stacks, folders) => stacks.flatMap((stack) => bundles.frames(stack)).some(({ path }) => folders.some((folder) => path.startsWith(folder)))
 
 /**
  * Waits for the tree, then for late work. Time is counted in the page's answers, so a loaded machine gets more.
  * @param {any} page
  * @param {Traffic} traffic
+ * @param {string[]} patientWith
  * @returns {Promise<string | undefined>} Why the UI is not up.
  */
-async function settle(page, traffic) {
+async function settle(page, traffic, patientWith = []) {
   for (let steps = 0, stillMs = 0, lateMs = 0, quietTurns = 0; ; await sleep(TURN_MS)) {
-    const pulse = await page.evaluate('dshrigTree.pulse()').catch((/** @type {Error} */ error) => {
+    const pulse = await read(page, `dshrigTree.pulse(${JSON.stringify(traffic.openUrls)})`).catch((/** @type {Error} */ error) => {
       // A plugin may reload the page.
       if (!error.message.includes('context was destroyed')) throw error
     })
@@ -60,10 +70,12 @@ async function settle(page, traffic) {
     steps = pulse.steps
     if (pulse.isUp || (pulse.refusal && !pulse.isLoading)) {
       lateMs += TURN_MS
-      const hasTimers = pulse.isUp && pulse.timers.some((/** @type {string} */ stack) => bundles.frames(stack).length > 0)
-      quietTurns = traffic.isBusy || hasTimers || stillMs === 0 ? 0 : quietTurns + 1
-      if (quietTurns < QUIET_TURNS && lateMs < graceMs) continue
-    } else if (stillMs < order.stallMs) continue
+      const hasLateWork = pulse.isUp && (traffic.openUrls.length > 0 || comeFrom(pulse.timers, ['']))
+      quietTurns = hasLateWork || stillMs === 0 ? 0 : quietTurns + 1
+      const isPatient = comeFrom([...pulse.timers, ...pulse.requesters], patientWith)
+      if (quietTurns < QUIET_TURNS && lateMs < (isPatient ? PATIENT_GRACE_MS : GRACE_MS)) continue
+    } else if (stillMs < outfit.stallMs) continue
+    traffic.giveUp()
     if (pulse.isUp) return undefined
     return pulse.refusal ? `the web UI shows "${pulse.refusal.replaceAll(/\s+/g, ' ').slice(0, 300)}"` : 'the web UI never finishes loading'
   }
@@ -81,7 +93,7 @@ async function blocked(browser) {
     const { processInfo } = await session.send('SystemInfo.getProcessInfo')
     const usedMs = 1000 * Math.max(0, ...processInfo.filter(({ type }) => type === 'renderer').map(({ cpuTime }) => cpuTime))
     if (heard !== answers) [heard, since] = [answers, usedMs]
-    if (usedMs - since > order.stallMs) return { failure: 'the web UI stops responding' }
+    if (usedMs - since > outfit.stallMs) return { failure: 'the web UI stops responding' }
   }
 }
 
@@ -100,7 +112,7 @@ function mayHaveFindings({ failure, parts, slots, errors, requests }) {
   const unstarted = parts.filter((/** @type {any} */ part) => part.state !== 'active')
   const missing = slots.filter((/** @type {any} */ use) => use.state === 'missing')
   const suspects = [...unstarted, ...missing, ...errors, ...errors.map((/** @type {any} */ error) => error.fault)]
-  return failure || order.patient || requests.length > 0 || suspects.some(({ frames }) => frames?.length > 0)
+  return failure || outfit.patientWith.length > 0 || requests.length > 0 || suspects.some(({ frames }) => frames?.length > 0)
 }
 
 /**
@@ -114,9 +126,9 @@ function troubles({ errors, requesters }, traffic) {
 
 /** @param {any} page */
 async function picture(page) {
-  await page.evaluate('dshrigUse.setSeen(true)')
+  await page.evaluate('dshrigTree.setSeen(true)')
   const image = await page.screenshot()
-  await page.evaluate('dshrigUse.setSeen(false)')
+  await page.evaluate('dshrigTree.setSeen(false)')
   return image.toString('base64')
 }
 
@@ -126,8 +138,8 @@ async function picture(page) {
  * @param {Traffic} traffic
  */
 async function firstScreen(page, traffic) {
-  const failure = await settle(page, traffic)
-  const { requesters, errors, slots, blindings, lostGuards, ...found } = await page.evaluate('dshrigTree.describe()')
+  const failure = await settle(page, traffic, outfit.patientWith)
+  const { requesters, errors, slots, blindings, lostGuards, ...found } = await read(page, 'dshrigTree.describe()')
   const ownSlots = slots.filter((/** @type {any} */ use) => bundles.frames(use.stack).length > 0)
   const hindrances = located(blindings).filter((/** @type {any} */ { frames, caller }) => !caller || (caller.frames[0] && caller.frames[0].path !== frames[0]?.path))
   // Such as a promise that is rejected with a string.
@@ -139,9 +151,10 @@ async function firstScreen(page, traffic) {
 /**
  * @param {any} page
  * @param {Traffic} traffic
+ * @param {Order} order
  * @param {any} seen Is added to as the tour goes on, so that it holds all there is if the page is lost.
  */
-async function useAll(page, traffic, seen) {
+async function useAll(page, traffic, order, seen) {
   let [known, hasPicture] = ['', false]
   /** @param {number} [errors] How many the page has had. Without it, they are read in any case. */
   const keep = async (errors) => {
@@ -150,41 +163,47 @@ async function useAll(page, traffic, seen) {
     const counts = `${errors} ${traffic.failures.length}`
     if (counts === known) return
     known = counts
-    Object.assign(seen, troubles(await page.evaluate('dshrigErrors.describe()'), traffic))
+    Object.assign(seen, troubles(await read(page, 'dshrigErrors.describe()'), traffic))
     if (hasPicture || !seen.errors.some((/** @type {any} */ { step, kind, frames, fault }) => step && kind !== 'logged' && frames.length + fault.frames.length > 0)) return
     hasPicture = true
     seen.screenshot = await picture(page)
   }
   const tour = new Tour(page, traffic, bundles, keep)
-  await tour.take(order.workspace, order.confined)
+  await tour.take(order)
   if (tour.steps.size > 0) await settle(page, traffic)
   await keep()
 }
 
-/**
- * @param {any} browser
- * @param {Promise<unknown>} hang
- */
-async function visit(browser, hang) {
+/** @param {any} browser */
+async function openPage(browser) {
   const page = await browser.newPage({ locale: 'en-US', reducedMotion: 'reduce', ignoreHTTPSErrors: true, acceptDownloads: false })
   page.setDefaultTimeout(0)
   page.on('popup', (/** @type {any} */ popup) => popup.close().catch(() => {}))
-  const traffic = new Traffic(page, new URL(order.url).origin, bundles)
   for (const script of ['page-errors.mjs', 'page-use.mjs', 'page-tree.mjs']) await page.addInitScript(pageScript(new URL(script, import.meta.url)))
+  return page
+}
+
+/**
+ * @param {any} page
+ * @param {Order} order
+ * @param {Promise<unknown>} hang
+ */
+async function visit(page, order, hang) {
+  const deadline = sleep(outfit.stallMs * STALLS_PER_VISIT)
+  const traffic = new Traffic(page, new URL(order.url).origin, bundles)
   const response = await page.goto(order.url, { waitUntil: 'domcontentloaded' })
   if (!response.ok()) return { failure: `the web UI answers with status ${response.status()}` }
   const seen = await firstScreen(page, traffic)
   isTouring = true
-  const deadline = sleep(Math.max(0, order.stallMs * STALLS_PER_VISIT - performance.now()))
   // A tour that breaks off leaves the rest unused, and is no failure of the visit.
-  if (!seen.failure && !seen.unreadable) await Promise.race([useAll(page, traffic, seen), hang, deadline]).catch(() => {})
+  if (!seen.failure && !seen.unreadable) await Promise.race([useAll(page, traffic, order, seen), hang, deadline]).catch(() => {})
   return seen
 }
 
 /** The page reaches the trial's own ports and nothing else, also where no kernel sees to that. */
-function addressRules() {
+async function addressRules() {
   const names = ['127.0.0.1', 'localhost']
-  const own = order.ports?.flatMap(([port, real]) => names.map((name) => `MAP ${name}:${port} 127.0.0.1:${real}`))
+  const own = (outfit.sharesLoopback ? await ordering : undefined)?.ports?.flatMap(([port, real]) => names.map((name) => `MAP ${name}:${port} 127.0.0.1:${real}`))
   return `--host-resolver-rules=${[...(own ?? names.map((name) => `EXCLUDE ${name}`)), 'MAP * ~NOTFOUND'].join(', ')}`
 }
 
@@ -193,17 +212,21 @@ function failed(error) {
   return { failure: String(error.message).split('\n')[0] }
 }
 
-const { chromium } = createRequire(import.meta.url)(order.playwright)
+if (outfit.compileCache) enableCompileCache(outfit.compileCache.folder)
+const { chromium } = createRequire(import.meta.url)(outfit.playwright)
+if (outfit.compileCache?.fills) flushCompileCache()
 // On Linux the browser binds a socket in the temp folder, and dies if that path is over 107 bytes.
 process.chdir(tmpdir())
 const env = process.platform === 'linux' ? { ...process.env, TMPDIR: '.' } : process.env
 const result = await chromium
-  .launch({ executablePath: order.browser, args: [...FLAGS, addressRules()], env, timeout: 0 })
-  .then((/** @type {any} */ browser) => {
+  .launch({ executablePath: outfit.browser, args: [...FLAGS, await addressRules()], env, timeout: 0 })
+  .then(async (/** @type {any} */ browser) => {
+    const [page, order] = await Promise.all([openPage(browser), ordering])
     const hang = blocked(browser)
-    const visiting = visit(browser, hang)
+    const visiting = visit(page, order, hang)
     return Promise.race([visiting, hang.then((failure) => (isTouring ? visiting : failure))])
   })
   .catch(failed)
+await ordering
 // Playwright kills its browser as this process exits, which is much quicker than closing it.
 process.stdout.write(JSON.stringify(result), () => process.exit())
