@@ -26,7 +26,7 @@ def test_all_is_used_past_controls_that_reload_and_leave(host, monkeypatch):
     report = run_gate(Request(plugins=("sample:client-busy",), baseline=None, target=host, rerun=True))
     visit = observations[0].stage(NAME, Visit)
     assert [(one.verdict, one.findings) for one in report.plugins] == [("pass", [])]
-    assert len(visit.surfaces) == 8
+    assert len(visit.surfaces) == 10
     assert {one.name: one.unused for one in visit.surfaces if one.unused} == {
         "tool.call.toolview: sample_uncalled": "not-shown"
     }

@@ -2,6 +2,7 @@
 import { around, aroundIfThere, holderOf, isContext, onFirstPlugin, servicesOf, unproxied } from '../../internals.mjs'
 
 /** @typedef {import('../../internals.mjs').Wrapper} Wrapper */
+/** @typedef {{ name: string, make: () => unknown, isAwaited?: boolean }} Move `isAwaited`: the page has its data when `make` has ended. */
 
 // How it starts
 
@@ -143,27 +144,31 @@ export function openSettings(view) {
  * Pages, tabs and panels are all chosen from a list of buttons whose keys are their entries' ids.
  * @param {Rendered[]} view
  * @param {any} entry
- * @param {any} parent The entry that declares its slot.
- * @returns {any} The button.
+ * @returns {Rendered[]} A plugin may give the same id to entries in several slots.
  */
-export function chooserOf(view, entry, parent) {
+export function choosersOf(view, entry) {
   const id = idOfEntry(entry)
-  const buttons = view.filter(({ key, element }) => id && key === id && element?.matches('button, [role=tab]'))
-  return (buttons.find((one) => one.entry === parent) ?? buttons.find(({ element }) => !element.closest('[role=dialog]')))?.element
+  return view.filter(({ key, element }) => id && key === id && element?.matches('button, [role=tab]'))
 }
 
 /**
- * For the entries that no list of buttons leads to: a tab of the right sidebar, and a bundle's page among the plugins.
+ * For the entries that no list of buttons leads to: those of a menu, of a bundle's page, and a tab of the right sidebar.
  * @param {any} root
- * @param {string} slot
- * @param {any} entry
- * @returns {(() => void) | undefined}
+ * @param {Rendered[]} view
+ * @param {{ slot?: string, value: any, owner?: string }} thing
+ * @returns {Move | undefined}
  */
-export function openerOf(root, slot, { options: { key } }) {
-  if (slot === 'plugins.bundle.config') return () => root.get('pluginNavigation')?.openBundle(key)
+export function openerOf(root, view, { slot = '', value: { options: { key } }, owner = '' }) {
+  const menu = view.find(({ props }) => props.open === false && props.anchor && [props.children].flat().some((child) => child?.props?.slotKey === slot))
+  if (menu) return { name: 'menu', make: menu.props.anchor.props?.onClick }
+  if (/^plugins\.(bundle\.config|row|detail)/.test(slot)) {
+    const [bundle, rowId] = (key ?? /^node_modules\/((@[^/]+\/)?[^/]+)/.exec(owner)?.[1] ?? '').split('#')
+    const rows = rowId && view.find(({ props }) => props.configure && props.pkg?.name === bundle)?.props.configure
+    return rows ? { name: 'row', make: () => rows.open({ rowId }) } : { name: 'bundle', make: () => root.get('pluginNavigation')?.openBundle(bundle) }
+  }
   // A tab with patterns shows a file, and has nothing to show without one.
   const tab = slot.startsWith('sidebar.right.pane.tab') && root.get('sidebarRightTabs')?.entries().find((/** @type {any} */ one) => one.id === key && !one.patterns?.length)
-  return tab ? () => root.get('sidebarRight').openTab(tab.kind) : undefined
+  return tab ? { name: `tab ${key}`, make: () => root.get('sidebarRight').openTab(tab.kind) } : undefined
 }
 
 /** @type {(root: any, path: string) => Promise<string>} A blank one, in a workspace at that path. */
@@ -178,6 +183,16 @@ export function showConversation(root, id) {
   if (navigation?.openSession) navigation.openSession(id)
   else root.get('sessions').open(id)
 }
+
+/** @type {(root: any, id: string) => { isOpen: boolean, loadOlder?: () => Promise<void> }} The page holds only its end at first. */
+export function historyOf(root, id) {
+  const session = root.get('sessions').binding(id)?.session
+  const { openState, hasMore } = session?.getSnapshot() ?? {}
+  return { isOpen: openState === 'open', loadOlder: hasMore ? () => session.loadOlder() : undefined }
+}
+
+/** @param {any} element Whether it unfolds a part of a conversation. */
+export const isFold = (element) => element.matches('[data-chat-flow] [aria-expanded=false]:not([aria-haspopup])')
 
 /** @type {(root: any, id: string, listener: () => void) => void} Also where the turn fails. */
 export function onTurnEnd(root, id, listener) {

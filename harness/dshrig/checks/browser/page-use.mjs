@@ -1,8 +1,8 @@
 // Runs in the page, in a scope of its own, before its scripts. Knows what was contributed, and makes the tour's moves.
 import { around } from '../../internals.mjs'
 import {
-  appOf, chooserOf, commandOption, composerOf, createConversation, declares, entriesIn, greetingEnder, hasOptions,
-  idOfEntry, isInSettings, isReacts, keyOfEntry, needsConversation, onTurnEnd, openSettings, openerOf, renderedIn, settingsCloser, showConversation,
+  appOf, choosersOf, commandOption, composerOf, createConversation, declares, entriesIn, greetingEnder, hasOptions,
+  historyOf, idOfEntry, isFold, isInSettings, isReacts, keyOfEntry, needsConversation, onTurnEnd, openSettings, openerOf, renderedIn, settingsCloser, showConversation,
   showsAnswer, watchCommands,
 } from './page-internals.mjs'
 import { isControl, isUsable, isWayOut, labelOf, operate, pinPage } from './page-controls.mjs'
@@ -23,7 +23,8 @@ import { isControl, isUsable, isWayOut, labelOf, operate, pinPage } from './page
 const page = /** @type {any} */ (globalThis)
 const { document, requestAnimationFrame: nextFrame } = page
 const MAX_ELEMENTS = 500
-const READ_FRAMES = 30
+const FRAMES = { render: 5, read: 30, page: 60, host: 400 }
+const MAX_ROUNDS = 60
 /** @type {Thing[]} */
 const things = []
 /** @type {Map<unknown, Thing>} */
@@ -106,8 +107,19 @@ const until = async (isDone, frames) => {
   return true
 }
 
+/** @param {() => unknown} move The host may refuse it or never answer, which leaves only what lies behind it unused. */
+const attempt = (move) => {
+  let hasEnded = false
+  Promise.resolve().then(move).catch(() => {}).finally(() => (hasEnded = true))
+  return until(() => hasEnded, FRAMES.host)
+}
+
 /** @param {string} id */
-const converseIn = (id) => showConversation(root, (onScreen = id))
+const converseIn = (id) => {
+  onScreen = id
+  showConversation(root, id)
+  return until(() => composerOf(document) && historyOf(root, id).isOpen, FRAMES.host)
+}
 
 /** What is on the page now. An entry that is there has been used. */
 const look = () => {
@@ -157,6 +169,55 @@ const survey = () => {
   return { stacks, things: surfaces(shown), controls: controls(view), hasGreeting: Boolean(greetingEnder(view)), errors: page.dshrigErrors.count() }
 }
 
+/** @param {Thing} thing */
+const isShown = (thing) => look().some(({ entry }) => entry === thing.value)
+
+/**
+ * Unfolds an earlier conversation, and goes back through it, until the entry shows.
+ * @param {Thing} thing
+ * @param {string} id
+ */
+const search = async (thing, id) => {
+  const unfolded = new Set()
+  for (let round = 0; round < MAX_ROUNDS && !(await until(() => isShown(thing), 1)); round += 1) {
+    const folds = look().filter(({ entry, element }) => element && isFold(element) && !byValue.get(entry)?.owner && !unfolded.has(element))
+    for (const { element } of folds) {
+      unfolded.add(element)
+      element.click()
+    }
+    if (folds.length > 0) continue
+    const { loadOlder } = historyOf(root, id)
+    if (!loadOlder) return
+    await loadOlder()
+  }
+}
+
+/**
+ * The moves that may bring an entry nearer, best first: they choose the outermost part around it that is not on the page.
+ * @param {Thing} thing
+ * @returns {import('./page-internals.mjs').Move[]}
+ */
+const movesTo = (thing) => {
+  const view = look()
+  const line = lineOf(thing)
+  const shown = new Set(view.map(({ entry }) => entry))
+  if (shown.has(thing.value)) return []
+  const at = line.findLastIndex(({ value }) => !shown.has(value))
+  if (isInSettings(String(line[at].slot)) && !settingsCloser(view)) return [{ name: 'settings', make: () => openSettings(view) }]
+  const holder = line.map(({ value }) => earlier.get(keyOfEntry(value))).find(Boolean)
+  const wanted = conversation && isInConversation(thing) && (holder ?? conversation)
+  if (wanted && (wanted !== onScreen || !composerOf(document))) return [{ name: 'conversation', make: () => converseIn(wanted), isAwaited: true }]
+  const nearness = (/** @type {{ entry: any }} */ { entry }) => lineOf(byValue.get(entry)).filter((one) => line.includes(one)).length
+  const [chooser] = choosersOf(view, line[at].value)
+    .filter(({ entry, element }) => entry === line[at + 1]?.value || !element.closest('[role=dialog]'))
+    .toSorted((a, b) => nearness(b) - nearness(a))
+  return [
+    ...line.toReversed().flatMap((one) => (shown.has(one.value) ? [] : openerOf(root, view, one) ?? [])),
+    ...(chooser ? [{ name: line[at].name, make: () => chooser.element.click() }] : []),
+    ...(wanted && holder ? [{ name: 'search', make: () => search(thing, holder), isAwaited: true }] : []),
+  ]
+}
+
 page.dshrigUse = {
   /** @param {any} ctx */
   watch(ctx) {
@@ -172,18 +233,18 @@ page.dshrigUse = {
 
   /** @type {(move: [string, unknown]) => Promise<object>} Makes the move, and surveys the page once that has been drawn. */
   async act([move, argument]) {
-    const outcome = await page.dshrigUse[move](argument)
+    const outcome = await page.dshrigUse[move](argument ?? undefined)
     await until(() => false, 1)
     if (reads > 0) {
       // One that lasts is a stream.
-      if (!(await until(() => reads === 0, READ_FRAMES))) reads = 0
+      if (!(await until(() => reads === 0, FRAMES.read))) reads = 0
       await until(() => false, 1)
     }
     return { outcome, ...survey() }
   },
-  /** @type {(wish: [string, unknown, number]) => Promise<boolean>} Makes the move at each frame, until it succeeds. */
-  until: ([move, argument, frames]) => until(() => page.dshrigUse[move](argument), frames),
-  wait() {},
+  /** @type {(wish: [string, unknown, keyof typeof FRAMES]) => Promise<boolean>} Makes the move at each frame, until it succeeds. */
+  until: ([move, argument, whom]) => until(() => page.dshrigUse[move](argument), FRAMES[whom]),
+  wait: (frames = 0) => until(() => false, frames),
   /** @param {{ index: number, owner: string }[]} claims */
   claim(claims) {
     for (const { index, owner } of claims) things[index].owner = owner
@@ -194,18 +255,18 @@ page.dshrigUse = {
   endGreeting: () => void greetingEnder(look())?.(),
 
   /** @param {import('./tour.mjs').Ground} ground */
-  startConversation({ workspace, conversations }) {
+  async startConversation({ workspace, conversations }) {
     earlier = new Map(conversations)
-    createConversation(root, workspace).then((id) => {
-      converseIn(id)
+    await attempt(async () => {
+      const id = await createConversation(root, workspace)
+      await converseIn(id)
       onTurnEnd(root, id, () => (hasTurnEnded = true))
       conversation = id
-    }).catch(() => (conversation = ''))
+    })
   },
-  hasConversation: () => conversation !== undefined && (conversation === '' || Boolean(composerOf(document))),
-  backToConversation() {
+  async backToConversation() {
     settingsCloser(look())?.click()
-    if (conversation) converseIn(conversation)
+    if (conversation) await converseIn(conversation)
   },
   focusComposer() {
     const composer = conversation && composerOf(document)
@@ -226,32 +287,19 @@ page.dshrigUse = {
   chooseOption: () => commandOption(document)?.click(),
 
   /**
-   * Takes one step towards showing an entry, by choosing the outermost part around it that is not on the page.
-   * @param {number} index
-   * @returns {string | undefined} The step. None if it is shown, or the page offers no way.
+   * Makes a move towards showing an entry, and waits until that shows it or opens a new way.
+   * @param {{ index: number, made: string[] }} wish
+   * @returns {Promise<string | undefined>} The move, if there was a new one.
    */
-  approach(index) {
-    const view = look()
-    const line = lineOf(things[index])
-    const shown = new Set(view.map(({ entry }) => entry))
-    const at = line.findLastIndex(({ value }) => !shown.has(value))
-    if (at < 0 || shown.has(line[0].value)) return undefined
-    if (isInSettings(String(line[at].slot)) && !settingsCloser(view)) {
-      openSettings(view)
-      return 'settings'
-    }
-    const wanted = line.map(({ value }) => earlier.get(keyOfEntry(value))).find(Boolean) ?? conversation
-    if (conversation && wanted && isInConversation(line[0]) && (wanted !== onScreen || !composerOf(document))) {
-      converseIn(wanted)
-      return 'conversation'
-    }
-    const open = line.map(({ slot, value }) => !shown.has(value) && openerOf(root, String(slot), value)).findLast(Boolean)
-    const chooser = chooserOf(view, line[at].value, line[at + 1]?.value)
-    if (open) open()
-    else chooser?.click()
-    return open || chooser ? line[at].name : undefined
+  async approach({ index, made }) {
+    const untried = (/** @type {string[]} */ tried) => movesTo(things[index]).find(({ name }) => !tried.includes(name))
+    const known = [...made, ...movesTo(things[index]).map(({ name }) => name)]
+    const move = untried(made)
+    if (!move) return undefined
+    await attempt(move.make)
+    await until(() => isShown(things[index]) || untried(known), move.isAwaited ? FRAMES.render : FRAMES.page)
+    return move.name
   },
-
   /** @param {number} index */
   operate: (index) => operate(listed[index]),
 }

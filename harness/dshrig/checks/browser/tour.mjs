@@ -12,8 +12,6 @@
  */
 
 const REQUEST_MS = 2000
-const PAGE_FRAMES = 60
-const HOST_FRAMES = 400
 const MENU_FRAMES = [5, 20, 60]
 const MAX_GREETINGS = 6
 const CONTROLS_PER_PART = 20
@@ -108,9 +106,9 @@ export class Tour {
     this.#traffic.begin(step)
   }
 
-  /** @type {(move: string, argument?: unknown, frames?: number) => Promise<boolean>} */
-  #until(move, argument, frames = HOST_FRAMES) {
-    return this.#ask('until', [move, argument, frames])
+  /** @type {(move: string, argument?: unknown, whom?: 'page' | 'host') => Promise<boolean>} */
+  #until(move, argument, whom = 'page') {
+    return this.#ask('until', [move, argument, whom])
   }
 
   /** @param {Survey} survey */
@@ -141,7 +139,7 @@ export class Tour {
   /** @param {string} text Replaces the draft. */
   async #type(text) {
     await this.#endGreetings()
-    if (!(await this.#until('focusComposer', undefined, PAGE_FRAMES))) return false
+    if (!(await this.#until('focusComposer'))) return false
     await this.#page.keyboard.press('ControlOrMeta+A')
     // An editor learns of its selection a moment later.
     await this.#act()
@@ -153,20 +151,18 @@ export class Tour {
   /** @param {Ground} ground */
   async #converse(ground) {
     this.#begin('conversation')
-    await this.#ask('startConversation', ground)
-    await this.#until('hasConversation')
-    await this.#act()
+    await this.#act('startConversation', ground)
     this.#hasConversation = await this.#type(MESSAGE)
     if (!this.#hasConversation) return void this.steps.delete('conversation')
     this.#begin('message')
     await this.#ask('focusComposer')
     await this.#page.keyboard.press('Enter')
-    if (!(await this.#until('isAnswered'))) this.steps.delete('message')
+    if (!(await this.#until('isAnswered', undefined, 'host'))) this.steps.delete('message')
     await this.#act()
     if (this.#all('command').length === 0 && !this.#bundles.mention(/inputTriggers/)) return
     this.#begin('menu')
     await this.#ask('expectMenu')
-    if (!(await this.#type('/')) || !(await this.#until('isMenuRead'))) this.steps.delete('menu')
+    if (!(await this.#type('/')) || !(await this.#until('isMenuRead', undefined, 'host'))) this.steps.delete('menu')
     await this.#type('')
   }
 
@@ -174,16 +170,10 @@ export class Tour {
   async #show({ index, name }) {
     this.#begin(`show ${name}`)
     await this.#endGreetings()
-    const moves = new Set()
-    // The host may refuse to open a part, which leaves only that one unused.
-    for (let move; !this.#thing(index)?.isShown && (move = await this.#act('approach', index).catch(() => {})) && !moves.has(move); ) moves.add(move)
-    // Its page was chosen, and may still be loading.
-    if (moves.has(name) && !this.#thing(index)?.isUsed && (await this.#until('isUsed', index, PAGE_FRAMES))) await this.#act()
-  }
-
-  /** @param {number} index */
-  #thing(index) {
-    return this.#things.find((one) => one.index === index)
+    const isShown = () => this.#things.some((one) => one.index === index && one.isShown)
+    /** @type {string[]} */
+    const made = []
+    for (let move; !isShown() && (move = await this.#act('approach', { index, made })); ) made.push(move)
   }
 
   /** @param {Thing} command */
@@ -195,12 +185,12 @@ export class Tour {
     // An Enter that comes before the menu has caught up with the draft is lost, so each try gives it longer.
     for (const frames of MENU_FRAMES) {
       if (!(await this.#type(`/${name}`))) return void this.steps.delete(`use /${name}`)
-      await this.#until('wait', undefined, frames)
+      await this.#ask('wait', frames)
       await this.#page.keyboard.press('Enter')
-      if (await this.#until('isUsed', index, PAGE_FRAMES)) break
+      if (await this.#until('isUsed', index)) break
     }
     await this.#act()
-    if ((await this.#ask('hasOptions', index)) && (await this.#until('showsOption', undefined, PAGE_FRAMES))) {
+    if ((await this.#ask('hasOptions', index)) && (await this.#until('showsOption'))) {
       this.#begin(`use /${name} option`)
       await this.#act('chooseOption')
     }
