@@ -73,6 +73,15 @@ def test_every_part_is_read_with_its_line(read, tmp_path):
     assert (turn.steps[0].expectation, turn.steps[1].expectation.expect) == (None, False)
 
 
+def test_a_scenario_names_what_it_uses(read):
+    command, turn = read(
+        'scenario = [{ command = " /cron add  1 " }, { turn = "Go", Provider = "grok", preset = "bare" }]'
+    ).scenarios
+    assert (command.target, command.surfaces) == ("/cron add  1", [("command", "cron")])
+    assert turn.surfaces == [("model provider", "grok"), ("preset", "bare")]
+    assert turn.label == 'turn through "grok" on the preset "bare" (dshrig.toml:1)'
+
+
 @pytest.mark.parametrize(
     "saved",
     [
@@ -118,6 +127,13 @@ def test_the_way_it_was_saved_makes_no_difference(read, saved):
         ('[[scenario]]\nroute = "/a"\nbody = "x"', 3, "POST"),
         ('[[scenario]]\nroute = "/a"\nheaders = { a = "b\\nc: d" }', 3, "cannot be sent"),
         ('[[scenario]]\nturn = "Hello"', 2, '"plugin"'),
+        *((f'[[scenario]]\ncommand = "{line}"', 2, '"/name"') for line in ("cron list", "/", "/ cron", "/a/b")),
+        ('[[scenario]]\ncommand = " "', 2, "empty"),
+        ('[[scenario]]\ncommand = "/a"\narguments = {}', 3, "no key of a command"),
+        ('[[scenario]]\ncommand = "/a"\npreset = "b"', 3, "no key of a command"),
+        ('\n[[scenario]]\nprovider = "a"', 2, 'turn = "Hello"'),
+        ('[[scenario]]\nturn = "a"\nprovider = ""', 3, "empty"),
+        ('[[scenario]]\nturn = "a"\npreset = ["b"]', 3, "text in quotes"),
         *(
             (f"[[scenario]]\nroute = '{route}'", 2, "own host")
             for route in ("http://other.invalid/", "//other.invalid/", "/\\other.invalid", "@other.invalid")

@@ -23,8 +23,8 @@ class Call(Struct, frozen=True, kw_only=True):
     """One thing that gives an answer."""
 
     id: str
-    kind: Literal["tool", "route", "turn"]
-    # The tool's name, the route's path or the turn's prompt.
+    kind: Literal["tool", "route", "command", "turn"]
+    # The tool's name, the route's path, the command's line or the turn's prompt.
     target: str
     # How messages name it, with its line.
     label: str
@@ -37,6 +37,20 @@ class Call(Struct, frozen=True, kw_only=True):
     expectation: Expectation | None = None
     # The tools that the model calls in a turn.
     steps: tuple["Call", ...] = ()
+    # What a turn uses in place of the fake model's provider and the default preset.
+    provider: str | None = None
+    preset: str | None = None
+
+    @property
+    def surfaces(self) -> list[tuple[str, str]]:
+        """The kind and the name of each contribution that it uses, its steps aside."""
+        match self.kind:
+            case "turn":
+                chosen = (("model provider", self.provider), ("preset", self.preset))
+                return [(kind, name) for kind, name in chosen if name]
+            case "command":
+                return [(self.kind, self.target.split()[0].removeprefix("/"))]
+        return [(self.kind, self.target.partition("?")[0])]
 
 
 class RowConfig(Struct, frozen=True, kw_only=True):

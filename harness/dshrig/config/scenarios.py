@@ -6,7 +6,8 @@ from typing import Any
 from dshrig.config.model import Call, Expectation
 from dshrig.config.table import Table, Tables
 
-_STEP = {"tool": str, "arguments": dict[str, Any], "expect": Any, "contains": str, "fails": bool}
+_EXPECTED = {"expect": Any, "contains": str, "fails": bool}
+_STEP = {"tool": str, "arguments": dict[str, Any]} | _EXPECTED
 _ROUTE = {
     "route": str,
     "method": str,
@@ -19,12 +20,14 @@ _ROUTE = {
 _KINDS: dict[str, dict[str, Any]] = {
     "tool": _STEP,
     "route": _ROUTE,
-    "turn": {"turn": str, "calls": Tables, "fails": bool},
+    "command": {"command": str} | _EXPECTED,
+    "turn": {"turn": str, "calls": Tables, "provider": str, "preset": str} | _EXPECTED,
 }
 _COMMON = {"name": str, "plugin": str}
-_KEYS = _COMMON | _KINDS["tool"] | _KINDS["route"] | _KINDS["turn"]
+_KEYS = _COMMON | _KINDS["tool"] | _KINDS["route"] | _KINDS["command"] | _KINDS["turn"]
 _METHODS = ("GET", "HEAD", "POST", "PUT", "PATCH", "DELETE", "OPTIONS")
 _PATH = re.compile(r"/(?!/)[^\x00-\x1f\\]*")
+_COMMAND = re.compile(r"/[^\s/]+(\s.*)?", re.DOTALL)
 _HEADER = re.compile(r"[\w!#$%&'*+.^`|~-]+:[\t -~]*", re.ASCII)
 
 
@@ -35,15 +38,15 @@ def read_scenarios(top: Table) -> tuple[Call, ...]:
 def _scenario(table: Table, identity: str) -> Call:
     kinds = [kind for kind in _KINDS if table.get(kind) is not None]
     if len(kinds) != 1:
-        raise table.error("", 'A scenario needs exactly one of "tool", "route" and "turn".')
+        wanted = 'A scenario needs exactly one of "tool", "route", "command" and "turn".'
+        is_for_turn = not kinds and (table.get("provider") or table.get("preset"))
+        raise table.error("", wanted + (' Add a prompt, such as turn = "Hello".' if is_for_turn else ""))
     (kind,) = kinds
     valid = _COMMON | _KINDS[kind]
     if stray := next((key for key in _KEYS if key not in valid and table.get(key) is not None), None):
         raise table.error(stray, f'"{stray}" is no key of a {kind}. Its keys are {", ".join(valid)}.')
-    plugin = table.text("plugin")
-    if kind == "tool":
-        return _tool(table, identity, plugin)
-    return _route(table, identity, plugin) if kind == "route" else _turn(table, identity, plugin)
+    read = {"tool": _tool, "route": _route, "command": _command, "turn": _turn}[kind]
+    return read(table, identity, table.text("plugin"))
 
 
 def _tool(table: Table, identity: str, plugin: str | None) -> Call:
@@ -86,19 +89,37 @@ def _route(table: Table, identity: str, plugin: str | None) -> Call:
     )
 
 
+def _command(table: Table, identity: str, plugin: str | None) -> Call:
+    if not _COMMAND.fullmatch(line := table.text("command") or ""):
+        raise table.error("command", 'A command is written as it is typed: "/name", then any words.')
+    return Call(
+        id=identity,
+        kind="command",
+        target=line,
+        label=_label(table, f"command {line.split()[0]}"),
+        plugin=plugin,
+        expectation=_expectation(table),
+    )
+
+
 def _turn(table: Table, identity: str, plugin: str | None) -> Call:
     steps = enumerate(table.tables("calls", _STEP))
     calls = tuple(_tool(step, f"{identity}.{index}", None) for index, step in steps)
-    if not calls and not plugin:
-        raise table.error("turn", 'A turn with no "calls" needs a "plugin" to be judged by it. Name one.')
+    provider, preset = table.text("provider"), table.text("preset")
+    if not (calls or provider or preset or plugin):
+        sentence = 'A turn with no "calls", "provider" or "preset" needs a "plugin" to be judged by it.'
+        raise table.error("turn", f"{sentence} Name one.")
+    through, on = f' through "{provider}"' if provider else "", f' on the preset "{preset}"' if preset else ""
     return Call(
         id=identity,
         kind="turn",
         target=table.text("turn") or "",
-        label=_label(table, "turn"),
+        label=_label(table, f"turn{through}{on}"),
         plugin=plugin,
         expectation=_expectation(table),
         steps=calls,
+        provider=provider,
+        preset=preset,
     )
 
 

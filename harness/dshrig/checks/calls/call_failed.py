@@ -103,9 +103,14 @@ def _problems(case: Case, uses: list[Use]) -> Iterator[Problem]:
 
 def _scenario(use: Use) -> str:
     """What repeats it in `dshrig.toml`, as an inline table."""
-    if use.kind == "tool":
-        return toml_value({"turn": "Go", "calls": [{"tool": use.name, "arguments": use.given}]})
-    return toml_value(use.given) if use.kind == "route" else ""
+    tables = {
+        "tool": {"turn": "Go", "calls": [{"tool": use.name, "arguments": use.given}]},
+        "route": use.given,
+        "command": {"command": use.given},
+        "model provider": {"turn": "Go", "provider": use.name},
+        "preset": {"turn": "Go", "preset": use.name},
+    }
+    return toml_value(tables[use.kind]) if use.kind in tables else ""
 
 
 RULE = Rule(

@@ -83,6 +83,16 @@ export function watchPresetService(service) {
 
 /**
  * @param {any} root
+ * @param {string} name
+ * @returns {Promise<{ frames: ReturnType<typeof actingFrames> } | undefined>} Also for one that a plugin made and the host does not offer.
+ */
+export async function presetNamed(root, name) {
+  const frames = presetMakers.get(name)
+  return frames ? { frames } : (await presetsOf(root)).find((preset) => preset.name === name)
+}
+
+/**
+ * @param {any} root
  * @returns {Promise<import('./attempt.mjs').Surface[]>} The host's own have no frames.
  */
 export async function presetsOf(root) {
@@ -101,14 +111,22 @@ export async function* usePresets(root, presets) {
   }
 }
 
+/**
+ * @param {any} root
+ * @param {string} line
+ */
+export function attemptCommand(root, line) {
+  return attemptInConversation(root, async (agent, signal) => {
+    const { outcome, text } = await runCommand(root, agent, line, signal)
+    return { outcome, text }
+  })
+}
+
 /** @type {import('./attempt.mjs').Driver} */
 export async function* useCommands(root, commands) {
   for (const command of commands) {
     for (const given of [`/${command.name}`, `/${command.name} example`]) {
-      const result = await attemptInConversation(root, async (agent, signal) => {
-        const { outcome, text } = await runCommand(root, agent, given, signal)
-        return { outcome, text }
-      })
+      const result = await attemptCommand(root, given)
       yield [command, { ...result, given }]
       // A word is only made up for a command that wants one.
       if (result.outcome !== 'declined') break

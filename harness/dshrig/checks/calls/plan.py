@@ -11,11 +11,11 @@ def plan(run: Run, _host: Host) -> Stage | Omitted:
     if not run.sandbox:
         return Omitted(NAME, "with --no-sandbox, a made-up call could do real harm")
     config = run.config or Config()
-    scripted = (call for scenario in config.scenarios for call in scenario.steps or (scenario,))
+    scripted = (call for scenario in config.scenarios for call in (scenario, *scenario.steps))
     settings = {
         "plugins": [{"folder": plugin.folder, "rows": sorted(plugin.inserted_ids)} for plugin in run.plugins],
         "excluded": config.excluded,
-        "scripted": sorted({f"{call.kind} {call.target.partition('?')[0]}" for call in scripted}),
+        "scripted": sorted({f"{kind} {name}" for call in scripted for kind, name in call.surfaces}),
     }
     # After the scenarios, whose answers would otherwise depend on what these calls have changed.
     return Stage(

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 
+from dshrig.checks.calls.result import Calls, own_calls
 from dshrig.checks.case import Case
 from dshrig.checks.inquiry import Doubt, Inquiry
 from dshrig.checks.scenarios.answers import answers_of, is_own
@@ -37,14 +38,17 @@ def _started(cases: Sequence[Case]) -> bool:
 
 
 def _why_not(scenario: Call, cases: list[Case]) -> Doubt:
-    for call in scenario.steps or (scenario,):
-        names = {
-            added.name
-            for case in cases
-            for added in case.contributions
-            if added.kind == call.kind and call.plugin in (None, case.plugin.name)
-        }
-        if call.kind != "turn" and call.target not in names:
-            kind, owners = ("call-not-its", (call.plugin,)) if call.plugin else ("call-of-nobody", ())
-            return Doubt(kind, plugins=owners, name=call.label, quote=suggestion(call.target, names))
+    for call in (scenario, *scenario.steps):
+        for kind, name in call.surfaces:
+            owner = call.plugin if call.kind != "turn" else None
+            names = {one for case in cases if owner in (None, case.plugin.name) for one in _names(case, kind)}
+            if name not in names:
+                doubt, owners = ("call-not-its", (owner,)) if owner else ("call-of-nobody", ())
+                return Doubt(doubt, plugins=owners, name=call.label, quote=suggestion(name, names))
     return Doubt("call-unreached", name=scenario.label)
+
+
+def _names(case: Case, kind: str) -> list[str]:
+    if kind == "preset":
+        return [use.name for use in (own_calls(case) or Calls()).uses if use.kind == kind]
+    return [added.name for added in case.contributions if added.kind == kind]

@@ -22,5 +22,4 @@ def plan(run: Run, host: Host) -> Stage | None:
         order=30,
         module=_HERE / "scenarios.mjs",
         settings={"plugins": plugins, "calls": msgspec.to_builtins(run.config.scenarios)},
-        readable=(_HERE.with_name("turn"),),
     )

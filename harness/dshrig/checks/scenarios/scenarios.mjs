@@ -1,16 +1,20 @@
 // The stage: make the calls that the user named, in their order, where a plugin of this trial has them.
 import { readFileSync } from 'node:fs'
+import { syncBuiltinESMExports } from 'node:module'
 import { join } from 'node:path'
 import { clearInterval, setInterval } from 'node:timers'
+import { onService } from '../../internals.mjs'
 import { describeContributions } from '../../trial/probe/contributions.mjs'
 import { faultOf } from '../../trial/probe/origins.mjs'
 import { settings } from '../../trial/probe/settings.mjs'
+import { dropConversation, presetNamed, watchPresetFolders, watchPresetService } from '../calls/conversations.mjs'
+import { callCommand } from './commands.mjs'
 import { callRoute, pathOf } from './routes.mjs'
 import { callTool, takeTurn } from './tools.mjs'
 
 /**
  * @typedef {object} Call
- * @property {'tool' | 'route' | 'turn'} kind
+ * @property {'tool' | 'route' | 'command' | 'turn'} kind
  * @property {string} target
  * @property {string | null} plugin
  * @property {object} arguments
@@ -18,6 +22,8 @@ import { callTool, takeTurn } from './tools.mjs'
  * @property {Record<string, string>} headers
  * @property {unknown} body
  * @property {Call[]} steps
+ * @property {string | null} provider
+ * @property {string | null} preset
  */
 /** @typedef {{ name: string, folder: string, rows: string[] }} Plugin */
 /** @typedef {{ rows: string[], frames: import('../../trial/probe/origins.mjs').Frame[] }} Origin */
@@ -25,36 +31,57 @@ import { callTool, takeTurn } from './tools.mjs'
 const BEAT_MS = 100
 // No call starts after this many timeouts, so that the stage ends before the probe takes it for hung.
 const TIMEOUTS_IN_ALL = 4
+const ASKERS = { tool: callTool, route: callRoute, command: callCommand }
 
 /**
  * The registration that the host would hand the call to.
- * @param {Call} call
+ * @param {string} kind
+ * @param {string} target
+ * @returns {Origin | undefined}
  */
-function registrationFor({ kind, target }) {
+function registrationFor(kind, target) {
   const live = describeContributions().filter((added) => added.kind === kind && !added.rejected)
-  const name = kind === 'route' ? pathOf(target).pathname : target
+  const name = kind === 'route' ? pathOf(target).pathname : kind === 'command' ? target.slice(1).split(/\s/)[0] : target
   const prefixes = live.filter((added) => kind === 'route' && added.name.endsWith('*') && `${name}/`.startsWith(`${added.name.slice(0, -1)}/`))
   return live.find((added) => added.name === name) ?? prefixes.toSorted((a, b) => b.name.length - a.name.length)[0]
 }
 
 /**
+ * @param {Plugin[]} plugins
+ * @param {Partial<Origin> | undefined} added
+ * @returns {Origin | undefined} Nothing where it is not theirs.
+ */
+function ownedBy(plugins, { rows = [], frames = [] } = {}) {
+  const isTheirs = plugins.some((plugin) => rows.some((row) => plugin.rows.includes(row)) || frames.some(({ path }) => path.startsWith(plugin.folder)))
+  return isTheirs ? { rows, frames } : undefined
+}
+
+/**
+ * @param {any} root
  * @param {Call} call
  * @param {Plugin[]} plugins Those of this trial.
- * @returns {Origin | undefined} Nothing where the call is not for one of them.
+ * @returns {Promise<Origin | undefined>} Nothing where the call is not for one of them.
  */
-function originOf(call, plugins) {
+async function originOf(root, call, plugins) {
   const candidates = plugins.filter(({ name }) => !call.plugin || call.plugin === name)
-  if (call.kind === 'turn') {
-    const origins = call.steps.map((step) => originOf(step, plugins))
-    if (!candidates.length || origins.includes(undefined)) return undefined
-    return call.plugin ? { rows: candidates[0].rows, frames: [] } : origins[0]
-  }
-  /** @type {Origin | undefined} */
-  const added = registrationFor(call)
-  if (!added) return undefined
-  const { rows, frames } = added
-  const isTheirs = candidates.some((plugin) => rows.some((row) => plugin.rows.includes(row)) || frames.some(({ path }) => path.startsWith(plugin.folder)))
-  return isTheirs ? { rows, frames } : undefined
+  if (call.kind !== 'turn') return ownedBy(candidates, registrationFor(call.kind, call.target))
+  const provider = call.provider ? ownedBy(plugins, registrationFor('model provider', call.provider)) : null
+  const preset = call.preset ? await presetNamed(root, call.preset) : null
+  const steps = await Promise.all(call.steps.map((step) => originOf(root, step, plugins)))
+  if (!candidates.length || [provider, preset, ...steps].includes(undefined)) return undefined
+  if (call.plugin) return { rows: candidates[0].rows, frames: [] }
+  return provider ?? ownedBy(plugins, preset ?? {}) ?? steps[0]
+}
+
+/** The stage of made-up calls also watches for presets, and is left out where there is no sandbox. */
+export function preload() {
+  watchPresetFolders()
+  syncBuiltinESMExports()
+}
+
+/** @param {any} root */
+export function prepare(root) {
+  onService(root, (name, service) => void (name === 'agentPresets' && service && watchPresetService(service)))
 }
 
 /**
@@ -89,19 +116,20 @@ export async function run(root, planned) {
 
   const answers = []
   for (const call of planned.calls) {
-    const origin = originOf(call, plugins)
+    const origin = await originOf(root, call, plugins)
     if (!origin) continue
     if (spentMs > settings.stallMs * TIMEOUTS_IN_ALL) {
       answers.push({ call, ...origin, skipped: 'those before it used up the time. Raise --timeout.' })
     } else if (call.kind === 'turn') {
-      const origins = call.steps.map((step) => originOf(step, plugins))
+      const origins = await Promise.all(call.steps.map((step) => originOf(root, step, plugins)))
       const { turn, steps } = await takeTurn(root, call)
       answers.push({ call, ...origin, ...turn }, ...steps.map((step, index) => ({ call: call.steps[index], ...origins[index], ...step })))
     } else {
-      const ask = call.kind === 'tool' ? callTool : callRoute
+      const ask = ASKERS[call.kind]
       answers.push({ call, ...origin, ...(await inTime((signal) => ask(root, call, signal))) })
     }
   }
   clearInterval(timer)
+  dropConversation()
   return answers
 }

@@ -2,7 +2,8 @@
 import { randomUUID } from 'node:crypto'
 import { executeTool } from '../../internals.mjs'
 import { faultOf } from '../../trial/probe/origins.mjs'
-import { driveTurn } from '../turn/drive.mjs'
+import { ECHO_TURN, driveTurn } from '../turn/drive.mjs'
+import { turnThrough } from '../turn/provider.mjs'
 import { bounded, catchingThrown } from './capture.mjs'
 
 /** @typedef {import('./scenarios.mjs').Call} Call */
@@ -41,14 +42,19 @@ export async function takeTurn(root, call) {
     if (result.isError) codes.set(textOf(result.content), result.error?.info?.code)
   }, { global: true })
   const toolCalls = call.steps.map((step) => ({ name: step.target, arguments: step.arguments }))
-  const { outcome, error, toolResults } = await driveTurn(root, { prompt: call.target, toolCalls }).finally(stop)
+  const turn = { prompt: call.target, preset: call.preset ?? undefined, ...(toolCalls.length > 0 && { toolCalls }) }
+  const taken = call.provider ? turnThrough(root, call.provider, { ...ECHO_TURN, ...turn }) : driveTurn(root, turn)
+  const { outcome, error, toolResults, log } = await taken.finally(stop)
   const steps = toolResults.slice(0, toolCalls.length).map(({ isError, value, text, error: cause }) => ({
     ...bounded(value, text),
     ...(isError && { error: cause ?? faultOf(text), code: codes.get(text) }),
   }))
-  if (outcome === 'no-model') return { turn: { skipped: 'the profile leaves the host with no model.' }, steps }
+  if (outcome === 'no-model' && !call.provider) return { turn: { skipped: 'the profile leaves the host with no model.' }, steps }
   const missed = toolCalls[steps.length]
-  if (outcome === 'finished' && !missed) return { turn: {}, steps }
+  if (outcome === 'finished' && !missed) {
+    const said = textOf(log.findLast(({ event }) => event.type === 'assistant/message')?.event.data.message?.content)
+    return { turn: bounded(said, said), steps }
+  }
   const cause = missed ? `it ends before the call to "${missed.name}"` : 'it ends before the model has answered'
-  return { turn: { error: error ?? faultOf(cause) }, steps }
+  return { turn: { error: error ?? faultOf(cause), text: error?.message ?? cause }, steps }
 }

@@ -1,64 +1,34 @@
-// A model server on loopback. It speaks both of the wire formats that hosts use.
+// A model server on loopback.
 import { once } from 'node:events'
 import { createServer } from 'node:http'
-import { json } from 'node:stream/consumers'
+import { json as readJson } from 'node:stream/consumers'
+import { noteOwnPorts } from './diversion.mjs'
+import { catalogueAt, formatAt, json } from './wire.mjs'
 
-/** @typedef {{ id: string, name: string, arguments?: unknown }} Call */
+/** @typedef {import('./wire.mjs').Call} Call */
 
 const SESSION_HEADER = 'x-deepseek-harness-session-id'
-const ANSWER = 'Done.'
-
-/** @type {Map<unknown, (request: any) => Call | undefined>} By session. Any other request gets the answer. */
-export const scripts = new Map()
-
-/** @param {Call} [call] */
-function chatCompletion(call) {
-  const message = call
-    ? { role: 'assistant', tool_calls: [{ index: 0, id: call.id, type: 'function', function: { name: call.name, arguments: JSON.stringify(call.arguments ?? {}) } }] }
-    : { role: 'assistant', content: ANSWER }
-  const ending = { index: 0, finish_reason: call ? 'tool_calls' : 'stop' }
-  const usage = { prompt_tokens: 1, completion_tokens: 1, total_tokens: 2 }
-  const chunks = [{ choices: [{ index: 0, delta: message }] }, { choices: [{ ...ending, delta: {} }], usage }]
-  return {
-    whole: { choices: [{ ...ending, message }], usage },
-    stream: [...chunks.map((chunk) => JSON.stringify(chunk)), '[DONE]'].map((data) => `data: ${data}\n\n`),
-  }
-}
+const UNANSWERED = { error: { type: 'invalid_request_error', message: 'The request has a tool call without its result.' } }
 
 /**
- * @param {string} model
- * @param {Call} [call]
+ * By session, or under `undefined` while a plugin's provider has the turn. Any other request gets the answer.
+ * @type {Map<unknown, (request: any) => Call | undefined>}
  */
-function messages(model, call) {
-  const usage = { input_tokens: 1, output_tokens: 1 }
-  const message = { id: 'msg_dshrig', type: 'message', role: 'assistant', model, content: [], usage }
-  const ending = { stop_reason: call ? 'tool_use' : 'end_turn' }
-  const block = call ? { type: 'tool_use', id: call.id, name: call.name, input: {} } : { type: 'text', text: '' }
-  const delta = call ? { type: 'input_json_delta', partial_json: JSON.stringify(call.arguments ?? {}) } : { type: 'text_delta', text: ANSWER }
-  const events = [
-    { type: 'message_start', message },
-    { type: 'content_block_start', index: 0, content_block: block },
-    { type: 'content_block_delta', index: 0, delta },
-    { type: 'content_block_stop', index: 0 },
-    { type: 'message_delta', delta: ending, usage },
-    { type: 'message_stop' },
-  ]
-  return {
-    whole: { ...message, ...ending, content: [{ type: 'text', text: ANSWER }] },
-    stream: events.map((event) => `event: ${event.type}\ndata: ${JSON.stringify(event)}\n\n`),
-  }
-}
+export const scripts = new Map()
 
 /**
  * @param {import('node:http').IncomingMessage} request
- * @param {import('node:http').ServerResponse} response
+ * @returns {Promise<[status: number, import('./wire.mjs').Reply]>}
  */
-async function answer(request, response) {
-  const body = /** @type {any} */ (await json(request))
-  const call = body.stream ? scripts.get(request.headers[SESSION_HEADER])?.(body) : undefined
-  const reply = request.url?.includes('/messages') ? messages(body.model, call) : chatCompletion(call)
-  response.writeHead(200, { 'content-type': body.stream ? 'text/event-stream' : 'application/json', connection: 'close' })
-  response.end(body.stream ? reply.stream.join('') : JSON.stringify(reply.whole))
+async function answer(request) {
+  const url = new URL(String(request.url), origin)
+  const catalogue = catalogueAt(url)
+  if (catalogue) return [200, catalogue]
+  const [body, format, providerScript] = [await readJson(request), formatAt(url), scripts.get(undefined)]
+  // As real services do. It is how a provider shows that it no longer knows a tool's result when it sees one.
+  if (providerScript && format.unanswered(body) > 0) return [400, json(UNANSWERED)]
+  const script = providerScript ?? scripts.get(request.headers[SESSION_HEADER])
+  return [200, format.reply(body, script?.(body), url)]
 }
 
 let origin = ''
@@ -66,8 +36,17 @@ let origin = ''
 export const modelOrigin = () => origin
 
 export async function serveModel() {
+  noteOwnPorts()
   const server = createServer((request, response) => {
-    answer(request, response).catch(() => response.writeHead(404, { connection: 'close' }).end())
+    answer(request).then(
+      ([status, { type, body }]) => response.writeHead(status, { 'content-type': type, connection: 'close' }).end(body),
+      () => response.writeHead(404, { connection: 'close' }).end(),
+    )
+  })
+  // It is also the proxy that a provider may be set to use, and the far end of each tunnel.
+  server.on('connect', (_request, socket) => {
+    socket.write('HTTP/1.1 200 Connection Established\r\n\r\n')
+    server.emit('connection', socket)
   })
   await once(server.listen(0, '127.0.0.1').unref(), 'listening')
   origin = `http://127.0.0.1:${/** @type {import('node:net').AddressInfo} */ (server.address()).port}`

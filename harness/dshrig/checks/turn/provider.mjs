@@ -1,7 +1,11 @@
 // Drives a turn through a model provider that a plugin has added.
-import { around, aroundIfThere } from '../../internals.mjs'
+import { aroundIfThere } from '../../internals.mjs'
+import { settings } from '../../trial/probe/settings.mjs'
+import { until } from '../../trial/probe/spy.mjs'
+import { divertTo } from './diversion.mjs'
 import { ECHO_TURN, driveTurn } from './drive.mjs'
 import { modelOrigin } from './model.mjs'
+import { MODEL } from './wire.mjs'
 
 /** @typedef {Parameters<typeof driveTurn>[1]} Turn */
 
@@ -14,15 +18,23 @@ const CREDENTIAL = /\b[A-Z][A-Z0-9_]*_(KEY|TOKEN|SECRET)\b/g
  */
 function fakeTheWorld(root) {
   const undo = [
-    around(globalThis, 'fetch', (proceed, args) => {
-      const url = URL.parse(args[0]?.url ?? String(args[0]))
-      const faked = url && modelOrigin() + url.pathname
-      if (faked) args[0] = args[0] instanceof Request ? new Request(faked, args[0]) : faked
-      return proceed()
-    }),
+    divertTo(modelOrigin()),
     aroundIfThere(root.get('credentials'), 'resolve', async (proceed) => (await proceed()) ?? { value: PLACEHOLDER, source: 'env' }),
   ]
   return () => undo.forEach((step) => step())
+}
+
+/**
+ * @param {any} root
+ * @param {string} provider
+ */
+async function firstModel(root, provider, stallMs = settings.stallMs) {
+  /** @type {{ id?: string }[] | undefined} */
+  let models
+  const list = async () => (await root.get('llm').listModels?.(provider)) ?? []
+  void list().catch(() => []).then((listed) => (models = listed))
+  await until(() => Boolean(models), stallMs)
+  return models?.[0]?.id ?? MODEL
 }
 
 /**
@@ -36,8 +48,8 @@ async function tryOnce(root, provider, turn) {
   const agent = turn.agent ?? (await driveTurn(root, { ...ECHO_TURN, tools, preset: turn.preset })).agent
   const undo = fakeTheWorld(root)
   try {
-    const [first] = await Promise.resolve(root.get('llm').listModels?.(provider)).catch(() => []) ?? []
-    return await driveTurn(root, { ...turn, agent, model: { provider, model: first?.id ?? 'dshrig-model' } })
+    const model = await firstModel(root, provider, turn.stallMs)
+    return await driveTurn(root, { ...turn, agent, model: { provider, model } })
   } finally {
     undo()
   }
