@@ -78,14 +78,18 @@ export function apply(ctx) {
 def gate(tmp_path):
     (folder := tmp_path / "plugin").mkdir()
     manifest = {"name": "mine", "version": "1.0.0", "type": "module", "main": "index.js"}
-    (folder / "package.json").write_text(json.dumps(manifest | {"dsh": {"bundle": {"patch": "p.yml"}}}), "utf-8")
+    (folder / "package.json").write_text(
+        json.dumps(manifest | {"dsh": {"bundle": {"patch": "p.yml"}}}), "utf-8"
+    )
     (folder / "p.yml").write_text("- insert: [{ id: mine, name: mine }]", "utf-8")
 
     def run(code, text, baseline=None, *others):
         (folder / "index.js").write_text(code, "utf-8")
         (path := tmp_path / "dshrig.toml").write_text(text, "utf-8")
         plugins, config = (str(folder), *others), read_config(path)
-        return run_gate(Request(plugins=plugins, baseline=baseline, target="0.2.1-rc.2", config=config)).plugins
+        return run_gate(
+            Request(plugins=plugins, baseline=baseline, target="0.2.1-rc.2", config=config)
+        ).plugins
 
     return run
 
@@ -102,7 +106,11 @@ def test_they_run_in_place_of_the_made_up_calls(gate):
 
 @pytest.mark.parametrize(
     ("scenario", "meant"),
-    [('command = "/sai x"', "say"), ('turn = "Go", provider = "remot"', "remote"), ('turn = "Go", preset = "bar"', "bare")],
+    [
+        ('command = "/sai x"', "say"),
+        ('turn = "Go", provider = "remot"', "remote"),
+        ('turn = "Go", preset = "bar"', "bare"),
+    ],
 )
 def test_a_name_that_no_plugin_has_is_no_pass(gate, scenario, meant):
     (result,) = gate(HEALTHY, f'exclude = ["trip"]\nscenario = [{{ {scenario} }}]')
@@ -125,6 +133,5 @@ def test_a_printed_scenario_repeats_its_failure(gate):
     assert [result.verdict for result in results] == ["regressed", "regressed"]
     assert {(one.rule, one.seen_on) for one in errors(results)} == {("scenario-failed", "target")}
     again = errors([result for result in results if result.name == "mine"])
-    assert sorted((one.line, str(one.cause.error)) for one in again) == sorted(
-        (one.line, str(one.cause.error)) for one in found
-    )
+    assert sorted(one.line for one in again) == [5, 13, 14]
+    assert {one.message.split(": ")[-1] for one in again} == {one.message.split(": ")[-1] for one in found}

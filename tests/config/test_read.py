@@ -127,7 +127,10 @@ def test_the_way_it_was_saved_makes_no_difference(read, saved):
         ('[[scenario]]\nroute = "/a"\nbody = "x"', 3, "POST"),
         ('[[scenario]]\nroute = "/a"\nheaders = { a = "b\\nc: d" }', 3, "cannot be sent"),
         ('[[scenario]]\nturn = "Hello"', 2, '"plugin"'),
-        *((f'[[scenario]]\ncommand = "{line}"', 2, '"/name"') for line in ("cron list", "/", "/ cron", "/a/b")),
+        *(
+            (f'[[scenario]]\ncommand = "{line}"', 2, '"/name"')
+            for line in ("cron list", "/", "/ cron", "/a/b")
+        ),
         ('[[scenario]]\ncommand = " "', 2, "empty"),
         ('[[scenario]]\ncommand = "/a"\narguments = {}', 3, "no key of a command"),
         ('[[scenario]]\ncommand = "/a"\npreset = "b"', 3, "no key of a command"),

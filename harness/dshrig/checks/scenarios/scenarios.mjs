@@ -8,6 +8,7 @@ import { describeContributions } from '../../trial/probe/contributions.mjs'
 import { faultOf } from '../../trial/probe/origins.mjs'
 import { settings } from '../../trial/probe/settings.mjs'
 import { dropConversation, presetNamed, watchPresetFolders, watchPresetService } from '../calls/conversations.mjs'
+import { watchAdapters } from '../turn/provider.mjs'
 import { callCommand } from './commands.mjs'
 import { callRoute, pathOf } from './routes.mjs'
 import { callTool, takeTurn } from './tools.mjs'
@@ -81,7 +82,8 @@ export function preload() {
 
 /** @param {any} root */
 export function prepare(root) {
-  onService(root, (name, service) => void (name === 'agentPresets' && service && watchPresetService(service)))
+  const watchers = new Map([['agentPresets', watchPresetService], ['llm', watchAdapters]])
+  onService(root, (name, service) => void (service && watchers.get(name)?.(service)))
 }
 
 /**

@@ -1,5 +1,6 @@
 // Drives a turn through a model provider that a plugin has added.
-import { aroundIfThere } from '../../internals.mjs'
+import { aroundIfThere, aroundOnce } from '../../internals.mjs'
+import { callers, faultOf } from '../../trial/probe/origins.mjs'
 import { settings } from '../../trial/probe/settings.mjs'
 import { until } from '../../trial/probe/spy.mjs'
 import { divertTo } from './diversion.mjs'
@@ -11,6 +12,27 @@ import { MODEL } from './wire.mjs'
 
 const PLACEHOLDER = 'dshrig-placeholder'
 const CREDENTIAL = /\b[A-Z][A-Z0-9_]*_(KEY|TOKEN|SECRET)\b/g
+
+/** @type {import('../../trial/probe/origins.mjs').Fault | undefined} What an adapter threw last. The host keeps only its message. */
+let thrown
+
+/** @param {() => AsyncIterable<unknown>} stream */
+async function* watchedStream(stream) {
+  try {
+    yield* stream()
+  } catch (error) {
+    thrown = faultOf(error)
+    throw error
+  }
+}
+
+/** @param {any} service The host's `llm`, before any plugin has used it. */
+export function watchAdapters(service) {
+  aroundIfThere(service, 'registerAdapter', (proceed, [, adapter]) => {
+    if (callers().length > 0 && typeof adapter?.stream === 'function') aroundOnce(adapter, 'stream', watchedStream)
+    return proceed()
+  })
+}
 
 /**
  * Its requests meet the fake model, wherever they are sent, and any credential that it asks for is there.
@@ -49,7 +71,8 @@ async function tryOnce(root, provider, turn) {
   const undo = fakeTheWorld(root)
   try {
     const model = await firstModel(root, provider, turn.stallMs)
-    return await driveTurn(root, { ...turn, agent, model: { provider, model } })
+    const taken = await driveTurn(root, { ...turn, agent, model: { provider, model } })
+    return { ...taken, error: thrown?.frames.length && taken.error?.message === thrown.message ? thrown : taken.error }
   } finally {
     undo()
   }
