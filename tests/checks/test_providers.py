@@ -1,4 +1,4 @@
-"""Turns through a plugin's providers, which meet the fake model whatever they speak and however they connect."""
+"""Turns through a plugin's providers, which meet the fake model in any format and through any client."""
 
 import json
 from pathlib import Path

@@ -19,7 +19,8 @@ class Remote extends LlmAdapter {
     const request = { method: 'POST', body: JSON.stringify({ tools }) }
     const answer = await (await fetch('https://models.invalid/chat/completions', request)).json()
     const { content, tool_calls: [call] = [] } = answer.choices[0].message
-    const block = call ? { type: 'tool-call', id: call.id, ...call.function } : { type: 'text', text: `Far ${content}` }
+    const said = { type: 'text', text: `Far ${content}` }
+    const block = call ? { type: 'tool-call', id: call.id, ...call.function } : said
     yield { type: 'block-start', index: 0, blockType: block.type }
     yield { type: 'block-end', index: 0, block }
     yield { type: 'finish', reason: { kind: call ? 'tool-calls' : 'stop' } }
@@ -27,9 +28,9 @@ class Remote extends LlmAdapter {
 }
 export function apply(ctx) {
   ctx.llm.registerAdapter(['remote'], new Remote())
-  ctx.effect(() => ctx.agentPresets.register({ id: 'bare', name: 'Bare', description: 'Bare.', plugins: [] }))
-  const command = (name, handler) => ctx.commands.register({ name, description: name, input: { hint: 'x' }, handler })
-  command('say', ({ rawInput }) => ({ kind: rawInput ? 'success' : 'error', text: rawInput.trim() || 'Say what?' }))
+  ctx.effect(() => ctx.agentPresets.register({ id: 'bare', name: 'Bare', description: 'B', plugins: [] }))
+  const command = (name, handler) => ctx.commands.register({ name, description: name, handler })
+  command('say', ({ rawInput: raw }) => ({ kind: raw ? 'success' : 'error', text: raw.trim() || 'what?' }))
   command('trip', () => nothing)
   ctx.tools.register({
     name: 'where', description: 'where', parameters: { type: 'object', properties: {} },
@@ -49,10 +50,11 @@ scenario = [
   { turn = "Go", preset = "minimal", calls = [{ tool = "where", expect = "minimal" }] },
 ]
 """
-# Each works on the baseline alone: at once, in the turn that it starts, and only with a tool call on the way.
+# Each part works on the baseline alone.
 FAULTY = """\
 import { LlmAdapter } from '@deepseek-ai/dsh-llm'
-export const inject = ['commands', 'llm']
+import fs from 'node:fs'
+export const inject = ['commands', 'llm', 'agentPresets']
 class Offline extends LlmAdapter {
   async *stream({ messages }) {
     if (messages.some(({ role }) => role === 'tool')) throw new Error('unknown role')
@@ -63,13 +65,21 @@ class Offline extends LlmAdapter {
 }
 export function apply(ctx) {
   ctx.llm.registerAdapter(['offline'], new Offline())
-  const command = (name, handler) => ctx.commands.register({ name, description: name, input: { hint: 'x' }, handler })
-  command('count', ({ rawInput, agent }) => ({ kind: rawInput && agent.session.events.length ? 'success' : 'error', text: 'Counted.' }))
+  const command = (name, handler) => ctx.commands.register({ name, description: name, handler })
+  command('count', ({ rawInput, agent }) => (
+    { kind: rawInput && agent.session.events.length ? 'success' : 'error', text: 'Counted.' }))
   command('remind', ({ agent }) => {
     const message = { id: crypto.randomUUID(), role: 'user', content: [{ type: 'text', text: 'Now.' }] }
     setTimeout(() => agent.followup({ ...message, source: { kind: 'plugin', plugin: 'mine' } }), 50)
     return { kind: 'success', text: 'Soon.' }
   })
+  const plugins = [{ id: 'persona', name: '@deepseek-ai/dsh-persona', config: { text: 'Be brief.' } }]
+  const about = { name: 'Brief', description: 'Brief.' }
+  if (ctx.agentPresets.register) return void ctx.agentPresets.register({ id: 'brief', ...about, plugins })
+  const folder = `${process.env.DSH_HOME}/.agent-presets/brief`
+  fs.mkdirSync(folder, { recursive: true })
+  fs.writeFileSync(`${folder}/preset.yml`, JSON.stringify(about))
+  fs.writeFileSync(`${folder}/agent.cordis.yml`, JSON.stringify(plugins))
 }
 """
 
@@ -124,6 +134,7 @@ def test_a_printed_scenario_repeats_its_failure(gate):
     assert sorted(printed) == [
         '{ command = "/count example" }',
         '{ command = "/remind" }',
+        '{ turn = "Go", preset = "brief" }',
         '{ turn = "Go", provider = "offline" }',
     ]
 
@@ -133,5 +144,5 @@ def test_a_printed_scenario_repeats_its_failure(gate):
     assert [result.verdict for result in results] == ["regressed", "regressed"]
     assert {(one.rule, one.seen_on) for one in errors(results)} == {("scenario-failed", "target")}
     again = errors([result for result in results if result.name == "mine"])
-    assert sorted(one.line for one in again) == [5, 13, 14]
+    assert sorted(one.line for one in again) == [6, 14, 16, 24]
     assert {one.message.split(": ")[-1] for one in again} == {one.message.split(": ")[-1] for one in found}
