@@ -105,7 +105,7 @@ def _scenario(use: Use) -> str:
     """What repeats it in `dshrig.toml`, as an inline table."""
     tables = {
         "tool": {"turn": "Go", "calls": [{"tool": use.name, "arguments": use.given}]},
-        "route": use.given,
+        **dict.fromkeys(("route", "rpc method", "socket route"), use.given),
         "command": {"command": use.given},
         "model provider": {"turn": "Go", "provider": use.name},
         "preset": {"turn": "Go", "preset": use.name},
