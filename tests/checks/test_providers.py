@@ -29,9 +29,10 @@ def test_each_format_and_client_takes_a_turn_and_a_lost_result_is_refused(tmp_pa
         Request(plugins=(str(tmp_path),), baseline="0.1.2-rc.1", target="0.2.1-rc.2")
     ).plugins
 
-    unused = {one.name: one.unused for one in result.surfaces if one.unused}
+    providers = [one for one in result.surfaces if one.kind == "model provider"]
+    unused = {one.name: one.unused for one in providers if one.unused}
     assert sorted(unused) == sorted(f"forgetful-{name}" for name in FORGETFUL), unused
-    assert len(result.surfaces) == 10 + len(FORGETFUL)
+    assert len(providers) == 10 + len(FORGETFUL)
     assert result.verdict == "regressed"
     errors = [one.message for one in result.findings if one.severity == "error"]
     assert errors
