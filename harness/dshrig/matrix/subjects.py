@@ -80,7 +80,7 @@ def claims(subjects: Sequence[Subject], hosts: dict[str, str]) -> list[Support]:
 
 def _require_owners(config: Config) -> None:
     for call in config.scenarios:
-        if not call.plugin and (call.kind != "turn" or call.steps):
+        if not call.plugin:
             raise InputError(
                 f"The {call.label} does not say whose it is, and a matrix runs each plugin apart. "
                 'Add plugin = "NAME" to it.'

@@ -6,11 +6,11 @@ import { ECHO_TURN, driveTurn } from '../../checks/turn/drive.mjs'
 import { watchListeners as watchTurns } from '../../checks/turn/listeners.mjs'
 import { serveModel } from '../../checks/turn/model.mjs'
 import { textsIn } from '../../checks/turn/parts.mjs'
-import { turnThrough } from '../../checks/turn/provider.mjs'
-import { around, aroundOnce, holderOf, onService } from '../../internals.mjs'
+import { turnThrough, watchAdapters } from '../../checks/turn/provider.mjs'
+import { around, onService } from '../../internals.mjs'
 import { watchLateWork } from '../../trial/probe/late-work.mjs'
 import { follow, watchListeners } from '../../trial/probe/listeners.mjs'
-import { callers, faultOf } from '../../trial/probe/origins.mjs'
+import { faultOf } from '../../trial/probe/origins.mjs'
 import { placeOf, settings } from './probe.mjs'
 
 /** @typedef {import('../../trial/probe/origins.mjs').Fault} Fault */
@@ -20,7 +20,7 @@ await serveModel()
 watchTurns()
 watchLateWork()
 
-/** @type {Fault[]} What tools and providers have thrown in this turn. The host keeps only the messages. */
+/** @type {Fault[]} What tools have thrown in this turn. The host keeps only the messages. */
 const thrown = []
 
 /** @param {unknown} error */
@@ -29,29 +29,10 @@ const keep = (error) => void thrown.push(faultOf(error))
 /** @param {Fault | undefined} fault */
 const traced = (fault) => (fault?.frames.length === 0 && thrown.find(({ message }) => message === fault.message)) || fault
 
-/** @param {() => AsyncIterable<unknown>} stream */
-async function* watchedStream(stream) {
-  try {
-    yield* stream()
-  } catch (error) {
-    keep(error)
-    throw error
-  }
-}
-
-/** @type {import('../../internals.mjs').Wrapper} */
-function watchAdapter(register, [, adapter]) {
-  if (callers().length > 0 && typeof adapter?.stream === 'function') aroundOnce(adapter, 'stream', watchedStream)
-  return register()
-}
-
 /** @param {any} root */
 export function watchPlugins(root) {
   watchListeners(root)
-  onService(root, (name, service) => {
-    const holder = name === 'llm' && holderOf(service, 'registerAdapter')
-    if (holder) aroundOnce(holder, 'registerAdapter', watchAdapter)
-  })
+  onService(root, (name, service) => void (name === 'llm' && service && watchAdapters(service)))
 }
 
 /** @param {unknown} error */

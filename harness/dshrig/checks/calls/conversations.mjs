@@ -5,7 +5,7 @@ import { actingFrames } from '../../trial/probe/listeners.mjs'
 import { faultOf, framesIn } from '../../trial/probe/origins.mjs'
 import { spy } from '../../trial/probe/spy.mjs'
 import { runCommand } from '../turn/command.mjs'
-import { ECHO_TURN, driveTurn } from '../turn/drive.mjs'
+import { CONVERSATION, ECHO_TURN, driveTurn, withConversation } from '../turn/drive.mjs'
 import { turnThrough } from '../turn/provider.mjs'
 import { PATIENCE_MS, attempt } from './attempt.mjs'
 
@@ -23,6 +23,10 @@ export async function conversation(root) {
   if (!shared) throw new Error('no conversation can be started')
   return shared
 }
+
+/** @type {<T>(root: any, input: T) => Promise<T>} */
+export const withOurConversation = async (root, input) =>
+  (JSON.stringify(input).includes(CONVERSATION) ? withConversation(input, (await conversation(root)).session.id) : input)
 
 /** For one that a plugin may have spoiled, and that would then fail the next. */
 export function dropConversation() {

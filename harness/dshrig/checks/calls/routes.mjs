@@ -3,11 +3,10 @@ import { readFileSync } from 'node:fs'
 import { join } from 'node:path'
 import { settings } from '../../trial/probe/settings.mjs'
 import { callRoute } from '../scenarios/routes.mjs'
-import { CONVERSATION, withConversation } from '../turn/drive.mjs'
 import { textFor } from './arguments.mjs'
 import { watchingRequest } from './asked.mjs'
 import { attempt } from './attempt.mjs'
-import { conversation } from './conversations.mjs'
+import { withOurConversation } from './conversations.mjs'
 
 const MAX_PATHS = 24
 // A handler may stop at each missing field in turn.
@@ -26,10 +25,6 @@ function pathsOf(route) {
   const below = spelled.filter((path) => path.startsWith(`${prefix}/`))
   return [...new Set([prefix || '/', ...(below.length > 0 ? below : spelled.filter((path) => path !== prefix).map((path) => prefix + path))])].slice(0, MAX_PATHS)
 }
-
-/** @type {<T>(root: any, value: T) => Promise<T>} */
-const withOurConversation = async (root, value) =>
-  (JSON.stringify(value).includes(CONVERSATION) ? withConversation(value, (await conversation(root)).session.id) : value)
 
 /** @param {import('./attempt.mjs').Result} result Made-up values for what it can do without might spoil its settings. */
 export const isLast = ({ outcome }) => outcome === 'worked' || outcome === 'slow'

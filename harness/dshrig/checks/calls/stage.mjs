@@ -8,6 +8,7 @@ import { results } from '../../trial/probe/stages.mjs'
 import { settings } from '../../trial/probe/settings.mjs'
 import { keepConversations } from '../turn/conversation.mjs'
 import { waitOncePerLine } from '../turn/deferred.mjs'
+import { watchAdapters } from '../turn/provider.mjs'
 import { bounded, clock, shieldHost, unhandled } from './attempt.mjs'
 import { useShellVariables, useWebProviders } from './backends.mjs'
 import { askForApproval, presetsOf, useCommands, usePresets, useProviders, useSkills, watchPresetFolders, watchPresetService } from './conversations.mjs'
@@ -50,7 +51,7 @@ export function preload() {
 
 /** @param {any} root */
 export function prepare(root) {
-  const watchers = new Map([['agentPresets', watchPresetService], ['connection', watchChannels]])
+  const watchers = new Map([['agentPresets', watchPresetService], ['connection', watchChannels], ['llm', watchAdapters]])
   onService(root, (name, service) => void (service && watchers.get(name)?.(service)))
   wrapListeners((listener, origin) => {
     const place = JSON.stringify(origin)

@@ -15,7 +15,7 @@ function moveClock() {
 
 /** @returns {(import('./attempt.mjs').Surface & { pending: ReturnType<typeof pendingTimers>[number] })[]} The soonest at each place. */
 export function timersOf() {
-  const soonestFirst = pendingTimers().toSorted((one, other) => one.due - other.due)
+  const soonestFirst = pendingTimers().filter(({ isNodes }) => !isNodes).toSorted((one, other) => one.due - other.due)
   const named = soonestFirst.map((pending) => {
     const [{ path, line }] = pending.frames
     return { kind: 'timer', name: `${path.replace(/^node_modules\/(@[^/]+\/)?[^/]+\//, '')}:${line}`, frames: pending.frames, pending }

@@ -7,7 +7,7 @@ import { onService } from '../../internals.mjs'
 import { describeContributions } from '../../trial/probe/contributions.mjs'
 import { faultOf } from '../../trial/probe/origins.mjs'
 import { settings } from '../../trial/probe/settings.mjs'
-import { dropConversation, presetNamed, watchPresetFolders, watchPresetService } from '../calls/conversations.mjs'
+import { withOurConversation, dropConversation, presetNamed, watchPresetFolders, watchPresetService } from '../calls/conversations.mjs'
 import { watchAdapters } from '../turn/provider.mjs'
 import { callCommand } from './commands.mjs'
 import { callRoute, pathOf } from './routes.mjs'
@@ -128,7 +128,7 @@ export async function run(root, planned) {
       answers.push({ call, ...origin, ...turn }, ...steps.map((step, index) => ({ call: call.steps[index], ...origins[index], ...step })))
     } else {
       const ask = ASKERS[call.kind]
-      answers.push({ call, ...origin, ...(await inTime((signal) => ask(root, call, signal))) })
+      answers.push({ call, ...origin, ...(await inTime(async (signal) => ask(root, await withOurConversation(root, call), signal))) })
     }
   }
   clearInterval(timer)

@@ -92,7 +92,7 @@ function watchProgress(progress, stallMs, onStall) {
 }
 
 /**
- * Each call is a step of its own. Nobody is there to approve one, so the given calls get approval, and no others.
+ * Nobody is there to approve a call, so the given calls get approval, and no others.
  * @param {any} root
  * @param {object} turn
  * @param {string} turn.prompt
@@ -102,7 +102,7 @@ function watchProgress(progress, stallMs, onStall) {
  * @param {string} [turn.preset] For a new agent.
  * @param {{ provider: string, model: string }} [turn.model] In place of the faked one.
  * @param {boolean} [turn.sharesApprovals] Whether other listeners see a request before it is granted.
- * @param {boolean} [turn.sharesSteps] Whether calls of one tool that follow each other are made in one step.
+ * @param {boolean} [turn.sharesSteps] Whether the calls of one tool, which must follow each other, are made in one step.
  * @param {number} [turn.stallMs]
  */
 export async function driveTurn(root, { prompt, toolCalls = [], tools = [], agent, preset, model, sharesApprovals, sharesSteps, stallMs = settings.stallMs }) {
@@ -179,9 +179,10 @@ export async function driveTurn(root, { prompt, toolCalls = [], tools = [], agen
   scripts.set(scriptKey, (request) => {
     requests.push(request)
     // A request for a title is made in the same session, and offers no tools.
-    if (!request.tools?.length) return undefined
+    if (!request.tools?.length) return []
     // Some providers give a call an id of their own.
-    return calls[logged('tool/call').filter(({ callId }) => model || calls.some(({ id }) => id === callId)).length]
+    const left = calls.slice(logged('tool/call').filter(({ callId }) => model || calls.some(({ id }) => id === callId)).length)
+    return sharesSteps ? left.filter(({ name }) => name === left[0].name) : left.slice(0, 1)
   })
   recordInto(record)
   const finishDeferred = watchDeferred()

@@ -12,7 +12,7 @@ const UNANSWERED = { error: { type: 'invalid_request_error', message: 'The reque
 
 /**
  * By session, or under `undefined` while a plugin's provider has the turn. Any other request gets the answer.
- * @type {Map<unknown, (request: any) => Call | undefined>}
+ * @type {Map<unknown, (request: any) => Call[]>}
  */
 export const scripts = new Map()
 
@@ -28,7 +28,7 @@ async function answer(request) {
   // As real services do. It is how a provider shows that it no longer knows a tool's result when it sees one.
   if (providerScript && format.unanswered(body) > 0) return [400, json(UNANSWERED)]
   const script = providerScript ?? scripts.get(request.headers[SESSION_HEADER])
-  return [200, format.reply(body, script?.(body), url)]
+  return [200, format.reply(body, script?.(body) ?? [], url)]
 }
 
 let origin = ''

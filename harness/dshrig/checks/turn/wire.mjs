@@ -5,7 +5,7 @@
 /**
  * @typedef {object} Format
  * @property {(request: any) => number} unanswered How many tool calls in the request have no result there.
- * @property {(request: any, call: Call | undefined, url: URL) => Reply} reply
+ * @property {(request: any, calls: Call[], url: URL) => Reply} reply Only the hosts' own formats get more than one call.
  */
 
 export const MODEL = 'dshrig-model'
@@ -36,12 +36,12 @@ const unansweredInChat = ({ messages }) => count(messages, (one) => one.tool_cal
 /** @type {Format} */
 const CHAT_COMPLETIONS = {
   unanswered: unansweredInChat,
-  reply({ model, stream }, call) {
-    const message = call
-      ? { role: 'assistant', content: null, tool_calls: [{ index: 0, id: call.id, type: 'function', function: { name: call.name, arguments: argumentText(call) } }] }
+  reply({ model, stream }, calls) {
+    const message = calls.length > 0
+      ? { role: 'assistant', content: null, tool_calls: calls.map((call, index) => ({ index, id: call.id, type: 'function', function: { name: call.name, arguments: argumentText(call) } })) }
       : { role: 'assistant', content: ANSWER }
     const head = { id: 'chatcmpl-dshrig', object: `chat.completion${stream ? '.chunk' : ''}`, created: 0, model }
-    const ending = { index: 0, finish_reason: call ? 'tool_calls' : 'stop' }
+    const ending = { index: 0, finish_reason: calls.length > 0 ? 'tool_calls' : 'stop' }
     const usage = { prompt_tokens: 1, completion_tokens: 1, total_tokens: 2 }
     if (!stream) return json({ ...head, choices: [{ ...ending, message }], usage })
     return eventStream([{ ...head, choices: [{ index: 0, delta: message }] }, { ...head, choices: [{ ...ending, delta: {} }], usage }, '[DONE]'])
@@ -54,17 +54,20 @@ const ANTHROPIC_MESSAGES = {
     const blocks = [messages].flat().flatMap((one) => one?.content)
     return count(blocks, (one) => one.type === 'tool_use') - count(blocks, (one) => one.type === 'tool_result')
   },
-  reply({ model, stream }, call) {
+  reply({ model, stream }, calls) {
     const usage = { input_tokens: 1, output_tokens: 1 }
     const message = { id: 'msg_dshrig', type: 'message', role: 'assistant', model, content: [], usage }
-    const ending = { stop_reason: call ? 'tool_use' : 'end_turn' }
-    const block = call ? { type: 'tool_use', id: call.id, name: call.name, input: call.arguments ?? {} } : { type: 'text', text: ANSWER }
-    if (!stream) return json({ ...message, ...ending, content: [block] })
+    const ending = { stop_reason: calls.length > 0 ? 'tool_use' : 'end_turn' }
+    const uses = calls.map((call) => ({ type: 'tool_use', id: call.id, name: call.name, input: call.arguments ?? {} }))
+    const content = uses.length > 0 ? uses : [{ type: 'text', text: ANSWER }]
+    if (!stream) return json({ ...message, ...ending, content })
     return eventStream([
       { type: 'message_start', message },
-      { type: 'content_block_start', index: 0, content_block: { ...block, ...(call ? { input: {} } : { text: '' }) } },
-      { type: 'content_block_delta', index: 0, delta: call ? { type: 'input_json_delta', partial_json: argumentText(call) } : { type: 'text_delta', text: ANSWER } },
-      { type: 'content_block_stop', index: 0 },
+      ...content.flatMap((block, index) => [
+        { type: 'content_block_start', index, content_block: { ...block, ...(calls[index] ? { input: {} } : { text: '' }) } },
+        { type: 'content_block_delta', index, delta: calls[index] ? { type: 'input_json_delta', partial_json: argumentText(calls[index]) } : { type: 'text_delta', text: ANSWER } },
+        { type: 'content_block_stop', index },
+      ]),
       { type: 'message_delta', delta: ending, usage },
       { type: 'message_stop' },
     ])
@@ -74,7 +77,7 @@ const ANTHROPIC_MESSAGES = {
 /** @type {Format} */
 const OPENAI_RESPONSES = {
   unanswered: ({ input }) => count(input, (one) => one.type === 'function_call') - count(input, (one) => one.type === 'function_call_output'),
-  reply({ model, stream }, call) {
+  reply({ model, stream }, [call]) {
     const part = { type: 'output_text', text: ANSWER, annotations: [] }
     const item = call
       ? { type: 'function_call', id: `fc_${call.id}`, call_id: call.id, name: call.name, arguments: argumentText(call), status: 'completed' }
@@ -102,7 +105,7 @@ const GEMINI = {
     const parts = [contents].flat().flatMap((one) => one?.parts)
     return count(parts, (one) => one.functionCall ?? one.function_call) - count(parts, (one) => one.functionResponse ?? one.function_response)
   },
-  reply(_request, call, { pathname, searchParams }) {
+  reply(_request, [call], { pathname, searchParams }) {
     const part = call ? { functionCall: { id: call.id, name: call.name, args: call.arguments ?? {} } } : { text: ANSWER }
     const whole = {
       candidates: [{ index: 0, content: { role: 'model', parts: [part] }, finishReason: 'STOP' }],
@@ -116,7 +119,7 @@ const GEMINI = {
 /** @type {Format} */
 const OLLAMA = {
   unanswered: unansweredInChat,
-  reply({ model, stream = true }, call) {
+  reply({ model, stream = true }, [call]) {
     const empty = { role: 'assistant', content: '' }
     const message = call ? { ...empty, tool_calls: [{ id: call.id, function: { name: call.name, arguments: call.arguments ?? {} } }] } : { ...empty, content: ANSWER }
     const ending = { model, done: true, done_reason: 'stop', prompt_eval_count: 1, eval_count: 1 }

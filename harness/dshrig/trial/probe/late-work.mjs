@@ -1,15 +1,18 @@
 // Plugins often finish starting after `apply` returns: behind a timer, a file read or a child process.
 import { AsyncLocalStorage, createHook } from 'node:async_hooks'
-import { callers } from './origins.mjs'
+import { stackHere } from '../floor/stacks.mjs'
+import { framesIn } from './origins.mjs'
 import { settings } from './settings.mjs'
 
 export const GRACE_MS = settings.patientWith.length > 0 ? 10_000 : 2000
 const USUAL_TIMER_MS = 1500
 // A loop that re-arms its timer is polling, and would otherwise be waited for until the grace ends.
 const TIMERS_PER_PLACE = 3
+// Such as the timeout of a request that a plugin makes.
+const NODES_OWN = /node:(?!(internal\/)?(timers|async_hooks))/
 const SHORT_LIVED = new Set(['FSReqCallback', 'FSReqPromise', 'CloseReq', 'GetAddrInfoReqWrap', 'ConnectWrap', 'ProcessWrap'])
 
-/** @type {Map<string, { timer: any, due: number, awaited: boolean, frames: import('./origins.mjs').Frame[] }>} The first few of each place, and its latest. */
+/** @type {Map<string, { timer: any, due: number, awaited: boolean, isNodes: boolean, frames: import('./origins.mjs').Frame[] }>} The first few of each place, and its latest. */
 const timers = new Map()
 /** @type {Map<string, number>} */
 const timersByPlace = new Map()
@@ -18,7 +21,8 @@ export const causingTimer = new AsyncLocalStorage()
 
 /** @param {any} timer */
 function watchTimer(timer) {
-  const frames = callers()
+  const stack = stackHere()
+  const frames = framesIn(stack)
   if (frames.length === 0) return
   const fire = timer['_onTimeout']
   timer['_onTimeout'] = (/** @type {unknown[]} */ ...args) => causingTimer.run({ frames }, () => fire.apply(timer, args))
@@ -28,7 +32,7 @@ function watchTimer(timer) {
   const delay = timer['_idleTimeout']
   const patient = settings.patientWith.some((prefix) => frames.some(({ path }) => path.startsWith(prefix)))
   const awaited = count <= TIMERS_PER_PLACE && (patient ? delay < GRACE_MS : delay <= USUAL_TIMER_MS && !timer['_repeat'])
-  timers.set(`${place} ${Math.min(count, TIMERS_PER_PLACE + 1)}`, { timer, due: performance.now() + delay, awaited, frames })
+  timers.set(`${place} ${Math.min(count, TIMERS_PER_PLACE + 1)}`, { timer, due: performance.now() + delay, awaited, frames, isNodes: NODES_OWN.test(stack.slice(0, stack.indexOf(frames[0].path))) })
 }
 
 export function watchLateWork() {
