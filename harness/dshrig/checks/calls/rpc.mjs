@@ -30,9 +30,10 @@ export function watchChannels(connection) {
   })
 }
 
+const wordsIn = (/** @type {string} */ code) => [COMPARED, TABLED].flatMap((pattern) => [...code.matchAll(pattern)].map(([, word]) => word)).filter((word) => !NO_ENDPOINT.test(word))
+
 /** @param {import('./attempt.mjs').Surface} channel */
 function endpointsOf(channel) {
-  const wordsIn = (/** @type {string} */ code) => [COMPARED, TABLED].flatMap((pattern) => [...code.matchAll(pattern)].map(([, word]) => word)).filter((word) => !NO_ENDPOINT.test(word))
   const own = wordsIn(String(channels.get(channel.name)))
   return [...new Set(own.length > 0 ? own : wordsIn(sourceOf(channel)))].slice(0, MAX_ENDPOINTS)
 }

@@ -49,6 +49,8 @@ export function describeWritings({ log, record }) {
   ]
 }
 
+const variety = (/** @type {Log} */ log) => new Set(log.flatMap(({ event }) => shapesOf(event))).size
+
 /**
  * The function that it returns describes the conversations that have been written to since, the most varied first.
  * @param {any} root
@@ -62,7 +64,6 @@ export function keepConversations(root) {
   }, { global: true })
   return async () => {
     stop()
-    const variety = (/** @type {Log} */ log) => new Set(log.flatMap(({ event }) => shapesOf(event))).size
     const kept = [...logs].toSorted(([, one], [, other]) => variety(other) - variety(one)).slice(0, MAX_KEPT)
     // One that cannot be stored has failed the call that wrote to it.
     const stored = await Promise.all(kept.map(([session, log]) => root.get('sessions').flush(session).then(() => describeConversation(root, session, log), () => undefined)))
