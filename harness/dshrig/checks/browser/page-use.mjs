@@ -1,9 +1,10 @@
 // Runs in the page, in a scope of its own, before its scripts. Knows what was contributed, and makes the tour's moves.
+import { around } from '../../internals.mjs'
 import {
-  appOf, around, chooserOf, commandOption, composerOf, createConversation, declares, entriesIn, greetingEnder, hasOptions,
-  idOfEntry, isInSettings, isReacts, needsConversation, onTurnEnd, openSettings, openerOf, renderedIn, settingsCloser, showConversation,
+  appOf, choosersOf, commandOption, composerOf, createConversation, declares, entriesIn, greetingEnder, hasOptions,
+  historyOf, idOfEntry, isFold, isInSettings, isReacts, keyOfEntry, needsConversation, onTurnEnd, openSettings, openerOf, renderedIn, settingsCloser, showConversation,
   showsAnswer, watchCommands,
-} from '../../internals.mjs'
+} from './page-internals.mjs'
 import { isControl, isUsable, isWayOut, labelOf, operate, pinPage } from './page-controls.mjs'
 
 /**
@@ -22,8 +23,8 @@ import { isControl, isUsable, isWayOut, labelOf, operate, pinPage } from './page
 const page = /** @type {any} */ (globalThis)
 const { document, requestAnimationFrame: nextFrame } = page
 const MAX_ELEMENTS = 500
-// Without a graphics card, drawing what nobody sees costs more than the moves do.
-const veil = new page.CSSStyleSheet()
+const FRAMES = { render: 5, read: 30, page: 60, host: 400 }
+const MAX_ROUNDS = 60
 /** @type {Thing[]} */
 const things = []
 /** @type {Map<unknown, Thing>} */
@@ -34,7 +35,11 @@ let root
 let slots
 /** @type {string | undefined} */
 let conversation
-let [asked, elements] = [0, 0]
+/** @type {string | undefined} */
+let onScreen
+/** @type {Map<string, string>} */
+let earlier = new Map()
+let [asked, elements, reads] = [0, 0, 0]
 let [hasCommands, hasTurnEnded, isMenuAsked, isMenuRead] = [false, false, false, false]
 /** @type {any[]} The controls that were last listed. */
 let listed = []
@@ -84,6 +89,38 @@ around(page.EventTarget.prototype, 'addEventListener', (proceed, [type], target)
   return proceed()
 })
 
+// The driver sees an answer begin, and the page shows it only once its body has been read.
+for (const method of ['json', 'text']) {
+  around(page.Response.prototype, method, (proceed) => {
+    const reading = proceed()
+    reads += 1
+    return reading.finally(() => (reads = Math.max(0, reads - 1)))
+  })
+}
+
+/** @type {(isDone: () => unknown, frames: number) => Promise<boolean>} A loaded machine draws fewer, and so gets more time. */
+const until = async (isDone, frames) => {
+  for (let frame = 0; !isDone(); frame += 1) {
+    if (frame >= frames) return false
+    await new Promise((resolve) => nextFrame(resolve))
+  }
+  return true
+}
+
+/** @param {() => unknown} move The host may refuse it or never answer, which leaves only what lies behind it unused. */
+const attempt = (move) => {
+  let hasEnded = false
+  Promise.resolve().then(move).catch(() => {}).finally(() => (hasEnded = true))
+  return until(() => hasEnded, FRAMES.host)
+}
+
+/** @param {string} id */
+const converseIn = (id) => {
+  onScreen = id
+  showConversation(root, id)
+  return until(() => composerOf(document) && historyOf(root, id).isOpen, FRAMES.host)
+}
+
 /** What is on the page now. An entry that is there has been used. */
 const look = () => {
   const view = renderedIn(appOf(document))
@@ -104,22 +141,81 @@ const isInConversation = (thing) => thing.kind === 'command' || lineOf(thing).so
 /** @param {ReturnType<typeof look>} view */
 const inside = (view) => view.filter(({ element, props }) => element && isControl(element, props))
 
-/** @returns {{ thing?: Thing, element: any }[]} */
-const controls = () => {
+/** @type {(view: ReturnType<typeof look>) => import('./tour.mjs').Control[]} Those of plugins that a user could use now. */
+const controls = (view) => {
   const loose = things.filter(({ kind, owner, value }) => kind === 'element' && owner && value.isConnected && !value.contains(appOf(document)))
-  return [
-    ...inside(look()).map(({ entry, element }) => ({ thing: byValue.get(entry), element })),
+  const found = [
+    ...inside(view).map(({ entry, element }) => ({ thing: byValue.get(entry), element })),
     ...loose.flatMap((thing) => (isReacts(thing.value) ? inside(renderedIn(thing.value)) : [{ element: thing.value }]).map(({ element }) => ({ thing, element }))),
   ].filter(({ thing, element }) => thing?.owner && isUsable(element))
+  listed = found.map(({ element }) => element)
+  return found.map(({ thing, element }, index) =>
+    ({ index, owner: String(thing?.owner), part: String(thing?.name), label: labelOf(element), isWayOut: isWayOut(element) }))
 }
 
-const surfaces = () => {
-  look()
-  return things.flatMap((thing, index) => {
-    const { kind, name, owner, slot, value, isUsed, isOffered } = thing
-    if (!owner || kind === 'element' || (slot && !isUsed && !entriesIn(slots, slot).includes(value))) return []
-    return [{ index, kind, name, owner, isUsed, isOffered, isInConversation: isInConversation(thing) }]
-  })
+/** @param {Set<unknown>} shown */
+const surfaces = (shown) => things.flatMap((thing, index) => {
+  const { kind, name, owner, slot, value, isUsed, isOffered } = thing
+  if (!owner || kind === 'element' || (slot && !isUsed && !entriesIn(slots, slot).includes(value))) return []
+  return [{ index, kind, name, owner, isShown: shown.has(value), isUsed, isOffered, isInConversation: isInConversation(thing) }]
+})
+
+/** @returns {import('./tour.mjs').Survey} Only the driver can tell whose code is on a stack, so it gets each new one. */
+const survey = () => {
+  const view = look()
+  const stacks = things.slice(asked).map(({ stack }, offset) => ({ index: asked + offset, stack }))
+  asked = things.length
+  const shown = new Set(view.map(({ entry }) => entry))
+  return { stacks, things: surfaces(shown), controls: controls(view), hasGreeting: Boolean(greetingEnder(view)), errors: page.dshrigErrors.count() }
+}
+
+/** @param {Thing} thing */
+const isShown = (thing) => look().some(({ entry }) => entry === thing.value)
+
+/**
+ * Unfolds an earlier conversation, and goes back through it, until the entry shows.
+ * @param {Thing} thing
+ * @param {string} id
+ */
+const search = async (thing, id) => {
+  const unfolded = new Set()
+  for (let round = 0; round < MAX_ROUNDS && !(await until(() => isShown(thing), 1)); round += 1) {
+    const folds = look().filter(({ entry, element }) => element && isFold(element) && !byValue.get(entry)?.owner && !unfolded.has(element))
+    for (const { element } of folds) {
+      unfolded.add(element)
+      element.click()
+    }
+    if (folds.length > 0) continue
+    const { loadOlder } = historyOf(root, id)
+    if (!loadOlder) return
+    await loadOlder()
+  }
+}
+
+/**
+ * The moves that may bring an entry nearer, best first: they choose the outermost part around it that is not on the page.
+ * @param {Thing} thing
+ * @returns {import('./page-internals.mjs').Move[]}
+ */
+const movesTo = (thing) => {
+  const view = look()
+  const line = lineOf(thing)
+  const shown = new Set(view.map(({ entry }) => entry))
+  if (shown.has(thing.value)) return []
+  const at = line.findLastIndex(({ value }) => !shown.has(value))
+  if (isInSettings(String(line[at].slot)) && !settingsCloser(view)) return [{ name: 'settings', make: () => openSettings(view) }]
+  const holder = line.map(({ value }) => earlier.get(keyOfEntry(value))).find(Boolean)
+  const wanted = conversation && isInConversation(thing) && (holder ?? conversation)
+  if (wanted && (wanted !== onScreen || !composerOf(document))) return [{ name: 'conversation', make: () => converseIn(wanted), isAwaited: true }]
+  const nearness = (/** @type {{ entry: any }} */ { entry }) => lineOf(byValue.get(entry)).filter((one) => line.includes(one)).length
+  const [chooser] = choosersOf(view, line[at].value)
+    .filter(({ entry, element }) => entry === line[at + 1]?.value || !element.closest('[role=dialog]'))
+    .toSorted((a, b) => nearness(b) - nearness(a))
+  return [
+    ...line.toReversed().flatMap((one) => (shown.has(one.value) ? [] : openerOf(root, view, one) ?? [])),
+    ...(chooser ? [{ name: line[at].name, make: () => chooser.element.click() }] : []),
+    ...(wanted && holder ? [{ name: 'search', make: () => search(thing, holder), isAwaited: true }] : []),
+  ]
 }
 
 page.dshrigUse = {
@@ -135,45 +231,42 @@ page.dshrigUse = {
     if (entry) add({ kind: 'slot', value: entry, slot, name: id ? `${slot}: ${id}` : slot })
   },
 
-  /** @param {boolean} [afterFrame] Only the driver can tell whose code is on a stack, so it gets each new one. */
-  async survey(afterFrame) {
-    if (afterFrame) await new Promise((resolve) => nextFrame(resolve))
-    const stacks = things.map(({ stack }, index) => ({ index, stack })).slice(asked)
-    asked = things.length
-    return { stacks, things: surfaces(), errors: page.dshrigErrors.count() }
+  /** @type {(move: [string, unknown]) => Promise<object>} Makes the move, and surveys the page once that has been drawn. */
+  async act([move, argument]) {
+    const outcome = await page.dshrigUse[move](argument ?? undefined)
+    await until(() => false, 1)
+    if (reads > 0) {
+      // One that lasts is a stream.
+      if (!(await until(() => reads === 0, FRAMES.read))) reads = 0
+      await until(() => false, 1)
+    }
+    return { outcome, ...survey() }
   },
+  /** @type {(wish: [string, unknown, keyof typeof FRAMES]) => Promise<boolean>} Makes the move at each frame, until it succeeds. */
+  until: ([move, argument, whom]) => until(() => page.dshrigUse[move](argument), FRAMES[whom]),
+  wait: (frames = 0) => until(() => false, frames),
   /** @param {{ index: number, owner: string }[]} claims */
   claim(claims) {
     for (const { index, owner } of claims) things[index].owner = owner
-    return surfaces()
+    return survey()
   },
 
-  pin() {
-    pinPage(page)
-    veil.replaceSync('html { opacity: 0 !important } * { backdrop-filter: none !important }')
-    document.adoptedStyleSheets.push(veil)
-  },
-  /** @param {boolean} isSeen */
-  setSeen: (isSeen) => void (veil.disabled = isSeen),
-  /** @returns {boolean} Whether there was a dialog to end. */
-  endGreeting() {
-    const end = greetingEnder(look())
-    end?.()
-    return Boolean(end)
-  },
+  pin: () => pinPage(page),
+  endGreeting: () => void greetingEnder(look())?.(),
 
-  /** @param {string} workspace */
-  startConversation(workspace) {
-    createConversation(root, workspace).then((id) => {
-      showConversation(root, id)
+  /** @param {import('./tour.mjs').Ground} ground */
+  async startConversation({ workspace, conversations }) {
+    earlier = new Map(conversations)
+    await attempt(async () => {
+      const id = await createConversation(root, workspace)
+      await converseIn(id)
       onTurnEnd(root, id, () => (hasTurnEnded = true))
       conversation = id
-    }).catch(() => (conversation = ''))
+    })
   },
-  hasConversation: () => conversation !== undefined && (conversation === '' || Boolean(composerOf(document))),
-  backToConversation() {
+  async backToConversation() {
     settingsCloser(look())?.click()
-    if (conversation) showConversation(root, conversation)
+    if (conversation) await converseIn(conversation)
   },
   focusComposer() {
     const composer = conversation && composerOf(document)
@@ -194,37 +287,18 @@ page.dshrigUse = {
   chooseOption: () => commandOption(document)?.click(),
 
   /**
-   * Takes one step towards showing an entry, by choosing the outermost part around it that is not on the page.
-   * @param {number} index
-   * @returns {string | undefined} The step. None if it is shown, or the page offers no way.
+   * Makes a move towards showing an entry, and waits until that shows it or opens a new way.
+   * @param {{ index: number, made: string[] }} wish
+   * @returns {Promise<string | undefined>} The move, if there was a new one.
    */
-  approach(index) {
-    const view = look()
-    const line = lineOf(things[index])
-    const shown = new Set(view.map(({ entry }) => entry))
-    const at = line.findLastIndex(({ value }) => !shown.has(value))
-    if (at < 0 || shown.has(line[0].value)) return undefined
-    if (isInSettings(String(line[at].slot)) && !settingsCloser(view)) {
-      openSettings(view)
-      return 'settings'
-    }
-    if (conversation && isInConversation(line[0]) && !composerOf(document)) {
-      showConversation(root, conversation)
-      return 'conversation'
-    }
-    const open = line.map(({ slot, value }) => !shown.has(value) && openerOf(root, String(slot), value)).findLast(Boolean)
-    const chooser = chooserOf(view, line[at].value, line[at + 1]?.value)
-    if (open) open()
-    else chooser?.click()
-    return open || chooser ? line[at].name : undefined
-  },
-
-  /** @returns {import('./tour.mjs').Control[]} Those of plugins that a user could use now. */
-  controls() {
-    const found = controls()
-    listed = found.map(({ element }) => element)
-    return found.map(({ thing, element }, index) =>
-      ({ index, owner: String(thing?.owner), part: String(thing?.name), label: labelOf(element), isWayOut: isWayOut(element) }))
+  async approach({ index, made }) {
+    const untried = (/** @type {string[]} */ tried) => movesTo(things[index]).find(({ name }) => !tried.includes(name))
+    const known = [...made, ...movesTo(things[index]).map(({ name }) => name)]
+    const move = untried(made)
+    if (!move) return undefined
+    await attempt(move.make)
+    await until(() => isShown(things[index]) || untried(known), move.isAwaited ? FRAMES.render : FRAMES.page)
+    return move.name
   },
   /** @param {number} index */
   operate: (index) => operate(listed[index]),

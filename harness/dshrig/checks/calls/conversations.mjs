@@ -5,7 +5,7 @@ import { actingFrames } from '../../trial/probe/listeners.mjs'
 import { faultOf, framesIn } from '../../trial/probe/origins.mjs'
 import { spy } from '../../trial/probe/spy.mjs'
 import { runCommand } from '../turn/command.mjs'
-import { ECHO_TURN, driveTurn } from '../turn/drive.mjs'
+import { CONVERSATION, ECHO_TURN, driveTurn, withConversation } from '../turn/drive.mjs'
 import { turnThrough } from '../turn/provider.mjs'
 import { PATIENCE_MS, attempt } from './attempt.mjs'
 
@@ -23,6 +23,10 @@ export async function conversation(root) {
   if (!shared) throw new Error('no conversation can be started')
   return shared
 }
+
+/** @type {<T>(root: any, input: T) => Promise<T>} */
+export const withOurConversation = async (root, input) =>
+  (JSON.stringify(input).includes(CONVERSATION) ? withConversation(input, (await conversation(root)).session.id) : input)
 
 /** For one that a plugin may have spoiled, and that would then fail the next. */
 export function dropConversation() {
@@ -83,6 +87,16 @@ export function watchPresetService(service) {
 
 /**
  * @param {any} root
+ * @param {string} name
+ * @returns {Promise<{ frames: ReturnType<typeof actingFrames> } | undefined>} Also for one that a plugin made and the host does not offer.
+ */
+export async function presetNamed(root, name) {
+  const frames = presetMakers.get(name)
+  return frames ? { frames } : (await presetsOf(root)).find((preset) => preset.name === name)
+}
+
+/**
+ * @param {any} root
  * @returns {Promise<import('./attempt.mjs').Surface[]>} The host's own have no frames.
  */
 export async function presetsOf(root) {
@@ -101,14 +115,22 @@ export async function* usePresets(root, presets) {
   }
 }
 
+/**
+ * @param {any} root
+ * @param {string} line
+ */
+export function attemptCommand(root, line) {
+  return attemptInConversation(root, async (agent, signal) => {
+    const { outcome, text } = await runCommand(root, agent, line, signal)
+    return { outcome, text }
+  })
+}
+
 /** @type {import('./attempt.mjs').Driver} */
 export async function* useCommands(root, commands) {
   for (const command of commands) {
     for (const given of [`/${command.name}`, `/${command.name} example`]) {
-      const result = await attemptInConversation(root, async (agent, signal) => {
-        const { outcome, text } = await runCommand(root, agent, given, signal)
-        return { outcome, text }
-      })
+      const result = await attemptCommand(root, given)
       yield [command, { ...result, given }]
       // A word is only made up for a command that wants one.
       if (result.outcome !== 'declined') break
