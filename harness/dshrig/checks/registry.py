@@ -59,8 +59,10 @@ def surfaces(case: Case) -> list[Surface]:
     return [surface for find in _SURFACES for surface in find(case)]
 
 
-def without_echoes(problems: Problems) -> Problems:
-    errors = sorted(faults(problems), key=lambda key: key.rule in _ECHOING)
+def without_echoes(problems: Problems, old: Problems) -> Problems:
+    """An echo of an `old` fault, which the baseline has too, may be all that is new."""
+    new = [key for key in faults(problems) if key not in old]
+    errors = sorted(new, key=lambda key: key.rule in _ECHOING)
     firsts = {problems[key].place: key for key in reversed(errors)}
     echoes = {key for key in errors if key.rule in _ECHOING and problems[key].place[1]} - {*firsts.values()}
     return {key: problem for key, problem in problems.items() if key not in echoes}

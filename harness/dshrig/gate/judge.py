@@ -9,7 +9,7 @@ from dshrig.checks.case import Case
 from dshrig.checks.causes import Remedy
 from dshrig.checks.inquiry import Doubt
 from dshrig.checks.load import declared_range, denied
-from dshrig.checks.registry import Key, Problems, faults, surfaces, without_echoes
+from dshrig.checks.registry import Key, Problems, faults, surfaces
 from dshrig.checks.rule import Problem
 from dshrig.checks.surface import Surface
 from dshrig.config.model import Config
@@ -60,10 +60,7 @@ def _result(baseline: Standing | None, target: Standing, question: Question) -> 
     never_loads = verdict == "broken" and not any(_loads(side) for side in (baseline, target) if side)
     reasons = [Doubt("never-loads") if never_loads and baseline else None, reason]
     earlier = baseline.problems if baseline else {}
-    # An echo of what the baseline has too may be all that is new.
-    new = {key: one for key, one in target.problems.items() if key not in before}
-    shown = without_echoes(new) | {key: one for key, one in target.problems.items() if key in before}
-    findings = [_finding(key, one, earlier.get(key), key in target.unsteady) for key, one in shown.items()]
+    findings = [_finding(key, one, earlier.get(key), key in target.unsteady) for key, one in target.problems.items()]
     findings += [_fixed(key, problem) for key, problem in before.items() if key not in target.problems]
     failing = [side.case for side in (baseline, target) if side and side.faults.keys() - side.unsteady]
     if promise := declared_range.broken_promise(failing):

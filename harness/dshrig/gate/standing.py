@@ -10,7 +10,7 @@ from functools import partial
 from dshrig.checks.case import Case
 from dshrig.checks.causes import removals_behind
 from dshrig.checks.inquiry import Doubt
-from dshrig.checks.registry import Key, Problems, faults
+from dshrig.checks.registry import Key, Problems, faults, without_echoes
 from dshrig.checks.rule import Problem
 from dshrig.gate.evidence import Missing, Wish, each
 from dshrig.gate.record import Record, View
@@ -60,7 +60,10 @@ class _Hearing:
             twin = self._twin(view) or (self._before if view is self._first else None)
             if view.is_complete and (twin or not baseline):
                 self._changes[view] = record.evidence.compare(twin.case if twin else None, view.case)
-        self._shown = {view: view.problems | self._changes.get(view, {}) for view in self._views}
+        old = self._before.problems if self._before else {}
+        self._shown = {
+            view: without_echoes(view.problems | self._changes.get(view, {}), old) for view in self._views
+        }
 
     def conclude(self) -> Standing:
         result, together = self._result, self._record.question.together

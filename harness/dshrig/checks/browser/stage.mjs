@@ -7,6 +7,7 @@ import { kernelOwnsPorts, ownPorts } from '../../trial/floor/network.mjs'
 import { startOwnProgram } from '../../trial/floor/processes.mjs'
 import { noteHindrance, noteUnattributed } from '../../trial/probe/company.mjs'
 import { settings as probe } from '../../trial/probe/settings.mjs'
+import { scripts } from '../trace/stage.mjs'
 
 // Taken before any plugin can change it.
 const workspace = process.cwd()
@@ -26,8 +27,9 @@ function hold(method) {
 /** @param {{ browser: string, playwright: string, bundles: Record<string, string> }} settings The browser starts while the host does. */
 export function preload({ browser, playwright, bundles }) {
   const { profile, compileCache, stallMs, patientWith } = probe
+  const traced = Object.fromEntries(scripts.filter(({ isServed }) => isServed).map(({ path, recorder }) => [path, recorder]))
   /** @type {import('./visit.mjs').Outfit} */
-  const outfit = { browser, playwright, bundles, profile, compileCache, stallMs, patientWith, sharesLoopback: !kernelOwnsPorts() }
+  const outfit = { browser, playwright, bundles, traced, profile, compileCache, stallMs, patientWith, sharesLoopback: !kernelOwnsPorts() }
   const driver = fileURLToPath(new URL('visit.mjs', import.meta.url))
   child = startOwnProgram(() => spawn(process.execPath, [driver, JSON.stringify(outfit)], { windowsHide: true }))
   closed = new Promise((resolve) => child.on('close', resolve).on('error', resolve))

@@ -15,6 +15,7 @@ import { Traffic } from './traffic.mjs'
  * @property {string} playwright
  * @property {string} profile
  * @property {Record<string, string>} bundles
+ * @property {Record<string, string>} traced By rewritten bundle, the global that it calls.
  * @property {{ folder: string, fills: boolean } | null} compileCache
  * @property {number} stallMs How long the page may stand still.
  * @property {string[]} patientWith The plugins that showed a loss in the trial that this one repeats.
@@ -172,6 +173,7 @@ async function useAll(page, traffic, order, seen) {
   await tour.take(order)
   if (tour.steps.size > 0) await settle(page, traffic)
   await keep()
+  seen.trace = { files: Object.keys(outfit.traced), sightings: located(await read(page, 'dshrigSightings')) }
 }
 
 /** @param {any} browser */
@@ -180,6 +182,8 @@ async function openPage(browser) {
   page.setDefaultTimeout(0)
   page.on('popup', (/** @type {any} */ popup) => popup.close().catch(() => {}))
   for (const script of ['page-errors.mjs', 'page-use.mjs', 'page-tree.mjs']) await page.addInitScript(pageScript(new URL(script, import.meta.url)))
+  const recorder = pageScript(new URL('../trace/recorder.mjs', import.meta.url))
+  await page.addInitScript(`${recorder}\nrecord(${JSON.stringify(Object.values(outfit.traced))})\nglobalThis.dshrigSightings = sightings`)
   return page
 }
 
