@@ -2,6 +2,7 @@
 
 import re
 from collections import defaultdict
+from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -51,6 +52,10 @@ class Code:
 
     def assigns(self, key: str) -> bool:
         return self._has(rf"\.{re.escape(key)}\s*(\?\?|\|\|)?=(?!=)")
+
+    def builds(self, keys: Iterable[str]) -> bool:
+        """Whether its own object literals have all of these keys."""
+        return all(self._has(rf"[{{,]\s*[\"']?{re.escape(key)}[\"']?\s*[:,}}]") for key in keys)
 
     def coins(self, word: str) -> bool:
         """Whether it makes this word itself, and so may be testing its own."""

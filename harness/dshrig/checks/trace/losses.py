@@ -10,13 +10,16 @@ from functools import cached_property
 
 from dshrig.checks.trace.course import HOLLOW, Code, Course, Spot
 from dshrig.checks.trace.result import Sighting
-from dshrig.checks.wording import NO_NETWORK, steady
+from dshrig.checks.wording import DEFECT, NO_NETWORK, steady
 
 # How many first times after a take count as following from it, and how many lines below it.
 _NEXT_STEPS = 10
 _NEXT_LINES = 30
-# Hosts differ in which tools, models and texts they have, and that breaks nobody.
-_CONTENT = re.compile(r"(name|id|title|label|model|provider|text|path|tool|preset|version)\W*$", re.IGNORECASE)
+# Hosts differ in which tools, models and texts they have, and that breaks nobody. These tell a form.
+_FORM = re.compile(
+    r"(type|kind|role|status|state|event|mode|phase|reason|source|code|outcome|decision|form|tagName)\W*$",
+    re.IGNORECASE,
+)
 _ABOUT_AN_ERROR = ("message", "stack", "name", "code", "length")
 
 
@@ -29,7 +32,9 @@ class Loss:
     old: Sighting
     new: Sighting
     # The first work that is no longer done. None where the missing value itself is handed on.
-    undone: Spot | None = None
+    undone: Spot | None
+    # The host's own form has changed, which no timing and no neighbour brings about.
+    is_certain: bool
 
 
 class Comparison:
@@ -37,17 +42,23 @@ class Comparison:
         self._code, self._before, self._after, self._is_handed_on = code, before, after, is_handed_on
 
     def losses(self) -> Iterator[Loss]:
-        explained = set[Spot]()
+        explained, has_lost = set[Spot](), False
         for kind, spot, old, new, index in sorted([*self._untaken(), *self._swallowed()], key=lambda one: one[-1]):
+            # After one loss the plugin does less, and so meets fewer of the things that were only sometimes there.
+            was_rare = bool(self._before.sorts(spot) & {"absent", "nothing", "other"}) and kind != "swallowed"
             # An empty value travels through the plugin's own code, and is lost anew at each stop.
-            if (spot in explained and kind != "absent") or self._code.is_log(spot):
+            is_echo = (spot in explained and kind != "absent") or (has_lost and was_rare and not new.moved)
+            if is_echo or self._code.is_log(spot):
                 continue
             following = self._following(spot, index)
             explained.update(following)
             undone = [one for one in following if self._is_undone(one)]
-            is_lost = spot.site.guards_call or kind == "swallowed" or self._is_handed_on(spot)
+            is_lost = kind == "swallowed" or (kind != "retyped" and (spot.site.guards_call or self._is_handed_on(spot)))
             if (undone or is_lost) and not self._falls_back(spot, new, undone):
-                yield Loss(kind, spot, old, new, next(iter(undone), None))
+                has_lost = True
+                is_service = spot.site.names[:2] == ("ctx", new.word)
+                is_certain = (kind == "absent" and not was_rare and not is_service) or bool(new.name and DEFECT.search(new.word))
+                yield Loss(kind, spot, old, new, next(iter(undone), None), is_certain)
 
     def _untaken(self) -> Iterator[tuple[str, Spot, Sighting, Sighting, int]]:
         told = set[Spot]()
@@ -59,16 +70,19 @@ class Comparison:
     def _change(self, spot: Spot, old: Sighting) -> tuple[str, Sighting] | None:
         site, seen, sorts = spot.site, self._after.seen[spot], self._after.sorts(spot)
         if old.saw == "match":
-            is_gone = old.word not in self._after.matches(spot) and not _CONTENT.search(self._code.quote(spot))
+            is_gone = old.word not in self._after.matches(spot) and _FORM.search(self._code.quote(spot))
             return ("unmatched", seen[0]) if is_gone and not self._code.coins(old.word) else None
         if old.saw in HOLLOW or site.kind not in ("read", "bind", "call") or sorts & self._before.sorts(spot) - HOLLOW:
             return None
         if sorts <= HOLLOW and (absent := next((one for one in seen if one.saw == "absent"), None)):
-            return None if self._code.assigns(absent.word) else ("absent", absent)
+            is_own = absent.is_data and self._code.builds([absent.word, *absent.holds])
+            return None if is_own or self._code.assigns(absent.word) else ("absent", absent)
         if site.kind == "call" and (site.is_idle or old.saw == "made" or not self._code.is_foreign(site)):
             return None
         if sorts - HOLLOW - {"made"}:
-            return "retyped", next(one for one in seen if one.saw not in HOLLOW)
+            # A component is either, and is used alike.
+            is_alike = sorts | {old.saw} <= {"function", "object"}
+            return None if is_alike else ("retyped", next(one for one in seen if one.saw not in HOLLOW))
         return ("nothing", seen[0]) if site.kind != "read" and sorts <= HOLLOW else None
 
     def _swallowed(self) -> Iterator[tuple[str, Spot, Sighting, Sighting, int]]:
@@ -96,7 +110,7 @@ class Comparison:
         if site.kind == "give":
             is_work = bool(course.sorts(spot) - HOLLOW)
         else:
-            is_work = site.kind == "store" or (site.kind == "call" and not self._code.is_pure(site))
+            is_work = site.kind == "store" or (site.kind == "call" and not (site.is_recursive or self._code.is_pure(site)))
         return is_work and not self._code.is_log(spot)
 
     def _is_undone(self, spot: Spot) -> bool:

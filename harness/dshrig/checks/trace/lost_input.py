@@ -68,6 +68,7 @@ def _problem(loss: Loss, code: Code, before: Course, after: Course, case: Case, 
         ),
         remedy=Remedy("moved" if new.moved else "look", version(case), candidates=tuple(candidates[:_MAX_CANDIDATES])),
         place=thrown_at if thrown_at[0] else place,
+        is_certain=loss.is_certain,
     )
 
 

@@ -1,7 +1,7 @@
 // What rewritten plugin code calls. It keeps the first time that each site comes to each sort of value, in order.
 // It imports nothing, because it also runs in the web UI's page.
 
-/** @typedef {{ file: number, site: number, saw: string, word?: string, holds?: string[], moved?: string, name?: string, stack?: string }} Sighting */
+/** @typedef {{ file: number, site: number, saw: string, word?: string, holds?: string[], moved?: string, is_data?: boolean, name?: string, stack?: string }} Sighting */
 
 const INSERTED = / \/\*\{dshrig\*\/.*?\/\*dshrig\}\*\//g
 const MAX_LOOKS = 8
@@ -38,7 +38,7 @@ function describe(holder, key) {
     const { value } = Object.getOwnPropertyDescriptor(holder, name) ?? {}
     return Object(value) === value && Object.hasOwn(value, key)
   })
-  return { holds: own, moved: inner && `${inner}.${key}` }
+  return { is_data: Object.getPrototypeOf(holder) === Object.prototype, holds: own, moved: inner && `${inner}.${key}` }
 }
 
 /**

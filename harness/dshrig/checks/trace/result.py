@@ -17,6 +17,8 @@ class Sighting(Struct, frozen=True, kw_only=True):
     # What the object has in place of a missing member, and where that name lies now.
     holds: tuple[str, ...] = ()
     moved: str = ""
+    # The object is of no class.
+    is_data: bool = False
     # An error's class and place.
     name: str = ""
     frames: tuple[Frame, ...] = ()

@@ -12,7 +12,7 @@ from typing import Literal
 from msgspec import Struct
 from tree_sitter import Node
 
-from dshrig.javascript.syntax import ACCESSES, FUNCTIONS, arguments, key_node, literal, parts, plain_name, text
+from dshrig.javascript.syntax import ACCESSES, FUNCTIONS, arguments, field_text, key_node, literal, parts, plain_name, text
 
 # `recorder.mjs` takes what lies between them out of a function's text again.
 OPEN, CLOSE = " /*{dshrig*/", "/*dshrig}*/"
@@ -20,6 +20,7 @@ OPEN, CLOSE = " /*{dshrig*/", "/*dshrig}*/"
 _LINKS = (*ACCESSES, "call_expression")
 _CHANGES = ("assignment_expression", "augmented_assignment_expression", "update_expression")
 _BLOCKS = ("program", "statement_block")
+_DEFINITIONS = {*FUNCTIONS, "variable_declarator"}
 _EQUALITIES = ("===", "!==", "==", "!=")
 # By a node's type, the field that must stay as it is: it is assigned to, or V8 would quote it.
 _UNTOUCHED = {
@@ -48,6 +49,8 @@ class Site(Struct, frozen=True, array_like=True):
     is_idle: bool = False
     # It is the object of a call that `?.` may skip.
     guards_call: bool = False
+    # It calls a function that it lies in.
+    is_recursive: bool = False
 
 
 class Rewriter:
@@ -57,6 +60,8 @@ class Rewriter:
         self._recorder, self._is_foreign = recorder, is_foreign
         self._insertions: list[tuple[int, str]] = []
         self._function = 0
+        # Of the functions and variables whose definitions are being visited.
+        self._defining: list[str] = []
 
     def rewritten(self, code: bytes, root: Node) -> bytes:
         self._visit(root)
@@ -97,8 +102,10 @@ class Rewriter:
             self._children(node)
 
     def _children(self, node: Node) -> None:
+        self._defining.append(field_text(node, "name") if node.type in _DEFINITIONS else "")
         for index, child in enumerate(node.named_children):
             self._child(node, child, node.field_name_for_named_child(index))
+        self._defining.pop()
 
     def _child(self, parent: Node, node: Node, role: str | None) -> None:
         kind = parent.type
@@ -140,7 +147,9 @@ class Rewriter:
         if not has_call and not all(names):
             return self._inside(node)
         kind: Kind = "call" if has_call else "read"
-        site = self._site(kind, whole, [start, *names], is_idle=is_idle, guards_call=guards or guards_call)
+        is_recursive = bool(start and not names and start in self._defining)
+        flags = {"is_idle": is_idle, "guards_call": guards or guards_call, "is_recursive": is_recursive}
+        site = self._site(kind, whole, [start, *names], **flags)
         rest = f",{text(root)},{json.dumps(path)}" if is_walked else ""
         return self._tell(whole, site, partial(self._inside, node), rest)
 
