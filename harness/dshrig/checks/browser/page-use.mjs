@@ -21,7 +21,7 @@ import { isControl, isUsable, isWayOut, labelOf, operate, pinPage } from './page
  */
 
 const page = /** @type {any} */ (globalThis)
-const { document, requestAnimationFrame: nextFrame } = page
+const { document, requestAnimationFrame: nextFrame, MessageChannel } = page
 const MAX_ELEMENTS = 500
 const FRAMES = { render: 5, read: 30, page: 60, host: 400 }
 const MAX_ROUNDS = 60
@@ -107,6 +107,20 @@ const until = async (isDone, frames) => {
   return true
 }
 
+/** React renders in a task of its own, and runs the effects in the next. A frame may come before either. */
+const drawn = async () => {
+  await until(() => false, 1)
+  for (let task = 0; task < 2; task += 1) {
+    const { port1, port2 } = new MessageChannel()
+    await new Promise((resolve) => {
+      port1.addEventListener('message', resolve)
+      port1.start()
+      port2.postMessage(null)
+    })
+    port1.close()
+  }
+}
+
 /** @param {() => unknown} move The host may refuse it or never answer, which leaves only what lies behind it unused. */
 const attempt = (move) => {
   let hasEnded = false
@@ -135,8 +149,11 @@ const look = () => {
 const lineOf = (thing) =>
   thing?.slot ? [thing, ...lineOf(things.findLast((one) => one.slot && one !== thing && declares(one.value, String(thing.slot))))] : []
 
-/** @param {Thing} thing */
-const isInConversation = (thing) => thing.kind === 'command' || lineOf(thing).some(({ slot }) => needsConversation(slots, String(slot)))
+/** @param {Thing} [thing] */
+const isInConversation = (thing) => thing?.kind === 'command' || lineOf(thing).some(({ slot }) => needsConversation(slots, String(slot)))
+
+/** @param {Thing} thing The earlier conversation that has something for it to show. */
+const holderOf = (thing) => lineOf(thing).map(({ value }) => earlier.get(keyOfEntry(value))).find(Boolean)
 
 /** @param {ReturnType<typeof look>} view */
 const inside = (view) => view.filter(({ element, props }) => element && isControl(element, props))
@@ -145,9 +162,9 @@ const inside = (view) => view.filter(({ element, props }) => element && isContro
 const controls = (view) => {
   const loose = things.filter(({ kind, owner, value }) => kind === 'element' && owner && value.isConnected && !value.contains(appOf(document)))
   const found = [
-    ...inside(view).map(({ entry, element }) => ({ thing: byValue.get(entry), element })),
+    ...inside(view.filter(({ entry }) => byValue.get(entry)?.owner)).map(({ entry, element }) => ({ thing: byValue.get(entry), element })),
     ...loose.flatMap((thing) => (isReacts(thing.value) ? inside(renderedIn(thing.value)) : [{ element: thing.value }]).map(({ element }) => ({ thing, element }))),
-  ].filter(({ thing, element }) => thing?.owner && isUsable(element))
+  ].filter(({ element }) => isUsable(element))
   listed = found.map(({ element }) => element)
   return found.map(({ thing, element }, index) =>
     ({ index, owner: String(thing?.owner), part: String(thing?.name), label: labelOf(element), isWayOut: isWayOut(element) }))
@@ -157,7 +174,7 @@ const controls = (view) => {
 const surfaces = (shown) => things.flatMap((thing, index) => {
   const { kind, name, owner, slot, value, isUsed, isOffered } = thing
   if (!owner || kind === 'element' || (slot && !isUsed && !entriesIn(slots, slot).includes(value))) return []
-  return [{ index, kind, name, owner, isShown: shown.has(value), isUsed, isOffered, isInConversation: isInConversation(thing) }]
+  return [{ index, kind, name, owner, isShown: shown.has(value), isUsed, isOffered, isInConversation: isInConversation(thing), isInEarlier: Boolean(holderOf(thing)) }]
 })
 
 /** @returns {import('./tour.mjs').Survey} Only the driver can tell whose code is on a stack, so it gets each new one. */
@@ -204,13 +221,14 @@ const movesTo = (thing) => {
   if (shown.has(thing.value)) return []
   const at = line.findLastIndex(({ value }) => !shown.has(value))
   if (isInSettings(String(line[at].slot)) && !settingsCloser(view)) return [{ name: 'settings', make: () => openSettings(view) }]
-  const holder = line.map(({ value }) => earlier.get(keyOfEntry(value))).find(Boolean)
+  const holder = holderOf(thing)
   const wanted = conversation && isInConversation(thing) && (holder ?? conversation)
   if (wanted && (wanted !== onScreen || !composerOf(document))) return [{ name: 'conversation', make: () => converseIn(wanted), isAwaited: true }]
-  const nearness = (/** @type {{ entry: any }} */ { entry }) => lineOf(byValue.get(entry)).filter((one) => line.includes(one)).length
-  const [chooser] = choosersOf(view, line[at].value)
-    .filter(({ entry, element }) => entry === line[at + 1]?.value || !element.closest('[role=dialog]'))
-    .toSorted((a, b) => nearness(b) - nearness(a))
+  const choosers = choosersOf(view, line[at].value)
+  const outside = choosers.filter(({ element }) => !element.closest('[role=dialog]'))
+  const chooser = choosers.find(({ entry }) => entry === line[at + 1]?.value)
+    ?? outside.find(({ entry }) => isInConversation(byValue.get(entry)) === isInConversation(thing))
+    ?? outside[0]
   return [
     ...line.toReversed().flatMap((one) => (shown.has(one.value) ? [] : openerOf(root, view, one) ?? [])),
     ...(chooser ? [{ name: line[at].name, make: () => chooser.element.click() }] : []),
@@ -234,11 +252,11 @@ page.dshrigUse = {
   /** @type {(move: [string, unknown]) => Promise<object>} Makes the move, and surveys the page once that has been drawn. */
   async act([move, argument]) {
     const outcome = await page.dshrigUse[move](argument ?? undefined)
-    await until(() => false, 1)
+    await drawn()
     if (reads > 0) {
       // One that lasts is a stream.
       if (!(await until(() => reads === 0, FRAMES.read))) reads = 0
-      await until(() => false, 1)
+      await drawn()
     }
     return { outcome, ...survey() }
   },

@@ -2,7 +2,7 @@
 // Limits are counts and not times, so that both hosts get the same steps on a loaded machine too.
 
 /** @typedef {{ index: number, owner: string, part: string, label: string, isWayOut: boolean }} Control */
-/** @typedef {{ index: number, kind: string, name: string, owner: string, isShown: boolean, isUsed?: boolean, isOffered?: boolean, isInConversation: boolean }} Thing */
+/** @typedef {{ index: number, kind: string, name: string, owner: string, isShown: boolean, isUsed?: boolean, isOffered?: boolean, isInConversation: boolean, isInEarlier: boolean }} Thing */
 /** @typedef {{ stacks: { index: number, stack: string }[], things: Thing[], controls: Control[], hasGreeting: boolean, errors: number }} Survey */
 /**
  * @typedef {object} Ground
@@ -62,6 +62,7 @@ export class Tour {
       if (converses) await this.#converse({ workspace, conversations, confined })
       for (const entry of this.#all('slot')) await this.#show(entry)
       if (confined) {
+        if (this.#things.some((thing) => thing.isInEarlier)) await this.#act('backToConversation')
         for (const command of this.#all('command')) await this.#run(command)
         await this.#useControls()
       }
@@ -90,7 +91,8 @@ export class Tour {
 
   /** @param {string} kind */
   #all(kind) {
-    return this.#things.filter((thing) => thing.kind === kind)
+    // An earlier conversation is long, and would slow each later move down.
+    return this.#things.filter((thing) => thing.kind === kind).toSorted((a, b) => Number(a.isInEarlier) - Number(b.isInEarlier))
   }
 
   /** @type {(move: string, argument?: unknown) => Promise<any>} As text, which Playwright hands over much faster. */
@@ -123,8 +125,7 @@ export class Tour {
   async #act(move = 'wait', argument) {
     const { outcome, ...survey } = await this.#ask('act', [move, argument])
     await this.#note(survey)
-    for (const signal = AbortSignal.timeout(REQUEST_MS); this.#traffic.isStepBusy && !signal.aborted; ) {
-      await this.#traffic.finishStep(signal)
+    for (const signal = AbortSignal.timeout(REQUEST_MS); !signal.aborted && (await this.#traffic.finishStep(signal)); ) {
       await this.#note(await this.#ask('act', ['wait']))
     }
     await this.#afterMove(this.#now.errors)

@@ -14,6 +14,7 @@ export class Traffic {
   #step = ''
   /** @type {Set<string>} Routes that have outlasted a wait and not answered since, such as long polls. */
   #lasting = new Set()
+  #hasAnswers = false
   #events = new EventEmitter()
   /** @type {Map<string, { url: string, method: string, path: string, status: number, answer: string, step?: string }>} */
   #failures = new Map()
@@ -42,6 +43,7 @@ export class Traffic {
 
   /** @param {any} request */
   #close(request) {
+    this.#hasAnswers ||= this.#isOfStep(request)
     this.#open.delete(request)
     this.#events.emit('close')
   }
@@ -74,13 +76,21 @@ export class Traffic {
     return this.#awaited.map((request) => request.url())
   }
 
-  get isStepBusy() {
-    return this.#awaited.some((request) => this.#open.get(request) === this.#step && !ORNAMENTS.has(request.resourceType()))
+  /** @param {any} request */
+  #isOfStep(request) {
+    return this.#open.get(request) === this.#step && !ORNAMENTS.has(request.resourceType())
   }
 
-  /** @param {AbortSignal} signal Ends the wait. */
+  /**
+   * Waits for this step's requests.
+   * @param {AbortSignal} signal Ends the wait.
+   * @returns {Promise<boolean>} Whether any has ended since the last call, which the page may not have shown yet.
+   */
   async finishStep(signal) {
-    while (this.isStepBusy && !signal.aborted) await once(this.#events, 'close', { signal }).catch(() => this.giveUp())
+    while (!signal.aborted && this.#awaited.some((request) => this.#isOfStep(request))) await once(this.#events, 'close', { signal }).catch(() => this.giveUp())
+    const hasAnswers = this.#hasAnswers
+    this.#hasAnswers = false
+    return hasAnswers
   }
 
   /** No later move waits for what is open now. */
