@@ -14,17 +14,25 @@ OLDER = [
 ]
 
 
-@pytest.mark.parametrize("host", ["0.2.1-rc.2", *OLDER])
-def test_all_is_used_past_controls_that_reload_and_leave(host, monkeypatch):
+@pytest.fixture
+def visit_busy(monkeypatch):
     observations, run = [], Runner.run
 
     def spy(runner, trial):
         observations.append(run(runner, trial))
         return observations[-1]
 
+    def visit(host, **options):
+        request = Request(plugins=("sample:client-busy",), baseline=None, target=host, rerun=True, **options)
+        return run_gate(request), observations[0].stage(NAME, Visit)
+
     monkeypatch.setattr(Runner, "run", spy)
-    report = run_gate(Request(plugins=("sample:client-busy",), baseline=None, target=host, rerun=True))
-    visit = observations[0].stage(NAME, Visit)
+    return visit
+
+
+@pytest.mark.parametrize("host", ["0.2.1-rc.2", *OLDER])
+def test_all_is_used_past_controls_that_reload_and_leave(host, visit_busy):
+    report, visit = visit_busy(host)
     assert [(one.verdict, one.findings) for one in report.plugins] == [("pass", [])]
     assert len(visit.surfaces) == 10
     assert {one.name: one.unused for one in visit.surfaces if one.unused} == {
@@ -34,9 +42,7 @@ def test_all_is_used_past_controls_that_reload_and_leave(host, monkeypatch):
     assert any(step.endswith("Name 1") for step in visit.steps)
 
 
-def test_no_control_is_used_outside_the_sandbox():
-    request = Request(
-        plugins=("sample:client-dead-button",), baseline=None, target="0.2.1-rc.2", sandbox=False
-    )
-    [plugin] = run_gate(request).plugins
-    assert (plugin.verdict, plugin.findings) == ("pass", [])
+def test_no_control_is_used_outside_the_sandbox(visit_busy):
+    _, visit = visit_busy("0.2.1-rc.2", sandbox=False)
+    assert [step for step in visit.steps if step.startswith("use ")] == []
+    assert {one.name for one in visit.surfaces if one.unused == "unconfined"} == {"sample-mood"}
