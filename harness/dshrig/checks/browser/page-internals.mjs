@@ -96,6 +96,16 @@ export const appOf = (document) => document.getElementById('root')
  * @property {string} [key] Of the list item whose outermost element this is.
  */
 
+/** @param {any} props */
+const entryIn = (props) => (props?.entry?.component && props.entry.options ? props.entry : undefined)
+
+/** @param {any} element */
+export function entryAround(element) {
+  let node = reactRecord(element, '__reactFiber$')
+  while (node && !entryIn(node.memoizedProps)) node = node.return
+  return entryIn(node?.memoizedProps)
+}
+
 /**
  * @param {any} container An element that React may render into.
  * @returns {Rendered[]} Its components and elements, in the order of the page.
@@ -107,7 +117,7 @@ export function renderedIn(container) {
   const walk = (first, outerEntry, outerKey) => {
     for (let node = first; node; node = node.sibling) {
       const props = node.memoizedProps ?? {}
-      const entry = props.entry?.component && props.entry.options ? props.entry : outerEntry
+      const entry = entryIn(props) ?? outerEntry
       const element = typeof node.type === 'string' ? node.stateNode : undefined
       const key = node.key ?? outerKey
       found.push({ entry, props, element, key })

@@ -1,7 +1,7 @@
 // Runs in the page, in a scope of its own, before its scripts. Knows what was contributed, and makes the tour's moves.
 import { around } from '../../internals.mjs'
 import {
-  appOf, choosersOf, commandOption, composerOf, createConversation, declares, entriesIn, greetingEnder, hasOptions,
+  appOf, choosersOf, commandOption, composerOf, createConversation, declares, entriesIn, entryAround, greetingEnder, hasOptions,
   historyOf, idOfEntry, isFold, isInSettings, isReacts, keyOfEntry, needsConversation, onTurnEnd, openSettings, openerOf, renderedIn, settingsCloser, showConversation,
   showsAnswer, watchCommands,
 } from './page-internals.mjs'
@@ -237,6 +237,8 @@ const movesTo = (thing) => {
 }
 
 page.dshrigUse = {
+  /** @param {any} element */
+  makerOf: (element) => byValue.get(entryAround(element))?.stack,
   /** @param {any} ctx */
   watch(ctx) {
     root = ctx

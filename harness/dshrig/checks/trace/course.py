@@ -12,7 +12,7 @@ from dshrig.checks.trace.scripts import Script, scripts_of
 from dshrig.checks.trace.sites import CLOSE, OPEN, Site
 
 HOLLOW = frozenset({"nothing", "empty", "absent"})
-_LOGS = re.compile(r"(\w*log(ger)?|console|trace|debug|dbg|info|warn(ing)?|error)(?![a-z])\w*", re.IGNORECASE)
+_LOGS = re.compile(r"(\w*log(ger)?|console|trace|debug|dbg|diag|info|warn(ing)?|error)(?![a-z])\w*", re.IGNORECASE)
 # The language's own functions that only work something out.
 _PURE = frozenset(
     """Array Boolean Date JSON Math Number Object Promise Reflect String at basename catch concat dirname
@@ -101,6 +101,6 @@ def course_of(case: Case, stage: str) -> Course | None:
         return None
     own = {script.path: script.sites for script in scripts_of(case.plugin)}
     paths = found.trace.files
-    return Course(
-        [(Spot(paths[one.file], own[paths[one.file]][one.site]), one) for one in found.trace.sightings if paths[one.file] in own]
-    )
+    steps = [(Spot(paths[one.file], own[paths[one.file]][one.site]), one) for one in found.trace.sightings if paths[one.file] in own]
+    # An element that a neighbour has put in the page is not the host's.
+    return Course([(spot, one) for spot, one in steps if one.name or case.boot.author(one.frames) in (None, case.plugin)])

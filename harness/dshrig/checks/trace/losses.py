@@ -58,7 +58,7 @@ class Comparison:
                 has_lost = True
                 is_service = spot.site.names[:2] == ("ctx", new.word)
                 is_certain = (kind == "absent" and not was_rare and not is_service) or bool(new.name and DEFECT.search(new.word))
-                yield Loss(kind, spot, old, new, next(iter(undone), None), is_certain)
+                yield Loss(kind, spot, old, new, spot if spot.site.guards_call else next(iter(undone), None), is_certain)
 
     def _untaken(self) -> Iterator[tuple[str, Spot, Sighting, Sighting, int]]:
         told = set[Spot]()

@@ -29,7 +29,7 @@ def _compare(baseline: Case | None, target: Case) -> Iterator[Problem]:
     has_page = all((half := running_half(one)) and not half.is_stranded for one in (baseline, target))
     for stage in (NAME, *[BROWSER] * has_page):
         if (before := course_of(baseline, stage)) and (after := course_of(target, stage)):
-            for loss in Comparison(code, before, after, partial(_is_handed_on, code)).losses():
+            for loss in Comparison(code, before, after, partial(is_handed_on, code)).losses():
                 yield _problem(loss, code, before, after, target, in_browser=stage == BROWSER)
 
 
@@ -39,7 +39,7 @@ def _was_used(case: Case) -> bool:
     return has_run(case) and case.boot.sound and bool(turn and not turn.error)
 
 
-def _is_handed_on(code: Code, spot: Spot) -> bool:
+def is_handed_on(code: Code, spot: Spot) -> bool:
     root = Parser(JAVASCRIPT).parse(code.written[spot.path].encode()).root_node
     node = root.named_descendant_for_byte_range(spot.site.start, spot.site.end)
     return spot.site.kind in ("read", "bind") and node is not None and outcome(node) is Outcome.LOSES

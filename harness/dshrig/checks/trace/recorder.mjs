@@ -9,10 +9,13 @@ const MAX_WORDS = 24
 const MAX_KEYS = 40
 const MAX_TEXT = 300
 const MAX_SIGHTINGS = 100_000
-const { NodeList, HTMLCollection } = /** @type {any} */ (globalThis)
+const { Element, NodeList, HTMLCollection } = /** @type {any} */ (globalThis)
 
 /** @type {Sighting[]} */
 export const sightings = []
+
+/** @type {(element: unknown) => string | undefined} The stack that registered the slot entry which it lies in. */
+const makerOf = (element) => /** @type {any} */ (globalThis).dshrigUse?.makerOf(element)
 
 /** @param {string} code */
 export const asWritten = (code) => code.replaceAll(INSERTED, '')
@@ -79,6 +82,9 @@ function recorderFor(file) {
         const found = lookFor(root, path)
         if (found.saw === 'made') looks[site] = MAX_LOOKS
         note(site, `${found.saw} ${found.word} ${found.holds}`, () => found)
+      } else if (Element && (saw === 'list' ? /** @type {any} */ (value)[0] : value) instanceof Element) {
+        const stack = makerOf(saw === 'list' ? /** @type {any} */ (value)[0] : value)
+        note(site, `${saw} ${stack}`, () => ({ saw, stack }))
       } else if (!known[site]?.has(saw)) {
         if (saw !== 'nothing') looks[site] = MAX_LOOKS
         note(site, saw, () => ({ saw }))

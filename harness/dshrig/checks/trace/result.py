@@ -19,7 +19,7 @@ class Sighting(Struct, frozen=True, kw_only=True):
     moved: str = ""
     # The object is of no class.
     is_data: bool = False
-    # An error's class and place.
+    # An error's class and place, or where the entry was registered that an element lies in.
     name: str = ""
     frames: tuple[Frame, ...] = ()
 

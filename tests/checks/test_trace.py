@@ -1,0 +1,147 @@
+"""Rewritten code on a real Node, against two made-up hosts."""
+
+import json
+import subprocess
+from functools import partial
+from pathlib import Path
+
+import msgspec
+import pytest
+
+from dshrig.checks import trace
+from dshrig.checks.trace.course import Code, Course, Spot
+from dshrig.checks.trace.losses import Comparison
+from dshrig.checks.trace.lost_input import is_handed_on
+from dshrig.checks.trace.result import Sighting
+from dshrig.checks.trace.scripts import rewrite
+from dshrig.tools import toolchain
+
+RECORDER = Path(trace.__file__).with_name("recorder.mjs").as_uri()
+RUNNER = f"""
+import {{ record, sightings }} from '{RECORDER}'
+import {{ json }} from 'node:stream/consumers'
+const {{ recorders, runs }} = await json(process.stdin)
+record(recorders)
+const results = []
+for (const [code, host] of runs) {{
+  const from = sightings.length
+  const result = await (0, eval)(code)((0, eval)(host)).catch((error) => `threw ${{error.message}}`)
+  results.push([result ?? null, sightings.slice(from)])
+}}
+console.log(JSON.stringify(results))
+"""
+OLD = """({
+  rows: () => [{ id: 1, cwd: '/w' }], events: [{ type: 'start', seq: 1 }, { type: 'chunk', text: 'a', seq: 2 }],
+  tools: [{ name: 'bash' }, { name: 'edit' }], settings: { get: () => 'de', version: 1 }, find: undefined,
+  query: (selector) => (selector.includes('textarea') ? { focus() {} } : null), count: () => [1], send() {},
+  load: async () => 'text', Input() {},
+})"""
+NEW = """({
+  rows: () => [{ id: 1, header: { cwd: '/w' } }], events: [{ type: 'start', seq: 1 }], frames: [{ text: 'a' }],
+  tools: [{ name: 'bash' }], settings: { read: () => 'de', version: 2 },
+  query: (selector) => (selector.includes('editor') ? { focus() {} } : null), count: async () => [1], send() {},
+  load: async () => { throw new Error('unknown key') }, Input: { render() {} },
+})"""
+LOSSES = {
+    "if (ctx.rows().filter((row) => row.cwd === '/w').length) ctx.send('some')": "absent",
+    "for (const { cwd } of ctx.rows()) if (cwd) ctx.send(cwd)": "nothing",
+    "const [row] = ctx.rows(); const { cwd } = row; ctx.send(cwd)": "absent",
+    "const [row] = ctx.rows(); ctx.send({ folder: row.cwd })": "absent",
+    "ctx.settings.get?.('language')": "absent",
+    "if (typeof ctx.settings.get !== 'function') return; ctx.send('x')": "absent",
+    "for (const event of ctx.events) if (event.type === 'chunk') ctx.send(event.text)": "unmatched",
+    "for (const { type } of ctx.events) switch (type) { case 'chunk': ctx.send() }": "unmatched",
+    "ctx.query('textarea')?.focus()": "nothing",
+    "const found = ctx.count(); if (found[0]) ctx.send()": "retyped",
+    "try { ctx.send(ctx.settings.get('language')) } catch {}": "swallowed",
+    "await ctx.load().then((text) => ctx.send(text)).catch(() => {})": "swallowed",
+}
+NEAR_MISSES = [
+    "if (ctx.rows().filter((row) => (row.header ?? row).cwd === '/w').length) ctx.send('some')",
+    "const [row] = ctx.rows(); ctx.send(row.cwd ?? row.header.cwd)",
+    "const [row] = ctx.rows(); const old = row.cwd, { id } = row; ctx.send(old ? old : id)",
+    "const [row] = ctx.rows(); if (row.cwd) console.error(String(row.cwd))",
+    "if (ctx.settings.get) ctx.settings.get('language'); else ctx.settings.read('language')",
+    "try { ctx.send(ctx.settings.get('language')) } catch { ctx.send(ctx.settings.read('language')) }",
+    "let language = 'en'; try { language = ctx.settings.get('language') } catch {}; ctx.send(language)",
+    """const hear = (text) => ctx.send(text)
+    const fromLog = (event) => { if (event.type === 'chunk') hear(event.text) }
+    ctx.events.forEach(fromLog); ctx.frames?.forEach((frame) => hear(frame.text))""",
+    "for (const tool of ctx.tools) if (tool.name === 'edit') ctx.send('it can edit')",
+    "ctx.query('textarea, .editor')?.focus()",
+    "const show = (own) => own.force && ctx.send(); show({}); if (ctx.tools[1]) show({ force: true })",
+    "const { Input } = ctx; ctx.send(Input); if (ctx.tools[1]) ctx.send()",
+    "const walk = (list) => list.some((one) => one.type === 'chunk' && walk([])); walk(ctx.events)",
+]
+TRICKY = [
+    "class A { #x = 1; get x() { return this.#x } m() { return this } } const a = new A(); return [a.x, a.m() === a]",
+    "const o = { n: 4, f() { return this.n } }; return [(o.f)(), o?.f?.(), (o?.f)(), 8/o.n/2, o.no?.a.b.c]",
+    "const o = { C: class { v = 1 }, k: 1 }; delete o.k; o.i = 1; o.i++; return [new o.C().v, Object.keys(o), o.i]",
+    "const o = {}; [o.a, { b: o.b = 2 }] = [1, {}]; for (o.c of [3]); return o",
+    "const f = ({ a }, { b: { c } = { c: 2 } } = {}) => ({ a, c }); return [f({ a: 1 }), f.name, f.length, `${f}`]",
+    "const out = []; for (const { a } of [{ a: 1 }]) { const a = 2; out.push(a) } return out",
+    "let reads = 0; const o = { get v() { reads += 1; return 1 } }; o.v; o.v === 'x'; return reads",
+    "const t = { s: 'é😀', tag(parts) { return this.s + parts[0] } }\r\nreturn t.tag`x`\r\n// end\n",
+    "function* g(o) { yield* o.list; return o.end } return [...g({ list: [1], end: 2 })]",
+    "try { null.x } catch { try { throw 1 } catch ({ message }) { return [1, 2], 3 } }",
+    "const order = []; Promise.reject(new Error()).catch(() => order.push(1)); await 0; order.push(2); return order",
+    "ctx.settings.missing()",
+    "ctx.settings?.missing(1)",
+    "for (const one of ctx.nothing);",
+    "const { a } = ctx.nothing",
+    "return [...ctx.nothing]",
+]
+
+
+def script_of(body, name):
+    return rewrite(name, f"(async function (ctx) {{\n{body}\n}})".encode())
+
+
+def run(scripts, runs):
+    question = json.dumps({"recorders": [script.recorder for script in scripts], "runs": runs})
+    command = [toolchain.node(), "--input-type=module", "-e", RUNNER]
+    return json.loads(subprocess.run(command, input=question, capture_output=True, text=True, check=True).stdout)
+
+
+@pytest.fixture(scope="module")
+def kinds():
+    scripts = {body: script_of(body, f"{index}.js") for index, body in enumerate([*LOSSES, *NEAR_MISSES])}
+    before, after = (run(scripts.values(), [[one.code, host] for one in scripts.values()]) for host in (OLD, NEW))
+
+    def course(script, outcome):
+        assert not str(outcome[0]).startswith("threw")
+        sightings = msgspec.convert(outcome[1], list[Sighting])
+        return Course([(Spot(script.path, script.sites[one.site]), one) for one in sightings])
+
+    def compare(script, old, new):
+        code = Code([script])
+        comparison = Comparison(code, course(script, old), course(script, new), partial(is_handed_on, code))
+        return [loss.kind for loss in comparison.losses()]
+
+    return dict(zip(scripts, map(compare, scripts.values(), before, after), strict=True))
+
+
+@pytest.mark.parametrize("body", LOSSES)
+def test_a_silent_loss_is_found(kinds, body):
+    assert kinds[body] == [LOSSES[body]]
+
+
+@pytest.mark.parametrize("body", NEAR_MISSES)
+def test_a_fallback_or_the_hosts_content_stays_silent(kinds, body):
+    assert kinds[body] == []
+
+
+def test_rewritten_code_gives_the_same_values_and_the_same_errors():
+    scripts = [script_of(body, f"{index}.js") for index, body in enumerate(TRICKY)]
+    written = [Code([script]).written[script.path] for script in scripts]
+    plain = run([], [[code, OLD] for code in written])
+    traced = run(scripts, [[script.code, OLD] for script in scripts])
+    assert [result for result, _ in traced] == [result for result, _ in plain]
+    assert all(sightings for _, sightings in traced[:-5])
+    assert [script.code.count("\n") for script in scripts] == [code.count("\n") for code in written]
+
+
+def test_a_bundled_library_and_a_file_that_does_not_parse_run_as_they_are():
+    bundle = b"//#region node_modules/zod/index.js\nfunction a(x) { return x.y }\n//#endregion\nb(c.d)\n"
+    assert {site.line for site in rewrite("a.js", bundle).sites} == {4}
+    assert rewrite("a.js", b"function (") is None
