@@ -2,7 +2,6 @@
 
 import json
 import subprocess
-from functools import partial
 from pathlib import Path
 
 import msgspec
@@ -11,7 +10,6 @@ import pytest
 from dshrig.checks import trace
 from dshrig.checks.trace.course import Code, Course, Spot
 from dshrig.checks.trace.losses import Comparison
-from dshrig.checks.trace.lost_input import is_handed_on
 from dshrig.checks.trace.result import Sighting
 from dshrig.checks.trace.scripts import rewrite
 from dshrig.tools import toolchain
@@ -100,13 +98,17 @@ def script_of(body, name):
 def run(scripts, runs):
     question = json.dumps({"recorders": [script.recorder for script in scripts], "runs": runs})
     command = [toolchain.node(), "--input-type=module", "-e", RUNNER]
-    return json.loads(subprocess.run(command, input=question, capture_output=True, text=True, check=True).stdout)
+    return json.loads(
+        subprocess.run(command, input=question, capture_output=True, text=True, check=True).stdout
+    )
 
 
 @pytest.fixture(scope="module")
 def kinds():
     scripts = {body: script_of(body, f"{index}.js") for index, body in enumerate([*LOSSES, *NEAR_MISSES])}
-    before, after = (run(scripts.values(), [[one.code, host] for one in scripts.values()]) for host in (OLD, NEW))
+    before, after = (
+        run(scripts.values(), [[one.code, host] for one in scripts.values()]) for host in (OLD, NEW)
+    )
 
     def course(script, outcome):
         assert not str(outcome[0]).startswith("threw")
@@ -115,7 +117,7 @@ def kinds():
 
     def compare(script, old, new):
         code = Code([script])
-        comparison = Comparison(code, course(script, old), course(script, new), partial(is_handed_on, code))
+        comparison = Comparison(code, course(script, old), course(script, new))
         return [loss.kind for loss in comparison.losses()]
 
     return dict(zip(scripts, map(compare, scripts.values(), before, after), strict=True))

@@ -35,7 +35,7 @@ WRECKERS = {
     "disables-host-row": ("host-broken", None),
 }
 # A browser half slows every boot that it is in, and a failed turn may start a search of the company.
-APART = ("browser", "turn", "calls")
+APART = ("browser", "turn", "calls", "trace")
 HEALTHY = sorted(set(sample_names()) - FAULTY.keys() - WRECKERS.keys())
 
 

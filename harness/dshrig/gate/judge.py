@@ -60,7 +60,9 @@ def _result(baseline: Standing | None, target: Standing, question: Question) -> 
     never_loads = verdict == "broken" and not any(_loads(side) for side in (baseline, target) if side)
     reasons = [Doubt("never-loads") if never_loads and baseline else None, reason]
     earlier = baseline.problems if baseline else {}
-    findings = [_finding(key, one, earlier.get(key), key in target.unsteady) for key, one in target.problems.items()]
+    findings = [
+        _finding(key, one, earlier.get(key), key in target.unsteady) for key, one in target.problems.items()
+    ]
     findings += [_fixed(key, problem) for key, problem in before.items() if key not in target.problems]
     failing = [side.case for side in (baseline, target) if side and side.faults.keys() - side.unsteady]
     if promise := declared_range.broken_promise(failing):

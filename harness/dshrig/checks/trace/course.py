@@ -6,13 +6,20 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import cached_property
 
+from tree_sitter import Parser
+
 from dshrig.checks.case import Case
 from dshrig.checks.trace.result import Sighting, Traced
 from dshrig.checks.trace.scripts import Script, scripts_of
 from dshrig.checks.trace.sites import CLOSE, OPEN, Site
+from dshrig.checks.tripwires.fallback import Outcome, outcome
+from dshrig.javascript.modules import JAVASCRIPT
+from dshrig.javascript.syntax import unwrapped
 
 HOLLOW = frozenset({"nothing", "empty", "absent"})
-_LOGS = re.compile(r"(\w*log(ger)?|console|trace|debug|dbg|diag|info|warn(ing)?|error)(?![a-z])\w*", re.IGNORECASE)
+_LOGS = re.compile(
+    r"(\w*log(ger)?|console|trace|debug|dbg|diag|info|warn(ing)?|error)(?![a-z])\w*", re.IGNORECASE
+)
 # The language's own functions that only work something out.
 _PURE = frozenset(
     """Array Boolean Date JSON Math Number Object Promise Reflect String at basename catch concat dirname
@@ -47,6 +54,12 @@ class Code:
     def quote(self, spot: Spot) -> str:
         return " ".join(self.written[spot.path].encode()[spot.site.start : spot.site.end].decode().split())
 
+    def outcome(self, spot: Spot) -> Outcome:
+        """What its syntax says of the case that the value, or the function that is called, is missing."""
+        root = Parser(JAVASCRIPT).parse(self.written[spot.path].encode()).root_node
+        node = unwrapped(root.named_descendant_for_byte_range(spot.site.start, spot.site.end) or root)
+        return outcome(node.child_by_field_name("function") or node)
+
     def _has(self, pattern: str) -> bool:
         return any(re.search(pattern, text) for text in self.written.values())
 
@@ -66,12 +79,16 @@ class Code:
 
     @cached_property
     def _logs(self) -> list[Spot]:
-        calls = (Spot(path, one) for path in self.scripts for one in self.scripts[path].sites if one.kind == "call")
+        calls = (
+            Spot(path, one) for path in self.scripts for one in self.scripts[path].sites if one.kind == "call"
+        )
         return [call for call in calls if call.site.is_idle and any(map(_LOGS.fullmatch, call.site.names))]
 
     def is_pure(self, call: Site) -> bool:
         is_lookup = call.names[-1] == "get" and not _HOSTS.isdisjoint(call.names)
-        return not is_lookup and (call.names[-1] in _PURE or call.names[0] in _PURE and call.names[0].istitle())
+        return not is_lookup and (
+            call.names[-1] in _PURE or call.names[0] in _PURE and call.names[0].istitle()
+        )
 
     def is_foreign(self, call: Site) -> bool:
         """Whether what it calls last is neither the language's nor the plugin's."""
@@ -101,6 +118,16 @@ def course_of(case: Case, stage: str) -> Course | None:
         return None
     own = {script.path: script.sites for script in scripts_of(case.plugin)}
     paths = found.trace.files
-    steps = [(Spot(paths[one.file], own[paths[one.file]][one.site]), one) for one in found.trace.sightings if paths[one.file] in own]
+    steps = [
+        (Spot(paths[one.file], own[paths[one.file]][one.site]), one)
+        for one in found.trace.sightings
+        if paths[one.file] in own
+    ]
     # An element that a neighbour has put in the page is not the host's.
-    return Course([(spot, one) for spot, one in steps if one.name or case.boot.author(one.frames) in (None, case.plugin)])
+    return Course(
+        [
+            (spot, one)
+            for spot, one in steps
+            if one.name or case.boot.author(one.frames) in (None, case.plugin)
+        ]
+    )

@@ -4,12 +4,13 @@ docs/silent.md states the rule.
 """
 
 import re
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property
 
 from dshrig.checks.trace.course import HOLLOW, Code, Course, Spot
 from dshrig.checks.trace.result import Sighting
+from dshrig.checks.tripwires.fallback import Outcome
 from dshrig.checks.wording import DEFECT, NO_NETWORK, steady
 
 # How many first times after a take count as following from it, and how many lines below it.
@@ -38,12 +39,14 @@ class Loss:
 
 
 class Comparison:
-    def __init__(self, code: Code, before: Course, after: Course, is_handed_on: Callable[[Spot], bool]) -> None:
-        self._code, self._before, self._after, self._is_handed_on = code, before, after, is_handed_on
+    def __init__(self, code: Code, before: Course, after: Course) -> None:
+        self._code, self._before, self._after = code, before, after
 
     def losses(self) -> Iterator[Loss]:
         explained, has_lost = set[Spot](), False
-        for kind, spot, old, new, index in sorted([*self._untaken(), *self._swallowed()], key=lambda one: one[-1]):
+        for kind, spot, old, new, index in sorted(
+            [*self._untaken(), *self._swallowed()], key=lambda one: one[-1]
+        ):
             # After one loss the plugin does less, and so meets fewer of the things that were only sometimes there.
             was_rare = bool(self._before.sorts(spot) & {"absent", "nothing", "other"}) and kind != "swallowed"
             # An empty value travels through the plugin's own code, and is lost anew at each stop.
@@ -53,12 +56,28 @@ class Comparison:
             following = self._following(spot, index)
             explained.update(following)
             undone = [one for one in following if self._is_undone(one)]
-            is_lost = kind == "swallowed" or (kind != "retyped" and (spot.site.guards_call or self._is_handed_on(spot)))
-            if (undone or is_lost) and not self._falls_back(spot, new, undone):
+            if self._leaves_undone(kind, spot, undone) and not self._falls_back(spot, new, undone):
                 has_lost = True
                 is_service = spot.site.names[:2] == ("ctx", new.word)
-                is_certain = (kind == "absent" and not was_rare and not is_service) or bool(new.name and DEFECT.search(new.word))
-                yield Loss(kind, spot, old, new, spot if spot.site.guards_call else next(iter(undone), None), is_certain)
+                is_certain = (kind == "absent" and not was_rare and not is_service) or bool(
+                    new.name and DEFECT.search(new.word)
+                )
+                yield Loss(
+                    kind,
+                    spot,
+                    old,
+                    new,
+                    spot if spot.site.guards_call else next(iter(undone), None),
+                    is_certain,
+                )
+
+    def _leaves_undone(self, kind: str, spot: Spot, undone: list[Spot]) -> bool:
+        if kind == "swallowed":
+            return spot.site.kind != "call" or self._code.outcome(spot) is not Outcome.FALLS_BACK
+        if undone or kind == "retyped":
+            return bool(undone)
+        is_read = spot.site.kind in ("read", "bind")
+        return spot.site.guards_call or (is_read and self._code.outcome(spot) is Outcome.LOSES)
 
     def _untaken(self) -> Iterator[tuple[str, Spot, Sighting, Sighting, int]]:
         told = set[Spot]()
@@ -72,7 +91,11 @@ class Comparison:
         if old.saw == "match":
             is_gone = old.word not in self._after.matches(spot) and _FORM.search(self._code.quote(spot))
             return ("unmatched", seen[0]) if is_gone and not self._code.coins(old.word) else None
-        if old.saw in HOLLOW or site.kind not in ("read", "bind", "call") or sorts & self._before.sorts(spot) - HOLLOW:
+        if (
+            old.saw in HOLLOW
+            or site.kind not in ("read", "bind", "call")
+            or sorts & self._before.sorts(spot) - HOLLOW
+        ):
             return None
         if sorts <= HOLLOW and (absent := next((one for one in seen if one.saw == "absent"), None)):
             is_own = absent.is_data and self._code.builds([absent.word, *absent.holds])
@@ -86,15 +109,22 @@ class Comparison:
         return ("nothing", seen[0]) if site.kind != "read" and sorts <= HOLLOW else None
 
     def _swallowed(self) -> Iterator[tuple[str, Spot, Sighting, Sighting, int]]:
-        """For a new error, the first thing under the `try` that it cuts off."""
+        """For a new error, the call under the `try` that it cuts off."""
         for catch, new in self._after.steps:
             known = {steady(one.word) for one in self._before.seen.get(catch, ())}
             if new.saw != "error" or steady(new.word) in known or NO_NETWORK.search(new.word):
                 continue
-            for index, (spot, old) in enumerate(self._before.steps):
-                if spot.lies_in(catch) and spot.site.kind != "test" and self._is_cut_off(spot, catch):
-                    yield "swallowed", spot, old, new, index
-                    break
+            lines = {frame.line for frame in new.frames if frame.path == catch.path}
+            cut_off = [
+                (spot, old, index)
+                for index, (spot, old) in enumerate(self._before.steps)
+                if spot.lies_in(catch) and spot.site.kind != "test" and self._is_cut_off(spot, catch)
+            ]
+            if cut_off:
+                spot, old, index = max(
+                    cut_off, key=lambda one: (one[0].site.line in lines, one[0].site.kind == "call")
+                )
+                yield "swallowed", spot, old, new, index
 
     def _is_cut_off(self, spot: Spot, catch: Spot) -> bool:
         # A promise is made all the same, and fails later.
@@ -110,7 +140,9 @@ class Comparison:
         if site.kind == "give":
             is_work = bool(course.sorts(spot) - HOLLOW)
         else:
-            is_work = site.kind == "store" or (site.kind == "call" and not (site.is_recursive or self._code.is_pure(site)))
+            is_work = site.kind == "store" or (
+                site.kind == "call" and not (site.is_recursive or self._code.is_pure(site))
+            )
         return is_work and not self._code.is_log(spot)
 
     def _is_undone(self, spot: Spot) -> bool:
@@ -121,7 +153,11 @@ class Comparison:
     @cached_property
     def _gained(self) -> set[Spot]:
         """What it takes on the target alone."""
-        return {spot for spot, new in self._after.steps if self._is_gained(spot, new) and not self._code.is_log(spot)}
+        return {
+            spot
+            for spot, new in self._after.steps
+            if self._is_gained(spot, new) and not self._code.is_log(spot)
+        }
 
     def _is_gained(self, spot: Spot, new: Sighting) -> bool:
         site = spot.site
@@ -145,7 +181,11 @@ class Comparison:
             takes = one.site.kind != "call" or not one.site.is_idle or one.site.names[0] in owners
             if takes and (one in near or _is_below(one, spot) or _is_below(spot, one)):
                 return True
-        fresh = (one for one in self._after.seen if one not in self._before.seen and self._is_work(one, self._after))
+        fresh = (
+            one
+            for one in self._after.seen
+            if one not in self._before.seen and self._is_work(one, self._after)
+        )
         names = {one.site.names[-1:] for one in fresh} - {()}
         return bool(self._gained) and any(one.site.names[-1:] in names for one in undone)
 

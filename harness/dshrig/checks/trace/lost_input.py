@@ -1,7 +1,4 @@
 from collections.abc import Iterator
-from functools import partial
-
-from tree_sitter import Parser
 
 from dshrig.checks.browser.browser_half import running_half
 from dshrig.checks.browser.result import NAME as BROWSER
@@ -9,13 +6,11 @@ from dshrig.checks.case import Case
 from dshrig.checks.causes import Cause, Quote, Remedy
 from dshrig.checks.load.logged_error import has_run
 from dshrig.checks.rule import Problem, Rule, version
-from dshrig.checks.trace.course import Code, Course, Spot, course_of
+from dshrig.checks.trace.course import Code, Course, course_of
 from dshrig.checks.trace.losses import Comparison, Loss
 from dshrig.checks.trace.result import NAME
 from dshrig.checks.trace.scripts import scripts_of
-from dshrig.checks.tripwires.fallback import Outcome, outcome
 from dshrig.checks.turn.result import turn_of
-from dshrig.javascript.modules import JAVASCRIPT
 from dshrig.trial.observation import Origin
 
 _MAX_QUOTE = 80
@@ -29,7 +24,7 @@ def _compare(baseline: Case | None, target: Case) -> Iterator[Problem]:
     has_page = all((half := running_half(one)) and not half.is_stranded for one in (baseline, target))
     for stage in (NAME, *[BROWSER] * has_page):
         if (before := course_of(baseline, stage)) and (after := course_of(target, stage)):
-            for loss in Comparison(code, before, after, partial(is_handed_on, code)).losses():
+            for loss in Comparison(code, before, after).losses():
                 yield _problem(loss, code, before, after, target, in_browser=stage == BROWSER)
 
 
@@ -37,12 +32,6 @@ def _was_used(case: Case) -> bool:
     """Where it failed to start, or no turn finished, all that would have followed is missing as well."""
     turn = turn_of(case.seen)
     return has_run(case) and case.boot.sound and bool(turn and not turn.error)
-
-
-def is_handed_on(code: Code, spot: Spot) -> bool:
-    root = Parser(JAVASCRIPT).parse(code.written[spot.path].encode()).root_node
-    node = root.named_descendant_for_byte_range(spot.site.start, spot.site.end)
-    return spot.site.kind in ("read", "bind") and node is not None and outcome(node) is Outcome.LOSES
 
 
 def _problem(loss: Loss, code: Code, before: Course, after: Course, case: Case, in_browser: bool) -> Problem:
@@ -66,7 +55,9 @@ def _problem(loss: Loss, code: Code, before: Course, after: Course, case: Case, 
             status=undone,
             in_browser=in_browser,
         ),
-        remedy=Remedy("moved" if new.moved else "look", version(case), candidates=tuple(candidates[:_MAX_CANDIDATES])),
+        remedy=Remedy(
+            "moved" if new.moved else "look", version(case), candidates=tuple(candidates[:_MAX_CANDIDATES])
+        ),
         place=thrown_at if thrown_at[0] else place,
         is_certain=loss.is_certain,
     )

@@ -10,7 +10,12 @@ from dshrig.trial.stage import Stage
 
 def plan(run: Run, _host: Host) -> Stage:
     scripts = [
-        {"path": one.path, "recorder": one.recorder, "code": one.code, "isServed": one.path == bundle_of(plugin)}
+        {
+            "path": one.path,
+            "recorder": one.recorder,
+            "code": one.code,
+            "isServed": one.path == bundle_of(plugin),
+        }
         for plugin in run.plugins
         for one in scripts_of(plugin)
     ]

@@ -3,7 +3,8 @@
 
 /** @typedef {{ file: number, site: number, saw: string, word?: string, holds?: string[], moved?: string, is_data?: boolean, name?: string, stack?: string }} Sighting */
 
-const INSERTED = / \/\*\{dshrig\*\/.*?\/\*dshrig\}\*\//g
+// An arrow function may end in the middle of one.
+const INSERTED = / \/\*\{dshrig\*\/.*?(\/\*dshrig\}\*\/|$)/g
 const MAX_LOOKS = 8
 const MAX_WORDS = 24
 const MAX_KEYS = 40

@@ -12,7 +12,17 @@ from typing import Literal
 from msgspec import Struct
 from tree_sitter import Node
 
-from dshrig.javascript.syntax import ACCESSES, FUNCTIONS, arguments, field_text, key_node, literal, parts, plain_name, text
+from dshrig.javascript.syntax import (
+    ACCESSES,
+    FUNCTIONS,
+    arguments,
+    field_text,
+    key_node,
+    literal,
+    parts,
+    plain_name,
+    text,
+)
 
 # `recorder.mjs` takes what lies between them out of a function's text again.
 OPEN, CLOSE = " /*{dshrig*/", "/*dshrig}*/"
@@ -167,8 +177,15 @@ class Rewriter:
         before = root
         for link in links:
             given = arguments(link)
-            if link.type == "call_expression" and _name(before) == "catch" and given[0:] and given[0].type != "spread_element":
-                self._tell(given[0], self._site("catch", node, []), partial(self._visit, given[0]), how=".handler")
+            if (
+                link.type == "call_expression"
+                and _name(before) == "catch"
+                and given[0:]
+                and given[0].type != "spread_element"
+            ):
+                self._tell(
+                    given[0], self._site("catch", node, []), partial(self._visit, given[0]), how=".handler"
+                )
             elif inner := link.child_by_field_name("arguments") or link.child_by_field_name("index"):
                 self._visit(inner)
             before = link
@@ -186,7 +203,9 @@ class Rewriter:
         return self._visit(body)
 
     def _body(self, owner: Node, body: Node) -> None:
-        patterns = parts(owner.child_by_field_name("parameters")) or [owner.child_by_field_name("left") or owner]
+        patterns = parts(owner.child_by_field_name("parameters")) or [
+            owner.child_by_field_name("left") or owner
+        ]
         is_loop = owner.type == "for_in_statement"
         is_expression = not is_loop and body.type != "statement_block"
         inside = partial(self._give if is_expression else self._visit, body)
@@ -212,7 +231,11 @@ class Rewriter:
 
     def _bound(self, pattern: Node, root: str, path: list[str]) -> list[str]:
         """What tells of each name in an object pattern, once it has its value."""
-        pattern = pattern.child_by_field_name("left") or pattern if pattern.type == "assignment_pattern" else pattern
+        pattern = (
+            pattern.child_by_field_name("left") or pattern
+            if pattern.type == "assignment_pattern"
+            else pattern
+        )
         told = []
         for member in parts(pattern) if pattern.type == "object_pattern" else ():
             member = member.child_by_field_name("left") or member  # noqa: PLW2901
@@ -237,7 +260,9 @@ def _is_untouched(parent: Node, node: Node, role: str | None) -> bool:
         return role == "value" and parent.named_children[0].type != "identifier"
     if kind == "for_in_statement":
         return role != "body"
-    return kind in ("unary_expression", "yield_expression") and bool({"delete", "*"} & {one.type for one in parent.children[:2]})
+    return kind in ("unary_expression", "yield_expression") and bool(
+        {"delete", "*"} & {one.type for one in parent.children[:2]}
+    )
 
 
 def _compared_with(parent: Node, node: Node, role: str | None) -> list[Node]:
@@ -270,7 +295,11 @@ def _is_optional(link: Node) -> bool:
 def _name(link: Node) -> str:
     """Empty where it is computed or private."""
     key = link.child_by_field_name("property")
-    return text(key) if key and key.type == "property_identifier" else literal(link.child_by_field_name("index")) or ""
+    return (
+        text(key)
+        if key and key.type == "property_identifier"
+        else literal(link.child_by_field_name("index")) or ""
+    )
 
 
 def _path(root: Node, links: list[Node]) -> list[str]:
