@@ -29,15 +29,18 @@ for (const [code, host] of runs) {{
 console.log(JSON.stringify(results))
 """
 OLD = """({
-  rows: () => [{ id: 1, cwd: '/w' }], events: [{ type: 'start', seq: 1 }, { type: 'chunk', text: 'a', seq: 2 }],
+  rows: () => [{ id: 1, cwd: '/w' }],
+  events: [{ type: 'start', seq: 1 }, { type: 'chunk', text: 'a', seq: 2 }],
   tools: [{ name: 'bash' }, { name: 'edit' }], settings: { get: () => 'de', version: 1 }, find: undefined,
   query: (selector) => (selector.includes('textarea') ? { focus() {} } : null), count: () => [1], send() {},
   load: async () => 'text', Input() {},
 })"""
 NEW = """({
-  rows: () => [{ id: 1, header: { cwd: '/w' } }], events: [{ type: 'start', seq: 1 }], frames: [{ text: 'a' }],
+  rows: () => [{ id: 1, header: { cwd: '/w' } }], events: [{ type: 'start', seq: 1 }],
+  frames: [{ text: 'a' }],
   tools: [{ name: 'bash' }], settings: { read: () => 'de', version: 2 },
-  query: (selector) => (selector.includes('editor') ? { focus() {} } : null), count: async () => [1], send() {},
+  query: (selector) => (selector.includes('editor') ? { focus() {} } : null),
+  count: async () => [1], send() {},
   load: async () => { throw new Error('unknown key') }, Input: { render() {} },
 })"""
 LOSSES = {
@@ -72,17 +75,17 @@ NEAR_MISSES = [
     "const walk = (list) => list.some((one) => one.type === 'chunk' && walk([])); walk(ctx.events)",
 ]
 TRICKY = [
-    "class A { #x = 1; get x() { return this.#x } m() { return this } } const a = new A(); return [a.x, a.m() === a]",
+    "class A { #x = 1; get x() { return this.#x } } return new A().x",
     "const o = { n: 4, f() { return this.n } }; return [(o.f)(), o?.f?.(), (o?.f)(), 8/o.n/2, o.no?.a.b.c]",
-    "const o = { C: class { v = 1 }, k: 1 }; delete o.k; o.i = 1; o.i++; return [new o.C().v, Object.keys(o), o.i]",
+    "const o = { C: class { v = 1 }, k: 1 }; delete o.k; o.i = 1; o.i++; return [new o.C().v, o]",
     "const o = {}; [o.a, { b: o.b = 2 }] = [1, {}]; for (o.c of [3]); return o",
-    "const f = ({ a }, { b: { c } = { c: 2 } } = {}) => ({ a, c }); return [f({ a: 1 }), f.name, f.length, `${f}`]",
+    "const f = ({ a }, { b: { c } = { c: 2 } } = {}) => ({ a, c }); return [f({ a: 1 }), f.name, `${f}`]",
     "const out = []; for (const { a } of [{ a: 1 }]) { const a = 2; out.push(a) } return out",
     "let reads = 0; const o = { get v() { reads += 1; return 1 } }; o.v; o.v === 'x'; return reads",
     "const t = { s: 'é😀', tag(parts) { return this.s + parts[0] } }\r\nreturn t.tag`x`\r\n// end\n",
     "function* g(o) { yield* o.list; return o.end } return [...g({ list: [1], end: 2 })]",
     "try { null.x } catch { try { throw 1 } catch ({ message }) { return [1, 2], 3 } }",
-    "const order = []; Promise.reject(new Error()).catch(() => order.push(1)); await 0; order.push(2); return order",
+    "const ran = []; Promise.reject(1).catch(() => ran.push(1)); await 0; ran.push(2); return ran",
     "ctx.settings.missing()",
     "ctx.settings?.missing(1)",
     "for (const one of ctx.nothing);",

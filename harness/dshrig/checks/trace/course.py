@@ -87,7 +87,7 @@ class Code:
     def is_pure(self, call: Site) -> bool:
         is_lookup = call.names[-1] == "get" and not _HOSTS.isdisjoint(call.names)
         return not is_lookup and (
-            call.names[-1] in _PURE or call.names[0] in _PURE and call.names[0].istitle()
+            call.names[-1] in _PURE or (call.names[0] in _PURE and call.names[0].istitle())
         )
 
     def is_foreign(self, call: Site) -> bool:

@@ -47,7 +47,7 @@ class Comparison:
         for kind, spot, old, new, index in sorted(
             [*self._untaken(), *self._swallowed()], key=lambda one: one[-1]
         ):
-            # After one loss the plugin does less, and so meets fewer of the things that were only sometimes there.
+            # After one loss the plugin does less, and so meets less of what was only sometimes there.
             was_rare = bool(self._before.sorts(spot) & {"absent", "nothing", "other"}) and kind != "swallowed"
             # An empty value travels through the plugin's own code, and is lost anew at each stop.
             is_echo = (spot in explained and kind != "absent") or (has_lost and was_rare and not new.moved)

@@ -10,7 +10,7 @@ NAME = "trace"
 class Sighting(Struct, frozen=True, kw_only=True):
     file: int
     site: int
-    # A sort of value. Or `absent`: a member is not there; `match` and `other` for a test; `error` for a catch.
+    # A sort of value. Or `absent` for a missing member, `match` and `other` for a test, `error` for a catch.
     saw: str
     # The missing member, the word that was tested, or the error's message.
     word: str = ""
@@ -31,6 +31,6 @@ class Trace(Struct, frozen=True, kw_only=True):
 
 
 class Traced(Struct, frozen=True, kw_only=True):
-    """The part that this check has in a stage's result: its own for the host, and the browser's for the page."""
+    """Its part in a stage's result: in its own for the host half, and in the browser's for the page."""
 
     trace: Trace

@@ -5,7 +5,6 @@ import codecs
 import functools
 import re
 from contextlib import suppress
-from pathlib import Path
 
 import msgspec
 from msgspec import Struct

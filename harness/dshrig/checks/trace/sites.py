@@ -164,7 +164,7 @@ class Rewriter:
         return self._tell(whole, site, partial(self._inside, node), rest)
 
     def _inside(self, node: Node) -> None:
-        """What lies in a chain, but not its links. A call that may give nothing to go on with is told apart."""
+        """What lies in a chain, but not its links. A call before `?.` is a chain of its own."""
         if node.type == "parenthesized_expression" and parts(node)[0].type in (*ACCESSES, node.type):
             return self._inside(parts(node)[0])
         if node.type not in _LINKS:
@@ -238,7 +238,7 @@ class Rewriter:
         )
         told = []
         for member in parts(pattern) if pattern.type == "object_pattern" else ():
-            member = member.child_by_field_name("left") or member  # noqa: PLW2901
+            member = member.child_by_field_name("left") or member
             key, value = key_node(member), member.child_by_field_name("value") or member
             value = value.child_by_field_name("left") or value
             if not key or key.type == "computed_property_name":
