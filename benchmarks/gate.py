@@ -12,6 +12,7 @@ from benchmarks.measure import (
     ROUNDS,
     TARGET,
     bare_boot,
+    dshrig,
     gate,
     healthy_plugins,
     medians,
@@ -20,6 +21,7 @@ from benchmarks.measure import (
 )
 
 BARE, FIRST, SECOND, PUBLIC = "both hosts bare", "one plugin", "an unchanged second run", "the public plugins"
+PAGE = "one with a browser half"
 
 
 def main(
@@ -32,6 +34,7 @@ def main(
     if tarballs and not public:
         raise typer.BadParameter(f"{tarballs} holds no .tgz file.")
     boots: list[int] = []
+    hosts = ("--from", BASELINE, "--to", TARGET)
     with tempfile.TemporaryDirectory() as folder:
         healthy, report = healthy_plugins(Path(folder), 1), Path(folder, "report.json")
 
@@ -48,11 +51,12 @@ def main(
             FIRST: timed(lambda: gate(healthy, "--rerun")),
             SECOND: timed(second_run),
         }
+        measures[PAGE] = timed(lambda: dshrig("gate", "sample:client-healthy", *hosts, "--rerun"))
         if public:
             measures[PUBLIC] = timed(lambda: boots.append(count_boots(public, "--rerun", may_fail=True)))
         seconds = medians(measures, rounds)
     print(", ".join(f"{name} {value:.2f} s" for name, value in seconds.items()))
-    for name, target in {FIRST: 2, SECOND: 0.3, PUBLIC: 15}.items():
+    for name, target in {FIRST: 2, PAGE: 4, SECOND: 0.3, PUBLIC: 15}.items():
         if name in seconds:
             show(f"{name} / {BARE}", seconds[name] / seconds[BARE], "x", at_most=target)
     if public:
