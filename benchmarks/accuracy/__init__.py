@@ -1,0 +1,1 @@
+"""How many described breaking changes the gate catches."""
