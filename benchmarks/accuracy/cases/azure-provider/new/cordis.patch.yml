@@ -1,0 +1,5 @@
+- id: llm-pi-ai
+  config:
+    providers:
+      azure:
+        apiKeyEnv: AZURE_OPENAI_API_KEY

@@ -1,0 +1,29 @@
+window['__ModuleLoader__'].load({
+  id: 'plugin-name',
+  factory(require) {
+    const { createElement } = require('react')
+
+    return {
+      inject: ['slots'],
+      apply(ctx) {
+        let close
+        function Board() {
+          return createElement('main', null, 'Nothing is pinned yet.')
+        }
+        function toggle() {
+          if (close) {
+            close()
+            close = undefined
+          } else {
+            close = ctx.slots.register({ name: 'conversation', priority: -1 }, Board)
+          }
+        }
+        function Button() {
+          return createElement('button', { onClick: toggle }, 'Board')
+        }
+        const entry = { name: 'sidebar.footer.action', id: 'plugin-name' }
+        ctx.slots.inject(entry.name, () => ctx.slots.register(entry, Button))
+      },
+    }
+  },
+})

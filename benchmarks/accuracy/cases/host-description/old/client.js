@@ -1,0 +1,18 @@
+window['__ModuleLoader__'].load({
+  id: 'plugin-name',
+  factory(require) {
+    const { createElement } = require('react')
+
+    return {
+      inject: ['slots', 'connection'],
+      apply(ctx) {
+        function Page() {
+          const home = ctx.connection.hostDescription.getSnapshot()?.home
+          return createElement('p', null, `Home folder: ${home ?? 'unknown'}`)
+        }
+        const entry = { name: 'settings.section', id: 'plugin-name', label: () => 'Home folder' }
+        ctx.slots.inject(entry.name, () => ctx.slots.register(entry, Page))
+      },
+    }
+  },
+})

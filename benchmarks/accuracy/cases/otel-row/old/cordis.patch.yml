@@ -1,0 +1,3 @@
+- insert:
+    - id: otel
+      name: plugin-name

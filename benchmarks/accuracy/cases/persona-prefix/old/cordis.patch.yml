@@ -1,0 +1,3 @@
+- id: system-prompt
+  config:
+    persona: You are a patient tutor. Explain each step.

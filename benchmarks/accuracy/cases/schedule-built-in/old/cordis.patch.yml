@@ -1,0 +1,5 @@
+- insert:
+    - id: plugin-name-schedule
+      name: '@deepseek-ai/dsh-schedule'
+    - id: plugin-name
+      name: plugin-name

@@ -1,0 +1,21 @@
+window['__ModuleLoader__'].load({
+  id: 'plugin-name',
+  factory(require) {
+    const { createElement } = require('react')
+
+    return {
+      inject: ['slots'],
+      apply(ctx) {
+        function Stats() {
+          return createElement('span', null, 'Focus mode')
+        }
+        // Takes the place of the host's statistics.
+        const entry = { name: 'conversation.composer.dock', id: 'stats', priority: -1 }
+        ctx.slots.inject(entry.name, () => ctx.slots.register(entry, Stats))
+        for (const id of ['activity', 'usage']) {
+          ctx.slots.inject(entry.name, () => ctx.slots.register({ ...entry, id }, () => null))
+        }
+      },
+    }
+  },
+})

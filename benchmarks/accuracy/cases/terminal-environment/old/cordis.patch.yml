@@ -1,0 +1,5 @@
+- id: subprocess
+  disabled: true
+- insert:
+    - id: plugin-name
+      name: plugin-name
