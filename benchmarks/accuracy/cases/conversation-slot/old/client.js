@@ -3,13 +3,14 @@ window['__ModuleLoader__'].load({
   factory(require) {
     const { createElement } = require('react')
 
+    function Board() {
+      return createElement('main', null, 'Nothing is pinned yet.')
+    }
+
     return {
       inject: ['slots'],
       apply(ctx) {
         let close
-        function Board() {
-          return createElement('main', null, 'Nothing is pinned yet.')
-        }
         function toggle() {
           if (close) {
             close()

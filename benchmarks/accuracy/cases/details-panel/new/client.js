@@ -3,12 +3,13 @@ window['__ModuleLoader__'].load({
   factory(require) {
     const { createElement } = require('react')
 
+    function Notes() {
+      return createElement('aside', null, 'No notes yet.')
+    }
+
     return {
       inject: ['slots', 'layout'],
       apply(ctx) {
-        function Notes() {
-          return createElement('aside', null, 'No notes yet.')
-        }
         function open() {
           const sidebar = ctx.get('sidebarRight')
           if (sidebar) sidebar.openTab('plugin-name')
@@ -17,9 +18,10 @@ window['__ModuleLoader__'].load({
         function Button() {
           return createElement('button', { onClick: open }, 'Notes')
         }
-        ctx.slots.inject('sidebar.right.pane.tab', function* () {
-          yield ctx.get('sidebarRightTabs').register({ id: 'plugin-name', kind: 'plugin-name', title: () => 'Notes' })
-          yield ctx.slots.register({ name: 'sidebar.right.pane.tab', key: 'plugin-name' }, Notes)
+        ctx.inject(['sidebarRightTabs'], (scope) => {
+          const tab = { name: 'sidebar.right.pane.tab', key: 'plugin-name' }
+          scope.effect(() => scope.sidebarRightTabs.register({ id: tab.key, kind: tab.key, title: () => 'Notes' }))
+          scope.slots.inject(tab.name, () => scope.slots.register(tab, Notes))
         })
         ctx.slots.inject('details', () => ctx.slots.register({ name: 'details', priority: -1 }, Notes))
         const entry = { name: 'conversation.session.header.actions', id: 'plugin-name' }

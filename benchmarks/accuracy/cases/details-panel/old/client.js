@@ -3,12 +3,13 @@ window['__ModuleLoader__'].load({
   factory(require) {
     const { createElement } = require('react')
 
+    function Notes() {
+      return createElement('aside', null, 'No notes yet.')
+    }
+
     return {
       inject: ['slots', 'layout'],
       apply(ctx) {
-        function Notes() {
-          return createElement('aside', null, 'No notes yet.')
-        }
         function Button() {
           return createElement('button', { onClick: () => ctx.layout.openDetails() }, 'Notes')
         }

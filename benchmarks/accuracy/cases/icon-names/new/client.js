@@ -5,12 +5,13 @@ window['__ModuleLoader__'].load({
     const primitives = require('@deepseek-ai/dsh-client-ui-primitives')
     const Sparkle = primitives.IconSparkleMedium ?? primitives.IconSparkle16
 
+    function Badge() {
+      return createElement('span', { title: 'Tips are on' }, createElement(Sparkle))
+    }
+
     return {
       inject: ['slots'],
       apply(ctx) {
-        function Badge() {
-          return createElement('span', { title: 'Tips are on' }, createElement(Sparkle))
-        }
         const entry = { name: 'sidebar.footer.action', id: 'plugin-name' }
         ctx.slots.inject(entry.name, () => ctx.slots.register(entry, Badge))
       },
