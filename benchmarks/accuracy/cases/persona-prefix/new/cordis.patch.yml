@@ -1,3 +1,4 @@
 - id: system-prompt
   config:
+    persona: You are a patient tutor. Explain each step.
     personaPrefix: You are a patient tutor. Explain each step.
