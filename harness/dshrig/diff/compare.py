@@ -3,6 +3,7 @@
 from collections.abc import Iterable
 from typing import get_args
 
+from dshrig.diff.compare_live import compare_events
 from dshrig.diff.compare_packages import compare_packages
 from dshrig.diff.compare_running import compare_running
 from dshrig.diff.model import Action, Change, Gap, Subject
@@ -12,7 +13,7 @@ _ACTIONS, _SUBJECTS = get_args(Action), get_args(Subject)
 
 
 def compare(old: Surface, new: Surface) -> tuple[list[Change], list[Gap]]:
-    return in_order([*compare_packages(old, new), *compare_running(old, new)])
+    return in_order([*compare_packages(old, new), *compare_running(old, new), *compare_events(old, new)])
 
 
 def in_order(found: Iterable[Change | Gap]) -> tuple[list[Change], list[Gap]]:

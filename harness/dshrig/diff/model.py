@@ -19,6 +19,13 @@ Subject = Literal[
     "module",
     "export",
     "member",
+    "event",
+    "shape",
+    "browser-service",
+    "browser-member",
+    "browser-module",
+    "browser-export",
+    "slot",
 ]
 
 

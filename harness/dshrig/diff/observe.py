@@ -10,7 +10,7 @@ from msgspec.structs import replace
 from dshrig.base.errors import Unavailable
 from dshrig.base.progress import Progress
 from dshrig.diff.jailed import PROBE
-from dshrig.diff.read_packages import declaration_files, read_packages
+from dshrig.diff.read_packages import declaration_files, names_in, read_packages
 from dshrig.diff.read_running import read_running
 from dshrig.diff.surface import Running, Surface
 from dshrig.diff.syntax import declared_private
@@ -33,6 +33,7 @@ def surface_of(host: Host, progress: Progress) -> Surface:
             unshipped=host.unshipped,
             is_partial=not host.runs_profiles,
             declared_private=declared_private(declaration_files(host)),
+            names=names_in(host),
         )
 
     def running() -> Running:

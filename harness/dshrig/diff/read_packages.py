@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 from collections.abc import Iterator
 from pathlib import Path
 
@@ -18,6 +19,12 @@ from dshrig.trial.setup import TrialHome
 
 SCOPE = "@deepseek-ai/"
 _SCRIPTS = (".js", ".mjs", ".cjs")
+_NAME = re.compile(rb"""["'`]([a-z][\w-]*(?:[./][\w-]+)+)["'`]""")
+# A receiver may come before the name.
+_EVENT = re.compile(
+    rb"""\.(?:on|once|emit|parallel|serial|bail|waterfall)\(\s*(?:[\w$.]+(?:\([^()]*\))?,\s*)?"""
+    rb"""["']([a-z][\w-]*(?:/[\w-]+)+)["']"""
+)
 
 
 class _LoadedClass(Class, frozen=True):
@@ -40,6 +47,7 @@ def read_packages(host: Host) -> dict[str, Package]:
         name: Package(
             {subpath: modules[file] if file else Module() for subpath, file in files[name].items()},
             tuple(manifest.names("dependencies", "peerDependencies")),
+            _strings(_EVENT, folders[name]),
         )
         for name, manifest in manifests.items()
     }
@@ -50,6 +58,15 @@ def declaration_files(host: Host) -> Iterator[Path]:
         for folder, inner, names in os.walk(package):
             inner[:] = [name for name in inner if name != "node_modules"]
             yield from (Path(folder, name) for name in names if name.endswith((".d.ts", ".d.mts")))
+
+
+def names_in(host: Host) -> frozenset[str]:
+    return frozenset().union(*(_strings(_NAME, folder) for folder in _own_folders(host).values()))
+
+
+def _strings(pattern: re.Pattern[bytes], package: Path) -> frozenset[str]:
+    sources = (path.read_bytes() for path in package.glob("lib/**/*.js") if path.is_file())
+    return frozenset(name.decode() for source in sources for name in pattern.findall(source))
 
 
 def _own_folders(host: Host) -> dict[str, Path]:

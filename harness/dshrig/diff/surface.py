@@ -34,6 +34,8 @@ class Package(Struct, frozen=True):
     # By subpath, such as `.` and `./client`.
     modules: dict[str, Module]
     dependencies: tuple[str, ...] = ()
+    # Those that its code sends or listens to.
+    events: frozenset[str] = frozenset()
 
 
 class Service(Struct, frozen=True, kw_only=True):
@@ -71,6 +73,27 @@ class Running(Struct, frozen=True, kw_only=True):
     failed_presets: dict[str, str] = {}
 
 
+class Shapes(Struct, frozen=True, kw_only=True):
+    """What one half of a plugin is handed. The host half's services and modules are in `Surface`."""
+
+    # By owner: each member, and the owner that it leads to, if any. `[]` is an element and `()` a result.
+    # Data of several kinds has an owner for each, as in `LogEntry<turn/end>`.
+    owners: dict[str, dict[str, str]]
+    # The owners that answer to any name.
+    open: frozenset[str] = frozenset()
+    services: frozenset[str] = frozenset()
+    slots: frozenset[str] = frozenset()
+    # What a bundle can require, with its exports.
+    modules: dict[str, frozenset[str]] = {}
+
+
+class Live(Struct, frozen=True):
+    """What only a turn and a visit to the web UI show. In place of either, why it could not be read."""
+
+    turn: Shapes | str
+    page: Shapes | str
+
+
 class Surface(Struct, frozen=True, kw_only=True):
     # Such as `DSH 0.1.2-rc.1 (pypi)`.
     label: str
@@ -80,6 +103,8 @@ class Surface(Struct, frozen=True, kw_only=True):
     is_partial: bool = False
     # `Class.member`, where the host ships type declarations.
     declared_private: frozenset[str] = frozenset()
+    # Each string in its code that could name an event or a slot.
+    names: frozenset[str] = frozenset()
     # In place of it, why the host could not be booted.
     running: Running | str = Running()
 

@@ -1,7 +1,7 @@
 """The files that a package's entries reach, and the imports between them."""
 
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from pathlib import Path
 from typing import Literal, NamedTuple
 
@@ -55,11 +55,15 @@ class Program:
         self.gaps: list[Gap] = []
 
     @classmethod
-    def alone(cls, source: Source) -> "Program":
-        """One file, none of whose imports is opened."""
-        program = cls(source.path.parent, None)
-        program._add(source)
-        program._follow(source)
+    def of_files(cls, files: Mapping[str, Path]) -> "Program":
+        """Single modules by their names, none of whose imports is opened."""
+        program = cls(Path(), None)
+        for name, path in files.items():
+            if path.suffix in LANGUAGES:
+                source = Source(path.parent, path)
+                source.file = name
+                program._add(source)
+                program._follow(source)
         return program
 
     def is_own(self, specifier: str) -> bool:

@@ -20,6 +20,13 @@ _HEADINGS: dict[Subject, str] = {
     "row": "Rows",
     "config-key": "Rows",
     "package": "Packages",
+    "event": "Events",
+    "shape": "Shapes of a turn",
+    "browser-service": "Browser services",
+    "browser-member": "Browser services",
+    "browser-module": "Browser modules",
+    "browser-export": "Browser modules",
+    "slot": "Slots",
 }
 _MAX_NAMED = 8
 # A page cuts a long paragraph short, and removals are shown in full.
@@ -115,7 +122,7 @@ def _summarise(page: Page, changes: list[Change]) -> None:
         added = [change for change in changes if change.subject == subject]
         if not added:
             continue
-        if subject in ("service-member", "tool-schema", "config-key"):
+        if subject in ("service-member", "tool-schema", "config-key", "browser-member", "browser-export"):
             by_owner = Counter(change.owner for change in added).most_common()
             text = _some([f"{count} in {owner}" for owner, count in by_owner])
         elif subject in _HEADINGS:

@@ -7,19 +7,24 @@ from enum import IntEnum
 from tree_sitter import Node
 
 from dshrig.checks.tripwires.source import ancestors, enclosing, field, occurrences
-from dshrig.javascript.syntax import ACCESSES, FUNCTIONS, WRAPPERS, is_assignment, parts, text, unwrapped
+from dshrig.javascript.syntax import ACCESSES, FUNCTIONS, WRAPPERS, arguments, is_assignment, parts, text, unwrapped
 
 _ACCESSES = (*ACCESSES, "call_expression")
 _COMPARISONS = ("==", "===", "!=", "!==", "instanceof", "<", ">", "<=", ">=")
 _NOTHING = ("undefined", "null", "void0")
 _EMPTY = ("[]", "{}", "''", '""', "``", "0", "false", "!1", "newMap()", "newSet()", "newMap", "newSet")
 _LOG_METHOD = re.compile(r"(console|log|logger)\??\.(trace|debug|log|info|warn|error)$", re.IGNORECASE)
-_MAX_VARIABLES = 4
+# A call that tells somebody does none of the work.
+_COMPLAINT = re.compile(r"toast|alert|warn|error|fail|^(\w+\??\.)*log\w*$", re.IGNORECASE)
+_EXITS = ("return_statement", "throw_statement", "continue_statement", "break_statement")
+_MAX_CALLERS = 2
+_MAX_VARIABLES = 6
 
 
 class Outcome(IntEnum):
+    # Also where the value is only logged, or not used at all.
     FALLS_BACK = 0
-    # It tests for the member, and leaves the work undone.
+    # It tests for the member, and leaves the work undone with nothing in its place.
     SKIPS = 1
     # It goes on with undefined or an empty value, or throws.
     LOSES = 2
@@ -30,6 +35,8 @@ def outcome(read: Node, successors: Iterable[str] = ()) -> Outcome:
     tokens = (token for name in successors for token in occurrences(function, name.rpartition(".")[2]))
     if any(token.type != "identifier" for token in tokens):
         return Outcome.FALLS_BACK
+    if text(field(read, "operator")) == "in":
+        return _tested(read, False, 0)
     found = _bound(read, 0) if read.type.endswith("pattern") else _undefined(read, 0)
     is_caught = found is Outcome.LOSES and (_is_rescued(read) or _keeps_a_default(read))
     return Outcome.FALLS_BACK if is_caught else found
@@ -44,6 +51,9 @@ def _undefined(node: Node, depth: int, in_chain: bool = False) -> Outcome:
     match parent.type:
         case kind if kind in WRAPPERS:
             return _undefined(parent, depth)
+        case "member_expression" if _is_import(node) and text(field(parent, "property")) == "catch":
+            handler = next(iter(arguments(parent.parent or parent)), None)
+            return _instead(field(handler, "body") or handler, parent.parent or parent, depth)
         case kind if kind in _ACCESSES and parent.children[0] == node:
             is_safe = in_chain or any(child.type in ("optional_chain", "?.") for child in parent.children)
             return _undefined(parent, depth, in_chain=True) if is_safe else Outcome.LOSES
@@ -54,6 +64,10 @@ def _undefined(node: Node, depth: int, in_chain: bool = False) -> Outcome:
         case "binary_expression" if operator in ("??", "||", "&&"):
             return _undefined(parent, depth)
         case "binary_expression" if operator in _COMPARISONS:
+            other = field(parent, "right" if field(parent, "left") == node else "left")
+            # To compare it with another value is to use it.
+            if other and other.type in ("identifier", *ACCESSES) and operator != "instanceof":
+                return Outcome.LOSES
             return _tested(parent, _compares_true(parent, _NOTHING), depth)
         case "unary_expression" if operator == "typeof" and parent.parent:
             names = ("'undefined'", '"undefined"')
@@ -67,7 +81,9 @@ def _undefined(node: Node, depth: int, in_chain: bool = False) -> Outcome:
         case "arguments" if parent.parent and _is_test(parent.parent):
             return _tested(parent.parent, False, depth)
         case _ if _is_only_logged(node):
-            return Outcome.SKIPS
+            return Outcome.FALLS_BACK
+        case "return_statement":
+            return _returned(parent, Outcome.LOSES, depth)
         case "variable_declarator":
             return _variable(field(parent, "name"), depth)
         case _ if is_assignment(parent) and field(parent, "left") == node:
@@ -93,6 +109,18 @@ def _instead(alternative: Node | None, whole: Node, depth: int) -> Outcome:
     return Outcome.LOSES if _is_empty(alternative) else Outcome.FALLS_BACK
 
 
+def _returned(statement: Node, found: Outcome, depth: int) -> Outcome:
+    """A helper may leave the fallback to its callers, which must then all have one."""
+    function = enclosing(statement, *FUNCTIONS)
+    name = field(function, "name") or field(function.parent, "name")
+    if name is None or depth >= _MAX_CALLERS:
+        return found
+    tokens = occurrences(enclosing(function), text(name))
+    callees = (token.parent if token.type == "property_identifier" else token for token in tokens)
+    calls = [one.parent for one in callees if one and one.parent and field(one.parent, "function") == one]
+    return min(found, max((_undefined(call, depth + 1) for call in calls), default=found))
+
+
 def _tested(test: Node, holds: bool, depth: int) -> Outcome:
     """Follow a test of the member, given what it comes to."""
     parent = test.parent
@@ -107,29 +135,59 @@ def _tested(test: Node, holds: bool, depth: int) -> Outcome:
         case "binary_expression" if operator in ("&&", "||"):
             if field(parent, "right") == test or holds == (operator == "||"):
                 return _tested(parent, holds, depth)
+            # `gone || more` and `missing && more` leave it to the rest.
             return _instead(field(parent, "right"), parent, depth)
+        case "expression_statement":
+            return Outcome.SKIPS
+        case "variable_declarator" if depth < _MAX_VARIABLES:
+            uses = _later_uses(field(parent, "name"))
+            return min((_tested(use, holds, depth + 1) for use in uses), default=Outcome.FALLS_BACK)
         case "ternary_expression" if field(parent, "condition") == test:
             taken = field(parent, "consequence" if holds else "alternative")
             # Having tested, it knows that it may hold nothing.
             cap = Outcome.SKIPS if _compact(taken) in _NOTHING else Outcome.LOSES
             return min(cap, _instead(taken, parent, depth))
         case "if_statement":
-            return _branch(parent, holds)
+            return _branch(parent, holds, depth)
     return Outcome.FALLS_BACK
 
 
-def _branch(statement: Node, holds: bool) -> Outcome:
+def _branch(statement: Node, holds: bool, depth: int) -> Outcome:
     taken = _statements(field(statement, "consequence" if holds else "alternative"))
-    if not taken and any(
-        one.type == "return_statement" for one in _statements(field(statement, "consequence"))
-    ):
+    left_out = _statements(field(statement, "alternative" if holds else "consequence"))
+    if not taken and any(one.type in _EXITS for one in left_out):
         taken = _following(statement)
-    if len(taken) != 1 or taken[0].type != "return_statement":
+    work = [one for one in taken if not _only_complains(one)]
+    if not work:
+        return Outcome.FALLS_BACK if _is_spare(statement, left_out, taken) else Outcome.SKIPS
+    if work[0].type not in _EXITS:
         return Outcome.FALLS_BACK
-    value = next(iter(parts(taken[0])), None)
-    if value is None or _compact(value) in (*_NOTHING, "false", "!1"):
+    if work[0].type != "return_statement":
         return Outcome.SKIPS
+    value = next(iter(parts(work[0])), None)
+    if value is None or _compact(value) in (*_NOTHING, "false", "!1"):
+        return _returned(work[0], Outcome.SKIPS, depth)
     return Outcome.LOSES if _is_empty(value) else Outcome.FALLS_BACK
+
+
+def _is_spare(statement: Node, left_out: list[Node], taken: list[Node]) -> bool:
+    """Whether what is left out only logs, or sets a variable that gets a value in another way."""
+    if not taken and all(map(_only_complains, left_out)):
+        return True
+    siblings = [one for one in parts(statement.parent) if one != statement]
+    branches = [inner for one in siblings for inner in _statements(field(one, "consequence"))]
+    others = _assigned([*siblings, *branches])
+    return any(name in others and not _is_empty(others[name]) for name in _assigned(left_out))
+
+
+def _only_complains(statement: Node) -> bool:
+    call = next(iter(parts(statement)), None) if statement.type == "expression_statement" else None
+    callee = text(field(call, "function"))
+    return bool(_COMPLAINT.search(callee) or _LOG_METHOD.search(callee))
+
+
+def _is_import(node: Node) -> bool:
+    return text(field(node, "function")) == "import"
 
 
 def _bound(pattern: Node, depth: int) -> Outcome:
@@ -147,24 +205,29 @@ def _variable(name: Node | None, depth: int) -> Outcome:
         return Outcome.LOSES
     if depth >= _MAX_VARIABLES:
         return Outcome.FALLS_BACK
+    return min((_undefined(use, depth + 1) for use in _later_uses(name)), default=Outcome.FALLS_BACK)
+
+
+def _later_uses(name: Node | None) -> list[Node]:
+    if name is None:
+        return []
     is_field = name.type == "member_expression"
     scope = enclosing(name, "class_body") if is_field else enclosing(name, *FUNCTIONS)
     tokens = occurrences(scope, text(field(name, "property") or name))
-    uses = [
+    return [
         use
         for token in tokens
         if (use := token.parent if is_field else token) and use.start_byte > name.end_byte
         if text(use) == text(name) and use.type not in ("property_identifier", "string_fragment")
         if not _is_only_logged(use)
     ]
-    return min((_undefined(use, depth + 1) for use in uses), default=Outcome.SKIPS)
 
 
 def _is_rescued(read: Node) -> bool:
     """Whether a `catch` right around it tries the same object another way."""
     statement = enclosing(read, "try_statement", *FUNCTIONS)
     handler, holder = field(statement, "handler"), field(read, "object")
-    if not handler or not holder or read.start_byte > handler.start_byte:
+    if not handler or read.start_byte > handler.start_byte:
         return False
     # A catch around a whole function only keeps its errors in.
     is_narrow = len(_statements(field(statement, "body"))) == 1
@@ -205,7 +268,7 @@ def _does_work(statement: Node, holder: str) -> bool:
     if value and is_assignment(value):
         value = field(value, "right")
     elif statement.type != "return_statement":
-        return f"{holder}." in text(statement)
+        return f"{holder}." in text(statement) and not _only_complains(statement)
     return value is not None and not _is_empty(value)
 
 

@@ -84,6 +84,10 @@ class Flow(ABC):
     def lost(self, what: str, held: Held, at: At, how: str, *, is_gone: bool = False) -> None:
         """Note that it cannot be followed from here. What is gone is now in another package's hands."""
 
+    def presumed(self, held: Held) -> Held:
+        """What to follow from a field that is read on something unknown, and so may be another of its name."""
+        return held
+
     def run(self) -> None:
         while self._pending or self.calls.receivers:
             if not self._pending:

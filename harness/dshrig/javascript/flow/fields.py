@@ -76,12 +76,15 @@ class Fields:
         for source in [owner.source] if is_private else self._flow.program.sources:
             for word in source.words(key, owner.node if is_private else None):
                 for reader, subject in readers(At(source, word)):
-                    if not any(each is None or self._is_of(each, owner) for each in self._subjects(subject)):
+                    subjects = self._subjects(subject)
+                    is_known = any(self._is_of(each, owner) for each in subjects)
+                    if not is_known and None not in subjects:
                         continue
+                    found = held if is_known else self._flow.presumed(held)
                     if reader.node.type in ACCESSES:
-                        self._flow.follow(reader, held)
+                        self._flow.follow(reader, found)
                     else:
-                        self._flow.destructure(reader, held.inside(key))
+                        self._flow.destructure(reader, found.inside(key))
         if not key.startswith("#"):
             self._read_unnamed(owner, held.inside(key))
         for word in owner.source.words("this", owner.node) if held == CONTEXT and not is_private else ():

@@ -1,0 +1,1 @@
+"""Resolve each use that a plugin makes of its host against the target, whether or not it ran."""

@@ -1,0 +1,168 @@
+"""Resolve the uses of one half of a plugin against the target. Nothing here runs anything."""
+
+from collections import defaultdict
+from collections.abc import Iterator
+from pathlib import Path
+
+from msgspec import Struct
+
+from dshrig.checks.api.catalogue import EVENTS, MODULES, SLOTS, Catalogue, Entry
+from dshrig.checks.api.uses import Use, Uses
+from dshrig.checks.api.ways import Way, Ways
+from dshrig.checks.tripwires.fallback import Outcome, outcome
+from dshrig.checks.tripwires.source import enclosing
+from dshrig.diff.model import Subject
+from dshrig.javascript.files import offered_name
+from dshrig.javascript.program import Program
+from dshrig.javascript.source import At, Source
+from dshrig.javascript.syntax import FUNCTIONS, arguments, is_assignment, text
+from dshrig.plugins.plugin import Plugin
+
+
+class Loss(Struct, frozen=True, kw_only=True):
+    """A use of something that the baseline has and the target lacks."""
+
+    file: str
+    line: int
+    owner: str
+    key: str
+    entry: Entry
+    outcome: Outcome
+    way: Way
+    is_guess: bool
+    # The code elsewhere uses what only the target has, which may do this work.
+    is_adapted: bool
+    in_browser: bool
+
+    @property
+    def subject(self) -> Subject:
+        return self.entry.subject
+
+    @property
+    def is_sure(self) -> bool:
+        is_made_up_for = self.is_adapted and self.outcome is Outcome.SKIPS
+        return self.way is Way.OPEN and self.entry.state == "removed" and not (self.is_guess or is_made_up_for)
+
+
+class Resolution(Struct, frozen=True):
+    losses: tuple[Loss, ...] = ()
+    # How many uses it is known of whether the target has them, and the file and line of each other one.
+    resolved: int = 0
+    unresolved: tuple[tuple[str, int], ...] = ()
+
+
+def package_of(plugin: Plugin) -> Path | None:
+    copy = plugin.packages.get(plugin.folder.rstrip("/"))
+    return copy.source.resolve() if copy else None
+
+
+def resolve(plugin: Plugin, catalogue: Catalogue, in_browser: bool) -> Resolution:
+    program, entries = _program(plugin, in_browser)
+    uses = Uses(program, catalogue)
+    try:
+        if in_browser:
+            for source in entries:
+                uses.start_browser_half(source)
+        else:
+            uses.start_host_half(entries, {copy.name for copy in plugin.packages.values()})
+        return _Resolver(uses, entries, in_browser).resolution()
+    except RecursionError:
+        return Resolution(unresolved=tuple((source.file, 1) for source in entries))
+
+
+def _program(plugin: Plugin, in_browser: bool) -> tuple[Program, list[Source]]:
+    package = package_of(plugin)
+    if not package or not plugin.manifest:
+        program = Program.of_files({} if in_browser else plugin.files)
+        return program, list(program.sources)
+    program = Program(package, plugin.manifest)
+    modules = [row.module for row in plugin.rows if row.module and program.is_own(row.module)]
+    names = [offered_name(package, plugin.manifest, "./client")] if in_browser else modules
+    return program, [*dict.fromkeys(source for name in names if name and (source := program.load(name)))]
+
+
+class _Resolver:
+    def __init__(self, uses: Uses, entries: list[Source], in_browser: bool) -> None:
+        self._program, self._entries, self._in_browser = uses.program, entries, in_browser
+        self._uses = {use: uses.entry(use) for use in uses.found()}
+        self._added = [use for use, entry in self._uses.items() if entry and entry.state == "added"]
+        # A helper may be given several things, and have this line for the one that has the member.
+        served = {(use.at, use.key) for use, one in self._uses.items() if one and one.state in ("kept", "added")}
+        self._gone: dict[tuple[str, str], dict[Use, Entry]] = defaultdict(dict)
+        for use, entry in self._uses.items():
+            if entry and entry.state in ("removed", "unsure") and (use.at, use.key) not in served:
+                self._gone[use.owner, use.key][use] = entry
+        self._outcomes = {
+            use: self._outcome(use, entry) for group in self._gone.values() for use, entry in group.items()
+        }
+
+    def resolution(self) -> Resolution:
+        sites: dict[tuple[At, str], bool] = defaultdict(bool)
+        for use, entry in self._uses.items():
+            # To write a field of its own on the host's object is to need nothing.
+            if entry or not _is_written(use):
+                sites[use.at, use.key] |= bool(entry and entry.state != "unsure" and not use.is_guess)
+        unresolved = sorted((at.source.file, _line(at)) for (at, _), is_known in sites.items() if not is_known)
+        losses = [loss for group in self._gone.values() for loss in self._losses(group)]
+        losses.sort(key=lambda loss: (loss.file, loss.line))
+        return Resolution(tuple(losses), sum(sites.values()), tuple(unresolved))
+
+    def _losses(self, group: dict[Use, Entry]) -> Iterator[Loss]:
+        owner = next(iter(group)).owner
+        knowing = [use for use, found in self._outcomes.items() if found is Outcome.FALLS_BACK]
+        is_wary = any(use in group for use in knowing) or any(use.owner == owner for use in self._added)
+        looks = [use.at for use in (*self._added, *knowing, *group) if not use.is_declared]
+        ways = Ways(self._program, self._entries, looks, is_wary)
+        # It puts the member back.
+        is_filled = any(map(_is_written, group))
+        for use, entry in group.items():
+            yield Loss(
+                file=use.at.source.file,
+                line=_line(use.at),
+                owner=use.owner,
+                key=use.key,
+                entry=entry,
+                outcome=Outcome.FALLS_BACK if is_filled else self._outcomes[use],
+                way=ways.to(use.at),
+                is_guess=use.is_guess,
+                is_adapted=bool(self._added),
+                in_browser=self._in_browser,
+            )
+
+    def _outcome(self, use: Use, entry: Entry) -> Outcome:
+        is_import = use.is_declared and entry.subject in ("module", "export")
+        function = enclosing(use.at.node, *FUNCTIONS)
+        beside = [one for one in self._added if _lies_in(one.at, use.at.to(function))]
+        if not use.is_declared:
+            found = outcome(use.at.node, entry.successors)
+            is_tried = use.owner == MODULES and enclosing(use.at.node, "try_statement").type != "program"
+            return Outcome.FALLS_BACK if beside and (found is Outcome.SKIPS or is_tried) else found
+        if is_import or not self._is_waited_for(use):
+            return Outcome.LOSES
+        others = (one for one, found in self._uses.items() if found and found.state in ("kept", "added"))
+        has_twin = use.owner == EVENTS and any(_shares_listener(use, one) for one in others)
+        return Outcome.FALLS_BACK if has_twin or any(one.owner == use.owner for one in self._added) else Outcome.LOSES
+
+    def _is_waited_for(self, use: Use) -> bool:
+        """Whether only a part waits for it, so that another part can serve the other host."""
+        call = enclosing(use.at.node, "call_expression", *FUNCTIONS)
+        return use.owner in (EVENTS, SLOTS) or text(call.child_by_field_name("function")).endswith(".inject")
+
+
+def _shares_listener(use: Use, other: Use) -> bool:
+    listeners = [[text(one) for one in arguments(each.at.node)[1:2]] for each in (use, other)]
+    return other.owner == EVENTS and listeners[0] == listeners[1]
+
+
+def _is_written(use: Use) -> bool:
+    above = use.at.node.parent
+    return bool(above and is_assignment(above) and above.child_by_field_name("left") == use.at.node)
+
+
+def _lies_in(at: At, outer: At) -> bool:
+    return at.source is outer.source and outer.node.start_byte <= at.node.start_byte < outer.node.end_byte
+
+
+def _line(at: At) -> int:
+    """In a chain over several lines, the member's own."""
+    return (at.field("property") or at).line
