@@ -1,4 +1,4 @@
-"""What counts as a fallback, which unreached code gets a note, and that a wire changes nothing."""
+"""What counts as a fallback, and that a wire changes nothing."""
 
 import json
 import subprocess
@@ -9,13 +9,8 @@ import pytest
 
 from dshrig.checks import tripwires
 from dshrig.checks.tripwires.fallback import Outcome, outcome
-from dshrig.checks.tripwires.result import Removed
 from dshrig.checks.tripwires.source import Source
-from dshrig.checks.tripwires.unreached import unguarded_reads
 from dshrig.tools import toolchain
-
-EVENTS = Removed(name="Session.events", owner="Session", module="dsh-session", member="events")
-GET = Removed(name="settings.get", owner="settings", module="", member="get")
 
 
 def parsed(code):
@@ -41,7 +36,8 @@ def first_outcome(body, successors=()):
         "if (s.events) return s.events; return s.log()",
         "if (!s.events) return s.log(); return []",
         "if (s && s.events != null) { use(s.events) } else { use(s.log()) }",
-        "if (typeof s.events === 'function') s.events()",
+        "ctx.logger.debug('has %o', s.events)",
+        "const all = s.events; console.log(`has ${all}`, { old: all })",
         "if (isList(s.events)) return s.events; return s.log()",
         "const old = s.events; if (old !== undefined) return old; return s.log()",
         "let all = s.events; if (!all) all = s.log(); return all",
@@ -96,8 +92,8 @@ def test_code_that_goes_on_with_nothing_loses_the_data(body):
         "if (!s.events) return; use(s.events)",
         "s.events?.forEach(use)",
         "return s.events && s.events[0]",
-        "ctx.logger.debug('has %o', s.events)",
-        "const all = s.events; console.log(`has ${all}`, { old: all })",
+        "if (typeof s.events === 'function') s.events()",
+        "const all = s.events; if (all === undefined) { showToast('none'); return } use(all)",
     ],
 )
 def test_code_that_only_steps_around_it_skips_the_work(body):
@@ -115,31 +111,6 @@ def test_a_read_is_found_by_its_offset_after_wide_characters():
     offsets = [len(code[:at].encode("utf-16-le")) // 2 for at in (code.find("events"), code.rfind("events"))]
     found = [outcome(parsed(code).read_at("events", 2, offset)) for offset in offsets]
     assert found == [Outcome.FALLS_BACK, Outcome.LOSES]
-
-
-@pytest.mark.parametrize(
-    ("removed", "code", "count"),
-    [
-        (EVENTS, "use(agent.session.events ?? [])", 1),
-        (GET, "use(this.ctx.settings.get('a'))", 1),
-        (GET, "use(ctx.get('settings').get('a'))", 1),
-        (GET, "const { settings: s } = ctx; use(s.get('a'))", 1),
-        (GET, "const at = (s) => s.get('a'); export function apply(c) { at(c.settings) }", 1),
-        (GET, "export default (e) => e.inject(['settings'], (t) => use(t.settings.get('a')))", 1),
-        (GET, "class A { constructor(ctx) { this.s = ctx.settings } f() { return this.s.get('a') } }", 1),
-        (EVENTS, "const s = agent.session; const { events } = s; use(events.length)", 1),
-        (EVENTS, "const session = { events: [] }; use(session.events.length)", 0),
-        (GET, "const ctx = { settings: new Map() }; use(ctx.settings.get('a'))", 0),
-        (GET, "const s = ctx.settings; if (s.configure) use(1); else use(ctx.settings.get('a'))", 0),
-        (EVENTS, "use(calendar.events.length, 'session.events')", 0),
-        (GET, "use(cache.get('a'), settings.get('a'), this.settings.get('a'))", 0),
-        (GET, "if (typeof ctx.settings.get === 'function') ctx.settings.get('a')", 0),
-        (GET, "use('get' in ctx.settings && ctx.settings.get('a'))", 0),
-        (EVENTS, "use(session.log ? session.log() : session.events)", 0),
-    ],
-)
-def test_unreached_code_is_matched_only_where_the_owner_flows_and_has_no_guard(removed, code, count):
-    assert len(list(unguarded_reads(parsed(code), removed))) == count
 
 
 def test_a_wire_sees_a_read_and_changes_nothing():

@@ -154,6 +154,8 @@ def _is_asked_for(change: Change, cause: Cause) -> bool:
             return change.owner == cause.row and change.name.removeprefix(f"{cause.row}.") == cause.setting
         case "member" | "service-member":
             return (change.subject, change.name) == (cause.missing, cause.member)
+        case "event":
+            return change.name == cause.event and cause.missing == "event"
     return False
 
 

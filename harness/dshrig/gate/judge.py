@@ -4,6 +4,7 @@ from dataclasses import replace
 
 from msgspec import structs
 
+from dshrig.checks.api.count import counted_uses
 from dshrig.checks.browser import browser_load
 from dshrig.checks.case import Case
 from dshrig.checks.causes import Remedy
@@ -20,7 +21,7 @@ from dshrig.gate.standing import Standing
 from dshrig.plugins.plugin import Plugin
 from dshrig.reports import sentences
 from dshrig.reports.doubts import said, use_of
-from dshrig.reports.model import Finding, PluginResult, Verdict
+from dshrig.reports.model import Finding, HostUses, PluginResult, Verdict
 from dshrig.storage.identity import digest
 
 
@@ -71,6 +72,7 @@ def _result(baseline: Standing | None, target: Standing, question: Question) -> 
     contributions: dict[str, list[str]] = {}
     for kind, name in sorted({(added.kind, added.name) for added in target.case.contributions}):
         contributions.setdefault(kind, []).append(name)
+    uses = counted_uses(baseline.case if baseline else None, target.case)
     return PluginResult(
         name=target.case.plugin.name,
         version=target.case.plugin.version,
@@ -84,6 +86,7 @@ def _result(baseline: Standing | None, target: Standing, question: Question) -> 
         ),
         contributions=contributions,
         surfaces=list(map(use_of, offered)),
+        host_uses=HostUses(found=uses[0], checked=uses[1]) if uses else None,
     )
 
 

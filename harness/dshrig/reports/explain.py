@@ -2,6 +2,7 @@
 
 from msgspec.structs import replace
 
+from dshrig.checks.api import removed_api
 from dshrig.checks.causes import Cause, Quote, likely_removals
 from dshrig.checks.wording import listed
 from dshrig.diff.model import Change, Diff
@@ -21,8 +22,12 @@ def explained(result: PluginResult, diff: Diff) -> PluginResult:
 
 def _explained(finding: Finding, diff: Diff) -> Finding:
     cause = cause_of(finding)
-    # A tripwire is made from the diff, so its remedy has the hints already.
-    if cause.member or not (removals := likely_removals(cause, diff.changes)):
+    # These rules work from the diff, so their remedies have the hints already.
+    if (
+        cause.member
+        or finding.rule == removed_api.RULE.id
+        or not (removals := likely_removals(cause, diff.changes))
+    ):
         return finding
     message = finding.message
     # A rule's own words for a loss need no echo.

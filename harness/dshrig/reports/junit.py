@@ -69,6 +69,7 @@ def _add_plugin(suite: Element, report: Report, plugin: PluginResult) -> None:
             f"{plugin.name} {plugin.version}: {plugin.verdict}",
             *([plugin.reason] if plugin.reason else []),
             *map(wording.finding_text, findings),
+            *wording.host_uses(plugin),
             *(f"Not used: {sentence}" for sentence in wording.unused(plugin.surfaces)),
             *(f"Screenshot: {path}" for path in wording.screenshots(plugin)),
         ]

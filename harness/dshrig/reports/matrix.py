@@ -5,7 +5,7 @@ from typing import Literal
 import msgspec
 
 from dshrig.diff.model import Change
-from dshrig.reports.model import Check, Finding, HostSummary, SurfaceUse
+from dshrig.reports.model import Check, Finding, HostSummary, HostUses, SurfaceUse
 
 FORMAT = 1
 
@@ -23,6 +23,7 @@ class Cell(msgspec.Struct, frozen=True, kw_only=True):
     # For a refused cell: whether it runs cleanly when let through. None where that could not be told.
     works_if_admitted: bool | None = None
     surfaces: list[SurfaceUse] = []
+    host_uses: HostUses | None = None
     # The picture that its findings name, as a PNG.
     screenshot: bytes | None = None
 

@@ -27,6 +27,9 @@ class Finding(msgspec.Struct, frozen=True, kw_only=True):
     # Relative to the plugin's folder, with forward slashes.
     file: str | None = None
     line: int | None = None
+    # Where a source map led to `file` and `line`: the place in the file that ran.
+    built_file: str | None = None
+    built_line: int | None = None
     # The source around that line, so that a stored report shows it anywhere.
     excerpt: Excerpt | None = None
     # What to do next.
@@ -50,6 +53,12 @@ class SurfaceUse(msgspec.Struct, frozen=True, kw_only=True):
     unused: str | None = None
 
 
+class HostUses(msgspec.Struct, frozen=True, kw_only=True):
+    # The places in its code that use the host, and how many of them ran or were resolved against the target.
+    found: int
+    checked: int
+
+
 class PluginResult(msgspec.Struct, frozen=True, kw_only=True):
     name: str
     version: str
@@ -67,6 +76,8 @@ class PluginResult(msgspec.Struct, frozen=True, kw_only=True):
     contributions: dict[str, list[str]] = {}
     # What it offers on the target to be used, and whether the trial did.
     surfaces: list[SurfaceUse] = []
+    # None in an older report, and where the target could not be read.
+    host_uses: HostUses | None = None
     # The picture that its findings name, as a PNG.
     screenshot: bytes | None = None
     # Where it is a folder in the repository that the command ran in: its path from the root, for annotations.

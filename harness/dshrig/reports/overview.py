@@ -124,7 +124,7 @@ def _plugin_row(report: Report, plugin: PluginResult) -> Row:
         occurrences=[
             Occurrence(found, hosts[found.seen_on]) for found in wording.errors_first(plugin.findings)
         ],
-        coverage=wording.coverage(plugin) if plugin.surfaces or plugin.verdict in ("pass", "fixed") else "",
+        coverage=wording.coverage(plugin),
         unused=wording.unused(plugin.surfaces),
     )
 

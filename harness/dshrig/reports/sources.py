@@ -2,12 +2,15 @@
 
 import os
 import re
+from collections.abc import Iterable
 from fnmatch import fnmatchcase
 from functools import cache
 from pathlib import Path
 
 from msgspec.structs import replace
 
+from dshrig.checks.causes import Cause
+from dshrig.javascript.source_maps import Origins
 from dshrig.plugins.plugin import Plugin, Unprepared
 from dshrig.plugins.secrets import SECRET_FILES
 from dshrig.reports.model import Excerpt, Finding, PluginResult
@@ -29,14 +32,43 @@ def with_sources(result: PluginResult, plugin: Plugin | Unprepared) -> PluginRes
         return result
     package = plugin.packages[f"node_modules/{plugin.name}"].source
     lines_of = cache(lambda file: _lines(package, file))
+    origins = Origins(package)
     secrets = spellings(plugin.credentials)
-    findings = [
-        replace(finding, excerpt=_excerpt(finding, lines_of(finding.file), secrets))
-        if finding.file
-        else finding
-        for finding in result.findings
-    ]
+
+    def placed(finding: Finding) -> Finding:
+        if not finding.file:
+            return finding
+        origin = origins.of(finding.file, finding.line, _word_of(finding.cause)) if finding.line else None
+        if origin is None or _is_secret(Path(origin.file).parts):
+            return replace(finding, excerpt=_excerpt(finding, lines_of(finding.file), secrets))
+        built = {"built_file": finding.file, "built_line": finding.line}
+        finding = replace(finding, file=origin.file, line=origin.line, **built)
+        lines = origin.text.encode(errors="replace").splitlines() if origin.text else lines_of(origin.file)
+        return replace(finding, excerpt=_excerpt(finding, lines, secrets))
+
+    findings = [*map(placed, result.findings)]
     return replace(result, findings=findings, folder=repository_folder(plugin.source or package))
+
+
+def source_file(plugin: Plugin, file: str | None, line: int | None, cause: Cause) -> str | None:
+    """The file that a report names for a place in a built one, if that is another."""
+    copy = plugin.packages.get(f"node_modules/{plugin.name}")
+    origin = Origins(copy.source).of(file, line, _word_of(cause)) if copy and file and line else None
+    return origin.file if origin else None
+
+
+def _word_of(cause: Cause | None) -> str:
+    """What the line must hold, where the cause tells."""
+    if cause is None or not cause.missing:
+        return ""
+    member = cause.member.rpartition(".")[2]
+    return (
+        member or cause.symbol or cause.module or cause.event or cause.slot or next(iter(cause.services), "")
+    )
+
+
+def _is_secret(parts: Iterable[str]) -> bool:
+    return any(fnmatchcase(part.lower(), pattern) for part in parts for pattern in _NEVER_SHOWN)
 
 
 def repository_folder(folder: Path) -> str | None:
@@ -58,8 +90,7 @@ def _lines(package: Path, file: str) -> list[bytes]:
     try:
         path = (package / file).resolve()
         parts = (*Path(file).parts, *path.relative_to(package.resolve()).parts)
-        is_secret = any(fnmatchcase(part.lower(), pattern) for part in parts for pattern in _NEVER_SHOWN)
-        if is_secret or not path.is_file() or path.stat().st_size > MAX_FILE_BYTES:
+        if _is_secret(parts) or not path.is_file() or path.stat().st_size > MAX_FILE_BYTES:
             return []
         content = path.read_bytes()
     # It leads out of the package, in a circle, or nowhere.

@@ -78,7 +78,7 @@ def _show_plugins(page: Page, plugins: list[PluginResult]) -> None:
             (padded(plugin.verdict.upper()), VERDICT_STYLES[plugin.verdict]),
             (plugin.name, "bold"),
             (f" {plugin.version}".rstrip(), ""),
-            (f"  ({wording.coverage(plugin)})" if plugin.surfaces or plugin.verdict == "pass" else "", "dim"),
+            (f"  ({seen})" if (seen := wording.coverage(plugin)) else "", "dim"),
         )
         if plugin.reason:
             page.paragraph("  ", plugin.reason)

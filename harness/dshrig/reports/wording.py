@@ -49,12 +49,20 @@ def place(finding: Finding) -> str:
 
 
 def coverage(plugin: PluginResult) -> str:
-    """How much of it was seen. Where no surface is listed, what it registered."""
+    """How much of it was seen. Where no surface is listed and it passes, what it registered."""
+    parts = []
     if plugin.surfaces:
         used = sum(not one.unused for one in plugin.surfaces)
-        return f"{used} of {counted(len(plugin.surfaces), 'surface')} used"
-    counts = [counted(len(names), kind) for kind, names in plugin.contributions.items() if names]
-    return ", ".join(counts) or "no contribution seen"
+        parts.append(f"{used} of {counted(len(plugin.surfaces), 'surface')} used")
+    elif plugin.verdict in ("pass", "fixed"):
+        counts = [counted(len(names), kind) for kind, names in plugin.contributions.items() if names]
+        parts.append(", ".join(counts) or "no contribution seen")
+    return "; ".join([*parts, *host_uses(plugin)])
+
+
+def host_uses(plugin: PluginResult) -> list[str]:
+    uses = plugin.host_uses
+    return [f"{uses.checked} of {counted(uses.found, 'host use')} checked"] if uses and uses.found else []
 
 
 def unused(surfaces: list[SurfaceUse]) -> list[str]:

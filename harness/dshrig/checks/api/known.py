@@ -25,6 +25,8 @@ from dshrig.storage.cache import cache_dir, cache_entry, cache_file, remove_old_
 from dshrig.storage.identity import code_digest, digest
 
 _FILE = "catalogue.json"
+# A run plans its stages many times, and must not boot a host that it cannot read for each.
+_failures: dict[str, Unavailable] = {}
 
 
 def prepare(baseline: Host, target: Host, in_browser: bool, sandbox: bool, progress: Progress) -> None:
@@ -40,7 +42,13 @@ def prepare(baseline: Host, target: Host, in_browser: bool, sandbox: bool, progr
         (folder / _FILE).write_bytes(msgspec.json.encode(catalogue))
 
     name = _name(baseline, target, in_browser)
-    cache_entry(name, build, intact=lambda folder: _catalogue(folder / _FILE) is not None, progress=progress)
+    if name in _failures:
+        raise _failures[name]
+    try:
+        cache_entry(name, build, intact=lambda at: _catalogue(at / _FILE) is not None, progress=progress)
+    except Unavailable as error:
+        _failures[name] = error
+        raise
 
 
 def resolutions(baseline: Case | None, target: Case) -> list[Resolution]:
@@ -52,7 +60,9 @@ def resolutions(baseline: Case | None, target: Case) -> list[Resolution]:
 
 
 def _name(baseline: Host, target: Host, in_browser: bool) -> str:
-    return f"{DERIVED}/{target.fingerprint}/api-{digest(baseline.fingerprint, in_browser, code_digest())[:16]}"
+    return (
+        f"{DERIVED}/{target.fingerprint}/api-{digest(baseline.fingerprint, in_browser, code_digest())[:16]}"
+    )
 
 
 def _catalogue(path: Path) -> Catalogue | None:

@@ -11,11 +11,10 @@ from dshrig.checks.api.uses import Use, Uses
 from dshrig.checks.api.ways import Way, Ways
 from dshrig.checks.tripwires.fallback import Outcome, outcome
 from dshrig.checks.tripwires.source import enclosing
-from dshrig.diff.model import Subject
 from dshrig.javascript.files import offered_name
 from dshrig.javascript.program import Program
 from dshrig.javascript.source import At, Source
-from dshrig.javascript.syntax import FUNCTIONS, arguments, is_assignment, text
+from dshrig.javascript.syntax import FUNCTIONS, arguments, field_text, is_assignment, text
 from dshrig.plugins.plugin import Plugin
 
 
@@ -30,18 +29,8 @@ class Loss(Struct, frozen=True, kw_only=True):
     outcome: Outcome
     way: Way
     is_guess: bool
-    # The code elsewhere uses what only the target has, which may do this work.
-    is_adapted: bool
+    is_declared: bool
     in_browser: bool
-
-    @property
-    def subject(self) -> Subject:
-        return self.entry.subject
-
-    @property
-    def is_sure(self) -> bool:
-        is_made_up_for = self.is_adapted and self.outcome is Outcome.SKIPS
-        return self.way is Way.OPEN and self.entry.state == "removed" and not (self.is_guess or is_made_up_for)
 
 
 class Resolution(Struct, frozen=True):
@@ -49,6 +38,8 @@ class Resolution(Struct, frozen=True):
     # How many uses it is known of whether the target has them, and the file and line of each other one.
     resolved: int = 0
     unresolved: tuple[tuple[str, int], ...] = ()
+    # It uses something that only the target has, which may do the work that it skips elsewhere.
+    is_adapted: bool = False
 
 
 def package_of(plugin: Plugin) -> Path | None:
@@ -87,7 +78,9 @@ class _Resolver:
         self._uses = {use: uses.entry(use) for use in uses.found()}
         self._added = [use for use, entry in self._uses.items() if entry and entry.state == "added"]
         # A helper may be given several things, and have this line for the one that has the member.
-        served = {(use.at, use.key) for use, one in self._uses.items() if one and one.state in ("kept", "added")}
+        served = {
+            (use.at, use.key) for use, one in self._uses.items() if one and one.state in ("kept", "added")
+        }
         self._gone: dict[tuple[str, str], dict[Use, Entry]] = defaultdict(dict)
         for use, entry in self._uses.items():
             if entry and entry.state in ("removed", "unsure") and (use.at, use.key) not in served:
@@ -102,16 +95,28 @@ class _Resolver:
             # To write a field of its own on the host's object is to need nothing.
             if entry or not _is_written(use):
                 sites[use.at, use.key] |= bool(entry and entry.state != "unsure" and not use.is_guess)
-        unresolved = sorted((at.source.file, _line(at)) for (at, _), is_known in sites.items() if not is_known)
+        unresolved = sorted(
+            (at.source.file, _line(at)) for (at, _), is_known in sites.items() if not is_known
+        )
         losses = [loss for group in self._gone.values() for loss in self._losses(group)]
         losses.sort(key=lambda loss: (loss.file, loss.line))
-        return Resolution(tuple(losses), sum(sites.values()), tuple(unresolved))
+        return Resolution(tuple(losses), sum(sites.values()), tuple(unresolved), bool(self._added))
 
     def _losses(self, group: dict[Use, Entry]) -> Iterator[Loss]:
         owner = next(iter(group)).owner
-        knowing = [use for use, found in self._outcomes.items() if found is Outcome.FALLS_BACK]
-        is_wary = any(use in group for use in knowing) or any(use.owner == owner for use in self._added)
-        looks = [use.at for use in (*self._added, *knowing, *group) if not use.is_declared]
+        tests = [
+            use
+            for use, found in self._outcomes.items()
+            if use in group or (use.owner == owner and found is Outcome.FALLS_BACK)
+            if found is not Outcome.LOSES or _asks_type(use)
+        ]
+        # Data is also tested because it is optional, which shows no thought of another host.
+        is_aware = any(
+            use in group and (self._added or (_asks_type(use) and self._outcomes[use] is Outcome.FALLS_BACK))
+            for use in tests
+        )
+        is_wary = is_aware or any(use.owner == owner for use in self._added)
+        looks = [use.at for use in (*self._added, *tests) if not use.is_declared]
         ways = Ways(self._program, self._entries, looks, is_wary)
         # It puts the member back.
         is_filled = any(map(_is_written, group))
@@ -125,7 +130,7 @@ class _Resolver:
                 outcome=Outcome.FALLS_BACK if is_filled else self._outcomes[use],
                 way=ways.to(use.at),
                 is_guess=use.is_guess,
-                is_adapted=bool(self._added),
+                is_declared=use.is_declared,
                 in_browser=self._in_browser,
             )
 
@@ -141,7 +146,11 @@ class _Resolver:
             return Outcome.LOSES
         others = (one for one, found in self._uses.items() if found and found.state in ("kept", "added"))
         has_twin = use.owner == EVENTS and any(_shares_listener(use, one) for one in others)
-        return Outcome.FALLS_BACK if has_twin or any(one.owner == use.owner for one in self._added) else Outcome.LOSES
+        return (
+            Outcome.FALLS_BACK
+            if has_twin or any(one.owner == use.owner for one in self._added)
+            else Outcome.LOSES
+        )
 
     def _is_waited_for(self, use: Use) -> bool:
         """Whether only a part waits for it, so that another part can serve the other host."""
@@ -152,6 +161,11 @@ class _Resolver:
 def _shares_listener(use: Use, other: Use) -> bool:
     listeners = [[text(one) for one in arguments(each.at.node)[1:2]] for each in (use, other)]
     return other.owner == EVENTS and listeners[0] == listeners[1]
+
+
+def _asks_type(use: Use) -> bool:
+    asking = (use.at.node, use.at.node.parent or use.at.node)
+    return any(field_text(node, "operator") in ("typeof", "in") for node in asking)
 
 
 def _is_written(use: Use) -> bool:

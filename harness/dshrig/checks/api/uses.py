@@ -23,7 +23,10 @@ _REQUIRE, _AGENT_EVENT = "<require>", "<agent event>"
 _DERIVES_CONTEXT = ("ctx.extend", "ctx.isolate", "ctx.intercept")
 _SENDS = tuple(f"ctx.{method}" for method in ("emit", "parallel", "serial", "bail", "waterfall"))
 # The function in a definition, which of its parameters the host fills, and with what.
-_CALLBACKS = {"tools.register": ("execute", 1, "ToolCall"), "commands.register": ("handler", 0, "CommandCall")}
+_CALLBACKS = {
+    "tools.register": ("execute", 1, "ToolCall"),
+    "commands.register": ("handler", 0, "CommandCall"),
+}
 _HANDLES = ("agents.create", "agents.resume")
 _METHODS = {
     *(f"ctx.{method}" for method in ("get", "inject", "plugin", "provide", "on", "once")),
@@ -79,7 +82,10 @@ class Uses(Flow):
             defaults = self.values.members([source], "default")
             self._mount([*defaults, source], At(source, source.root))
         for link in [link for links in self.program.links.values() for link in links]:
-            if link.specifier in self._catalogue[MODULES] and split_specifier(link.specifier)[0] not in brought:
+            if (
+                link.specifier in self._catalogue[MODULES]
+                and split_specifier(link.specifier)[0] not in brought
+            ):
                 self._link(link)
         for source in list(self.program.sources):
             # Tools reach `register` through lists and wrappers, so they are also known by their shape.
@@ -143,8 +149,9 @@ class Uses(Flow):
                 self.provided(first, call)
             case "ctx.on" | "ctx.once":
                 for name in names:
-                    self._use(Use(call, EVENTS, name, is_guess, is_declared=True))
-                    for index, held in self._payloads(path, name):
+                    self._use(use := Use(call, EVENTS, name, is_guess, is_declared=True))
+                    is_gone = (entry := self.entry(use)) and entry.state == "removed"
+                    for index, held in () if is_gone else self._payloads(path, name):
                         self.calls.give(second, index, held, call)
             case "slots.register" | "slots.inject" | "slots.spec":
                 slots = self.values.members(first, "name") if owner == "slots.register" else first
@@ -178,7 +185,7 @@ class Uses(Flow):
         """The owner to follow from it."""
         self._found[use] = None
         entry = self.entry(use)
-        return entry.leads if entry and entry.state != "removed" else ""
+        return entry.leads if entry and entry.state in ("kept", "added") else ""
 
     def _held(self, path: tuple[str, ...], owner: str) -> list[Held]:
         if element := self._catalogue.get(owner, {}).get(ELEMENT):
@@ -237,8 +244,6 @@ class Uses(Flow):
                         with suppress(RecursionError):
                             if not any(map(_is_own, self.values.of(At(source, node)))):
                                 self.follow(At(source, node), Held((owner, _GUESS)))
-
-
 
 
 def _owner(path: tuple[str, ...]) -> str:

@@ -74,7 +74,7 @@ class Ways:
         return Way.OPEN if source in self._entries else max(ways, default=Way.DOUBTFUL)
 
     def _users(self, holder: At, child: Node) -> list[At] | None:
-        """Where a named definition is mentioned. None for what runs as it is reached, or is the host's to call."""
+        """Where a definition is named. None for what runs as it is reached, or is the host's to call."""
         node, name = holder.node, holder.field("name")
         if name is None or name.node == child:
             return None

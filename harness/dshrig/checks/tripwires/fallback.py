@@ -7,7 +7,16 @@ from enum import IntEnum
 from tree_sitter import Node
 
 from dshrig.checks.tripwires.source import ancestors, enclosing, field, occurrences
-from dshrig.javascript.syntax import ACCESSES, FUNCTIONS, WRAPPERS, arguments, is_assignment, parts, text, unwrapped
+from dshrig.javascript.syntax import (
+    ACCESSES,
+    FUNCTIONS,
+    WRAPPERS,
+    arguments,
+    is_assignment,
+    parts,
+    text,
+    unwrapped,
+)
 
 _ACCESSES = (*ACCESSES, "call_expression")
 _COMPARISONS = ("==", "===", "!=", "!==", "instanceof", "<", ">", "<=", ">=")
@@ -17,6 +26,7 @@ _LOG_METHOD = re.compile(r"(console|log|logger)\??\.(trace|debug|log|info|warn|e
 # A call that tells somebody does none of the work.
 _COMPLAINT = re.compile(r"toast|alert|warn|error|fail|^(\w+\??\.)*log\w*$", re.IGNORECASE)
 _EXITS = ("return_statement", "throw_statement", "continue_statement", "break_statement")
+_ASKS_IF_MISSING = re.compile(r"^\((![\w$]+|[\w$]+===?(undefined|void0))(\)$|\|\|)")
 _MAX_CALLERS = 2
 _MAX_VARIABLES = 6
 
@@ -205,7 +215,16 @@ def _variable(name: Node | None, depth: int) -> Outcome:
         return Outcome.LOSES
     if depth >= _MAX_VARIABLES:
         return Outcome.FALLS_BACK
-    return min((_undefined(use, depth + 1) for use in _later_uses(name)), default=Outcome.FALLS_BACK)
+    found = []
+    for use in _later_uses(name):
+        found.append(_undefined(use, depth + 1))
+        # Nothing after a guard that leaves runs without the member.
+        statement = enclosing(use, "statement", "declaration")
+        is_beside = statement.parent == enclosing(name, "statement", "declaration").parent
+        leaves = any(one.type in _EXITS for one in _statements(field(statement, "consequence")))
+        if is_beside and leaves and _ASKS_IF_MISSING.search(_compact(field(statement, "condition"))):
+            break
+    return min(found, default=Outcome.FALLS_BACK)
 
 
 def _later_uses(name: Node | None) -> list[Node]:
@@ -246,7 +265,8 @@ def _keeps_a_default(read: Node) -> bool:
         return False
     before = [one for one in parts(statement.parent) if one.end_byte <= statement.start_byte]
     others = _assigned([*before, *_statements(field(handler, "body"))])
-    return any(name in others and not _is_empty(others[name]) for name in _assigned(body))
+    kept = (name for name in _assigned(body) if name in others and not _COMPLAINT.search(name))
+    return any(not _is_empty(others[name]) for name in kept)
 
 
 def _assigned(statements: list[Node]) -> dict[str, Node]:

@@ -1,17 +1,15 @@
 from collections.abc import Iterator
-from pathlib import Path
 
 from tree_sitter import Node
 
+from dshrig.checks.api.losses import MEMBERS, Told, is_adapted, losses, other_problems, problems
+from dshrig.checks.api.resolver import package_of
 from dshrig.checks.case import Case
 from dshrig.checks.causes import Cause, Remedy
-from dshrig.checks.load.logged_error import has_run
 from dshrig.checks.rule import Problem, Rule, version
 from dshrig.checks.tripwires.fallback import Outcome, outcome
 from dshrig.checks.tripwires.result import NAME, Read, Removed, Tripwires
-from dshrig.checks.tripwires.source import enclosing, read_source
-from dshrig.checks.tripwires.unreached import host_side_files, may_mention, unguarded_reads
-from dshrig.diff.model import Subject
+from dshrig.checks.tripwires.source import Source, enclosing, field, read_source
 from dshrig.javascript.syntax import FUNCTIONS
 from dshrig.plugins.plugin import Plugin
 
@@ -19,82 +17,56 @@ from dshrig.plugins.plugin import Plugin
 _CONSEQUENCES = ("apply-failed", "crash", "logged-error", "lost-contribution", "unclean-exit")
 _LOAD_FAULTS = ("apply-failed", "import-failed", "lost-contribution")
 
-Told = list[tuple[str, Problem]]
-
 
 def _compare(baseline: Case | None, target: Case) -> Iterator[Problem]:
-    wires = target.seen.stage(NAME, Tripwires)
-    if not baseline or not wires or target.boot.damage:
+    if not baseline:
         return
-    reads = [read for read in wires.reads if target.plugin.own_file(read.path)]
-    told = _other_errors(baseline, target) if reads else []
-    for read in reads:
-        yield from _judged(read, wires.watched[read.wire], told, target)
-    if has_run(target):
-        tripped = {wires.watched[read.wire].key for read in reads}
-        unread = [one for one in wires.watched if one.key not in tripped and not one.private]
-        yield from _unreached(unread, target)
+    wires = None if target.boot.damage else target.seen.stage(NAME, Tripwires)
+    reads = [
+        (read, wires.watched[read.wire], file)
+        for read in (wires.reads if wires else ())
+        if wires and (file := target.plugin.own_file(read.path))
+    ]
+    found = [one for one in losses(baseline, target) if one.loss.entry.subject in MEMBERS]
+    is_worth_asking = reads or any(one.severity for one in found)
+    others = other_problems(baseline, target) if is_worth_asking else []
+    told = [(rule, problem) for rule, problem in others if problem.severity == "error"]
+    by_place = {(one.loss.file, one.loss.line, one.loss.key): one.loss for one in found}
+    ran = set()
+    for read, removed, file in reads:
+        source = _source_of(target.plugin, file)
+        node = source.read_at(removed.key, read.line, read.offset) if source else None
+        line = (field(node, "property") or node).start_point.row + 1 if node else read.line
+        loss = by_place.get((file, line, removed.key))
+        ran.add((file, line, removed.key))
+        result = outcome(node, removed.successors) if node else None
+        # The resolver also knows what only the target has, and so a fallback by its use.
+        if loss and result is Outcome.SKIPS:
+            result = min(result, loss.outcome)
+        if result is not Outcome.FALLS_BACK and not _is_told(read, removed, file, node, told):
+            is_made_up_for = result is Outcome.SKIPS and is_adapted(baseline, target)
+            yield _problem(removed, (file, read.line), result, is_made_up_for, target)
+    unread = [one for one in found if (one.loss.file, one.loss.line, one.loss.key) not in ran]
+    yield from problems(unread, told, target)
 
 
-def _judged(read: Read, removed: Removed, told: Told, case: Case) -> Iterator[Problem]:
-    file = case.plugin.own_file(read.path) or read.path
-    path = _path_of(case.plugin, file)
-    source = path and read_source(path)
-    node = source.read_at(removed.key, read.line, read.offset) if source else None
-    found = outcome(node, removed.successors) if node else None
-    # Work that it skips is most likely what another rule has found missing.
-    if found is Outcome.FALLS_BACK or (found is Outcome.SKIPS and told):
-        return
-    if _is_told(read, removed, file, node, told):
-        return
-    yield Problem(
-        subject=(removed.key, file, read.line, found),
-        severity="error" if found is Outcome.LOSES else "note",
+def _problem(
+    removed: Removed, place: tuple[str, int], result: Outcome | None, is_made_up_for: bool, case: Case
+) -> Problem:
+    is_error = result is not None and not is_made_up_for
+    return Problem(
+        subject=(removed.key, *place, result),
+        severity="error" if is_error else "note",
         cause=Cause(
-            "loses" if found is Outcome.LOSES else "skips" if found is Outcome.SKIPS else "reads",
-            missing=_sort(removed),
+            "loses" if result is Outcome.LOSES else "skips" if result is Outcome.SKIPS else "reads",
+            missing="member" if removed.module else "service-member",
             host=version(case),
             member=removed.name,
         ),
         remedy=Remedy("replace-member", name=removed.name.partition(".")[0], candidates=removed.successors),
-        place=(file, read.line),
-        is_certain=found is Outcome.LOSES,
+        place=place,
+        is_certain=is_error,
     )
-
-
-def _unreached(watched: list[Removed], case: Case) -> Iterator[Problem]:
-    noted = set[str]()
-    for file, path in host_side_files(case.plugin).items():
-        code = path.read_bytes()
-        for removed in watched:
-            source = removed.key not in noted and may_mention(code, removed) and read_source(path)
-            if source and (read := next(unguarded_reads(source, removed), None)):
-                noted.add(removed.key)
-                yield Problem(
-                    subject=removed.name,
-                    severity="note",
-                    cause=Cause("unreached", missing=_sort(removed), host=version(case), member=removed.name),
-                    remedy=Remedy(
-                        "add-scenario", name=removed.name.partition(".")[0], candidates=removed.successors
-                    ),
-                    place=(file, read.end_point.row + 1),
-                )
-
-
-def _other_errors(baseline: Case, target: Case) -> Told:
-    # The registry imports this module.
-    from dshrig.checks import registry as rules
-
-    return [
-        (rule.id, problem)
-        for rule in rules.RULES
-        if rule is not RULE
-        for problem in (
-            *(rule.inspect(target) if rule.inspect else ()),
-            *(rule.compare(baseline, target) if rule.compare else ()),
-        )
-        if problem.severity == "error"
-    ]
 
 
 def _is_told(read: Read, removed: Removed, file: str, node: Node | None, told: Told) -> bool:
@@ -109,13 +81,10 @@ def _is_told(read: Read, removed: Removed, file: str, node: Node | None, told: T
     )
 
 
-def _path_of(plugin: Plugin, file: str) -> Path | None:
-    copy = plugin.packages.get(plugin.folder.rstrip("/"))
-    return copy.source / file if copy else plugin.files.get(file)
-
-
-def _sort(removed: Removed) -> Subject:
-    return "member" if removed.module else "service-member"
+def _source_of(plugin: Plugin, file: str) -> Source | None:
+    package = package_of(plugin)
+    path = package / file if package else plugin.files.get(file)
+    return read_source(path) if path else None
 
 
 RULE = Rule(

@@ -85,7 +85,7 @@ class Flow(ABC):
         """Note that it cannot be followed from here. What is gone is now in another package's hands."""
 
     def presumed(self, held: Held) -> Held:
-        """What to follow from a field that is read on something unknown, and so may be another of its name."""
+        """What to follow from a field that is read on something unknown, and may be a namesake."""
         return held
 
     def run(self) -> None:
