@@ -131,6 +131,8 @@ def test_a_use_of_what_is_gone_is_found(resolved, code, expected):
         applied("const own = { settings: new Map() }; use(own.settings.get('a'))"),
         applied("use(c.get('proxy') ?? c.get('gateway'))"),
         applied("c.inject(['proxy'], start); c.inject(['gateway'], start)"),
+        applied("c.inject(['proxy'], (t) => use(t.proxy.a)); c.inject(['gateway'], (t) => use(t.gateway.a))"),
+        applied("if (!('get' in c.settings)) console.log('Using the defaults')"),
         applied("c.provide('proxy', mine); c.proxy.send()"),
         applied("c.on('agent/old', start); c.on('agent/new', begin)"),
         applied("for (const name of ['agent/old', 'session/event']) c.on(name, start)"),

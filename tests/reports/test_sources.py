@@ -1,5 +1,9 @@
+import json
+from base64 import b64encode
+
 import pytest
 
+from dshrig.checks.causes import Cause
 from dshrig.diff.model import Change
 from dshrig.plugins.plugin import PackageCopy, Plugin, read_plugin
 from dshrig.reports.host_changes import MAX_KEPT, kept_changes
@@ -126,3 +130,51 @@ def test_a_credential_in_the_plugins_own_patch_is_not_shown(package):
     (package / "package.json").write_text('{"dsh": {"bundle": {"patch": "a.yml"}}}')
     (package / "a.yml").write_text("- id: a\n  config:\n    password: a horse\n    mode: calm")
     assert excerpt(package, "a.yml", 3).lines[2:] == ["    password: [redacted]", "    mode: calm"]
+
+
+SOURCE = "// One.\nconst all: Event[] =\n  session.events\n"
+# Line 1 has no origin. Line 2 begins at line 2 of the source, and from column 12 is its line 3.
+MAP = {"version": 3, "sources": ["../src/a.ts"], "mappings": ";AACA,YACA", "sourcesContent": [SOURCE]}
+
+
+def mapped(package, source_map, *, inline=False, line=2, cause=None):
+    content = source_map if isinstance(source_map, str) else json.dumps(source_map)
+    url = f"data:application/json;base64,{b64encode(content.encode()).decode()}" if inline else "a.js.map"
+    (package / "lib").mkdir(exist_ok=True)
+    (package / "lib/a.js.map").write_text("" if inline else content)
+    (package / "lib/a.js").write_text(
+        f"'use strict'\nconst all = session.events\n//# sourceMappingURL={url}\n"
+    )
+    plugin = read_plugin("demo", {"node_modules/demo": PackageCopy("demo", "1.0.0", package)})
+    finding = Finding(
+        rule="r", severity="error", message="", advice="", file="lib/a.js", line=line, cause=cause
+    )
+    result = PluginResult(name="demo", version="1.0.0", verdict="broken", findings=[finding])
+    return with_sources(result, plugin).findings[0]
+
+
+@pytest.mark.parametrize("inline", [False, True])
+def test_a_line_points_into_the_source_and_keeps_its_built_place(package, inline):
+    cause = Cause("loses", missing="member", member="Session.events")
+    found = mapped(package, MAP, inline=inline, cause=cause)
+    assert (found.file, found.line, found.built_file, found.built_line) == ("src/a.ts", 3, "lib/a.js", 2)
+    assert found.excerpt == Excerpt(first_line=1, lines=SOURCE.splitlines())
+    assert mapped(package, MAP, inline=inline).line == 2
+
+
+@pytest.mark.parametrize(
+    "source_map",
+    [
+        "{",
+        MAP | {"mappings": ";A!"},
+        MAP | {"mappings": ";ACAA"},
+        # Minified: the line holds two places that lie far apart.
+        MAP | {"mappings": ";AACA,YAoGA"},
+        MAP | {"sources": ["../../outside.ts"]},
+        MAP | {"sources": ["../node_modules/zod/index.js"]},
+        MAP | {"sources": ["../secrets.json"]},
+    ],
+)
+def test_a_map_that_does_not_tell_leaves_the_built_place(package, source_map):
+    found = mapped(package, source_map)
+    assert (found.file, found.line, found.built_file) == ("lib/a.js", 2, None)

@@ -124,7 +124,7 @@ def _plugin_row(report: Report, plugin: PluginResult) -> Row:
         occurrences=[
             Occurrence(found, hosts[found.seen_on]) for found in wording.errors_first(plugin.findings)
         ],
-        coverage=wording.coverage(plugin),
+        coverage=wording.coverage(plugin, ("pass", "fixed")),
         unused=wording.unused(plugin.surfaces),
     )
 

@@ -48,13 +48,13 @@ def place(finding: Finding) -> str:
     return f"{finding.file}:{finding.line}" if finding.line else finding.file or ""
 
 
-def coverage(plugin: PluginResult) -> str:
-    """How much of it was seen. Where no surface is listed and it passes, what it registered."""
+def coverage(plugin: PluginResult, registering: tuple[str, ...] = ("pass",)) -> str:
+    """How much of it was seen. Where no surface is listed, what it registered, under these verdicts."""
     parts = []
     if plugin.surfaces:
         used = sum(not one.unused for one in plugin.surfaces)
         parts.append(f"{used} of {counted(len(plugin.surfaces), 'surface')} used")
-    elif plugin.verdict in ("pass", "fixed"):
+    elif plugin.verdict in registering:
         counts = [counted(len(names), kind) for kind, names in plugin.contributions.items() if names]
         parts.append(", ".join(counts) or "no contribution seen")
     return "; ".join([*parts, *host_uses(plugin)])

@@ -70,54 +70,25 @@ def other_problems(baseline: Case, target: Case) -> Told:
     ]
 
 
-def problems(found: list[Weighed], told: Told, case: Case) -> Iterator[Problem]:
+def untold(found: list[Weighed], told: Told) -> Iterator[Weighed]:
     """An error at each site that has none yet, and one note for a thing that has no error."""
     taken = {problem.place for _, problem in told if problem.severity == "error"}
     said = {(loss.owner, loss.key) for loss, level in found if level == "error"}
     for loss, level in found:
-        if level is None or (loss.file, loss.line) in taken:
-            continue
-        if level == "error" or (loss.owner, loss.key) not in said:
+        is_new = level == "error" or (loss.owner, loss.key) not in said
+        if level and is_new and (loss.file, loss.line) not in taken:
             said.add((loss.owner, loss.key))
-            yield _problem(loss, level == "error", case)
+            yield Weighed(loss, level)
 
 
-def _problem(loss: Loss, is_error: bool, case: Case) -> Problem:
-    entry, is_member = loss.entry, loss.entry.subject in MEMBERS
-    name = f"{loss.owner.rpartition('#')[2]}.{loss.key}" if is_member else loss.key
-    kind = "skips" if loss.outcome is Outcome.SKIPS else "loses" if is_error else "unreached"
-    cause = Cause(
-        "unseen" if entry.state == "unsure" else kind,
-        missing=entry.subject,
-        host=version(case),
-        in_browser=loss.in_browser,
-    )
-    remedy = Remedy(
-        "replace-member" if is_member else "replace",
-        name=name.partition(".")[0] if is_member else name,
-        candidates=entry.successors,
-        moves=((name, entry.moved_to),) if entry.moved_to and entry.subject == "export" else (),
-    )
+def problem_of(found: Weighed, name: str, cause: Cause, remedy: Remedy, case: Case) -> Problem:
+    loss, is_error = found.loss, found.severity == "error"
     return Problem(
+        # As for a read that ran, so that a finding keeps its id once a scenario reaches it.
         subject=(loss.key, loss.file, loss.line, loss.outcome) if is_error else name,
         severity="error" if is_error else "note",
-        cause=_naming(cause, loss, name),
-        remedy=replace(remedy, kind="add-scenario") if is_member and kind == "unreached" else remedy,
+        cause=replace(cause, missing=loss.entry.subject, host=version(case), in_browser=loss.in_browser),
+        remedy=replace(remedy, candidates=loss.entry.successors),
         place=(loss.file, loss.line),
         is_certain=is_error,
     )
-
-
-def _naming(cause: Cause, loss: Loss, name: str) -> Cause:
-    match loss.entry.subject.removeprefix("browser-"):
-        case "service":
-            return replace(cause, what="service", name=name, services=(name,))
-        case "module":
-            return replace(cause, what="module", name=name, module=name)
-        case "export":
-            return replace(cause, what="export", name=name, module=loss.owner, symbol=name)
-        case "event":
-            return replace(cause, what="event", name=name, event=name)
-        case "slot":
-            return replace(cause, what="slot", name=name, slot=name)
-    return replace(cause, member=name)

@@ -1,10 +1,12 @@
 from collections.abc import Iterator
 
-from dshrig.checks.api.losses import MEMBERS, Told, losses, other_problems, problems
+from dshrig.checks.api.losses import MEMBERS, Told, Weighed, losses, other_problems, problem_of, untold
 from dshrig.checks.api.resolver import Loss
 from dshrig.checks.browser.browser_half import running_half
 from dshrig.checks.case import Case
+from dshrig.checks.causes import Cause, Remedy
 from dshrig.checks.rule import Problem, Rule
+from dshrig.checks.tripwires.fallback import Outcome
 from dshrig.checks.tripwires.result import NAME
 
 
@@ -13,9 +15,25 @@ def _compare(baseline: Case | None, target: Case) -> Iterator[Problem]:
     found = [one for one in found if one.severity and one.loss.entry.subject not in MEMBERS]
     if baseline and found:
         told = other_problems(baseline, target)
-        yield from problems(
-            [one for one in found if not _is_settled(one.loss, told, baseline, target)], told, target
-        )
+        unsettled = [one for one in found if not _is_settled(one.loss, told, baseline, target)]
+        yield from (_problem(one, target) for one in untold(unsettled, told))
+
+
+def _problem(found: Weighed, case: Case) -> Problem:
+    loss, name = found.loss, found.loss.key
+    what = loss.entry.subject.removeprefix("browser-")
+    cause = Cause(
+        "skips" if loss.outcome is Outcome.SKIPS else "loses" if found.severity == "error" else "unreached",
+        what=what,
+        name=name,
+        services=(name,) if what == "service" else (),
+        module={"module": name, "export": loss.owner}.get(what, ""),
+        symbol=name if what == "export" else "",
+        event=name if what == "event" else "",
+        slot=name if what == "slot" else "",
+    )
+    moves = ((name, loss.entry.moved_to),) if what == "export" and loss.entry.moved_to else ()
+    return problem_of(found, name, cause, Remedy("replace", name=name, moves=moves), case)
 
 
 def _is_settled(loss: Loss, told: Told, baseline: Case, target: Case) -> bool:

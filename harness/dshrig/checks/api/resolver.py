@@ -116,7 +116,9 @@ class _Resolver:
             for use in tests
         )
         is_wary = is_aware or any(use.owner == owner for use in self._added)
-        looks = [use.at for use in (*self._added, *tests) if not use.is_declared]
+        # To wait in vain is a fault of its own, and what waits is to be mended with it.
+        spared = [use for use in tests if not use.is_declared or self._outcomes[use] is Outcome.FALLS_BACK]
+        looks = [use.at for use in (*self._added, *spared) if not _is_import(use, self._uses[use])]
         ways = Ways(self._program, self._entries, looks, is_wary)
         # It puts the member back.
         is_filled = any(map(_is_written, group))
@@ -135,22 +137,18 @@ class _Resolver:
             )
 
     def _outcome(self, use: Use, entry: Entry) -> Outcome:
-        is_import = use.is_declared and entry.subject in ("module", "export")
         function = enclosing(use.at.node, *FUNCTIONS)
         beside = [one for one in self._added if _lies_in(one.at, use.at.to(function))]
         if not use.is_declared:
             found = outcome(use.at.node, entry.successors)
             is_tried = use.owner == MODULES and enclosing(use.at.node, "try_statement").type != "program"
             return Outcome.FALLS_BACK if beside and (found is Outcome.SKIPS or is_tried) else found
-        if is_import or not self._is_waited_for(use):
+        if _is_import(use, entry) or not self._is_waited_for(use):
             return Outcome.LOSES
-        others = (one for one, found in self._uses.items() if found and found.state in ("kept", "added"))
-        has_twin = use.owner == EVENTS and any(_shares_listener(use, one) for one in others)
-        return (
-            Outcome.FALLS_BACK
-            if has_twin or any(one.owner == use.owner for one in self._added)
-            else Outcome.LOSES
-        )
+        served = (one for one, found in self._uses.items() if found and found.state in ("kept", "added"))
+        has_twin = use.owner == EVENTS and any(_shares_listener(use, one) for one in served)
+        is_replaced = beside or has_twin or any(one.owner == use.owner for one in self._added)
+        return Outcome.FALLS_BACK if is_replaced else Outcome.SKIPS
 
     def _is_waited_for(self, use: Use) -> bool:
         """Whether only a part waits for it, so that another part can serve the other host."""
@@ -161,6 +159,10 @@ class _Resolver:
 def _shares_listener(use: Use, other: Use) -> bool:
     listeners = [[text(one) for one in arguments(each.at.node)[1:2]] for each in (use, other)]
     return other.owner == EVENTS and listeners[0] == listeners[1]
+
+
+def _is_import(use: Use, entry: Entry | None) -> bool:
+    return use.is_declared and entry is not None and entry.subject in ("module", "export")
 
 
 def _asks_type(use: Use) -> bool:

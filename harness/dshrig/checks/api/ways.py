@@ -151,6 +151,8 @@ def _tests(above: Node, child: Node) -> Iterator[Node]:
         test = above.child_by_field_name("value")
     elif field_text(above, "operator") in ("&&", "||", "??"):
         test = above.child_by_field_name("left")
+    elif above.type == "arguments" and field_text(above.parent or above, "function").endswith(".inject"):
+        test = parts(above)[0]
     elif above.type == "try_statement" and child.type == "catch_clause":
         test = above.child_by_field_name("body")
     elif above.type == "statement_block":

@@ -169,7 +169,7 @@ def _branch(statement: Node, holds: bool, depth: int) -> Outcome:
         taken = _following(statement)
     work = [one for one in taken if not _only_complains(one)]
     if not work:
-        return Outcome.FALLS_BACK if _is_spare(statement, left_out, taken) else Outcome.SKIPS
+        return Outcome.FALLS_BACK if _is_spare(statement, left_out) else Outcome.SKIPS
     if work[0].type not in _EXITS:
         return Outcome.FALLS_BACK
     if work[0].type != "return_statement":
@@ -180,9 +180,9 @@ def _branch(statement: Node, holds: bool, depth: int) -> Outcome:
     return Outcome.LOSES if _is_empty(value) else Outcome.FALLS_BACK
 
 
-def _is_spare(statement: Node, left_out: list[Node], taken: list[Node]) -> bool:
+def _is_spare(statement: Node, left_out: list[Node]) -> bool:
     """Whether what is left out only logs, or sets a variable that gets a value in another way."""
-    if not taken and all(map(_only_complains, left_out)):
+    if all(map(_only_complains, left_out)):
         return True
     siblings = [one for one in parts(statement.parent) if one != statement]
     branches = [inner for one in siblings for inner in _statements(field(one, "consequence"))]
@@ -197,7 +197,7 @@ def _only_complains(statement: Node) -> bool:
 
 
 def _is_import(node: Node) -> bool:
-    return text(field(node, "function")) == "import"
+    return text(field(node, "function")) in ("import", "require")
 
 
 def _bound(pattern: Node, depth: int) -> Outcome:
@@ -248,8 +248,8 @@ def _is_rescued(read: Node) -> bool:
     handler, holder = field(statement, "handler"), field(read, "object")
     if not handler or read.start_byte > handler.start_byte:
         return False
-    # A catch around a whole function only keeps its errors in.
-    is_narrow = len(_statements(field(statement, "body"))) == 1
+    # A catch around a whole function only keeps its errors in, unless that starts by asking for a module.
+    is_narrow = _is_import(read) or len(_statements(field(statement, "body"))) == 1
     after = _statements(field(handler, "body")) or _following(statement)
     return is_narrow and any(_does_work(one, text(holder)) for one in after)
 

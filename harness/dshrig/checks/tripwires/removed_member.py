@@ -2,7 +2,16 @@ from collections.abc import Iterator
 
 from tree_sitter import Node
 
-from dshrig.checks.api.losses import MEMBERS, Told, is_adapted, losses, other_problems, problems
+from dshrig.checks.api.losses import (
+    MEMBERS,
+    Told,
+    Weighed,
+    is_adapted,
+    losses,
+    other_problems,
+    problem_of,
+    untold,
+)
 from dshrig.checks.api.resolver import package_of
 from dshrig.checks.case import Case
 from dshrig.checks.causes import Cause, Remedy
@@ -47,7 +56,20 @@ def _compare(baseline: Case | None, target: Case) -> Iterator[Problem]:
             is_made_up_for = result is Outcome.SKIPS and is_adapted(baseline, target)
             yield _problem(removed, (file, read.line), result, is_made_up_for, target)
     unread = [one for one in found if (one.loss.file, one.loss.line, one.loss.key) not in ran]
-    yield from problems(unread, told, target)
+    yield from (_unread(one, target) for one in untold(unread, told))
+
+
+def _unread(found: Weighed, case: Case) -> Problem:
+    loss, is_error = found.loss, found.severity == "error"
+    name, skips = f"{loss.owner.rpartition('#')[2]}.{loss.key}", loss.outcome is Outcome.SKIPS
+    is_unseen = loss.entry.state == "unsure"
+    cause = Cause(
+        "unseen" if is_unseen else "skips" if skips else "loses" if is_error else "unreached", member=name
+    )
+    remedy = Remedy(
+        "replace-member" if is_error or is_unseen else "add-scenario", name=name.partition(".")[0]
+    )
+    return problem_of(found, name, cause, remedy, case)
 
 
 def _problem(
