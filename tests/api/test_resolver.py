@@ -174,7 +174,8 @@ def test_a_session_is_followed_into_other_files_but_not_into_one_for_the_old_hos
     ],
 )
 def test_a_minified_browser_half_is_followed(resolved, body, expected):
-    bundle = f"window.__ModuleLoader__.load({{id:'p',factory:r=>{{var n={{}};function a(c){{{body}}}return n.apply=a,n}}}})"
+    factory = f"r=>{{var n={{}};function a(c){{{body}}}return n.apply=a,n}}"
+    bundle = f"window.__ModuleLoader__.load({{id:'p',factory:{factory}}})"
     assert found(resolved(bundle, in_browser=True)) == expected
 
 
