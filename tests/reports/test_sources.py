@@ -5,6 +5,7 @@ import pytest
 
 from dshrig.checks.causes import Cause
 from dshrig.diff.model import Change
+from dshrig.javascript.source_maps import Origins
 from dshrig.plugins.plugin import PackageCopy, Plugin, read_plugin
 from dshrig.reports.host_changes import MAX_KEPT, kept_changes
 from dshrig.reports.model import Excerpt, Finding, PluginResult
@@ -178,3 +179,17 @@ def test_a_line_points_into_the_source_and_keeps_its_built_place(package, inline
 def test_a_map_that_does_not_tell_leaves_the_built_place(package, source_map):
     found = mapped(package, source_map)
     assert (found.file, found.line, found.built_file) == ("lib/a.js", 2, None)
+
+
+def test_a_wrapper_added_after_the_map_was_made_is_allowed_for_and_a_stale_map_is_not_used(package):
+    code = "".join(f"const value{number} = compute{number}()\n" for number in range(20))
+    # The path is from the package's root, as where a script has moved the map.
+    source_map = {"version": 3, "sources": ["src/a.ts"], "mappings": "AAAA" + ";AACA" * 19}
+    for folder in ("src", "lib"):
+        (package / folder).mkdir()
+    (package / "src/a.ts").write_text(code)
+    (package / "lib/a.js.map").write_text(json.dumps(source_map))
+    (package / "lib/a.js").write_text(f"load({{\nfactory() {{\n{code}//# sourceMappingURL=a.js.map\n}}}})\n")
+    assert Origins(package).of("lib/a.js", 7) == ("src/a.ts", 5, None)
+    (package / "src/a.ts").write_text("rewritten(since)\n" * 20)
+    assert Origins(package).of("lib/a.js", 7) is None

@@ -1,6 +1,7 @@
 """From a line of a package's built file to the line that its author wrote, by ECMA-426."""
 
 import base64
+import codecs
 import posixpath
 import re
 import string
@@ -24,6 +25,11 @@ _DIGITS = {
 }
 # A built line that holds more of the source than this is minified, and does not tell the place by itself.
 _MAX_SPAN = 12
+_WORD = re.compile(rb"[A-Za-z_]\w{3,}")
+_MAX_SHIFT = 40
+_MIN_SAMPLES, _SAMPLES = 8, 100
+# The share of a source line's words that its built line has, on average.
+_MIN_FIT = 0.3
 
 
 class Origin(NamedTuple):
@@ -48,9 +54,9 @@ class _Segment(NamedTuple):
 
 class _Built(NamedTuple):
     lines: list[bytes]
-    # That of the map.
-    folder: str
-    map: _Map
+    # By the map's sources: the file in the package, if it is the package's own, and its text.
+    files: list[str | None]
+    texts: list[str | None]
     segments: list[list[_Segment]]
 
 
@@ -65,16 +71,8 @@ class Origins:
         if not built or not 0 < line <= min(len(built.lines), len(built.segments)):
             return None
         segment = _chosen(built.segments[line - 1], built.lines[line - 1].decode(errors="replace"), word)
-        if segment is None or not 0 <= segment.source < len(built.map.sources) or segment.row < 0:
-            return None
-        name = posixpath.join(built.map.source_root or "", built.map.sources[segment.source] or "")
-        path = posixpath.normpath(
-            _SCHEME.sub("", name) if _SCHEME.match(name) else posixpath.join(built.folder, unquote(name))
-        )
-        if path.startswith(("..", "/")) or ":" in path or "node_modules" in path.split("/") or path == file:
-            return None
-        text = next(iter((built.map.sources_content or [])[segment.source :]), None)
-        return Origin(path, segment.row + 1, text) if posixpath.splitext(path)[1] else None
+        path = segment and built.files[segment.source]
+        return Origin(path, segment.row + 1, built.texts[segment.source]) if segment and path else None
 
     def _read(self, file: str) -> _Built | None:
         try:
@@ -88,15 +86,58 @@ class Origins:
             else:
                 name = posixpath.join(folder, unquote(url))
                 content, folder = self._bytes(name), posixpath.dirname(name)
-            found = msgspec.json.decode(content.removeprefix(b"\xef\xbb\xbf"), type=_Map)
-            return _Built(code.splitlines(), folder, found, list(_decoded(found.mappings)))
+            found = msgspec.json.decode(content.removeprefix(codecs.BOM_UTF8), type=_Map)
+            names = (posixpath.join(found.source_root or "", name or "") for name in found.sources)
+            files = [None if (path := self._own(name, folder)) == file else path for name in names]
+            texts = [*(found.sources_content or ()), *[None] * len(files)]
+            sources = [
+                (text.encode(errors="replace") if text else self._bytes(path or "")).splitlines()
+                for path, text in zip(files, texts, strict=False)
+            ]
+            lines, segments = code.splitlines(), list(_decoded(found.mappings, len(files)))
         # A map that cannot be read leaves the built place, which is still true.
         except (OSError, ValueError, KeyError, RecursionError, msgspec.DecodeError):
             return None
+        shift = _shift(lines, segments, sources)
+        return None if shift is None else _Built(lines, files, texts, [*[[]] * shift, *segments])
+
+    def _own(self, name: str, folder: str) -> str | None:
+        relative = _SCHEME.sub("", name) if _SCHEME.match(name) else posixpath.join(folder, unquote(name))
+        path = posixpath.normpath(relative)
+        parts = path.split("/")
+        if parts[0] in ("", "..") or ":" in path or "node_modules" in parts or "." not in parts[-1][1:]:
+            return None
+        # Build scripts that move a map often leave too much before its paths.
+        endings = ("/".join(parts[start:]) for start in range(max(len(parts) - 1, 1)))
+        return next((one for one in endings if file_inside(self._package, self._package, [one])), path)
 
     def _bytes(self, name: str) -> bytes:
         path = file_inside(self._package, self._package, [name])
         return path.read_bytes() if path and path.stat().st_size <= _MAX_BYTES else b""
+
+
+def _shift(lines: list[bytes], segments: list[list[_Segment]], sources: list[list[bytes]]) -> int | None:
+    """How many lines were put before the code after its map was made, as DSH's wrapper for a bundle often is.
+
+    None for a map that does not fit the file at all.
+    """
+    samples = [
+        (index, words)
+        for index, found in enumerate(segments)
+        for first in found[:1]
+        for line in sources[first.source][first.row : first.row + 1]
+        if (words := set(_WORD.findall(line)))
+    ]
+    samples = samples[:: max(1, len(samples) // _SAMPLES)]
+    if len(samples) < _MIN_SAMPLES:
+        return 0
+
+    def fit(shift: int) -> float:
+        shown = ((words, b"".join(lines[index + shift : index + shift + 1])) for index, words in samples)
+        return sum(len(words.intersection(_WORD.findall(line[:500]))) / len(words) for words, line in shown)
+
+    best = max(range(_MAX_SHIFT), key=fit)
+    return best if fit(best) >= len(samples) * _MIN_FIT else None
 
 
 def _chosen(segments: list[_Segment], text: str, word: str) -> _Segment | None:
@@ -113,7 +154,7 @@ def _chosen(segments: list[_Segment], text: str, word: str) -> _Segment | None:
     return segments[0] if is_plain else None
 
 
-def _decoded(mappings: str) -> Iterator[list[_Segment]]:
+def _decoded(mappings: str, sources: int) -> Iterator[list[_Segment]]:
     source = row = 0
     for line in mappings.split(";"):
         column, segments = 0, []
@@ -122,6 +163,8 @@ def _decoded(mappings: str) -> Iterator[list[_Segment]]:
             column += step
             if len(origin) >= 3:
                 source, row = source + origin[0], row + origin[1]
+                if not 0 <= source < sources or row < 0:
+                    raise ValueError("A segment lies outside the sources")
                 segments.append(_Segment(column, source, row))
         yield segments
 
