@@ -27,7 +27,8 @@ _DIGITS = {
 _MAX_SPAN = 12
 _WORD = re.compile(rb"[A-Za-z_]\w{3,}")
 _MAX_SHIFT = 40
-_MIN_SAMPLES, _SAMPLES = 8, 100
+_NEARBY = 50
+_MIN_SAMPLES = 8
 # The share of a source line's words that its built line has, on average.
 _MIN_FIT = 0.3
 
@@ -57,6 +58,7 @@ class _Built(NamedTuple):
     # By the map's sources: the file in the package, if it is the package's own, and its text.
     files: list[str | None]
     texts: list[str | None]
+    sources: list[list[bytes]]
     segments: list[list[_Segment]]
 
 
@@ -68,9 +70,10 @@ class Origins:
     def of(self, file: str, line: int, word: str = "") -> Origin | None:
         """None where no map tells for sure. `word` is something that the line is known to be about."""
         built = self._built(file)
-        if not built or not 0 < line <= min(len(built.lines), len(built.segments)):
+        if not built or not 0 < line <= len(built.lines) or (shift := _shift(built, line)) is None:
             return None
-        segment = _chosen(built.segments[line - 1], built.lines[line - 1].decode(errors="replace"), word)
+        segments = built.segments[line - 1 - shift] if 0 < line - shift <= len(built.segments) else []
+        segment = _chosen(segments, built.lines[line - 1].decode(errors="replace"), word)
         path = segment and built.files[segment.source]
         return Origin(path, segment.row + 1, built.texts[segment.source]) if segment and path else None
 
@@ -94,12 +97,10 @@ class Origins:
                 (text.encode(errors="replace") if text else self._bytes(path or "")).splitlines()
                 for path, text in zip(files, texts, strict=False)
             ]
-            lines, segments = code.splitlines(), list(_decoded(found.mappings, len(files)))
+            return _Built(code.splitlines(), files, texts, sources, [*_decoded(found.mappings, len(files))])
         # A map that cannot be read leaves the built place, which is still true.
         except (OSError, ValueError, KeyError, RecursionError, msgspec.DecodeError):
             return None
-        shift = _shift(lines, segments, sources)
-        return None if shift is None else _Built(lines, files, texts, [*[[]] * shift, *segments])
 
     def _own(self, name: str, folder: str) -> str | None:
         relative = _SCHEME.sub("", name) if _SCHEME.match(name) else posixpath.join(folder, unquote(name))
@@ -116,19 +117,19 @@ class Origins:
         return path.read_bytes() if path and path.stat().st_size <= _MAX_BYTES else b""
 
 
-def _shift(lines: list[bytes], segments: list[list[_Segment]], sources: list[list[bytes]]) -> int | None:
-    """How many lines were put before the code after its map was made, as DSH's wrapper for a bundle often is.
+def _shift(built: _Built, near: int) -> int | None:
+    """How many lines were put before this one after the map was made, as DSH's wrapper for a bundle often is.
 
-    None for a map that does not fit the file at all.
+    None for a map that does not fit the file there at all.
     """
+    lines = built.lines
     samples = [
         (index, words)
-        for index, found in enumerate(segments)
-        for first in found[:1]
-        for line in sources[first.source][first.row : first.row + 1]
+        for index in range(max(0, near - _NEARBY), min(near + _NEARBY, len(built.segments)))
+        for first in built.segments[index][:1]
+        for line in built.sources[first.source][first.row : first.row + 1]
         if (words := set(_WORD.findall(line)))
     ]
-    samples = samples[:: max(1, len(samples) // _SAMPLES)]
     if len(samples) < _MIN_SAMPLES:
         return 0
 
@@ -158,7 +159,8 @@ def _decoded(mappings: str, sources: int) -> Iterator[list[_Segment]]:
     source = row = 0
     for line in mappings.split(";"):
         column, segments = 0, []
-        for written in filter(None, line.split(",")):
+        # esbuild starts an indented line with the place at which the one before it ended.
+        for written in filter(None, line.removeprefix("AAAA,").split(",")):
             step, *origin = _numbers(written)
             column += step
             if len(origin) >= 3:
