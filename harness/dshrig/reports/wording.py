@@ -48,13 +48,21 @@ def place(finding: Finding) -> str:
     return f"{finding.file}:{finding.line}" if finding.line else finding.file or ""
 
 
-def coverage(plugin: PluginResult) -> str:
-    """How much of it was seen. Where no surface is listed, what it registered."""
+def coverage(plugin: PluginResult, registering: tuple[str, ...] = ("pass",)) -> str:
+    """How much of it was seen. Where no surface is listed, what it registered, under these verdicts."""
+    parts = []
     if plugin.surfaces:
         used = sum(not one.unused for one in plugin.surfaces)
-        return f"{used} of {counted(len(plugin.surfaces), 'surface')} used"
-    counts = [counted(len(names), kind) for kind, names in plugin.contributions.items() if names]
-    return ", ".join(counts) or "no contribution seen"
+        parts.append(f"{used} of {counted(len(plugin.surfaces), 'surface')} used")
+    elif plugin.verdict in registering:
+        counts = [counted(len(names), kind) for kind, names in plugin.contributions.items() if names]
+        parts.append(", ".join(counts) or "no contribution seen")
+    return "; ".join([*parts, *host_uses(plugin)])
+
+
+def host_uses(plugin: PluginResult) -> list[str]:
+    uses = plugin.host_uses
+    return [f"{uses.checked} of {counted(uses.found, 'host use')} checked"] if uses and uses.found else []
 
 
 def unused(surfaces: list[SurfaceUse]) -> list[str]:
