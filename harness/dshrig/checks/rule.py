@@ -25,6 +25,10 @@ class Problem:
     lacking: tuple[str, ...] = ()
     # No neighbour, no chance and nothing else about the trial can be its cause.
     is_certain: bool = False
+    # Faults that have the same one are the same fault on two hosts, wherever each shows.
+    effect: str | None = None
+    # Timing alone can bring it about in a healthy plugin, so unless it is steady it is nothing.
+    may_be_chance: bool = False
 
 
 @dataclass(frozen=True)

@@ -35,6 +35,7 @@ def judge(question: Question, conclusion: Conclusion) -> dict[Plugin, PluginResu
 
 
 def _result(baseline: Standing | None, target: Standing, question: Question) -> PluginResult:
+    baseline = baseline and _as_on(target, baseline)
     before, after = _errors(baseline), _errors(target)
     # What kept the baseline from running it can hide a regression, or make one up.
     old_doubt = next(iter(baseline.doubts), None) if baseline else None
@@ -87,6 +88,13 @@ def _result(baseline: Standing | None, target: Standing, question: Question) -> 
         surfaces=list(map(use_of, offered)),
         host_uses=HostUses(found=uses[0], checked=uses[1]) if uses else None,
     )
+
+
+def _as_on(target: Standing, baseline: Standing) -> Standing:
+    """With each fault under the key that the same effect has on the target."""
+    keys = {problem.effect: key for key, problem in target.faults.items() if problem.effect}
+    problems = {keys.get(one.effect or "", key): one for key, one in baseline.problems.items()}
+    return replace(baseline, problems=problems)
 
 
 def _errors(standing: Standing | None) -> Problems:

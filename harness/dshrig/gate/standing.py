@@ -139,8 +139,9 @@ class _Hearing:
         return self._count(key, fault, is_steady=False)
 
     def _count(self, key: Key, fault: Problem, is_steady: bool = True) -> None:
-        self._result.problems[key] = fault
-        self._result.unsteady |= set() if is_steady else {key}
+        if is_steady or not fault.may_be_chance:
+            self._result.problems[key] = fault
+            self._result.unsteady |= set() if is_steady else {key}
 
     def _is_proven(self, fault: Problem) -> bool:
         return bool(

@@ -81,6 +81,8 @@ class Contribution(Origin, frozen=True, kw_only=True):
     fiber: int | None = None
     # A tool's `parameters` and `output`.
     schema: dict[str, Any] | None = None
+    # A service's.
+    methods: tuple[str, ...] = ()
     # Why the host turned it down, and who had the name already.
     rejected: Fault | None = None
     held_by: Origin | None = None

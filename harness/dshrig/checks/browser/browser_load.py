@@ -1,3 +1,4 @@
+import dataclasses
 import re
 from collections.abc import Iterator
 
@@ -11,6 +12,7 @@ from dshrig.checks.rule import Problem, Rule, version
 from dshrig.checks.wording import essence
 from dshrig.trial.observation import Fault
 
+_NEVER_STARTS = "the browser half never starts"
 _MISSING_MODULE = re.compile(r'require\("([^"]+)"\) missed the module table')
 
 
@@ -21,9 +23,9 @@ def _inspect(case: Case) -> Iterator[Problem]:
         faults = [part.fault for part in half.parts if part.fault]
         yield from (_thrown(half, fault, nested=True) for fault in faults if _is_own(half, fault))
     elif fault := _own_fault(half, main):
-        yield _thrown(half, fault, nested=False)
+        yield dataclasses.replace(_thrown(half, fault, nested=False), effect=_NEVER_STARTS)
     elif half.visit.failure and not _may_be_a_victim(half, main):
-        yield _unstarted(half, main)
+        yield dataclasses.replace(_unstarted(half, main), effect=_NEVER_STARTS)
 
 
 def _is_own(half: Half, fault: Fault) -> bool:

@@ -23,6 +23,7 @@ def _compare(baseline: Case | None, target: Case) -> Iterator[Problem]:
             )
     elif (before := running_half(baseline)) and not any(part.fault for part in after.parts):
         yield from _losses(before, after)
+        yield from _unshadowed(before, after)
 
 
 def _uses(half: Half, state: str) -> dict[tuple[str, str], SlotUse]:
@@ -53,6 +54,21 @@ def _losses(before: Half, after: Half) -> Iterator[Problem]:
             remedy=remedy,
             place=before.place(use.frames),
             is_certain=use.slot in missing,
+        )
+
+
+def _unshadowed(before: Half, after: Half) -> Iterator[Problem]:
+    """An entry that took the place of one of the host's, and now only stands beside the others."""
+    had, has = (
+        {key: use for key, use in _uses(half, "filled").items() if any(not one.frames for one in use.rivals)}
+        for half in (before, after)
+    )
+    for key in had.keys() & _uses(after, "filled").keys() - has.keys() if len(has) < len(had) else ():
+        yield Problem(
+            subject=(*key, "shadows"),
+            cause=Cause("unshadowed", slot=had[key].slot, name=had[key].entry, in_browser=True),
+            remedy=Remedy("shadow", host=version(after.case)),
+            place=before.place(had[key].frames),
         )
 
 

@@ -113,7 +113,7 @@ const parts = () => {
 const slotUses = () => [...uses].flatMap(({ slot, entry, stack }) => {
   const state = slots?.spec(slot) ? 'filled' : 'missing'
   // A use with no entry is a wait for the slot, which says nothing once the slot is there.
-  return (entry === undefined) === (state === 'missing') ? [{ slot, state, entry, stack }] : []
+  return (entry === undefined) === (state === 'missing') ? [{ slot, state, entry, stack, rivals: [...uses].filter((one) => one.slot === slot && one.entry && one.entry === entry && one.stack !== stack).map((one) => ({ stack: one.stack })) }] : []
 })
 
 watchClient(page, guarded, watchTree, watchModules)

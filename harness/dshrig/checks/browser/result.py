@@ -4,7 +4,7 @@ from typing import Literal
 
 from msgspec import Struct
 
-from dshrig.trial.observation import Fault, Frame, State
+from dshrig.trial.observation import Fault, Frame, Origin, State
 
 NAME = "browser"
 
@@ -28,6 +28,8 @@ class SlotUse(Struct, frozen=True, kw_only=True):
     # The entry's id or key, in a slot that takes several.
     entry: str = ""
     frames: tuple[Frame, ...] = ()
+    # The other entries of that id. One with no frames is the host's, which this one takes the place of.
+    rivals: tuple[Origin, ...] = ()
 
 
 class PageError(Struct, frozen=True, kw_only=True):

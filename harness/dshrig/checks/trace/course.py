@@ -16,7 +16,7 @@ from dshrig.checks.tripwires.fallback import Outcome, outcome
 from dshrig.javascript.modules import JAVASCRIPT
 from dshrig.javascript.syntax import unwrapped
 
-HOLLOW = frozenset({"nothing", "empty", "absent"})
+HOLLOW = frozenset({"nothing", "empty", "absent", "unrooted"})
 _LOGS = re.compile(
     r"(\w*log(ger)?|console|trace|debug|dbg|diag|info|warn(ing)?|error)(?![a-z])\w*", re.IGNORECASE
 )

@@ -106,7 +106,7 @@ class Comparison:
             # A component is either, and is used alike.
             is_alike = sorts | {old.saw} <= {"function", "object"}
             return None if is_alike else ("retyped", next(one for one in seen if one.saw not in HOLLOW))
-        return ("nothing", seen[0]) if site.kind != "read" and sorts <= HOLLOW else None
+        return ("nothing", seen[0]) if site.kind != "read" and sorts <= {"nothing", "empty"} else None
 
     def _swallowed(self) -> Iterator[tuple[str, Spot, Sighting, Sighting, int]]:
         """For a new error, the call under the `try` that it cuts off."""
@@ -118,7 +118,7 @@ class Comparison:
             cut_off = [
                 (spot, old, index)
                 for index, (spot, old) in enumerate(self._before.steps)
-                if spot.lies_in(catch) and spot.site.kind != "test" and self._is_cut_off(spot, catch)
+                if spot.site.kind != "test" and self._is_cut_off(spot, catch)
             ]
             if cut_off:
                 spot, old, index = max(
@@ -128,8 +128,12 @@ class Comparison:
 
     def _is_cut_off(self, spot: Spot, catch: Spot) -> bool:
         # A promise is made all the same, and fails later.
-        is_promise = spot.site.start == catch.site.start and catch not in self._before.seen
-        return is_promise or spot not in self._after.seen
+        is_promise = spot.site.kind == "call" and catch.lies_in(spot) and spot.site.end == catch.site.end
+        return (
+            catch not in self._before.seen
+            if is_promise
+            else spot.lies_in(catch) and spot not in self._after.seen
+        )
 
     def _following(self, spot: Spot, index: int) -> list[Spot]:
         steps = [one for one, _ in self._before.steps[index + 1 :]]
@@ -147,7 +151,11 @@ class Comparison:
 
     def _is_undone(self, spot: Spot) -> bool:
         sorts = self._after.sorts(spot)
-        is_hollowed = spot.site.kind != "call" and sorts <= HOLLOW and bool(self._before.sorts(spot) - HOLLOW)
+        is_hollowed = (
+            (spot.site.kind != "call" or spot.site.guards_call)
+            and sorts <= HOLLOW
+            and bool(self._before.sorts(spot) - HOLLOW)
+        )
         return (not sorts or is_hollowed) and self._is_work(spot, self._before)
 
     @cached_property

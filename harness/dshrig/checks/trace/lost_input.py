@@ -10,7 +10,9 @@ from dshrig.checks.trace.course import Code, Course, course_of
 from dshrig.checks.trace.losses import Comparison, Loss
 from dshrig.checks.trace.result import NAME
 from dshrig.checks.trace.scripts import scripts_of
+from dshrig.checks.turn.conversation import conversations_in
 from dshrig.checks.turn.result import turn_of
+from dshrig.diff.successors import successors
 from dshrig.trial.observation import Origin
 
 _MAX_QUOTE = 80
@@ -21,11 +23,14 @@ def _compare(baseline: Case | None, target: Case) -> Iterator[Problem]:
     if not baseline or not all(map(_was_used, (baseline, target))):
         return
     code = Code(scripts_of(target.plugin))
+    written = {shape for one in conversations_in(target.seen) for shape in one.shapes}
     has_page = all((half := running_half(one)) and not half.is_stranded for one in (baseline, target))
     for stage in (NAME, *[BROWSER] * has_page):
         if (before := course_of(baseline, stage)) and (after := course_of(target, stage)):
             for loss in Comparison(code, before, after).losses():
-                yield _problem(loss, code, before, after, target, in_browser=stage == BROWSER)
+                # The plugin may only have looked before the host had written it.
+                if loss.kind != "unmatched" or loss.old.word not in written:
+                    yield _problem(loss, code, before, after, target, in_browser=stage == BROWSER)
 
 
 def _was_used(case: Case) -> bool:
@@ -39,7 +44,7 @@ def _problem(loss: Loss, code: Code, before: Course, after: Course, case: Case, 
     place = (case.plugin.own_file(spot.path), spot.site.line)
     thrown_at = case.place(Origin(frames=new.frames))
     undone = loss.undone.site.line if loss.undone and loss.undone.path == spot.path else None
-    candidates = [new.moved] if new.moved else list(new.holds)
+    candidates = [new.moved] if new.moved else list(successors(new.word, new.holds) or new.holds)
     if loss.kind == "unmatched":
         candidates = sorted({one.word for one in after.seen[spot]} - {one.word for one in before.seen[spot]})
     return Problem(
@@ -60,6 +65,7 @@ def _problem(loss: Loss, code: Code, before: Course, after: Course, case: Case, 
         ),
         place=thrown_at if thrown_at[0] else place,
         is_certain=loss.is_certain,
+        may_be_chance=True,
     )
 
 

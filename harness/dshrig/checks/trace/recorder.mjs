@@ -42,7 +42,9 @@ function describe(holder, key) {
     const { value } = Object.getOwnPropertyDescriptor(holder, name) ?? {}
     return Object(value) === value && Object.hasOwn(value, key)
   })
-  return { is_data: Object.getPrototypeOf(holder) === Object.prototype, holds: own, moved: inner && `${inner}.${key}` }
+  const isData = Object.getPrototypeOf(holder) === Object.prototype
+  const methods = isData || own.length === 0 ? [] : Object.getOwnPropertyNames(Object.getPrototypeOf(holder) ?? {}).filter((name) => name !== 'constructor')
+  return { is_data: isData, holds: [...methods, ...own], moved: inner && `${inner}.${key}` }
 }
 
 /**
@@ -51,6 +53,7 @@ function describe(holder, key) {
  * @returns {Omit<Sighting, 'file' | 'site'>} Why it came to undefined. `made`: it did not lack anything, but was a call that gave nothing.
  */
 function lookFor(root, path) {
+  if (root === undefined || root === null) return { saw: 'unrooted' }
   let holder = root
   for (const key of path) {
     if (holder === undefined || holder === null) break
@@ -119,7 +122,8 @@ function recorderFor(file) {
   const handler = (site, handle) =>
     (typeof handle === 'function' ? new Proxy(handle, { apply: (target, self, args) => (caught(site, args[0]), Reflect.apply(target, self, args)) }) : handle)
 
-  return Object.assign(see, { test, caught, handler })
+  const recorder = Object.assign(see, { test, caught, handler, held: /** @type {unknown} */ (undefined), hold: (/** @type {unknown} */ value) => (recorder.held = value) })
+  return recorder
 }
 
 /** @param {string[]} names By file, the global that its code calls. */

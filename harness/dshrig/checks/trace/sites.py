@@ -4,6 +4,7 @@ Nothing is moved or removed, and no line is added. Each expression is still eval
 and its value is handed on as it is. What V8 quotes in an error, such as a callee, is left alone.
 """
 
+import itertools
 import json
 from collections.abc import Callable
 from functools import partial
@@ -31,6 +32,9 @@ _LINKS = (*ACCESSES, "call_expression")
 _CHANGES = ("assignment_expression", "augmented_assignment_expression", "update_expression")
 _BLOCKS = ("program", "statement_block")
 _DEFINITIONS = {*FUNCTIONS, "variable_declarator"}
+_NAMED, _RESULTS = ("identifier", "this"), ("call_expression", "parenthesized_expression")
+# A method of a promise, and which of its arguments gets the error.
+_HANDLERS = (("catch", 0), ("then", 1))
 _EQUALITIES = ("===", "!==", "==", "!=")
 # By a node's type, the field that must stay as it is: it is assigned to, or V8 would quote it.
 _UNTOUCHED = {
@@ -147,20 +151,23 @@ class Rewriter:
 
     def _chain(self, whole: Node, is_idle: bool, guards_call: bool = False) -> None:
         node = parts(whole)[0] if whole.type == "await_expression" else whole
-        root, links = _links(node)
+        root, links = _trailing_reads(*_links(node))
         names = [_name(link) for link in links if link.type != "call_expression"]
-        has_call = any(link.type == "call_expression" for link in links)
-        start = text(root) if root.type == "identifier" else ""
-        path = _path(root, links)
-        guards = has_call and any(map(_is_optional, links[: len(path) + 1]))
-        is_walked = path and (guards or len(path) == len(links))
+        has_call = len(names) < len(links)
         if not has_call and not all(names):
             return self._inside(node)
-        kind: Kind = "call" if has_call else "read"
+        start, path = text(root) if root.type == "identifier" else "", _path(links)
+        guards = has_call and any(map(_is_optional, links[: len(path) + 1]))
         is_recursive = bool(start and not names and start in self._defining)
         flags = {"is_idle": is_idle, "guards_call": guards or guards_call, "is_recursive": is_recursive}
-        site = self._site(kind, whole, [start, *names], **flags)
-        rest = f",{text(root)},{json.dumps(path)}" if is_walked else ""
+        site = self._site("call" if has_call else "read", whole, [start, *names], **flags)
+        # A result has no name by which the recorder could look into it.
+        is_held = not has_call and root.type in _RESULTS
+        holder = f"{self._recorder}.held" if is_held else text(root) if root.type in _NAMED else ""
+        rest = f",{holder},{json.dumps(path)}" if holder and path and (guards or not has_call) else ""
+        if is_held:
+            inside = partial(self._around, root, f"{self._recorder}.hold(", ")", partial(self._visit, root))
+            return self._tell(whole, site, inside, rest)
         return self._tell(whole, site, partial(self._inside, node), rest)
 
     def _inside(self, node: Node) -> None:
@@ -174,21 +181,15 @@ class Rewriter:
             self._chain(root, False, any(link.type == "call_expression" for link in links))
         else:
             self._inside(root)
-        before = root
-        for link in links:
-            given = arguments(link)
-            if (
-                link.type == "call_expression"
-                and _name(before) == "catch"
-                and given[0:]
-                and given[0].type != "spread_element"
-            ):
-                self._tell(
-                    given[0], self._site("catch", node, []), partial(self._visit, given[0]), how=".handler"
-                )
-            elif inner := link.child_by_field_name("arguments") or link.child_by_field_name("index"):
-                self._visit(inner)
-            before = link
+        for before, link in itertools.pairwise([root, *links]):
+            if index := link.child_by_field_name("index"):
+                self._visit(index)
+            for position, given in enumerate(arguments(link)):
+                if (_name(before), position) in _HANDLERS and given.type != "spread_element":
+                    site = self._site("catch", node, [])
+                    self._tell(given, site, partial(self._visit, given), how=".handler")
+                else:
+                    self._visit(given)
         return None
 
     def _catch(self, clause: Node, body: Node) -> None:
@@ -223,8 +224,8 @@ class Rewriter:
         pattern, value = node.child_by_field_name("name"), node.child_by_field_name("value")
         if pattern and value:
             root, links = _links(value)
-            path = _path(root, links)
-            is_plain = root.type in ("identifier", "this") and len(path) == len(links)
+            path = _path(links)
+            is_plain = root.type in _NAMED and len(path) == len(links)
             if told := self._bound(pattern, text(root) if is_plain else "", path):
                 # An empty pattern declares nothing, so it can stand in an `export` too.
                 self._insertions.append((node.end_byte, f",{{}}=[{','.join(told)}]"))
@@ -302,11 +303,13 @@ def _name(link: Node) -> str:
     )
 
 
-def _path(root: Node, links: list[Node]) -> list[str]:
+def _trailing_reads(root: Node, links: list[Node]) -> tuple[Node, list[Node]]:
+    """What is read off the last call's result, unless a `?.` before it may skip that too."""
+    last = max((index for index, link in enumerate(links) if link.type == "call_expression"), default=-1)
+    is_apart = 0 <= last < len(links) - 1 and not any(map(_is_optional, links[: last + 1]))
+    return (links[last], links[last + 1 :]) if is_apart else (root, links)
+
+
+def _path(links: list[Node]) -> list[str]:
     """The keys up to the first call, by which the recorder can find what is missing."""
-    path: list[str] = []
-    for link in links if root.type in ("identifier", "this") else ():
-        if not (name := _name(link)):
-            break
-        path.append(name)
-    return path
+    return list(itertools.takewhile(bool, map(_name, links)))

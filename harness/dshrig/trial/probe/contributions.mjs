@@ -50,6 +50,15 @@ function asJson(value) {
   }
 }
 
+/** @param {any} service Its methods and those of its classes. */
+function methodsOf(service) {
+  const names = []
+  for (let holder = service; Object(holder) === holder && holder !== Object.prototype; holder = Object.getPrototypeOf(holder)) {
+    names.push(...Object.entries(Object.getOwnPropertyDescriptors(holder)).filter(([, { value }]) => typeof value === 'function').map(([name]) => name))
+  }
+  return names
+}
+
 /**
  * @param {any} owner The object whose prototype chain has the method.
  * @param {string} method
@@ -70,12 +79,13 @@ function recording([kind, namesOf]) {
     const fiber = callerOf(service)
     const origin = { rows: rowsAbove(entryOf(fiber)), frames: callers() }
     const schema = kind === 'tool' ? asJson({ parameters: args[0]?.parameters, output: args[0]?.output?.schema }) : undefined
+    const methods = kind === 'service' ? methodsOf(args[1]) : undefined
     /** @param {object} [rejected] */
     const note = (rejected) => {
       for (const name of [args[0] && namesOf(args[0], args[1])].flat().map(String)) {
         const taken = rejected && attempts.find((other) => other.record.kind === kind && other.record.name === name && isLive(other))
         const heldBy = taken && { rows: taken.record.rows, frames: taken.record.frames }
-        attempts.push({ fiber, run: runOf(fiber), record: { kind, name, ...origin, fiber: idOf(fiber), schema, rejected, held_by: heldBy } })
+        attempts.push({ fiber, run: runOf(fiber), record: { kind, name, ...origin, fiber: idOf(fiber), schema, methods, rejected, held_by: heldBy } })
       }
     }
     let result
