@@ -95,7 +95,8 @@ const parts = () => {
   const live = liveFibers()
   const halves = clientPackages(need(modules, 'its modules')).map((id) => {
     const fiber = live.find((one) => isRow(one) && packageOf(one) === id)
-    const hasFailed = failures.has(id) && !isRunning(fiber)
+    // It may have started at a second try, when the page had already given up.
+    const hasFailed = failures.has(id) && (!isRunning(fiber) || splashOf(page.document)?.refusal?.includes(id))
     const state = hasFailed ? 'failed' : fiber ? stateOf(fiber) : importing.has(id) ? 'loading' : 'disposed'
     return { package: id, state, fault: hasFailed ? page.dshrigErrors.tell(failures.get(id)) : undefined, waiting_for: waitingFor(fiber) }
   })
