@@ -1,9 +1,12 @@
 """What the outcomes of made-up calls mean for a verdict, and for the count of what was used."""
 
+import json
+from dataclasses import replace
 from itertools import cycle
 
 import pytest
 
+from dshrig.checks.scenarios.result import INVALID_OUTPUT
 from dshrig.config.model import Config
 from dshrig.inputs.manifest import Manifest
 from dshrig.plugins.patch import PatchRow
@@ -26,6 +29,8 @@ def host(*outcomes):
 
     def boot(_trial):
         use = {"kind": "tool", "name": "notes", "rows": ["row"], "given": {}, "outcome": next(upcoming)}
+        if use["outcome"] == "breaks":
+            use |= {"outcome": "failed", "code": INVALID_OUTPUT}
         return Observation(
             ending="ready",
             rows=(Row(rows=("row",), module="mine", state="active"),),
@@ -57,3 +62,32 @@ def test_a_call_is_judged_by_difference(simulator, before, after, verdict, error
 def test_what_is_excluded_need_not_be_used(simulator, pattern, verdict):
     results = simulator.scripted({"1": host("untried")}, (PLUGIN,), config=Config(excluded=(pattern,)))
     assert results[PLUGIN].verdict == verdict
+
+
+@pytest.mark.parametrize(
+    ("pattern", "excluded", "kept"),
+    [
+        ("/deploy", ["deploy", "/deploy", "/deploy*"], ["deploys", "/deploy/now"]),
+        ("/admin/*", ["/admin", "/admin*", "/admin/wipe"], ["/administer"]),
+        ("a.b (c)", ["a.b (c)"], ["axb (c)", "/a.b (c)"]),
+    ],
+)
+def test_a_name_may_be_excluded_as_it_is_typed(pattern, excluded, kept):
+    assert list(filter(Config(excluded=(pattern,)).excludes, excluded + kept)) == excluded
+
+
+@pytest.mark.parametrize(
+    ("before", "admitted", "verdict", "named"),
+    [
+        ("worked", ">=1.0.0", "regressed", [("2.0.0",)]),
+        ("breaks", ">=1.0.0", "broken", [("1.0.0", "2.0.0")]),
+        ("worked", None, "regressed", []),
+    ],
+)
+def test_a_failure_on_an_admitted_target_is_told_so(simulator, before, admitted, verdict, named):
+    manifest = {"name": "mine"} | ({"engines": {"dsh": admitted}} if admitted else {})
+    plugin = replace(PLUGIN, manifest=Manifest(manifest, json.dumps(manifest), has_bom=False))
+    hosts = {"1.0.0": host(before), "2.0.0": host("breaks")}
+    result = simulator.scripted(hosts, (plugin,))[plugin]
+    assert result.verdict == verdict
+    assert [one.cause.names for one in result.findings if one.rule == "declared-range"] == named

@@ -50,7 +50,8 @@ class Call(Struct, frozen=True, kw_only=True):
                 return [(kind, name) for kind, name in chosen if name]
             case "command":
                 return [(self.kind, self.target.split()[0].removeprefix("/"))]
-        return [(self.kind, self.target.partition("?")[0])]
+        is_socket = "upgrade" in map(str.lower, self.headers)
+        return [("socket route" if is_socket else self.kind, self.target.partition("?")[0])]
 
 
 class RowConfig(Struct, frozen=True, kw_only=True):
@@ -74,6 +75,13 @@ class Acceptance(Struct, frozen=True, kw_only=True):
         return rule == self.rule and is_there and self.contains.casefold() in message.casefold()
 
 
+def _exclusion(name: str) -> str:
+    """A command may be named with its slash. A prefix route, listed as `/path*`, may be `/path` or `/path/*`."""
+    slash, below = "/?" * name.startswith("/"), "(/.*)?" * name.endswith("/*")
+    parts = name.removeprefix("/").removesuffix("/*").split("*")
+    return rf"^{slash}{'.*'.join(map(re.escape, parts))}{below}\*?$"
+
+
 class Config(Struct, frozen=True, kw_only=True):
     path: Path = Path(FILE_NAME)
     plugins: tuple[str, ...] = ()
@@ -90,8 +98,13 @@ class Config(Struct, frozen=True, kw_only=True):
     # The command line chose plugins in place of the file's, so the file may well speak of others.
     overruled: bool = False
 
+    @property
+    def exclusions(self) -> list[str]:
+        """Regular expressions that mean the same in Python and in JavaScript."""
+        return list(map(_exclusion, self.excluded))
+
     def excludes(self, name: str) -> bool:
-        return any(re.fullmatch(".*".join(map(re.escape, one.split("*"))), name) for one in self.excluded)
+        return any(re.match(pattern, name) for pattern in self.exclusions)
 
     def place(self, line: int) -> str:
         return f"{self.path.name}:{line}"

@@ -1,4 +1,5 @@
 // A handler has no schema, so it is watched as it looks for its input, and the next request has what it missed.
+// Watched input is not plain data, and cannot be cloned: only a request that is not watched may be judged.
 import { around } from '../../internals.mjs'
 import { callers } from '../../trial/probe/origins.mjs'
 
@@ -20,12 +21,10 @@ export const watchedInput = (input, missed) => new Proxy(input, {
 })
 
 /**
- * @template T
  * @param {string | undefined} body Its text, if the parsed body is to be watched too.
- * @param {() => Promise<T>} request
- * @returns {Promise<[T, Missed]>}
+ * @param {() => Promise<unknown>} request
  */
-export async function watchingRequest(body, request) {
+export async function missedIn(body, request) {
   /** @type {Missed} */
   const missed = { query: new Set(), body: new Set() }
   const undo = [
@@ -33,7 +32,8 @@ export async function watchingRequest(body, request) {
     around(JSON, 'parse', (proceed, [text]) => (body && String(text) === body ? watchedInput(proceed(), missed.body) : proceed())),
   ]
   try {
-    return [await request(), missed]
+    await request()
+    return missed
   } finally {
     for (const step of undo) step()
   }

@@ -8,7 +8,7 @@ import { watchDeferred } from '../turn/deferred.mjs'
 
 /** @typedef {import('../../trial/probe/origins.mjs').Fault} Fault */
 /** @typedef {{ kind: string, name: string, rows?: string[], frames: Fault['frames'], schema?: any }} Surface */
-/** @typedef {{ outcome: string, given?: unknown, error?: Fault, code?: string, text?: string, was_quick?: boolean }} Result */
+/** @typedef {{ outcome: string, given?: unknown, error?: Fault, code?: string, text?: string, was_quick?: boolean, ends_turn?: boolean }} Result */
 /** @typedef {(root: any, surfaces: Surface[]) => AsyncIterable<[Surface, Result]>} Driver */
 
 const BEAT_MS = 50
@@ -54,10 +54,42 @@ export function shieldHost(root) {
 }
 
 /** @param {Result} result */
-export const bounded = ({ outcome, given, error, code, text, was_quick }) => ({ outcome, given, error, code, was_quick, text: text?.slice(0, MAX_TEXT) })
+export const bounded = ({ outcome, given, error, code, text, was_quick, ends_turn }) =>
+  ({ outcome, given, error, code, was_quick, ends_turn, text: text?.slice(0, MAX_TEXT) })
 
 /** @param {number} sinceMs */
 export const wasQuick = (sinceMs) => clock.spentMs - sinceMs <= PATIENCE_MS * QUICK_PART
+
+/**
+ * @template T
+ * @param {Promise<T>} work
+ * @returns {Promise<T | undefined>} Nothing if it takes too long.
+ */
+function inTime(work) {
+  const deadline = clock.spentMs + PATIENCE_MS
+  /** @type {PromiseWithResolvers<undefined>} */
+  const late = Promise.withResolvers()
+  const watch = () => clock.spentMs > deadline && late.resolve(undefined)
+  onBeat.add(watch)
+  return Promise.race([work, late.promise]).finally(() => onBeat.delete(watch))
+}
+
+/**
+ * The function that it returns waits for the turns that are under way, and gives the first error of any turn since.
+ * @param {any} root
+ */
+export function watchTurns(root) {
+  /** @type {Fault | undefined} */
+  let first
+  const stop = root.on('agent/error', (/** @type {any} */ { error }) => {
+    first ??= { ...faultOf(error), frames: actingFrames(stacksOf(error)) }
+  }, { global: true })
+  return async (waits = true) => {
+    if (waits) await inTime(Promise.allSettled([...(root.get('agents')?.list?.() ?? [])].map((agent) => agent.whenIdle())))
+    stop()
+    return first
+  }
+}
 
 /**
  * Also waits for what the call sets going: its short timers, and the turns that it starts.
@@ -66,26 +98,11 @@ export const wasQuick = (sinceMs) => clock.spentMs - sinceMs <= PATIENCE_MS * QU
  * @returns {Promise<Result>}
  */
 export async function attempt(root, call) {
-  const [started, controller, finishDeferred] = [clock.spentMs, new AbortController(), watchDeferred()]
-  /** @type {Fault | undefined} */
-  let laterError
-  const stop = root.on('agent/error', (/** @type {any} */ { error }) => {
-    laterError ??= { ...faultOf(error), frames: actingFrames(stacksOf(error)) }
-  }, { global: true })
-  /** @type {PromiseWithResolvers<Result>} */
-  const late = Promise.withResolvers()
-  let deadline = started + PATIENCE_MS
-  const watch = () => clock.spentMs > deadline && late.resolve({ outcome: 'slow' })
-  onBeat.add(watch)
+  const [started, controller, finishDeferred, finishTurns] = [clock.spentMs, new AbortController(), watchDeferred(), watchTurns(root)]
   const answered = call(controller.signal).catch((error) => ({ outcome: 'failed', error: faultOf(error) }))
-  const result = { ...(await Promise.race([answered, late.promise])), was_quick: wasQuick(started) }
+  const result = { ...((await inTime(answered)) ?? { outcome: 'slow' }), was_quick: wasQuick(started) }
   if (result.outcome === 'slow') controller.abort()
-  deadline = Infinity
   await finishDeferred()
-  deadline = clock.spentMs + PATIENCE_MS
-  const agents = [...(root.get('agents')?.list?.() ?? [])]
-  await Promise.race([Promise.allSettled(agents.map((agent) => agent.whenIdle())), late.promise])
-  onBeat.delete(watch)
-  stop()
+  const laterError = await finishTurns()
   return laterError && result.outcome === 'worked' ? { outcome: 'failed', error: laterError } : result
 }

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterator
 
-from dshrig.checks.calls.result import NAME, Use, own_calls
+from dshrig.checks.calls.result import NAME, Calls, Use, own_calls
 from dshrig.checks.case import Case
 from dshrig.checks.causes import Cause, Quote, Remedy, quote
 from dshrig.checks.load.logged_error import has_run
@@ -14,11 +14,14 @@ from dshrig.config.toml_text import toml_value
 
 # No argument can make code do this.
 _CERTAIN = re.compile(r"ReferenceError|\b(ctx|context)\.[\w.]+ is not a function|without inject")
+# Unless the code was the argument, as for a tool that runs scripts. The word is that of arguments.mjs.
+_MADE_UP = re.compile(r'\bexamplex*( is not (defined|a function)|" without inject)')
 # How a slip of the code sounds, also where the plugin catches it and answers with its words.
 _SLIP = re.compile(
     r"[\w$.()?]+ is not (a function|a constructor|defined|(async )?iterable)|.{0,60}without inject"
     r"|Cannot (read|destructure) propert[^\n\"]*"
 )
+_MAX_EARLIER = 5
 
 
 def _inspect(case: Case) -> Iterator[Problem]:
@@ -64,7 +67,8 @@ def _said(use: Use) -> str:
 
 
 def _is_certain(use: Use) -> bool:
-    return use.code == INVALID_OUTPUT or bool(use.outcome == "failed" and _CERTAIN.search(_said(use)))
+    said = _said(use) if use.outcome == "failed" else ""
+    return use.code == INVALID_OUTPUT or bool(_CERTAIN.search(said) and not _MADE_UP.search(said))
 
 
 def _is_worse(old: Use, new: Use) -> bool:
@@ -96,21 +100,33 @@ def _problems(case: Case, uses: list[Use]) -> Iterator[Problem]:
                 error=error,
                 more=more,
             ),
-            remedy=Remedy("change-output" if is_invalid else "adapt", version(case), name=_scenario(use)),
+            remedy=Remedy(
+                "change-output" if is_invalid else "adapt", version(case), name=_scenario(use, case)
+            ),
             place=thrown_at if thrown_at[0] else case.place(use),
         )
 
 
-def _scenario(use: Use) -> str:
+def _steps_to(use: Use, case: Case) -> list[dict[str, object]]:
+    """It may fail only on what the plugin's other tools have stored."""
+    uses = (own_calls(case) or Calls()).uses
+    firsts: dict[str, Use] = {}
+    for one in uses[: uses.index(use)]:
+        if (one.kind, one.outcome) == ("tool", "worked") and not one.ends_turn and len(firsts) < _MAX_EARLIER:
+            firsts.setdefault(one.name, one)
+    return [{"tool": one.name, "arguments": one.given} for one in (*firsts.values(), use)]
+
+
+def _scenario(use: Use, case: Case) -> str:
     """What repeats it in `dshrig.toml`, as an inline table."""
     tables = {
-        "tool": {"turn": "Go", "calls": [{"tool": use.name, "arguments": use.given}]},
+        "tool": {"turn": "Go", "calls": _steps_to(use, case)},
         **dict.fromkeys(("route", "rpc method", "socket route"), use.given),
         "command": {"command": use.given},
         "model provider": {"turn": "Go", "provider": use.name},
         "preset": {"turn": "Go", "preset": use.name},
     }
-    return toml_value(tables[use.kind]) if use.kind in tables else ""
+    return toml_value(tables[use.kind]) if use.kind in tables and not use.is_late else ""
 
 
 RULE = Rule(

@@ -35,4 +35,5 @@ def surfaces(case: Case) -> Iterator[Surface]:
             yield Surface(kind, name, "no-driver" if calls else "untried")
     heard = {one.event for one in calls.listeners if one.ran} if calls else set()
     for event in dict.fromkeys(one.event for one in (calls or Calls()).listeners):
-        yield Surface("listener", event, None if event in heard else "never-sent")
+        if ("listener", event) not in uses:
+            yield Surface("listener", event, None if event in heard else "never-sent")

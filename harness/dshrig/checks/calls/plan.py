@@ -14,7 +14,7 @@ def plan(run: Run, _host: Host) -> Stage | Omitted:
     scripted = (call for scenario in config.scenarios for call in (scenario, *scenario.steps))
     settings = {
         "plugins": [{"folder": plugin.folder, "rows": sorted(plugin.inserted_ids)} for plugin in run.plugins],
-        "excluded": config.excluded,
+        "excluded": config.exclusions,
         "scripted": sorted({f"{kind} {name}" for call in scripted for kind, name in call.surfaces}),
     }
     # After the scenarios, whose answers would otherwise depend on what these calls have changed.

@@ -27,6 +27,10 @@ class Use(Origin, frozen=True, kw_only=True):
     text: str = ""
     # It took a small part of the time that it had.
     was_quick: bool = False
+    # No call could follow it in its turn.
+    ends_turn: bool = False
+    # It was not there before the calls began, so no scenario can name it.
+    is_late: bool = False
 
 
 class Listening(Origin, frozen=True, kw_only=True):

@@ -2,11 +2,12 @@
 import { readFileSync } from 'node:fs'
 import { join } from 'node:path'
 import { settings } from '../../trial/probe/settings.mjs'
-import { callRoute } from '../scenarios/routes.mjs'
+import { callRoute, kindOf, pathOf } from '../scenarios/routes.mjs'
 import { textFor } from './arguments.mjs'
-import { watchingRequest } from './asked.mjs'
+import { missedIn } from './asked.mjs'
 import { attempt } from './attempt.mjs'
 import { withOurConversation } from './conversations.mjs'
+import { waiverOf } from './waivers.mjs'
 
 const MAX_PATHS = 24
 // A handler may stop at each missing field in turn.
@@ -27,7 +28,7 @@ function pathsOf(route) {
 }
 
 /** @param {import('./attempt.mjs').Result} result Made-up values for what it can do without might spoil its settings. */
-export const isLast = ({ outcome }) => outcome === 'worked' || outcome === 'slow'
+export const isLast = ({ outcome }) => outcome !== 'declined' && outcome !== 'failed'
 
 /** @param {Iterable<string>} names */
 export const inputFor = (names) => Object.fromEntries([...names].map((name) => [name, textFor(name)]))
@@ -38,6 +39,8 @@ export const inputFor = (names) => Object.fromEntries([...names].map((name) => [
  * @returns {Promise<import('./attempt.mjs').Result & { status?: number, value?: any }>}
  */
 export async function request(root, given) {
+  const waiver = waiverOf(kindOf(given.headers), pathOf(given.route).pathname)
+  if (waiver) return { outcome: waiver, given }
   /** @type {any} */
   let answer = {}
   const { route, body = null } = await withOurConversation(root, given)
@@ -60,9 +63,11 @@ async function* requestsTo(root, path, method) {
     known = query.size + fields.size
     const body = method === 'GET' ? undefined : inputFor(fields)
     const route = query.size > 0 ? `${path}?${new URLSearchParams(inputFor(query))}` : path
-    const [result, missed] = await watchingRequest(body && JSON.stringify(await withOurConversation(root, body)), () => request(root, { route, method, body }))
+    const send = () => request(root, { route, method, body })
+    const result = await send()
     yield result
-    if (isLast(result)) return
+    if (isLast(result) || result.status === WANTS_ANOTHER_METHOD) return
+    const missed = await missedIn(body && JSON.stringify(await withOurConversation(root, body)), send)
     for (const name of missed.query) query.add(name)
     for (const name of missed.body) fields.add(name)
   }

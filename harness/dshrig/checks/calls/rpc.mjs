@@ -1,12 +1,14 @@
 // The two ways in which a page calls a plugin's host half: a channel of its own, and a service's remote methods.
-import { onRemoteFailure, onRpcChannel, remoteMethods } from '../../internals.mjs'
+import { onRpcChannel, remoteMethods } from '../../internals.mjs'
 import { describeContributions } from '../../trial/probe/contributions.mjs'
 import { follow } from '../../trial/probe/listeners.mjs'
 import { faultOf } from '../../trial/probe/origins.mjs'
 import { argumentsFor } from './arguments.mjs'
 import { watchedInput } from './asked.mjs'
 import { MAX_TRIES, inputFor, isLast, request, sourceOf } from './routes.mjs'
+import { isExcluded } from './waivers.mjs'
 
+export const METHODS_PATH = '/api'
 const MAX_ENDPOINTS = 24
 // A channel declares no endpoints, so they are the words that its code compares, or the keys of its table.
 const COMPARED = /(?:\bcase|[=!]==?)\s*["'`]([\w./-]+)["'`]/g
@@ -15,7 +17,7 @@ const NO_ENDPOINT = /^(string|number|boolean|object|function|undefined|if|for|wh
 
 /** @type {Map<string, Function>} By the name of the route that the host makes for it. */
 export const channels = new Map()
-/** @type {{ missed: Set<string>, thrown?: import('./attempt.mjs').Fault } | undefined} */
+/** @type {{ missed?: Set<string>, thrown?: import('./attempt.mjs').Fault } | undefined} */
 let current
 
 /** @param {any} connection */
@@ -25,7 +27,7 @@ export function watchChannels(connection) {
     return (/** @type {string} */ endpoint, /** @type {any} */ payload, /** @type {unknown[]} */ ...rest) => {
       const call = current
       if (!call) return handler(endpoint, payload, ...rest)
-      return follow(() => handler(endpoint, watchedInput(payload, call.missed), ...rest), () => {}, (error) => (call.thrown = faultOf(error)))
+      return follow(() => handler(endpoint, call.missed ? watchedInput(payload, call.missed) : payload, ...rest), () => {}, (error) => (call.thrown = faultOf(error)))
     }
   })
 }
@@ -46,12 +48,10 @@ function endpointsOf(channel) {
  * @param {Set<string>} [missed] Receives what a channel's handler looked for in vain.
  * @returns {Promise<import('./attempt.mjs').Result>}
  */
-async function callOver(root, path, method, payload, missed = new Set()) {
+async function callOver(root, path, method, payload, missed) {
   /** @type {NonNullable<typeof current>} */
   const call = (current = { missed })
-  const undo = onRemoteFailure(root, (error) => (call.thrown = faultOf(error)))
   const result = await request(root, { route: `${path}/${method}`, method: 'POST', body: { type: 'client-request', rpcId: 'dshrig', method, payload } })
-  undo()
   current = undefined
   if (call.thrown) return { ...result, outcome: 'failed', error: call.thrown }
   const isRefused = result.outcome === 'worked' && result.value?.result?.ok !== true
@@ -67,9 +67,10 @@ async function* callsTo(root, path, method) {
   const missed = new Set()
   for (let tries = 0, known = -1; tries < MAX_TRIES && known < missed.size; tries += 1) {
     known = missed.size
-    const result = await callOver(root, path, method, inputFor(missed), missed)
+    const result = await callOver(root, path, method, inputFor(missed))
     yield result
     if (isLast(result)) return
+    await callOver(root, path, method, inputFor(missed), missed)
   }
 }
 
@@ -81,7 +82,8 @@ export async function* useChannels(root, surfaces) {
     // Some repeat the channel's name before each endpoint.
     for (const prefix of ['', `${path.slice(1)}/`]) {
       for (const endpoint of hasWorked ? [] : endpointsOf(surface)) {
-        for await (const result of callsTo(root, path, prefix + endpoint)) {
+        const isLeftOut = [endpoint, `${path}/${endpoint}`].some(isExcluded)
+        for await (const result of isLeftOut ? [{ outcome: 'excluded' }] : callsTo(root, path, prefix + endpoint)) {
           hasWorked ||= result.outcome === 'worked'
           yield [surface, result]
         }
@@ -104,7 +106,7 @@ export function remoteMethodsOf(root) {
 export async function* useRemoteMethods(root, methods) {
   for (const surface of methods) {
     for (const args of argumentsFor(surface.schema)) {
-      const result = await callOver(root, '/api', surface.name, { args })
+      const result = await callOver(root, METHODS_PATH, surface.name, { args })
       yield [surface, result]
       if (result.outcome === 'slow') break
     }

@@ -3,7 +3,8 @@ import { syncBuiltinESMExports } from 'node:module'
 import { onService } from '../../internals.mjs'
 import { noteHindrance } from '../../trial/probe/company.mjs'
 import { describeContributions } from '../../trial/probe/contributions.mjs'
-import { wrapListeners } from '../../trial/probe/listeners.mjs'
+import { actingFrames, follow, wrapListeners } from '../../trial/probe/listeners.mjs'
+import { faultOf, stacksOf } from '../../trial/probe/origins.mjs'
 import { results } from '../../trial/probe/stages.mjs'
 import { settings } from '../../trial/probe/settings.mjs'
 import { keepConversations } from '../turn/conversation.mjs'
@@ -16,6 +17,7 @@ import { useRoutes, useSockets } from './routes.mjs'
 import { channels, remoteMethodsOf, useChannels, useRemoteMethods, watchChannels } from './rpc.mjs'
 import { timersOf, useTimers } from './timers.mjs'
 import { useTools } from './tools.mjs'
+import { isExcluded, isPartlyScripted, readWaivers, waiverOf } from './waivers.mjs'
 
 /** @typedef {import('./attempt.mjs').Surface} Surface */
 
@@ -41,8 +43,13 @@ const DRIVERS = {
   timer: useTimers,
 }
 
-/** @type {Map<string, import('../../trial/probe/listeners.mjs').Act & { ran: boolean }>} */
+/** @type {Map<string, import('../../trial/probe/listeners.mjs').Act & { ran: boolean, error?: import('./attempt.mjs').Fault }>} */
 const listeners = new Map()
+/** An error passes through every listener outside the one that threw it. */
+const seenErrors = new Set()
+
+/** @param {string} event The turn has no approval, so what these listeners throw shows nowhere else. */
+const isApproval = (event) => event.startsWith('approval/')
 
 export function preload() {
   watchPresetFolders()
@@ -57,26 +64,34 @@ export function prepare(root) {
     const place = JSON.stringify(origin)
     const entry = listeners.get(place) ?? { ...origin, ran: false }
     listeners.set(place, entry)
-    return new Proxy(listener, { apply: (target, self, args) => ((entry.ran = true), Reflect.apply(target, self, args)) })
+    const note = (/** @type {unknown} */ error) => {
+      if (!seenErrors.has(error) && actingFrames(stacksOf(error)).length > 0) entry.error ??= faultOf(error)
+      seenErrors.add(error)
+    }
+    return new Proxy(listener, {
+      apply(target, self, args) {
+        entry.ran = true
+        const hear = () => Reflect.apply(target, self, args)
+        return isApproval(origin.event) ? follow(hear, () => {}, note) : hear()
+      },
+    })
   })
 }
-
-/**
- * @param {string} pattern With `*` for any text.
- * @param {string} name
- */
-const matches = (pattern, name) => new RegExp(`^${pattern.split('*').map(Reflect.get(RegExp, 'escape')).join('.*')}$`).test(name)
 
 /**
  * @param {any} root
  * @param {{ plugins: { folder: string, rows: string[] }[], excluded: string[], scripted: string[] }} planned
  */
-export async function run(root, { plugins, excluded, scripted }) {
+export async function run(root, { plugins, ...waivers }) {
+  readWaivers(waivers)
   const ownerOf = (/** @type {Pick<Surface, 'rows' | 'frames'>} */ { frames, rows }) =>
     plugins.find((plugin) => rows?.some((row) => plugin.rows.includes(row))) ?? plugins.find(({ folder }) => frames[0]?.path.startsWith(folder))
   const isPlugins = (/** @type {Surface} */ surface) => surface.frames.length > 0 || ownerOf(surface)
   const presets = await presetsOf(root)
-  const added = [...describeContributions().filter((one) => !one.rejected), ...presets, ...remoteMethodsOf(root)].filter(isPlugins)
+  // What each conversation gets of its own is there once for each.
+  const added = () => new Map([...describeContributions().filter((one) => !one.rejected), ...presets, ...remoteMethodsOf(root)]
+    .filter(isPlugins).map((one) => [`${one.kind} ${one.name}`, one]))
+  const atFirst = added()
   /** @type {object[]} */
   const uses = []
   /** @type {(surface: Surface, result: import('./attempt.mjs').Result) => void} */
@@ -85,24 +100,21 @@ export async function run(root, { plugins, excluded, scripted }) {
     // A neighbour's listener or variable can fail anybody's call.
     const isNeighbours = throwers.length > 0 && !throwers.includes(ownerOf({ rows, frames }))
     if (isNeighbours) noteHindrance({ frames: result.error?.frames ?? [] })
-    uses.push({ kind, name, rows, frames, ...bounded(isNeighbours ? { outcome: 'untried', given: result.given } : result) })
+    uses.push({ kind, name, rows, frames, is_late: !atFirst.has(`${kind} ${name}`), ...bounded(isNeighbours ? { outcome: 'untried', given: result.given } : result) })
   }
   const [unshield, finishDeferred, describeConversations] = [shieldHost(root), waitOncePerLine(root), keepConversations(root)]
   // Where no turn finishes, each of these calls would only find that out again.
   const hasTurns = !(/** @type {any} */ (results.turn)?.error)
-  try {
-    if ([...listeners.values()].some(({ event }) => event.startsWith('approval/'))) await askForApproval(root)
+  const hasTime = () => clock.spentMs <= settings.stallMs * TIMEOUTS_IN_ALL
+  /** @param {Surface[]} all */
+  async function use(all) {
     for (const [kind, drive] of Object.entries(DRIVERS)) {
-      // What each conversation gets of its own is there once for each.
-      const distinct = new Map(added.filter((one) => one.kind === kind).map((one) => [one.name, one]))
-      const surfaces = (kind === 'timer' ? timersOf() : [...distinct.values()]).filter((surface) => {
-        const isScripted = scripted.some((one) => matches(`${kind} ${surface.name}`, one))
-        const outcome = excluded.some((pattern) => matches(pattern, surface.name)) ? 'excluded' : isScripted && 'scripted'
-        if (outcome) keep(surface, { outcome })
+      const surfaces = all.filter((one) => one.kind === kind).filter((surface) => {
+        const outcome = waiverOf(kind, surface.name)
+        if (outcome || isPartlyScripted(surface)) keep(surface, { outcome: outcome ?? 'scripted' })
         return !outcome
       })
       const left = new Set(surfaces)
-      const hasTime = () => clock.spentMs <= settings.stallMs * TIMEOUTS_IN_ALL
       for await (const [surface, result] of hasTime() && (hasTurns || !NEED_TURNS.has(kind)) ? drive(root, surfaces) : []) {
         keep(surface, result)
         left.delete(surface)
@@ -110,6 +122,16 @@ export async function run(root, { plugins, excluded, scripted }) {
       }
       for (const surface of left) keep(surface, { outcome: 'untried' })
     }
+  }
+  try {
+    if ([...listeners.values()].some(({ event }) => isApproval(event) && !isExcluded(event))) await askForApproval(root)
+    for (const { event, ran, error, ...origin } of listeners.values()) {
+      if (isApproval(event) && (ran || isExcluded(event))) keep({ kind: 'listener', name: event, ...origin }, { outcome: !ran ? 'excluded' : error ? 'failed' : 'worked', error })
+    }
+    await use([...atFirst.values()])
+    // A call may add more, as one that connects to a server adds its tools.
+    await use([...added()].filter(([key]) => !atFirst.has(key)).map(([, surface]) => surface))
+    await use(timersOf())
     await finishDeferred()
   } finally {
     unshield()

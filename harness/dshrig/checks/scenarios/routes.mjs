@@ -2,7 +2,8 @@
 import { isUtf8 } from 'node:buffer'
 import { once } from 'node:events'
 import { request } from 'node:http'
-import { entryUrl, routeFor } from '../../internals.mjs'
+import { entryUrl, onRemoteFailure, routeFor } from '../../internals.mjs'
+import { faultOf } from '../../trial/probe/origins.mjs'
 import { MAX_BYTES, bounded, catchingThrown, digest } from './capture.mjs'
 
 const LOOPBACK = '127.0.0.1'
@@ -12,6 +13,9 @@ let cookie
 
 /** @param {string} route Begins with a slash. */
 export const pathOf = (route) => new URL(`http://${LOOPBACK}${route}`)
+
+/** @param {object} [headers] */
+export const kindOf = (headers = {}) => (Object.keys(headers).some((name) => name.toLowerCase() === 'upgrade') ? 'socket route' : 'route')
 
 /**
  * @param {number} port
@@ -80,11 +84,15 @@ export async function callRoute(root, { target, method, headers, body }, signal)
     ...(isJson && { 'content-type': 'application/json' }),
     ...(content && { 'content-length': Buffer.byteLength(String(content)) }),
   }
+  /** @type {import('../../trial/probe/origins.mjs').Fault | undefined} The host answers 200 for an RPC method that throws. */
+  let remoteError
+  const undo = onRemoteFailure(root, (error) => (remoteError = faultOf(error)))
   // The host answers 400 for a handler that throws, which would pass for the plugin's own refusal.
-  const { result, thrown } = await catchingThrown(routeFor(server, url.pathname, 'upgrade' in headers), 'handler', async () => {
+  const { result, thrown } = await catchingThrown(routeFor(server, url.pathname, kindOf(headers) !== 'route'), 'handler', async () => {
     const response = await send(port, url, { method, signal, headers: { ...defaults, ...headers } }, /** @type {string | undefined} */ (content))
     const answer = await readBody(response)
     return { status: response.statusCode, ...answer }
   })
-  return { ...result, error: thrown }
+  undo()
+  return { ...result, error: thrown ?? remoteError }
 }

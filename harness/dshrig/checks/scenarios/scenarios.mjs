@@ -7,10 +7,12 @@ import { onService } from '../../internals.mjs'
 import { describeContributions } from '../../trial/probe/contributions.mjs'
 import { faultOf } from '../../trial/probe/origins.mjs'
 import { settings } from '../../trial/probe/settings.mjs'
+import { watchTurns } from '../calls/attempt.mjs'
 import { withOurConversation, dropConversation, presetNamed, watchPresetFolders, watchPresetService } from '../calls/conversations.mjs'
+import { METHODS_PATH, remoteMethodsOf } from '../calls/rpc.mjs'
 import { watchAdapters } from '../turn/provider.mjs'
 import { callCommand } from './commands.mjs'
-import { callRoute, pathOf } from './routes.mjs'
+import { callRoute, kindOf, pathOf } from './routes.mjs'
 import { callTool, takeTurn } from './tools.mjs'
 
 /**
@@ -42,7 +44,7 @@ const ASKERS = { tool: callTool, route: callRoute, command: callCommand }
  */
 function registrationFor(kind, target) {
   const live = describeContributions().filter((added) => added.kind === kind && !added.rejected)
-  const name = kind === 'route' ? pathOf(target).pathname : kind === 'command' ? target.slice(1).split(/\s/)[0] : target
+  const name = kind.endsWith('route') ? pathOf(target).pathname : kind === 'command' ? target.slice(1).split(/\s/)[0] : target
   const prefixes = live.filter((added) => kind === 'route' && added.name.endsWith('*') && `${name}/`.startsWith(`${added.name.slice(0, -1)}/`))
   return live.find((added) => added.name === name) ?? prefixes.toSorted((a, b) => b.name.length - a.name.length)[0]
 }
@@ -65,6 +67,10 @@ function ownedBy(plugins, { rows = [], frames = [] } = {}) {
  */
 async function originOf(root, call, plugins) {
   const candidates = plugins.filter(({ name }) => !call.plugin || call.plugin === name)
+  if (call.kind === 'route') {
+    const method = remoteMethodsOf(root).find(({ name }) => call.target === `${METHODS_PATH}/${name}`)
+    return ownedBy(candidates, method ?? registrationFor(kindOf(call.headers), call.target))
+  }
   if (call.kind !== 'turn') return ownedBy(candidates, registrationFor(call.kind, call.target))
   const provider = call.provider ? ownedBy(plugins, registrationFor('model provider', call.provider)) : null
   const preset = call.preset ? await presetNamed(root, call.preset) : null
@@ -124,8 +130,11 @@ export async function run(root, planned) {
       answers.push({ call, ...origin, skipped: 'those before it used up the time. Raise --timeout.' })
     } else if (call.kind === 'turn') {
       const origins = await Promise.all(call.steps.map((step) => originOf(root, step, plugins)))
+      const finishTurns = watchTurns(root)
       const { turn, steps } = await takeTurn(root, call)
-      answers.push({ call, ...origin, ...turn }, ...steps.map((step, index) => ({ call: call.steps[index], ...origins[index], ...step })))
+      // A call may start a turn of its own.
+      const { later } = await inTime(async () => ({ later: await finishTurns(!('error' in turn)) }))
+      answers.push({ call, ...origin, ...(later && { error: later }), ...turn }, ...steps.map((step, index) => ({ call: call.steps[index], ...origins[index], ...step })))
     } else {
       const ask = ASKERS[call.kind]
       answers.push({ call, ...origin, ...(await inTime(async (signal) => ask(root, await withOurConversation(root, call), signal))) })
