@@ -152,7 +152,8 @@ WAIVED = """
     route('prefix', '/admin', slip)
     route('prefix', '/backup', slip)
     route('prefix', '/shop', (request, response) => (
-      ['/shop/wipe', '/shop/named'].includes(request.url) && !request.headers.named && slip(), response.end()))
+      ['/shop/wipe', '/shop/named'].includes(request.url) && !request.headers.named && slip(),
+      response.end()))
     channel('/rpc', async (endpoint) => (
       { ok: true, value: endpoint === 'read' || (endpoint === 'purge' || endpoint === 'reset') && slip() }))
     ctx.on('approval/request', slip, { prepend: true })
@@ -166,10 +167,12 @@ scenario = [{ route = "/shop/named", headers = { named = "yes" } }, { route = "/
 """
 OTHERS = {
     "half-scripted": """
-        route('prefix', '/half', ({ url }, response) => response.end(url === '/half/other' ? nothing : ''))""",
+        route('prefix', '/half', ({ url }, response) =>
+          response.end(url === '/half/other' ? nothing : ''))""",
     "debounces": """
         const seen = []
-        const save = () => (seen.push('call'), setTimeout(() => seen.push('saved'), 2000), { kind: 'success' })
+        const save = () =>
+          (seen.push('call'), setTimeout(() => seen.push('saved'), 2000), { kind: 'success' })
         for (const name of ['first', 'second']) command(name, save)
         command('third', () => ({ kind: 'error', text: seen.join() }))""",
 }

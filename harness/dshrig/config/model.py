@@ -76,7 +76,7 @@ class Acceptance(Struct, frozen=True, kw_only=True):
 
 
 def _exclusion(name: str) -> str:
-    """A command may be named with its slash. A prefix route, listed as `/path*`, may be `/path` or `/path/*`."""
+    """A command may have its slash. A prefix route, listed as `/path*`, may be `/path` or `/path/*`."""
     slash, below = "/?" * name.startswith("/"), "(/.*)?" * name.endswith("/*")
     parts = name.removeprefix("/").removesuffix("/*").split("*")
     return rf"^{slash}{'.*'.join(map(re.escape, parts))}{below}\*?$"

@@ -81,7 +81,8 @@ export async function* useChannels(root, surfaces) {
     let hasWorked = false
     // Some repeat the channel's name before each endpoint.
     for (const prefix of ['', `${path.slice(1)}/`]) {
-      for (const endpoint of hasWorked ? [] : endpointsOf(surface)) {
+      if (hasWorked) break
+      for (const endpoint of endpointsOf(surface)) {
         const isLeftOut = [endpoint, `${path}/${endpoint}`].some(isExcluded)
         for await (const result of isLeftOut ? [{ outcome: 'excluded' }] : callsTo(root, path, prefix + endpoint)) {
           hasWorked ||= result.outcome === 'worked'
