@@ -23,6 +23,7 @@ import { isExcluded, isPartlyScripted, readWaivers, waiverOf } from './waivers.m
 
 // No call starts after this many timeouts, so that the stage ends before the probe takes it for hung.
 const TIMEOUTS_IN_ALL = 3
+const hasTime = () => clock.spentMs <= settings.stallMs * TIMEOUTS_IN_ALL
 const NEED_TURNS = new Set(['tool', 'model provider', 'preset'])
 /** @type {Record<string, import('./attempt.mjs').Driver>} Routes come late, when there is something for them to show. */
 const DRIVERS = {
@@ -105,7 +106,6 @@ export async function run(root, { plugins, ...waivers }) {
   const [unshield, finishDeferred, describeConversations] = [shieldHost(root), waitOncePerLine(root), keepConversations(root)]
   // Where no turn finishes, each of these calls would only find that out again.
   const hasTurns = !(/** @type {any} */ (results.turn)?.error)
-  const hasTime = () => clock.spentMs <= settings.stallMs * TIMEOUTS_IN_ALL
   /** @param {Surface[]} all */
   async function use(all) {
     for (const [kind, drive] of Object.entries(DRIVERS)) {
