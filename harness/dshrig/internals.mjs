@@ -143,6 +143,13 @@ export function servicesOf(root) {
   return Reflect.ownKeys(store).map((key) => store[key]).map(({ name, value, fiber, ctx }) => ({ name, value, fiber: fiber ?? ctx.fiber }))
 }
 
+/** @type {(root: any, listener: (event: string, args: unknown[]) => void) => () => void} */
+export const onArguments = (root, listener) =>
+  root.on('internal/dispatch', (/** @type {unknown} */ _mode, /** @type {string} */ event, /** @type {unknown[]} */ args) => listener(event, args), { global: true })
+
+/** @type {(root: any) => string[]} What services lend to every context, such as `on` and `effect`. */
+export const mixinsOf = (root) => Object.keys(root.reflect.props).filter((name) => root.reflect.props[name].type === 'accessor')
+
 /** @param {any} value */
 export const isContext = (value) => Boolean(value[Symbol.for('cordis.is')])
 

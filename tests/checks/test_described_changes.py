@@ -1,7 +1,6 @@
 """Cases of the accuracy corpus, for the kinds of break that no sample can show among the others."""
 
 import pytest
-
 from benchmarks.accuracy.__main__ import gate
 from benchmarks.accuracy.corpus import read_corpus
 

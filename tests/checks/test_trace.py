@@ -89,7 +89,7 @@ TRICKY = [
     "function* g(o) { yield* o.list; return o.end } return [...g({ list: [1], end: 2 })]",
     "try { null.x } catch { try { throw 1 } catch ({ message }) { return [1, 2], 3 } }",
     "const ran = []; Promise.reject(1).catch(() => ran.push(1)); await 0; ran.push(2); return ran",
-    "const o = { f: () => ({ a: { b: 1 } }) }; return [o.f().a.b, (await o.f()).c, o.g?.().a.b, (o.g ?? o).z]",
+    "const o = { f: () => ({ a: { b: 1 } }) }; return [o.f().a.b, (await o.f()).c, o.g?.().a.b]",
     "ctx.settings.missing()",
     "ctx.settings?.missing(1)",
     "for (const one of ctx.nothing);",

@@ -21,10 +21,11 @@ def diff(
     outputs = Outputs(json_file)
     outputs.claim()
 
+    from dshrig.checks.api.observe import live_of
     from dshrig.cli.display import progress_display
     from dshrig.diff.run import run_diff
     from dshrig.reports.diff_terminal import show_diff
 
     with progress_display() as progress:
-        found = run_diff(baseline, target, progress, replay=not no_replay)
+        found = run_diff(baseline, target, progress, replay=not no_replay, observe=live_of)
     outputs.deliver(found, lambda diff, console: show_diff(diff, console, match))

@@ -26,6 +26,7 @@ Subject = Literal[
     "browser-module",
     "browser-export",
     "slot",
+    "attribute",
 ]
 
 

@@ -19,7 +19,9 @@ from dshrig.trial.setup import TrialHome
 
 SCOPE = "@deepseek-ai/"
 _SCRIPTS = (".js", ".mjs", ".cjs")
-_NAME = re.compile(rb"""["'`]([a-z][\w-]*(?:[./][\w-]+)+)["'`]""")
+_NAME = re.compile(rb"""["'`]([a-z][\w-]*(?:[./][\w-]+)+|data-[\w-]+)["'`]""")
+# It knows the words of earlier releases only to convert their files.
+_CONVERTER = re.compile(r"-v\d+-to-v\d+$")
 # A receiver may come before the name.
 _EVENT = re.compile(
     rb"""\.(?:on|once|emit|parallel|serial|bail|waterfall)\(\s*(?:[\w$.]+(?:\([^()]*\))?,\s*)?"""
@@ -61,7 +63,8 @@ def declaration_files(host: Host) -> Iterator[Path]:
 
 
 def names_in(host: Host) -> frozenset[str]:
-    return frozenset().union(*(_strings(_NAME, folder) for folder in _own_folders(host).values()))
+    folders = (folder for name, folder in _own_folders(host).items() if not _CONVERTER.search(name))
+    return frozenset().union(*(_strings(_NAME, folder) for folder in folders))
 
 
 def _strings(pattern: re.Pattern[bytes], package: Path) -> frozenset[str]:

@@ -103,7 +103,7 @@ class Surface(Struct, frozen=True, kw_only=True):
     is_partial: bool = False
     # `Class.member`, where the host ships type declarations.
     declared_private: frozenset[str] = frozenset()
-    # Each string in its code that could name an event or a slot.
+    # Each string in its code that could name an event, a slot or an attribute.
     names: frozenset[str] = frozenset()
     # In place of it, why the host could not be booted.
     running: Running | str = Running()

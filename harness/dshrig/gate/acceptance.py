@@ -10,16 +10,21 @@ from dshrig.config.model import Config
 from dshrig.gate.standing import Standing
 from dshrig.reports.model import PluginResult
 from dshrig.reports.sentences import message
+from dshrig.reports.sources import source_file
 
 
 def accepted(sides: list[Standing], config: Config) -> list[Standing]:
     """What shows on the baseline only is left alone: it is fixed, and its entry can go."""
     *baseline, target = sides
+    plugin = target.case.plugin
     advice = {
         key: Remedy("accepted", place=config.place(entry.line), reason=entry.reason)
         for key, problem in target.problems.items()
         for entry in reversed(config.accepted)
-        if entry.covers(target.case.plugin.name, key.rule, problem.place[0], message(key.rule, problem))
+        if entry.rule == key.rule
+        # An entry may name the file that ran, or the one that the report shows.
+        for file in (problem.place[0], source_file(plugin, *problem.place, problem.cause))
+        if entry.covers(plugin.name, key.rule, file, message(key.rule, problem))
     }
     if any(key.rule == version_gate.RULE.id for key in advice):
         target = replace(target, case=replace(target.case, refusal=None))
@@ -37,10 +42,11 @@ def _as_notes(seen: Standing, advice: dict[Key, Remedy]) -> Standing:
 
 def idle_acceptances(results: Iterable[PluginResult], config: Config | None) -> list[str]:
     findings = [
-        (result.name, found.rule, found.file, found.message)
+        (result.name, found.rule, file, found.message)
         for result in results
         for found in result.findings
         if found.seen_on != "baseline"
+        for file in (found.file, found.built_file)
     ]
     return [
         f'The accepted "{entry.rule}" ({config.place(entry.line)}) matches no finding of this run. '

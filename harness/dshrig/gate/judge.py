@@ -172,7 +172,11 @@ def _nothing_used(offered: list[Surface], question: Question) -> Doubt | None:
     if question.omitted or not all(one.unused for one in offered):
         return None
     config = question.config or Config()
-    return None if all(config.excludes(one.name) for one in offered) else Doubt("nothing-used")
+    return (
+        None
+        if all(one.unused == "excluded" or config.excludes(one.name) for one in offered)
+        else Doubt("nothing-used")
+    )
 
 
 def _never_ran(case: Case) -> Doubt | None:

@@ -77,5 +77,6 @@ def _cell(result: PluginResult, host: str, baseline: str | None, needed: list[st
         compared_with=baseline,
         works_if_admitted=result.works_if_admitted,
         surfaces=result.surfaces,
+        host_uses=result.host_uses,
         screenshot=result.screenshot,
     )

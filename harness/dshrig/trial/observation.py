@@ -79,7 +79,7 @@ class Contribution(Origin, frozen=True, kw_only=True):
     kind: str
     name: str
     fiber: int | None = None
-    # A tool's `parameters` and `output`.
+    # A tool's `parameters` and `output`, or a command's `hint`.
     schema: dict[str, Any] | None = None
     # A service's.
     methods: tuple[str, ...] = ()

@@ -16,6 +16,7 @@ from dshrig.javascript.flow.held import ELEMENT, RESULT
 
 # The owners that are no object. Services are members of CTX, and a module is the owner of its exports.
 CTX, MODULES, EVENTS, SLOTS = "ctx", "<modules>", "<events>", "<slots>"
+WORDS = "<words>"
 # `unsure`: the target was not seen to have it, and may all the same.
 State = Literal["kept", "added", "removed", "unsure"]
 _KIND = re.compile(r"<[^<>]*>")
@@ -55,6 +56,7 @@ def host_catalogue(before: Side, after: Side) -> Catalogue:
                     for static in type_.statics if type_ else ():
                         _add(table, f"{path}#{export}", static, "member", "", is_target)
     _confirm(table, compare(before[0], after[0])[0])
+    table[WORDS] = _words(before[0], after[0])
     return table
 
 
@@ -71,7 +73,17 @@ def page_catalogue(before: Side, after: Side) -> Catalogue:
             for export in exports:
                 _add(table, name, export, "browser-export", "", is_target)
     _confirm(table, [*compare_page(before, after), *compare_events(before[0], after[0])])
+    table[WORDS] = _words(before[0], after[0])
     return table
+
+
+def _words(old: Surface, new: Surface) -> dict[str, Entry]:
+    """The kinds of log entries and the attributes of elements that only one host's code names."""
+    return {
+        word: Entry("added" if word in new.names else "removed", "event" if "/" in word else "attribute")
+        for word in old.names ^ new.names
+        if "." not in word
+    }
 
 
 def _add(table: Catalogue, owner: str, key: str, subject: Subject, leads: str, is_target: bool) -> None:

@@ -1,11 +1,10 @@
 // Runs in the page, before its scripts. Reads the services, modules and slots of a web UI that shows a conversation.
 import { membersOf } from '../../diff/probe/members.mjs'
+import { fibersOf, isContext, mixinsOf, need, rootOf, servicesOf, stateOf, unproxied } from '../../internals.mjs'
 import {
-  clientPackages, createConversation, fibersOf, isContext, need, rootOf, servicesOf, showConversation, slotRegistry, splashOf, stateOf,
-  unproxied, watchClient,
-} from '../../internals.mjs'
-import { Shapes, attempt } from '../api/shapes.mjs'
-import { mixinsOf, refreshConversations, requirable, slotNames } from '../api/touches.mjs'
+  clientPackages, createConversation, refreshConversations, requirable, showConversation, slotNames, slotRegistry, splashOf, watchClient,
+} from '../browser/page-internals.mjs'
+import { Shapes, attempt } from './shapes.mjs'
 
 const page = /** @type {any} */ (globalThis)
 /** @type {any} */

@@ -1,11 +1,13 @@
 from collections.abc import Iterator
 
+from dshrig.checks.api.catalogue import WORDS
 from dshrig.checks.api.losses import MEMBERS, Told, Weighed, losses, other_problems, problem_of, untold
 from dshrig.checks.api.resolver import Loss
 from dshrig.checks.browser.browser_half import running_half
 from dshrig.checks.case import Case
 from dshrig.checks.causes import Cause, Remedy
 from dshrig.checks.rule import Problem, Rule
+from dshrig.checks.trace.course import lines_that_got
 from dshrig.checks.tripwires.fallback import Outcome
 from dshrig.checks.tripwires.result import NAME
 
@@ -38,6 +40,8 @@ def _problem(found: Weighed, case: Case) -> Problem:
 
 def _is_settled(loss: Loss, told: Told, baseline: Case, target: Case) -> bool:
     """Whether the trial has shown what comes of it, which is surer than the source."""
+    if loss.owner == WORDS:
+        return (loss.file, loss.line) in lines_that_got(baseline)
     causes = [problem.cause for _, problem in told]
     here = [problem.cause for _, problem in told if problem.place[0] == loss.file]
     match loss.entry.subject.removeprefix("browser-"):

@@ -6,9 +6,10 @@ from pathlib import Path
 
 from msgspec import Struct
 
-from dshrig.checks.api.catalogue import EVENTS, MODULES, SLOTS, Catalogue, Entry
+from dshrig.checks.api.catalogue import EVENTS, MODULES, SLOTS, WORDS, Catalogue, Entry
 from dshrig.checks.api.uses import Use, Uses
 from dshrig.checks.api.ways import Way, Ways
+from dshrig.checks.api.words import lost_words
 from dshrig.checks.tripwires.fallback import Outcome, outcome
 from dshrig.checks.tripwires.source import enclosing
 from dshrig.javascript.files import offered_name
@@ -56,7 +57,7 @@ def resolve(plugin: Plugin, catalogue: Catalogue, in_browser: bool) -> Resolutio
                 uses.start_browser_half(source)
         else:
             uses.start_host_half(entries, {copy.name for copy in plugin.packages.values()})
-        return _Resolver(uses, entries, in_browser).resolution()
+        return _Resolver(uses, entries, catalogue.get(WORDS, {}), in_browser).resolution()
     except RecursionError:
         return Resolution(unresolved=tuple((source.file, 1) for source in entries))
 
@@ -73,8 +74,9 @@ def _program(plugin: Plugin, in_browser: bool) -> tuple[Program, list[Source]]:
 
 
 class _Resolver:
-    def __init__(self, uses: Uses, entries: list[Source], in_browser: bool) -> None:
+    def __init__(self, uses: Uses, entries: list[Source], words: dict[str, Entry], in_browser: bool) -> None:
         self._program, self._entries, self._in_browser = uses.program, entries, in_browser
+        self._words = words
         self._uses = {use: uses.entry(use) for use in uses.found()}
         self._added = [use for use, entry in self._uses.items() if entry and entry.state == "added"]
         # A helper may be given several things, and have this line for the one that has the member.
@@ -99,8 +101,25 @@ class _Resolver:
             (at.source.file, _line(at)) for (at, _), is_known in sites.items() if not is_known
         )
         losses = [loss for group in self._gone.values() for loss in self._losses(group)]
+        losses += [] if self._added else self._lost_words()
         losses.sort(key=lambda loss: (loss.file, loss.line))
         return Resolution(tuple(losses), sum(sites.values()), tuple(unresolved), bool(self._added))
+
+    def _lost_words(self) -> Iterator[Loss]:
+        ways = Ways(self._program, self._entries, [], False)
+        for at, word, line in lost_words(self._program.sources, self._words):
+            yield Loss(
+                file=at.source.file,
+                line=line,
+                owner=WORDS,
+                key=word,
+                entry=self._words[word],
+                outcome=Outcome.SKIPS,
+                way=ways.to(at),
+                is_guess=False,
+                is_declared=False,
+                in_browser=self._in_browser,
+            )
 
     def _losses(self, group: dict[Use, Entry]) -> Iterator[Loss]:
         owner = next(iter(group)).owner

@@ -1,9 +1,8 @@
 // A stage for the empty host: the shapes of what a turn and a command hand to plugins.
 import { membersOf } from '../../diff/probe/members.mjs'
-import { isContext, need, unproxied } from '../../internals.mjs'
+import { isContext, mixinsOf, need, onArguments, unproxied } from '../../internals.mjs'
 import { ECHO_TURN, driveTurn } from '../turn/drive.mjs'
 import { Shapes, attempt } from './shapes.mjs'
-import { mixinsOf, onArguments } from './touches.mjs'
 
 export { serveModel as preload } from '../turn/model.mjs'
 

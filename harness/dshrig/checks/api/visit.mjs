@@ -1,8 +1,7 @@
 // A process of its own: reads an order from stdin, opens the web UI, and writes what page.mjs read to stdout.
-import { createRequire } from 'node:module'
-import { tmpdir } from 'node:os'
 import { json } from 'node:stream/consumers'
 import { setTimeout as sleep } from 'node:timers/promises'
+import { chromiumOf, launch, newPage } from '../browser/launch.mjs'
 import { pageScript } from '../browser/page-script.mjs'
 
 const POLL_MS = 100
@@ -12,14 +11,8 @@ const MAX_READS = 100
 const order = /** @type {{ url: string, browser: string, playwright: string, workspace: string, ports?: number[][] }} */ (await json(process.stdin))
 
 async function read() {
-  const own = order.ports?.map(([port, real]) => `MAP 127.0.0.1:${port} 127.0.0.1:${real}`) ?? ['EXCLUDE 127.0.0.1']
-  const args = ['--no-proxy-server', '--disable-gpu', `--host-resolver-rules=${[...own, 'MAP * ~NOTFOUND'].join(', ')}`]
-  const env = process.platform === 'linux' ? { ...process.env, TMPDIR: '.' } : process.env
-  const { chromium } = createRequire(import.meta.url)(order.playwright)
-  const browser = await chromium.launch({ executablePath: order.browser, args, env, timeout: 0 })
-  const page = await browser.newPage({ locale: 'en-US', reducedMotion: 'reduce', ignoreHTTPSErrors: true })
-  page.setDefaultTimeout(0)
-  await page.addInitScript(pageScript('../api/page.mjs'))
+  const page = await newPage(await launch(chromiumOf(order.playwright), order.browser, order.ports))
+  await page.addInitScript(pageScript(new URL('page.mjs', import.meta.url)))
   await page.goto(order.url, { waitUntil: 'domcontentloaded' })
   while (!(await page.evaluate('dshrigShapes.isUp()'))) await sleep(POLL_MS)
   await page.evaluate(`dshrigShapes.converse(${JSON.stringify(order.workspace)})`)
@@ -33,7 +26,5 @@ async function read() {
   throw new Error('the web UI never comes to rest')
 }
 
-// On Linux the browser binds a socket in the temp folder, and dies if that path is over 107 bytes.
-process.chdir(tmpdir())
 const result = await read().catch((error) => JSON.stringify({ failure: String(error.message).split('\n')[0].replaceAll(order.url, '<url>') }))
 process.stdout.write(result, () => process.exit())

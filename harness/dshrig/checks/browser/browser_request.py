@@ -53,4 +53,6 @@ def _is_own(request: FailedRequest, after: Half, before: Half | None) -> bool:
     )
 
 
-RULE = Rule("browser-request", "The host still answers its browser half", compare=_compare, stage=NAME)
+RULE = Rule(
+    "browser-request", "The host still answers its browser half", compare=_compare, stage=NAME, echoes=True
+)

@@ -253,3 +253,20 @@ export function watchCommands(root, { add, run, onMenu }) {
   })
   return true
 }
+
+/** @type {(slots: any) => string[]} Each name that the registry knows, declared or not. */
+export const slotNames = (slots) =>
+  Object.values(slots).flatMap((part) => (part instanceof Map ? [...part.keys()] : [])).filter((name) => typeof name === 'string')
+
+/** @type {(root: any) => Promise<void> | undefined} */
+export const refreshConversations = (root) => root.get('sessions').refresh?.()
+
+/**
+ * @param {any} modules
+ * @param {string[]} packages Those with a browser half.
+ * @returns {Promise<[string, unknown][]>} What a bundle can `require`.
+ */
+export async function requirable(modules, packages) {
+  const halves = await Promise.all(packages.map(async (id) => /** @type {[string, unknown]} */ ([`${id}/client`, await modules.import(id)])))
+  return [...halves, ...modules.seed]
+}

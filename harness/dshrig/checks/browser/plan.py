@@ -23,7 +23,7 @@ def plan(run: Run, host: Host) -> Stage | Omitted | None:
             "name one in DSHRIG_BROWSER, or pass --no-browser."
         )
         return Omitted(NAME, reason, frozenset(halves))
-    if not (playwright := _playwright()):
+    if not (playwright := find_playwright()):
         return Omitted(NAME, "Playwright is missing. Run `pip install playwright`.", frozenset(halves))
     # The time stamp makes a browser's update renew what is cached of the empty hosts.
     tools = {"browser": str(browser), "installed": browser.stat().st_mtime, "playwright": str(playwright)}
@@ -36,18 +36,18 @@ def plan(run: Run, host: Host) -> Stage | Omitted | None:
         module=Path(__file__).resolve().with_name("stage.mjs"),
         settings=common | {"bundles": bundles},
         control_settings=common | {"bundles": {}},
-        readable=(playwright, browser, *_installation(browser)),
+        readable=(playwright, browser, *installation_of(browser)),
         only_with=frozenset(halves),
     )
 
 
-def _playwright() -> Path | None:
+def find_playwright() -> Path | None:
     """The Node library inside the Python package. Unlike that, it can run in the trial's network."""
     spec = importlib.util.find_spec("playwright")
     return Path(spec.origin).resolve().parent / "driver" / "package" if spec and spec.origin else None
 
 
-def _installation(browser: Path) -> list[Path]:
+def installation_of(browser: Path) -> list[Path]:
     folder = browser.resolve().parent
     return [] if Path.home().resolve().is_relative_to(folder) else [folder]
 

@@ -1,9 +1,9 @@
 // A process of its own: starts a browser, reads an order from stdin, opens the web UI, and writes what it saw to stdout.
-import { createRequire, enableCompileCache, flushCompileCache } from 'node:module'
-import { tmpdir } from 'node:os'
+import { enableCompileCache, flushCompileCache } from 'node:module'
 import { json } from 'node:stream/consumers'
 import { setTimeout as sleep } from 'node:timers/promises'
 import { Bundles } from './bundles.mjs'
+import { chromiumOf, launch, newPage } from './launch.mjs'
 import { pageScript } from './page-script.mjs'
 import { Tour } from './tour.mjs'
 import { Traffic } from './traffic.mjs'
@@ -30,14 +30,6 @@ const PATIENT_GRACE_MS = 10_000
 const WATCH_MS = 500
 // The probe gives a stage six, and then calls the host stalled.
 const STALLS_PER_VISIT = 4
-const FLAGS = [
-  '--no-proxy-server',
-  '--disable-gpu',
-  '--disable-software-rasterizer',
-  // The first ones render the browser's own toolbar, which nobody sees. The last ones call home.
-  '--disable-features=WebUIOmniboxPopup,WebUIOmniboxAimPopup,WebUIOmniboxFullPopup,WebUIReloadButton,InitialWebUI,PreloadTopChromeWebUI,'
-    + 'SpareRendererForSitePerProcess,PaintHolding,MediaRouter,OptimizationHints,NetworkTimeServiceQuerying,Translate',
-]
 
 const outfit = /** @type {Outfit} */ (JSON.parse(process.argv[2]))
 // A host that ends before the visit gives no order.
@@ -178,8 +170,7 @@ async function useAll(page, traffic, order, seen) {
 
 /** @param {any} browser */
 async function openPage(browser) {
-  const page = await browser.newPage({ locale: 'en-US', reducedMotion: 'reduce', ignoreHTTPSErrors: true, acceptDownloads: false })
-  page.setDefaultTimeout(0)
+  const page = await newPage(browser)
   page.on('popup', (/** @type {any} */ popup) => popup.close().catch(() => {}))
   for (const script of ['page-errors.mjs', 'page-use.mjs', 'page-tree.mjs']) await page.addInitScript(pageScript(new URL(script, import.meta.url)))
   const recorder = pageScript(new URL('../trace/recorder.mjs', import.meta.url))
@@ -204,26 +195,15 @@ async function visit(page, order, hang) {
   return seen
 }
 
-/** The page reaches the trial's own ports and nothing else, also where no kernel sees to that. */
-async function addressRules() {
-  const names = ['127.0.0.1', 'localhost']
-  const own = (outfit.sharesLoopback ? await ordering : undefined)?.ports?.flatMap(([port, real]) => names.map((name) => `MAP ${name}:${port} 127.0.0.1:${real}`))
-  return `--host-resolver-rules=${[...(own ?? names.map((name) => `EXCLUDE ${name}`)), 'MAP * ~NOTFOUND'].join(', ')}`
-}
-
 /** @param {any} error */
 function failed(error) {
   return { failure: String(error.message).split('\n')[0] }
 }
 
 if (outfit.compileCache) enableCompileCache(outfit.compileCache.folder)
-const { chromium } = createRequire(import.meta.url)(outfit.playwright)
+const chromium = chromiumOf(outfit.playwright)
 if (outfit.compileCache?.fills) flushCompileCache()
-// On Linux the browser binds a socket in the temp folder, and dies if that path is over 107 bytes.
-process.chdir(tmpdir())
-const env = process.platform === 'linux' ? { ...process.env, TMPDIR: '.' } : process.env
-const result = await chromium
-  .launch({ executablePath: outfit.browser, args: [...FLAGS, await addressRules()], env, timeout: 0 })
+const result = await launch(chromium, outfit.browser, outfit.sharesLoopback ? (await ordering).ports : undefined)
   .then(async (/** @type {any} */ browser) => {
     const [page, order] = await Promise.all([openPage(browser), ordering])
     const hang = blocked(browser)

@@ -90,3 +90,14 @@ export function argumentsFor(schema) {
   ]
   return [...new Set(picks.map((pick) => JSON.stringify(valueOf({ type: 'object', ...schema }, '', pick))))].map((text) => JSON.parse(text))
 }
+
+/**
+ * @param {unknown} hint A command's, such as `[list | add <path>]`.
+ * @returns {string[]} One input for each of its choices.
+ */
+export function inputsFor(hint) {
+  // Any other hint is a sentence.
+  if (typeof hint !== 'string' || !/[<[|]/.test(hint)) return []
+  const filled = hint.replaceAll(/<([^<>|]*)>/g, (_, name) => textFor(name).split('\n')[0])
+  return filled.split('|').map((choice) => choice.replaceAll(/[[\]()<>]|\.{3}|…/g, ' ').trim().replaceAll(/\s+/g, ' ')).filter(Boolean).slice(0, MAX_ITEMS)
+}

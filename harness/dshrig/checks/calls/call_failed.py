@@ -3,13 +3,15 @@
 import re
 from collections.abc import Iterator
 
+from dshrig.checks.calls.message_sources import KIND as MESSAGE_SOURCE
 from dshrig.checks.calls.result import NAME, Calls, Use, own_calls
 from dshrig.checks.case import Case
 from dshrig.checks.causes import Cause, Quote, Remedy, quote
 from dshrig.checks.load.logged_error import has_run
 from dshrig.checks.rule import Problem, Rule, version
 from dshrig.checks.scenarios.result import INVALID_OUTPUT
-from dshrig.checks.wording import NO_NETWORK, essence
+from dshrig.checks.turn.result import turn_of
+from dshrig.checks.wording import NO_NETWORK, essence, steady
 from dshrig.config.toml_text import toml_value
 
 # No argument can make code do this.
@@ -35,7 +37,9 @@ def _compare(baseline: Case | None, target: Case) -> Iterator[Problem]:
         return
     earlier = {_identity(use): use for use in before.uses} if before else {}
     worse = [use for use in after.uses if (old := earlier.get(_identity(use))) and _is_worse(old, use)]
-    yield from _problems(target, [use for use in worse if not _is_certain(use)])
+    yield from _problems(
+        target, [use for use in worse if not _is_certain(use) and _is_news(use, worse, target)]
+    )
     is_comparable = baseline and before and has_run(baseline)
     known = {essence(fault) for fault in before.unhandled} if before else set()
     for fault in after.unhandled:
@@ -56,6 +60,19 @@ def _compare(baseline: Case | None, target: Case) -> Iterator[Problem]:
                 remedy=Remedy("offer-preset", host=version(target)),
                 place=baseline.place(use),
             )
+
+
+def _is_news(use: Use, worse: list[Use], case: Case) -> bool:
+    if use.kind == MESSAGE_SOURCE:
+        # Its own code has met the same refusal.
+        turn = turn_of(case.seen)
+        errors = [turn and turn.error, *(one.error for one in worse if one.kind != use.kind)]
+        return not any(
+            error and use.error and steady(error.message) == steady(use.error.message) for error in errors
+        )
+    # An answer may quote the plugin's log.
+    slip = use.outcome == "worked" and _SLIP.search(use.text)
+    return not (slip and any(slip[0] in log.message for log in case.seen.logs if not log.during))
 
 
 def _identity(use: Use) -> tuple[str, str, str]:

@@ -1,14 +1,17 @@
 // The conversation in which plugins are used, and what needs one of its own: providers and presets.
 import fs from 'node:fs'
 import { aroundIfThere } from '../../internals.mjs'
-import { actingFrames } from '../../trial/probe/listeners.mjs'
+import { actingFrames, follow } from '../../trial/probe/listeners.mjs'
 import { faultOf, framesIn } from '../../trial/probe/origins.mjs'
 import { spy } from '../../trial/probe/spy.mjs'
 import { runCommand } from '../turn/command.mjs'
 import { CONVERSATION, ECHO_TURN, driveTurn, withConversation } from '../turn/drive.mjs'
 import { turnThrough } from '../turn/provider.mjs'
+import { inputsFor } from './arguments.mjs'
 import { PATIENCE_MS, attempt } from './attempt.mjs'
 
+const MAX_SKILLS = 20
+const QUESTION_MS = 200
 const PRESET_FOLDER = /\.agent-presets[/\\]([^/\\]+)/
 
 /** @type {any} */
@@ -129,13 +132,45 @@ export function attemptCommand(root, line) {
 /** @type {import('./attempt.mjs').Driver} */
 export async function* useCommands(root, commands) {
   for (const command of commands) {
-    for (const given of [`/${command.name}`, `/${command.name} example`]) {
+    const hinted = inputsFor(command.schema?.hint)
+    for (const input of new Set(['', ...(hinted.length > 0 ? hinted : ['example'])])) {
+      const given = `/${command.name} ${input}`.trim()
       const result = await attemptCommand(root, given)
       yield [command, { ...result, given }]
-      // A word is only made up for a command that wants one.
-      if (result.outcome !== 'declined') break
+      // Without a hint, a word is only made up for a command that wants one.
+      if (result.outcome === 'slow' || (hinted.length === 0 && result.outcome !== 'declined')) break
     }
   }
+}
+
+/** @type {import('./attempt.mjs').Driver} */
+export async function* useMessageSources(root, sources) {
+  for (const surface of sources) {
+    yield [surface, resultOf(await driveTurn(root, { prompt: 'Hello.', source: surface.schema, stallMs: PATIENCE_MS }))]
+  }
+}
+
+/** @type {Map<string, ReturnType<typeof actingFrames>>} By its name, the plugin code that added a provider of skills. */
+const skillProviders = new Map()
+
+/** @param {any} service */
+export function watchSkillProviders(service) {
+  aroundIfThere(service, 'registerProvider', (proceed, args) => {
+    const [[create], frames] = [args, actingFrames()]
+    if (frames.length > 0 && typeof create === 'function') args[0] = (/** @type {unknown} */ control) => follow(() => create(control), (made) => skillProviders.set(made?.name, frames), () => {})
+    return proceed()
+  })
+}
+
+/**
+ * @param {any} root
+ * @returns {Promise<import('./attempt.mjs').Surface[]>}
+ */
+export async function providedSkills(root) {
+  /** @type {any[]} */
+  let skills = []
+  if (skillProviders.size > 0) await attempt(root, async () => ((skills = await root.get('skills').list({ cwd: process.cwd() })), { outcome: 'worked' }))
+  return skills.filter(({ provider }) => skillProviders.has(provider)).slice(0, MAX_SKILLS).map(({ name, provider }) => ({ kind: 'skill', name, frames: skillProviders.get(provider) ?? [] }))
 }
 
 /** @type {import('./attempt.mjs').Driver} */
@@ -157,4 +192,10 @@ export async function askForApproval(root) {
   ), { global: true })
   await driveTurn(root, { ...ECHO_TURN, agent, sharesApprovals: true, stallMs: PATIENCE_MS })
   stop()
+}
+
+/** @param {any} root Nobody need answer. */
+export async function askAQuestion(root) {
+  const questions = [{ id: 'dshrig', question: 'Go on?', options: [{ label: 'Yes' }, { label: 'No' }] }]
+  await attemptInConversation(root, async (agent) => (await root.get('userQuestions').ask({ agent, questions, signal: AbortSignal.timeout(QUESTION_MS) }), { outcome: 'worked' }))
 }

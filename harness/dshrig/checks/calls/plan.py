@@ -1,5 +1,6 @@
 from pathlib import Path
 
+from dshrig.checks.calls.message_sources import message_sources
 from dshrig.checks.calls.result import NAME
 from dshrig.checks.planning import Omitted, Run
 from dshrig.config.model import Config
@@ -14,6 +15,7 @@ def plan(run: Run, _host: Host) -> Stage | Omitted:
     scripted = (call for scenario in config.scenarios for call in (scenario, *scenario.steps))
     settings = {
         "plugins": [{"folder": plugin.folder, "rows": sorted(plugin.inserted_ids)} for plugin in run.plugins],
+        "written": [source for plugin in run.plugins for source in message_sources(plugin)],
         "excluded": config.exclusions,
         "scripted": sorted({f"{kind} {name}" for call in scripted for kind, name in call.surfaces}),
     }

@@ -12,7 +12,10 @@ import { waitOncePerLine } from '../turn/deferred.mjs'
 import { watchAdapters } from '../turn/provider.mjs'
 import { bounded, clock, shieldHost, unhandled } from './attempt.mjs'
 import { useShellVariables, useWebProviders } from './backends.mjs'
-import { askForApproval, presetsOf, useCommands, usePresets, useProviders, useSkills, watchPresetFolders, watchPresetService } from './conversations.mjs'
+import {
+  askAQuestion, askForApproval, presetsOf, providedSkills, useCommands, useMessageSources, usePresets, useProviders, useSkills,
+  watchPresetFolders, watchPresetService, watchSkillProviders,
+} from './conversations.mjs'
 import { useRoutes, useSockets } from './routes.mjs'
 import { channels, remoteMethodsOf, useChannels, useRemoteMethods, watchChannels } from './rpc.mjs'
 import { timersOf, useTimers } from './timers.mjs'
@@ -24,7 +27,7 @@ import { isExcluded, isPartlyScripted, readWaivers, waiverOf } from './waivers.m
 // No call starts after this many timeouts, so that the stage ends before the probe takes it for hung.
 const TIMEOUTS_IN_ALL = 3
 const hasTime = () => clock.spentMs <= settings.stallMs * TIMEOUTS_IN_ALL
-const NEED_TURNS = new Set(['tool', 'model provider', 'preset'])
+const NEED_TURNS = new Set(['tool', 'model provider', 'preset', 'message source'])
 /** @type {Record<string, import('./attempt.mjs').Driver>} Routes come late, when there is something for them to show. */
 const DRIVERS = {
   tool: useTools,
@@ -35,6 +38,7 @@ const DRIVERS = {
   'fetch provider': useWebProviders('fetch'),
   'shell variables': useShellVariables,
   preset: usePresets,
+  'message source': useMessageSources,
   'rpc method': useRemoteMethods,
   route: async function* (root, routes) {
     yield* useRoutes(root, routes.filter(({ name }) => !channels.has(name)))
@@ -49,8 +53,11 @@ const listeners = new Map()
 /** An error passes through every listener outside the one that threw it. */
 const seenErrors = new Set()
 
-/** @param {string} event The turn has no approval, so what these listeners throw shows nowhere else. */
-const isApproval = (event) => event.startsWith('approval/')
+/** By the start of an event's name. The turn asks the user nothing, so what these listeners throw shows nowhere else. */
+const ASKERS = { 'approval/': askForApproval, 'user-questions/': askAQuestion }
+
+/** @param {string} event */
+const isAsking = (event) => Object.keys(ASKERS).some((start) => event.startsWith(start))
 
 export function preload() {
   watchPresetFolders()
@@ -59,7 +66,7 @@ export function preload() {
 
 /** @param {any} root */
 export function prepare(root) {
-  const watchers = new Map([['agentPresets', watchPresetService], ['connection', watchChannels], ['llm', watchAdapters]])
+  const watchers = new Map([['agentPresets', watchPresetService], ['connection', watchChannels], ['llm', watchAdapters], ['skills', watchSkillProviders]])
   onService(root, (name, service) => void (service && watchers.get(name)?.(service)))
   wrapListeners((listener, origin) => {
     const place = JSON.stringify(origin)
@@ -73,7 +80,7 @@ export function prepare(root) {
       apply(target, self, args) {
         entry.ran = true
         const hear = () => Reflect.apply(target, self, args)
-        return isApproval(origin.event) ? follow(hear, () => {}, note) : hear()
+        return isAsking(origin.event) ? follow(hear, () => {}, note) : hear()
       },
     })
   })
@@ -81,9 +88,9 @@ export function prepare(root) {
 
 /**
  * @param {any} root
- * @param {{ plugins: { folder: string, rows: string[] }[], excluded: string[], scripted: string[] }} planned
+ * @param {{ plugins: { folder: string, rows: string[] }[], written: Surface[], excluded: string[], scripted: string[] }} planned
  */
-export async function run(root, { plugins, ...waivers }) {
+export async function run(root, { plugins, written, ...waivers }) {
   readWaivers(waivers)
   const ownerOf = (/** @type {Pick<Surface, 'rows' | 'frames'>} */ { frames, rows }) =>
     plugins.find((plugin) => rows?.some((row) => plugin.rows.includes(row))) ?? plugins.find(({ folder }) => frames[0]?.path.startsWith(folder))
@@ -124,11 +131,13 @@ export async function run(root, { plugins, ...waivers }) {
     }
   }
   try {
-    if ([...listeners.values()].some(({ event }) => isApproval(event) && !isExcluded(event))) await askForApproval(root)
-    for (const { event, ran, error, ...origin } of listeners.values()) {
-      if (isApproval(event) && (ran || isExcluded(event))) keep({ kind: 'listener', name: event, ...origin }, { outcome: !ran ? 'excluded' : error ? 'failed' : 'worked', error })
+    for (const [start, ask] of Object.entries(ASKERS)) {
+      if ([...listeners.values()].some(({ event }) => event.startsWith(start) && !isExcluded(event))) await ask(root)
     }
-    await use([...atFirst.values()])
+    for (const { event, ran, error, ...origin } of listeners.values()) {
+      if (isAsking(event) && (ran || isExcluded(event))) keep({ kind: 'listener', name: event, ...origin }, { outcome: !ran ? 'excluded' : error ? 'failed' : 'worked', error })
+    }
+    await use([...atFirst.values(), ...(await providedSkills(root)), ...written])
     // A call may add more, as one that connects to a server adds its tools.
     await use([...added()].filter(([key]) => !atFirst.has(key)).map(([, surface]) => surface))
     await use(timersOf())

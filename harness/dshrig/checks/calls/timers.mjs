@@ -1,5 +1,5 @@
 // Each timer that a plugin has set, fired early, with the clock moved on to its time.
-import { fireEarly, pendingTimers } from '../../trial/probe/late-work.mjs'
+import { fireEarly, slowTimers } from '../../trial/probe/late-work.mjs'
 import { attemptInConversation } from './conversations.mjs'
 
 let aheadMs = 0
@@ -13,9 +13,9 @@ function moveClock() {
   })
 }
 
-/** @returns {(import('./attempt.mjs').Surface & { pending: ReturnType<typeof pendingTimers>[number] })[]} The soonest at each place. */
+/** @returns {(import('./attempt.mjs').Surface & { pending: ReturnType<typeof slowTimers>[number] })[]} At each place, the soonest that is still set. */
 export function timersOf() {
-  const soonestFirst = pendingTimers().filter(({ isNodes }) => !isNodes).toSorted((one, other) => one.due - other.due)
+  const soonestFirst = slowTimers().toSorted((one, other) => one.timer['_destroyed'] - other.timer['_destroyed'] || one.due - other.due)
   const named = soonestFirst.map((pending) => {
     const [{ path, line }] = pending.frames
     return { kind: 'timer', name: `${path.replace(/^node_modules\/(@[^/]+\/)?[^/]+\//, '')}:${line}`, frames: pending.frames, pending }

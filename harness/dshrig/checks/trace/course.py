@@ -8,8 +8,9 @@ from functools import cached_property
 
 from tree_sitter import Parser
 
-from dshrig.checks.case import Case
-from dshrig.checks.trace.result import Sighting, Traced
+from dshrig.checks.browser.result import NAME as BROWSER
+from dshrig.checks.case import Case, Place
+from dshrig.checks.trace.result import NAME, Sighting, Traced
 from dshrig.checks.trace.scripts import Script, scripts_of
 from dshrig.checks.trace.sites import CLOSE, OPEN, Site
 from dshrig.checks.tripwires.fallback import Outcome, outcome
@@ -28,6 +29,7 @@ _PURE = frozenset(
     relative replace replaceAll resolve reverse shift slice some sort split startsWith substring test then
     toFixed toLowerCase toReversed toSorted toString toUpperCase trim trimEnd trimStart values""".split()  # noqa: SIM905
 )
+_QUERIES = frozenset({"querySelector", "querySelectorAll", "closest", "matches"})
 _HOSTS = frozenset({"ctx", "context", "document"})
 _INSERTED = re.compile(f"{re.escape(OPEN)}.*?{re.escape(CLOSE)}")
 
@@ -67,8 +69,10 @@ class Code:
         return self._has(rf"\.{re.escape(key)}\s*(\?\?|\|\|)?=(?!=)")
 
     def builds(self, keys: Iterable[str]) -> bool:
-        """Whether its own object literals have all of these keys."""
-        return all(self._has(rf"[{{,]\s*[\"']?{re.escape(key)}[\"']?\s*[:,}}]") for key in keys)
+        """Whether its own objects have all of these keys."""
+        return all(
+            self.assigns(key) or self._has(rf"[{{,]\s*[\"']?{re.escape(key)}[\"']?\s*[:,}}]") for key in keys
+        )
 
     def coins(self, word: str) -> bool:
         """Whether it makes this word itself, and so may be testing its own."""
@@ -131,3 +135,19 @@ def course_of(case: Case, stage: str) -> Course | None:
             if one.name or case.boot.author(one.frames) in (None, case.plugin)
         ]
     )
+
+
+def lines_that_got(case: Case) -> set[Place]:
+    """Where a test of either half matched, or a query of the page found something."""
+    return {
+        (case.plugin.own_file(spot.path), spot.site.line)
+        for course in filter(None, (course_of(case, NAME), course_of(case, BROWSER)))
+        for spot, sighting in course.steps
+        if sighting.saw == "match"
+        or (not _QUERIES.isdisjoint(spot.site.names) and sighting.saw not in HOLLOW)
+    }
+
+
+def lines_that_ran(case: Case) -> set[Place]:
+    courses = filter(None, (course_of(case, NAME), course_of(case, BROWSER)))
+    return {(case.plugin.own_file(spot.path), spot.site.line) for course in courses for spot in course.seen}

@@ -21,6 +21,7 @@ _FORM = re.compile(
     r"(type|kind|role|status|state|event|mode|phase|reason|source|code|outcome|decision|form|tagName)\W*$",
     re.IGNORECASE,
 )
+_NAMES_IT = re.compile(r"""["'`]|exists""")
 _ABOUT_AN_ERROR = ("message", "stack", "name", "code", "length")
 
 
@@ -98,9 +99,16 @@ class Comparison:
         ):
             return None
         if sorts <= HOLLOW and (absent := next((one for one in seen if one.saw == "absent"), None)):
-            is_own = absent.is_data and self._code.builds([absent.word, *absent.holds])
-            return None if is_own or self._code.assigns(absent.word) else ("absent", absent)
+            is_own = (
+                self._code.builds([absent.word, *absent.holds])
+                if absent.is_data
+                else self._code.assigns(absent.word)
+            )
+            return None if is_own else ("absent", absent)
         if site.kind == "call" and (site.is_idle or old.saw == "made" or not self._code.is_foreign(site)):
+            return None
+        # What a test of anything but a written-out name comes to depends on the host's content.
+        if site.kind == "call" and old.saw == "boolean" and not _NAMES_IT.search(self._code.quote(spot)):
             return None
         if sorts - HOLLOW - {"made"}:
             # A component is either, and is used alike.

@@ -1,10 +1,9 @@
 // Plugins often do their work for a turn a moment after it, behind a debounce.
 import { createHook } from 'node:async_hooks'
-import { causingTimer } from '../../trial/probe/late-work.mjs'
+import { SLOW_MS, causingTimer } from '../../trial/probe/late-work.mjs'
 import { directCallers } from '../../trial/probe/origins.mjs'
 import { until } from '../../trial/probe/spy.mjs'
 
-const LONGEST_MS = 2000
 const CALLERS = 3
 
 /** @type {Set<string> | undefined} The lines whose timers have been waited for. */
@@ -34,7 +33,7 @@ export function watchDeferred() {
   const [known, lines] = [awaited, new Set()]
   const callbacks = {
     init(/** @type {number} */ _id, /** @type {string} */ type, /** @type {number} */ _trigger, /** @type {any} */ timer) {
-      const isShort = type === 'Timeout' && !timer['_repeat'] && timer['_idleTimeout'] <= LONGEST_MS
+      const isShort = type === 'Timeout' && !timer['_repeat'] && timer['_idleTimeout'] <= SLOW_MS
       // One that another timer sets is polling, and has nothing to do with the turn.
       const frames = isShort && !causingTimer.getStore() ? directCallers() : []
       // One helper may set the timers of several features.
@@ -49,6 +48,6 @@ export function watchDeferred() {
   return () => {
     hook.disable()
     for (const line of lines) known?.add(line)
-    return until(() => timers.every((timer) => timer['_destroyed']), LONGEST_MS * 2)
+    return until(() => timers.every((timer) => timer['_destroyed']), SLOW_MS * 2)
   }
 }

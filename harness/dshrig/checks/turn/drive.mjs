@@ -97,6 +97,7 @@ function watchProgress(progress, stallMs, onStall) {
  * @param {object} turn
  * @param {string} turn.prompt
  * @param {{ name: string, arguments?: unknown }[]} [turn.toolCalls]
+ * @param {object} [turn.source] Who the prompt is from.
  * @param {any} [turn.agent] That of an earlier turn, to go on in its conversation.
  * @param {{ name: string }[]} [turn.tools] Definitions for a new agent alone.
  * @param {string} [turn.preset] For a new agent.
@@ -105,7 +106,7 @@ function watchProgress(progress, stallMs, onStall) {
  * @param {boolean} [turn.sharesSteps] Whether the calls of one tool, which must follow each other, are made in one step.
  * @param {number} [turn.stallMs]
  */
-export async function driveTurn(root, { prompt, toolCalls = [], tools = [], agent, preset, model, sharesApprovals, sharesSteps, stallMs = settings.stallMs }) {
+export async function driveTurn(root, { prompt, source = { kind: 'user' }, toolCalls = [], tools = [], agent, preset, model, sharesApprovals, sharesSteps, stallMs = settings.stallMs }) {
   const sessionId = agent?.session.id ?? `session-${randomUUID()}`
   const number = turnsDriven++
   const calls = withConversation(toolCalls, sessionId).map((call, index) => ({ ...call, id: `call_dshrig_${number}_${index}` }))
@@ -166,7 +167,7 @@ export async function driveTurn(root, { prompt, toolCalls = [], tools = [], agen
   async function converse() {
     agent ??= await createAgent(root, sessionId, tools, preset)
     await agent.whenIdle()
-    agent.followup({ id: randomUUID(), role: 'user', content: [{ type: 'text', text: prompt }], source: { kind: 'user' } })
+    agent.followup({ id: randomUUID(), role: 'user', content: [{ type: 'text', text: prompt }], source })
     await agent.whenIdle()
     await root.get('sessions').flush(agent.session)
     const reason = logged('turn/end').at(-1)?.reason

@@ -78,7 +78,7 @@ function recording([kind, namesOf]) {
   return (proceed, args, service) => {
     const fiber = callerOf(service)
     const origin = { rows: rowsAbove(entryOf(fiber)), frames: callers() }
-    const schema = kind === 'tool' ? asJson({ parameters: args[0]?.parameters, output: args[0]?.output?.schema }) : undefined
+    const schema = kind === 'tool' ? asJson({ parameters: args[0]?.parameters, output: args[0]?.output?.schema }) : kind === 'command' ? asJson(args[0]?.input) : undefined
     const methods = kind === 'service' ? methodsOf(args[1]) : undefined
     /** @param {object} [rejected] */
     const note = (rejected) => {

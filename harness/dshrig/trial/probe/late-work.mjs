@@ -6,18 +6,22 @@ import { settings } from './settings.mjs'
 
 export const GRACE_MS = settings.patientWith.length > 0 ? 10_000 : 2000
 const USUAL_TIMER_MS = 1500
+export const SLOW_MS = 2000
 // A loop that re-arms its timer is polling, and would otherwise be waited for until the grace ends.
 const TIMERS_PER_PLACE = 3
 // Such as the timeout of a request that a plugin makes.
 const NODES_OWN = /node:(?!(internal\/)?(timers|async_hooks))/
 const SHORT_LIVED = new Set(['FSReqCallback', 'FSReqPromise', 'CloseReq', 'GetAddrInfoReqWrap', 'ConnectWrap', 'ProcessWrap'])
 
-/** @type {Map<string, { timer: any, due: number, awaited: boolean, isNodes: boolean, frames: import('./origins.mjs').Frame[] }>} The first few of each place, and its latest. */
+/** @type {Map<string, { timer: any, due: number, awaited: boolean, isSlow: boolean, frames: import('./origins.mjs').Frame[] }>} The first few of each place, and its latest. */
 const timers = new Map()
 /** @type {Map<string, number>} */
 const timersByPlace = new Map()
 /** @type {AsyncLocalStorage<{ frames: import('./origins.mjs').Frame[] }>} Where the timer was set that led to the running code. */
 export const causingTimer = new AsyncLocalStorage()
+
+/** @type {WeakSet<object>} */
+const firedTimers = new WeakSet()
 
 /** @param {any} timer */
 function watchTimer(timer) {
@@ -25,14 +29,15 @@ function watchTimer(timer) {
   const frames = framesIn(stack)
   if (frames.length === 0) return
   const fire = timer['_onTimeout']
-  timer['_onTimeout'] = (/** @type {unknown[]} */ ...args) => causingTimer.run({ frames }, () => fire.apply(timer, args))
+  timer['_onTimeout'] = (/** @type {unknown[]} */ ...args) => (firedTimers.add(timer), causingTimer.run({ frames }, () => fire.apply(timer, args)))
   const place = JSON.stringify(frames.slice(0, 2))
   const count = (timersByPlace.get(place) ?? 0) + 1
   timersByPlace.set(place, count)
   const delay = timer['_idleTimeout']
   const patient = settings.patientWith.some((prefix) => frames.some(({ path }) => path.startsWith(prefix)))
   const awaited = count <= TIMERS_PER_PLACE && (patient ? delay < GRACE_MS : delay <= USUAL_TIMER_MS && !timer['_repeat'])
-  timers.set(`${place} ${Math.min(count, TIMERS_PER_PLACE + 1)}`, { timer, due: performance.now() + delay, awaited, frames, isNodes: NODES_OWN.test(stack.slice(0, stack.indexOf(frames[0].path))) })
+  const isSlow = (delay > SLOW_MS || Boolean(timer['_repeat'])) && !NODES_OWN.test(stack.slice(0, stack.indexOf(frames[0].path)))
+  timers.set(`${place} ${Math.min(count, TIMERS_PER_PLACE + 1)}`, { timer, due: performance.now() + delay, awaited, frames, isSlow })
 }
 
 export function watchLateWork() {
@@ -50,7 +55,11 @@ function unfiredTimers() {
   return pendingTimers().filter(({ timer, due }) => !spentTimers.has(timer) && (!timer['_repeat'] || performance.now() < due))
 }
 
-export const pendingTimers = () => [...timers.values()].filter(({ timer }) => !timer['_destroyed'])
+const pendingTimers = () => [...timers.values()].filter(({ timer }) => !timer['_destroyed'])
+
+/** Those that are too slow to be waited for. One that has fired counts too, as that depends on how long the trial has taken. */
+export const slowTimers = () =>
+  [...timers.values()].filter(({ timer, isSlow }) => isSlow && (!timer['_destroyed'] || firedTimers.has(timer)))
 
 /** @type {WeakSet<object>} One-shot timers that are still set and have nothing left to do. */
 export const spentTimers = new WeakSet()

@@ -1,0 +1,57 @@
+"""The sources that a plugin's code gives to messages for a conversation, which no call may get it to send."""
+
+import functools
+import re
+from collections.abc import Iterator
+
+from tree_sitter import Node
+
+from dshrig.checks.trace.scripts import scripts_of
+from dshrig.checks.tripwires.source import Source, ancestors, enclosing, field, read_source
+from dshrig.javascript.syntax import FUNCTIONS, key_node, literal, parts, plain_name, text
+from dshrig.plugins.host_half import host_side_files
+from dshrig.plugins.plugin import Plugin
+
+KIND = "message source"
+_SINKS = ("followup", "steer", "inject", "additionalContexts")
+_MAY_HAVE = re.compile(rb"(?<!ctx)(?<!slots)\.(followup|steer|inject)\b|additionalContexts")
+
+
+@functools.lru_cache(maxsize=256)
+def message_sources(plugin: Plugin) -> list[dict[str, object]]:
+    """None where it has several kinds of its own, as it may then pick one for each host."""
+    found: dict[str, dict[str, object]] = {}
+    is_likely = any(_MAY_HAVE.search(script.code.encode()) for script in scripts_of(plugin))
+    for file, path in host_side_files(plugin).items() if is_likely else ():
+        code = path.read_bytes()
+        source = b"source" in code and _MAY_HAVE.search(code) and read_source(path)
+        for node, fields, is_sent in _written(source) if source else ():
+            frames = [{"path": plugin.folder + file, "line": node.start_point.row + 1}]
+            surface = {"kind": KIND, "name": fields["kind"], "frames": frames, "schema": fields}
+            found[fields["kind"]] = found.get(fields["kind"]) or (surface if is_sent else {})
+    found.pop("user", None)
+    return list(filter(None, found.values())) if len(found) == 1 else []
+
+
+def _written(source: Source) -> Iterator[tuple[Node, dict[str, str], bool]]:
+    for word in source.words("kind"):
+        if not (pair := word.parent) or not literal(field(pair, "value")) or not (node := pair.parent):
+            continue
+        fields = {plain_name(key_node(one)): literal(field(one, "value")) or "example" for one in parts(node)}
+        if "plugin" in fields or (node.parent and plain_name(field(node.parent, "key")) == "source"):
+            yield node, {key: value for key, value in fields.items() if key}, _is_sent(source, node)
+
+
+def _is_sent(source: Source, node: Node) -> bool:
+    """A message that only goes to a model is not stored, and no host minds its source."""
+    if node.parent and node.parent.type == "ternary_expression":
+        return False
+    function = enclosing(node, *FUNCTIONS)
+    holder = next((above for above, _ in ancestors(node) if field(above, "name")), function)
+    name = re.compile(rf"\b{re.escape(text(field(holder, 'name')) or '$^')}\b")
+    for word in (word for sink in _SINKS for word in source.words(sink)):
+        user = enclosing(word, *FUNCTIONS)
+        is_contexts = text(field(word.parent, "object")).endswith(("ctx", "slots"))
+        if word.type != "identifier" and not is_contexts and (user == function or name.search(text(user))):
+            return ".stream(" not in text(function)
+    return False
