@@ -27,7 +27,12 @@ def message_sources(plugin: Plugin) -> list[dict[str, object]]:
         source = b"source" in code and _MAY_HAVE.search(code) and read_source(path)
         for node, fields, is_sent in _written(source) if source else ():
             frames = [{"path": plugin.folder + file, "line": node.start_point.row + 1}]
-            surface = {"kind": KIND, "name": fields["kind"], "frames": frames, "schema": fields}
+            surface: dict[str, object] = {
+                "kind": KIND,
+                "name": fields["kind"],
+                "frames": frames,
+                "schema": fields,
+            }
             found[fields["kind"]] = found.get(fields["kind"]) or (surface if is_sent else {})
     found.pop("user", None)
     return list(filter(None, found.values())) if len(found) == 1 else []
