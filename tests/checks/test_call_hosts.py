@@ -197,3 +197,14 @@ def test_a_scenario_below_a_prefix_leaves_its_other_paths_to_be_called(checked):
 def test_a_timer_that_follows_every_call_is_waited_for_once(checked):
     (third,) = [one for one in checked["debounces"].surfaces if one.name == "third"]
     assert "(call,saved,call)" in third.unused
+
+
+def test_a_neighbour_that_logs_failed_turns_is_not_blamed_for_them(tmp_path):
+    plugins = {
+        "sends": "command('send', ({ agent }) => (agent.followup(refused()), { kind: 'success' }))",
+        "reports": """
+            command('last', () => ({ kind: 'success' }))
+            ctx.on('agent/error', ({ error }) => ctx.logger.error(`A turn failed: ${error.message}`))""",
+    }
+    results = gate(tmp_path, plugins)
+    assert {name: one.verdict for name, one in results.items()} == {"sends": "regressed", "reports": "pass"}

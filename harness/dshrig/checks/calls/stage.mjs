@@ -4,6 +4,7 @@ import { onService } from '../../internals.mjs'
 import { noteHindrance } from '../../trial/probe/company.mjs'
 import { describeContributions } from '../../trial/probe/contributions.mjs'
 import { actingFrames, follow, wrapListeners } from '../../trial/probe/listeners.mjs'
+import { logs } from '../../trial/probe/logs.mjs'
 import { faultOf, stacksOf } from '../../trial/probe/origins.mjs'
 import { results } from '../../trial/probe/stages.mjs'
 import { settings } from '../../trial/probe/settings.mjs'
@@ -102,11 +103,17 @@ export async function run(root, { plugins, written, ...waivers }) {
   const atFirst = added()
   /** @type {object[]} */
   const uses = []
+  let [hasTurnFailed, logged] = [false, logs.length]
+  root.on('agent/error', () => void (hasTurnFailed = true), { global: true })
   /** @type {(surface: Surface, result: import('./attempt.mjs').Result) => void} */
   const keep = ({ kind, name, rows, frames }, result) => {
     const throwers = (result.error?.frames ?? []).map((frame) => ownerOf({ frames: [frame] })).filter(Boolean)
     // A neighbour's listener or variable can fail anybody's call.
     const isNeighbours = throwers.length > 0 && !throwers.includes(ownerOf({ rows, frames }))
+    // A neighbour that logs failed turns is right to log this one.
+    const isEchoed = hasTurnFailed && logs.slice(logged).some((log) => ![undefined, ownerOf({ rows, frames })].includes(ownerOf(log)))
+    if (isEchoed) noteHindrance({ rows, frames })
+    ;[hasTurnFailed, logged] = [false, logs.length]
     if (isNeighbours) noteHindrance({ frames: result.error?.frames ?? [] })
     uses.push({ kind, name, rows, frames, is_late: !atFirst.has(`${kind} ${name}`), ...bounded(isNeighbours ? { outcome: 'untried', given: result.given } : result) })
   }

@@ -1,5 +1,7 @@
 from collections.abc import Iterator
 
+from msgspec.structs import replace
+
 from dshrig.checks.browser.browser_half import running_half
 from dshrig.checks.browser.result import NAME as BROWSER
 from dshrig.checks.case import Case
@@ -39,25 +41,32 @@ def _was_used(case: Case) -> bool:
     return has_run(case) and case.boot.sound and bool(turn and not turn.error)
 
 
+def _cause(loss: Loss) -> Cause:
+    old, new = loss.old, loss.new
+    return {
+        "absent": Cause("absent", member=new.word),
+        "nothing": Cause("nothing"),
+        "retyped": Cause("retyped", expected=old.saw, what=new.saw),
+        "unmatched": Cause("unmatched", expected=old.word),
+        "swallowed": Cause("swallowed", error=Quote(" ".join(new.word.split()), new.name)),
+    }[loss.kind]
+
+
 def _problem(loss: Loss, code: Code, before: Course, after: Course, case: Case, in_browser: bool) -> Problem:
-    spot, old, new = loss.spot, loss.old, loss.new
+    spot, new = loss.spot, loss.new
     place = (case.plugin.own_file(spot.path), spot.site.line)
     thrown_at = case.place(Origin(frames=new.frames))
-    undone = loss.undone.site.line if loss.undone and loss.undone.path == spot.path else None
+    undone = [code.quote(loss.undone)[:_MAX_QUOTE]] if loss.undone and loss.undone != spot else []
     candidates = [new.moved] if new.moved else list(successors(new.word, new.holds) or new.holds)
     if loss.kind == "unmatched":
         candidates = sorted({one.word for one in after.seen[spot]} - {one.word for one in before.seen[spot]})
     return Problem(
         subject=(loss.kind, spot.path, spot.site.line),
-        cause=Cause(
-            loss.kind,
+        cause=replace(
+            _cause(loss),
             host=version(case),
             name=code.quote(spot)[:_MAX_QUOTE],
-            member=new.word if loss.kind == "absent" else "",
-            expected=old.word or old.saw,
-            what=new.saw,
-            error=Quote(" ".join(new.word.split()), new.name) if loss.kind == "swallowed" else None,
-            status=undone,
+            names=tuple(undone),
             in_browser=in_browser,
         ),
         remedy=Remedy(
