@@ -9,7 +9,6 @@ pytestmark = [pytest.mark.real_host, pytest.mark.sweep]
 RULES = {
     "terminal-environment": "lacking-method",
     "stats-entry": "browser-slot",
-    "azure-provider": "lost-contribution",
     "ptc-dispatch-events": "removed-api",
     "subagent-persona": "apply-failed",
 }

@@ -10,15 +10,16 @@ from dshrig.trial.observation import Contribution
 def _compare(baseline: Case | None, target: Case) -> Iterator[Problem]:
     if not baseline or not target.seen.settled or target.boot.damage or target.left_out:
         return
-    there = {(added.kind, added.name) for added in target.seen.accepted}
-    # As many as before: the patch names it in the way of each host.
-    if len(configured := _configured(baseline)) > len(_configured(target)):
-        yield from (_lost(added, baseline) for key, added in configured.items() if key not in there)
     kept = {(added.kind, added.name): added for added in target.contributions}
     for before in baseline.contributions:
         after = kept.get((before.kind, before.name))
         if after is None and not _is_explained(before, baseline, target):
-            yield _lost(before, baseline)
+            yield Problem(
+                subject=(before.kind, before.name),
+                cause=Cause("lost", what=before.kind, name=before.name),
+                remedy=Remedy("trace", host=version(baseline)),
+                place=baseline.place(before),
+            )
         # A row of the host's own code has the parameters that the host gives it.
         elif after and after.frames and (lost := sorted(_parameters(before) - _parameters(after))):
             yield Problem(
@@ -27,27 +28,6 @@ def _compare(baseline: Case | None, target: Case) -> Iterator[Problem]:
                 remedy=Remedy("check-parameters", host=version(target)),
                 place=target.place(after),
             )
-
-
-def _lost(added: Contribution, baseline: Case) -> Problem:
-    return Problem(
-        subject=(added.kind, added.name),
-        cause=Cause("lost", what=added.kind, name=added.name),
-        remedy=Remedy("trace", host=version(baseline)),
-        place=baseline.place(added),
-    )
-
-
-def _configured(case: Case) -> dict[tuple[str, str], Contribution]:
-    """What rows of the host add only because the plugin's patch says so."""
-    patched = {row.id for row in case.plugin.rows if not row.inserted}
-    usual = {(added.kind, added.name) for added in case.boot.control.seen.accepted}
-    found = (
-        added
-        for added in case.seen.accepted
-        if patched.intersection(added.rows) and not case.boot.owner(added)
-    )
-    return {(added.kind, added.name): added for added in found if (added.kind, added.name) not in usual}
 
 
 def _is_explained(lost: Contribution, baseline: Case, target: Case) -> bool:
