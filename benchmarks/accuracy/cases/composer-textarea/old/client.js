@@ -1,0 +1,27 @@
+window['__ModuleLoader__'].load({
+  id: 'plugin-name',
+  factory(require) {
+    const { createElement } = require('react')
+
+    const SNIPPET = 'Explain your reasoning step by step. '
+
+    function insert() {
+      const box = document.querySelector('[data-input-scroll] textarea')
+      if (!box) return
+      box.focus()
+      document.execCommand('insertText', false, SNIPPET)
+    }
+
+    function Button() {
+      return createElement('button', { type: 'button', onClick: insert }, 'Step by step')
+    }
+
+    return {
+      inject: ['slots'],
+      apply(ctx) {
+        const entry = { name: 'conversation.input.left', id: 'plugin-name' }
+        ctx.slots.inject(entry.name, () => ctx.slots.register(entry, Button))
+      },
+    }
+  },
+})

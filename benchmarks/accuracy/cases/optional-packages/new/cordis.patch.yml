@@ -1,0 +1,3 @@
+- insert:
+    - id: plugin-name
+      name: '@deepseek-ai/dsh-skill-badge'

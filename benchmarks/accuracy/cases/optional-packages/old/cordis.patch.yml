@@ -1,0 +1,2 @@
+- id: skill-badge
+  disabled: false
