@@ -121,7 +121,7 @@ def test_the_main_step_explains_a_regression_and_drops_unused_hosts(repository, 
     assert outputs["cache-key"].startswith(environment["CACHE_PREFIX"])
     assert {path.name for path in reports.iterdir()} == {"report.json", "report.xml", "report.html"}
     (plugin,) = json.loads((reports / "report.json").read_text())["plugins"]
-    (finding,) = plugin["findings"]
+    (finding,) = (one for one in plugin["findings"] if one["severity"] == "error")
     assert plugin["verdict"] == "regressed"
     assert 'register from the service "settings" between 0.1.2-rc.1 and 0.2.1-rc.2' in finding["message"]
     assert "::error file=plugin/index.js,line=10" in result.stdout

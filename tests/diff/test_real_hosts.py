@@ -10,7 +10,7 @@ from dshrig.base.progress import silent
 from dshrig.diff.compare import compare
 from dshrig.diff.hosts import removed_members
 from dshrig.diff.observe import surface_of
-from dshrig.diff.read_packages import read_packages
+from dshrig.diff.read_packages import names_in, read_packages
 from dshrig.diff.read_running import read_running
 from dshrig.diff.run import run_diff
 from dshrig.diff.surface import Surface
@@ -58,7 +58,10 @@ def test_removed_members_say_where_each_one_was():
 def test_a_host_read_twice_shows_nothing():
     host = obtain("0.2.1-rc.2")
     again = Surface(
-        label="again", packages=read_packages(host), running=read_running(host, control_of(host, silent))
+        label="again",
+        packages=read_packages(host),
+        names=names_in(host),
+        running=read_running(host, control_of(host, silent)),
     )
     assert compare(surface_of(host, silent), again)[0] == []
     assert "rpc.handle" in again.running.services["connection"].members

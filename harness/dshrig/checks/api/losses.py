@@ -15,8 +15,8 @@ from dshrig.checks.rule import Problem, version
 from dshrig.checks.tripwires.fallback import Outcome
 
 MEMBERS = ("member", "service-member", "browser-member")
-# Each leaves to the others what those have found, so neither may ask the other.
-_OWN_RULES = ("removed-member", "removed-api")
+# The first two leave to the others what those have found, so neither may ask the other. The last says less.
+_OWN_RULES = ("removed-member", "removed-api", "lost-input")
 
 Severity = Literal["error", "note"]
 Told = list[tuple[str, Problem]]

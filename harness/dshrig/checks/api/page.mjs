@@ -14,10 +14,27 @@ let modules
 /** @type {string} */
 let conversation
 
-watchClient(page, (touch) => touch(), (ctx) => (root = rootOf(ctx)), (created) => (modules = created))
+/** @type {unknown} */
+let misread
+
+/** @param {() => void} touch */
+function guarded(touch) {
+  try {
+    touch()
+  } catch (error) {
+    misread ??= error
+  }
+}
+
+watchClient(page, guarded, (ctx) => (root = rootOf(ctx)), (created) => (modules = created))
 
 page.dshrigShapes = {
-  isUp: () => Boolean(root) && !splashOf(page.document) && fibersOf(root).every((fiber) => stateOf(fiber) !== 'loading'),
+  isUp() {
+    if (misread) throw misread
+    const splash = splashOf(page.document)
+    need(!splash?.refusal, 'a web UI that starts')
+    return Boolean(root) && !splash && fibersOf(root).every((fiber) => stateOf(fiber) !== 'loading')
+  },
   async converse(/** @type {string} */ workspace) {
     conversation = await createConversation(root, workspace)
     showConversation(root, conversation)

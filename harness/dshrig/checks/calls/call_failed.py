@@ -9,6 +9,7 @@ from dshrig.checks.case import Case
 from dshrig.checks.causes import Cause, Quote, Remedy, quote
 from dshrig.checks.load.logged_error import has_run
 from dshrig.checks.rule import Problem, Rule, version
+from dshrig.checks.scenarios.answers import answers_of
 from dshrig.checks.scenarios.result import INVALID_OUTPUT
 from dshrig.checks.turn.result import turn_of
 from dshrig.checks.wording import NO_NETWORK, essence, steady
@@ -67,6 +68,7 @@ def _is_news(use: Use, worse: list[Use], case: Case) -> bool:
         # Its own code has met the same refusal.
         turn = turn_of(case.seen)
         errors = [turn and turn.error, *(one.error for one in worse if one.kind != use.kind)]
+        errors += [answer.error for answer in answers_of(case).values()]
         return not any(
             error and use.error and steady(error.message) == steady(use.error.message) for error in errors
         )

@@ -1,6 +1,7 @@
 // Each route. Below a prefix, the paths that the plugin's source spells out.
 import { readFileSync } from 'node:fs'
 import { join } from 'node:path'
+import { routeFor } from '../../internals.mjs'
 import { settings } from '../../trial/probe/settings.mjs'
 import { callRoute, kindOf, pathOf } from '../scenarios/routes.mjs'
 import { textFor } from './arguments.mjs'
@@ -76,7 +77,9 @@ async function* requestsTo(root, path, method) {
 /** @type {import('./attempt.mjs').Driver} */
 export async function* useRoutes(root, routes) {
   for (const surface of routes) {
-    for (const path of pathsOf(surface)) {
+    // Another registration may have a path below its prefix.
+    const isOwn = (/** @type {string} */ path) => !surface.name.endsWith('*') || routeFor(root.get('webServer'), path, false)?.kind !== 'exact'
+    for (const path of pathsOf(surface).filter(isOwn)) {
       // One handler often reads on GET and writes on POST.
       for (const method of ['GET', 'POST', 'PUT']) {
         let status = 0

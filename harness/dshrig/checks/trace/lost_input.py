@@ -12,6 +12,8 @@ from dshrig.checks.trace.course import Code, Course, course_of
 from dshrig.checks.trace.losses import Comparison, Loss
 from dshrig.checks.trace.result import NAME
 from dshrig.checks.trace.scripts import scripts_of
+from dshrig.checks.tripwires.result import NAME as TRIPWIRES
+from dshrig.checks.tripwires.result import Tripwires
 from dshrig.checks.turn.conversation import conversations_in
 from dshrig.checks.turn.result import turn_of
 from dshrig.diff.successors import successors
@@ -26,12 +28,16 @@ def _compare(baseline: Case | None, target: Case) -> Iterator[Problem]:
         return
     code = Code(scripts_of(target.plugin))
     written = {shape for one in conversations_in(target.seen) for shape in one.shapes}
+    # `removed-member` judges these.
+    wires = target.seen.stage(TRIPWIRES, Tripwires)
+    wired = {(read.path, read.line) for read in (wires.reads if wires else ())}
     has_page = all((half := running_half(one)) and not half.is_stranded for one in (baseline, target))
     for stage in (NAME, *[BROWSER] * has_page):
         if (before := course_of(baseline, stage)) and (after := course_of(target, stage)):
             for loss in Comparison(code, before, after).losses():
                 # The plugin may only have looked before the host had written it.
-                if loss.kind != "unmatched" or loss.old.word not in written:
+                is_early = loss.kind == "unmatched" and loss.old.word in written
+                if not is_early and (loss.spot.path, loss.spot.site.line) not in wired:
                     yield _problem(loss, code, before, after, target, in_browser=stage == BROWSER)
 
 

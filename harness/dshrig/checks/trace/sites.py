@@ -135,7 +135,14 @@ class Rewriter:
             site = self._site("test", node, [literal(word) or text(word) for word in words])
             wanted = ",".join(map(text, words))
             return self._tell(node, site, partial(self._visit, node), f",[{wanted}]", ".test")
-        if kind == "return_statement" or (kind == "ternary_expression" and role != "condition"):
+        is_alternative = (
+            role == "right" and node.type == "identifier" and parent.children[1].type in ("??", "||")
+        )
+        if (
+            kind == "return_statement"
+            or (kind == "ternary_expression" and role != "condition")
+            or is_alternative
+        ):
             return self._give(node)
         if kind == "switch_statement" and role == "value":
             return self._child(parent, parts(node)[0], "subject")
