@@ -12,7 +12,7 @@ const MAX_LOGS_PER_PLACE = 50
 const MAY_BE_ERROR = /Error\b|is not |Cannot |without inject/
 const NODES_WARNING = /^\(node:\d+\) /
 
-/** @type {({ level: string, message: string } & Record<string, unknown>)[]} */
+/** @type {({ level: string, message: string, frames: import('./origins.mjs').Frame[] } & Record<string, unknown>)[]} */
 export const logs = []
 /** @type {Map<string, number>} */
 const logsByPlace = new Map()
