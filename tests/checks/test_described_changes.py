@@ -10,6 +10,7 @@ RULES = {
     "terminal-environment": "lacking-method",
     "stats-entry": "browser-slot",
     "ptc-dispatch-events": "removed-api",
+    "optional-packages": "invalid-config",
     "subagent-persona": "apply-failed",
 }
 

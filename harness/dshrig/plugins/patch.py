@@ -149,7 +149,9 @@ def patch_rows(entries: list[yaml.MappingNode], file: str) -> list[PatchRow]:
                     file=file,
                     line=_line(node),
                     config_lines=dict(_config_lines(keys.get("config"))),
-                    only_disables="disabled" in keys and keys.keys() <= {"id", "name", "disabled"},
+                    only_disables="disabled" in keys
+                    and keys.keys() <= {"id", "name", "disabled"}
+                    and str(keys["disabled"].value).lower() != "false",
                     variables=frozenset(_variables(keys.get("config"))),
                 )
             )

@@ -46,7 +46,10 @@ def with_sources(result: PluginResult, plugin: Plugin | Unprepared) -> PluginRes
         lines = origin.text.encode(errors="replace").splitlines() if origin.text else lines_of(origin.file)
         return replace(finding, excerpt=_excerpt(finding, lines, secrets))
 
-    findings = [*map(placed, result.findings)]
+    # Several lines of a built file may come from one.
+    findings = [
+        *{(one.rule, one.file, one.line, one.message): one for one in map(placed, result.findings)}.values()
+    ]
     return replace(result, findings=findings, folder=repository_folder(plugin.source or package))
 
 

@@ -17,7 +17,7 @@ def lost_words(sources: Iterable[Source], words: dict[str, Entry]) -> Iterator[t
     found = [(source, match, word) for source, match, word in found if word in words]
     renewed = {_family(word) for _, _, word in found if words[word].state == "added"}
     for source, match, word in found:
-        if words[word].state != "removed" or _family(word) in renewed:
+        if words[word].state != "removed" or _family(word) in renewed or _is_own(source, word):
             continue
         node = source.root.descendant_for_byte_range(*match.span())
         if not node or node.type != "string_fragment" or not node.parent or not (user := node.parent.parent):
@@ -31,6 +31,13 @@ def lost_words(sources: Iterable[Source], words: dict[str, Entry]) -> Iterator[t
             is_used = b"," not in before + after and b":not(" not in before
         if is_used:
             yield At(source, node), word, source.data.count(b"\n", 0, match.start()) + 1
+
+
+def _is_own(source: Source, word: str) -> bool:
+    """Whether it gives this attribute to elements itself."""
+    name = re.sub(r"-(\w)", lambda letter: letter[1].upper(), word.removeprefix("data-"))
+    setting = rf"(?<!\[){re.escape(word)}\b(?!-)|dataset\.{name}\s*=[^=]"
+    return "/" not in word and bool(re.search(setting.encode(), source.data))
 
 
 def _family(word: str) -> str:
