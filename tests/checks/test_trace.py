@@ -1,6 +1,7 @@
 """Rewritten code on a real Node, against two made-up hosts."""
 
 import json
+import re
 import subprocess
 from pathlib import Path
 
@@ -155,3 +156,11 @@ def test_a_bundled_library_and_a_file_that_does_not_parse_run_as_they_are():
     bundle = b"//#region node_modules/zod/index.js\nfunction a(x) { return x.y }\n//#endregion\nb(c.d)\n"
     assert {site.line for site in rewrite("a.js", bundle).sites} == {4}
     assert rewrite("a.js", b"function (") is None
+
+
+def test_a_compared_credential_is_not_kept():
+    body = "const key = 'hunter', KEY_1 = key; key === '' || key === KEY_1; ({ code: 'sk-4242' }).code === ''"
+    script = script_of(body, "a.js")
+    ((_, sightings),) = run([script], [[script.code, OLD]])
+    assert {"match", "other"} <= {one["saw"] for one in sightings}
+    assert not re.search("hunter|4242", json.dumps(sightings))

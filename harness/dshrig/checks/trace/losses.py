@@ -10,17 +10,13 @@ from functools import cached_property
 
 from dshrig.checks.trace.course import HOLLOW, Code, Course, Spot
 from dshrig.checks.trace.result import Sighting
+from dshrig.checks.trace.sites import FORM
 from dshrig.checks.tripwires.fallback import Outcome
 from dshrig.checks.wording import DEFECT, NO_NETWORK, steady
 
 # How many first times after a take count as following from it, and how many lines below it.
 _NEXT_STEPS = 10
 _NEXT_LINES = 30
-# Hosts differ in which tools, models and texts they have, and that breaks nobody. These tell a form.
-_FORM = re.compile(
-    r"(type|kind|role|status|state|event|mode|phase|reason|source|code|outcome|decision|form|tagName)\W*$",
-    re.IGNORECASE,
-)
 _NAMES_IT = re.compile(r"""["'`]|exists""")
 _ABOUT_AN_ERROR = ("message", "stack", "name", "code", "length")
 
@@ -90,7 +86,7 @@ class Comparison:
     def _change(self, spot: Spot, old: Sighting) -> tuple[str, Sighting] | None:
         site, seen, sorts = spot.site, self._after.seen[spot], self._after.sorts(spot)
         if old.saw == "match":
-            is_gone = old.word not in self._after.matches(spot) and _FORM.search(self._code.quote(spot))
+            is_gone = old.word not in self._after.matches(spot) and FORM.search(self._code.quote(spot))
             return ("unmatched", seen[0]) if is_gone and not self._code.coins(old.word) else None
         if (
             old.saw in HOLLOW

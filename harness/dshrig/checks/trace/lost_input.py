@@ -65,7 +65,9 @@ def _problem(loss: Loss, code: Code, before: Course, after: Course, case: Case, 
     undone = [code.quote(loss.undone)[:_MAX_QUOTE]] if loss.undone and loss.undone != spot else []
     candidates = [new.moved] if new.moved else list(successors(new.word, new.holds) or new.holds)
     if loss.kind == "unmatched":
-        candidates = sorted({one.word for one in after.seen[spot]} - {one.word for one in before.seen[spot]})
+        candidates = sorted(
+            {one.word for one in after.seen[spot]} - {one.word for one in before.seen[spot]} - {""}
+        )
     return Problem(
         subject=(loss.kind, spot.path, spot.site.line),
         cause=replace(

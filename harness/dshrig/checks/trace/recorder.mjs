@@ -5,6 +5,7 @@
 
 // An arrow function may end in the middle of one.
 const INSERTED = / \/\*\{dshrig\*\/.*?(\/\*dshrig\}\*\/|$)/g
+const FORM_WORD = /^[a-z][a-z_/.-]{0,40}$/i
 const MAX_LOOKS = 8
 const MAX_WORDS = 24
 const MAX_KEYS = 40
@@ -99,11 +100,13 @@ function recorderFor(file) {
     return value
   }
 
-  /** @type {(site: number, value: unknown, words: unknown[]) => unknown} */
-  function test(site, value, words) {
+  /** @type {(site: number, value: unknown, words: unknown[], isForm: boolean) => unknown} */
+  function test(site, value, words, isForm) {
     if (typeof value !== 'string' || known[site]?.has(value)) return value
-    const isWanted = words.includes(value)
-    if (isWanted || ((known[site]?.size ?? 0) < MAX_WORDS && value.length < MAX_TEXT)) note(site, value, () => ({ saw: isWanted ? 'match' : 'other', word: value }))
+    // Any other text may be a credential, and trials are stored.
+    const word = isForm && FORM_WORD.test(value) && (known[site]?.size ?? 0) < MAX_WORDS ? value : ''
+    if (words.includes(value)) note(site, value, () => ({ saw: 'match', word: isForm ? value : String(words.indexOf(value)) }))
+    else note(site, `other ${word}`, () => ({ saw: 'other', word }))
     return value
   }
 

@@ -6,6 +6,7 @@ and its value is handed on as it is. What V8 quotes in an error, such as a calle
 
 import itertools
 import json
+import re
 from collections.abc import Callable
 from functools import partial
 from typing import Literal
@@ -28,6 +29,11 @@ from dshrig.javascript.syntax import (
 # `recorder.mjs` takes what lies between them out of a function's text again.
 OPEN, CLOSE = " /*{dshrig*/", "/*dshrig}*/"
 
+# Hosts differ in which tools, models and texts they have, and that breaks nobody. These tell a form.
+FORM = re.compile(
+    r"(type|kind|role|status|state|event|mode|phase|reason|source|code|outcome|decision|form|tagName)\W*$",
+    re.IGNORECASE,
+)
 _LINKS = (*ACCESSES, "call_expression")
 _CHANGES = ("assignment_expression", "augmented_assignment_expression", "update_expression")
 _BLOCKS = ("program", "statement_block")
@@ -134,7 +140,8 @@ class Rewriter:
         if words := _compared_with(parent, node, role):
             site = self._site("test", node, [literal(word) or text(word) for word in words])
             wanted = ",".join(map(text, words))
-            return self._tell(node, site, partial(self._visit, node), f",[{wanted}]", ".test")
+            rest = f",[{wanted}],{json.dumps(bool(FORM.search(text(node))))}"
+            return self._tell(node, site, partial(self._visit, node), rest, ".test")
         is_alternative = (
             role == "right" and node.type == "identifier" and parent.children[1].type in ("??", "||")
         )
