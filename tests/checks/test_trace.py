@@ -64,6 +64,8 @@ LOSSES = {
 NEAR_MISSES = [
     "if (ctx.rows().filter((row) => (row.header ?? row).cwd === '/w').length) ctx.send('some')",
     "const [row] = ctx.rows(), own = '/x'; ctx.send(row.cwd ?? own); if (ctx.tools[1]) ctx.send()",
+    "const get = ctx.settings.get?.bind(ctx.settings) ?? ((key) => ctx.settings.read(key)); ctx.send(get)",
+    "const get = ctx.settings.get || (() => ctx.settings.read()); if (ctx.tools[1]) ctx.send()",
     "const [row] = ctx.rows(); ctx.send(row.cwd ?? row.header.cwd)",
     "const [row] = ctx.rows(); const old = row.cwd, { id } = row; ctx.send(old ? old : id)",
     "const [row] = ctx.rows(); if (row.cwd) console.error(String(row.cwd))",

@@ -73,8 +73,9 @@ class Comparison:
             return spot.site.kind != "call" or self._code.outcome(spot) is not Outcome.FALLS_BACK
         if undone or kind == "retyped":
             return bool(undone)
-        is_read = spot.site.kind in ("read", "bind")
-        return spot.site.guards_call or (is_read and self._code.outcome(spot) is Outcome.LOSES)
+        if spot.site.guards_call:
+            return spot.site.is_idle or self._code.outcome(spot) is not Outcome.FALLS_BACK
+        return spot.site.kind in ("read", "bind") and self._code.outcome(spot) is Outcome.LOSES
 
     def _untaken(self) -> Iterator[tuple[str, Spot, Sighting, Sighting, int]]:
         told = set[Spot]()

@@ -16,6 +16,7 @@ from tree_sitter import Node
 
 from dshrig.javascript.syntax import (
     ACCESSES,
+    FUNCTION_VALUES,
     FUNCTIONS,
     arguments,
     field_text,
@@ -24,6 +25,7 @@ from dshrig.javascript.syntax import (
     parts,
     plain_name,
     text,
+    unwrapped,
 )
 
 # `recorder.mjs` takes what lies between them out of a function's text again.
@@ -41,6 +43,7 @@ _DEFINITIONS = {*FUNCTIONS, "variable_declarator"}
 _NAMED, _RESULTS = ("identifier", "this"), ("call_expression", "parenthesized_expression")
 # A method of a promise, and which of its arguments gets the error.
 _HANDLERS = (("catch", 0), ("then", 1))
+_STAND_INS = ("identifier", *FUNCTION_VALUES)
 _EQUALITIES = ("===", "!==", "==", "!=")
 # By a node's type, the field that must stay as it is: it is assigned to, or V8 would quote it.
 _UNTOUCHED = {
@@ -65,7 +68,7 @@ class Site(Struct, frozen=True, array_like=True):
     function: int
     # The members and functions that it names, from the left. For a test, the words.
     names: tuple[str, ...]
-    # Its value is dropped or, for what is stored or given, is not simply a variable's.
+    # Its value is dropped or, for what is stored or given, is no variable's and no function.
     is_idle: bool = False
     # It is the object of a call that `?.` may skip.
     guards_call: bool = False
@@ -143,7 +146,7 @@ class Rewriter:
             rest = f",[{wanted}],{json.dumps(bool(FORM.search(text(node))))}"
             return self._tell(node, site, partial(self._visit, node), rest, ".test")
         is_alternative = (
-            role == "right" and node.type == "identifier" and parent.children[1].type in ("??", "||")
+            role == "right" and unwrapped(node).type in _STAND_INS and parent.children[1].type in ("??", "||")
         )
         if (
             kind == "return_statement"
@@ -160,7 +163,7 @@ class Rewriter:
     def _give(self, node: Node) -> None:
         if node.type == "sequence_expression":
             return self._visit(node)
-        site = self._site("give", node, [], is_idle=node.type != "identifier")
+        site = self._site("give", node, [], is_idle=unwrapped(node).type not in _STAND_INS)
         return self._tell(node, site, partial(self._visit, node))
 
     def _chain(self, whole: Node, is_idle: bool, guards_call: bool = False) -> None:
