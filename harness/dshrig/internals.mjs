@@ -126,9 +126,9 @@ export const onService = (root, listener) => root.on('internal/service', listene
 /** @type {(root: any, listener: (event: string | symbol) => void) => () => void} */
 export const onListen = (root, listener) => root.on('internal/listener', listener)
 
-/** @type {(root: any, listener: (event: string) => void) => () => void} */
+/** @type {(root: any, listener: (event: string, args: unknown[]) => void) => () => void} */
 export const onDispatch = (root, listener) =>
-  root.on('internal/dispatch', (/** @type {unknown} */ _mode, /** @type {string} */ event) => listener(event), EVERYWHERE)
+  root.on('internal/dispatch', (/** @type {unknown} */ _mode, /** @type {string} */ event, /** @type {unknown[]} */ args) => listener(event, args), EVERYWHERE)
 
 /** @type {(root: any, listener: (event: string) => void) => () => void} Before the listeners of each event that they must pass on. */
 export const onWaterfall = (root, listener) =>
@@ -142,10 +142,6 @@ export function servicesOf(root) {
   const store = need(root.reflect.store, 'the services')
   return Reflect.ownKeys(store).map((key) => store[key]).map(({ name, value, fiber, ctx }) => ({ name, value, fiber: fiber ?? ctx.fiber }))
 }
-
-/** @type {(root: any, listener: (event: string, args: unknown[]) => void) => () => void} */
-export const onArguments = (root, listener) =>
-  root.on('internal/dispatch', (/** @type {unknown} */ _mode, /** @type {string} */ event, /** @type {unknown[]} */ args) => listener(event, args), { global: true })
 
 /** @type {(root: any) => string[]} What services lend to every context, such as `on` and `effect`. */
 export const mixinsOf = (root) => Object.keys(root.reflect.props).filter((name) => root.reflect.props[name].type === 'accessor')

@@ -1,6 +1,6 @@
 // A stage for the empty host: the shapes of what a turn and a command hand to plugins.
 import { membersOf } from '../../diff/probe/members.mjs'
-import { isContext, mixinsOf, need, onArguments, unproxied } from '../../internals.mjs'
+import { isContext, mixinsOf, need, onDispatch, unproxied } from '../../internals.mjs'
 import { ECHO_TURN, driveTurn } from '../turn/drive.mjs'
 import { Shapes, attempt } from './shapes.mjs'
 
@@ -16,7 +16,7 @@ export async function run(root) {
     if (value.type && 'seq' in value) return shapes.describe('LogEntry', value)
     return value.role && value.content ? shapes.describe('Message', value) : undefined
   })
-  const stop = onArguments(root, (event, args) => {
+  const stop = onDispatch(root, (event, args) => {
     for (const [index, value] of args.entries()) shapes.lead(`on(${event})`, String(index), shapes.add(`${event}[${index}]`, value))
   })
   const [echo] = ECHO_TURN.tools

@@ -10,8 +10,10 @@ from dshrig.hosts.host import Host
 
 
 def _compare(baseline: Case | None, target: Case) -> Iterator[Problem]:
-    for own in target.contributions if baseline else ():
-        if baseline and own.kind == "service" and own.frames and (old := _hosts_methods(baseline, own.name)):
+    if not baseline:
+        return
+    for own in target.contributions:
+        if own.kind == "service" and own.frames and (old := _hosts_methods(baseline, own.name)):
             for method in sorted(_hosts_methods(target, own.name) - old - set(own.methods)):
                 if _calls(target.boot.host, own.name, method):
                     yield Problem(

@@ -1,10 +1,9 @@
 """The course that one half of a plugin took in one trial, and what its sites are."""
 
 import re
-from collections import defaultdict
 from collections.abc import Iterable
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cache, cached_property
 
 from tree_sitter import Parser
 
@@ -48,6 +47,7 @@ class Code:
 
     def __init__(self, scripts: list[Script]) -> None:
         self.scripts = {script.path: script for script in scripts}
+        self._root_of = cache(lambda path: Parser(JAVASCRIPT).parse(self.written[path].encode()).root_node)
 
     @cached_property
     def written(self) -> dict[str, str]:
@@ -58,7 +58,7 @@ class Code:
 
     def outcome(self, spot: Spot) -> Outcome:
         """What its syntax says of the case that the value, or the function that is called, is missing."""
-        root = Parser(JAVASCRIPT).parse(self.written[spot.path].encode()).root_node
+        root = self._root_of(spot.path)
         node = unwrapped(root.named_descendant_for_byte_range(spot.site.start, spot.site.end) or root)
         return outcome(node.child_by_field_name("function") or node)
 
@@ -105,10 +105,9 @@ class Code:
 class Course:
     def __init__(self, steps: list[tuple[Spot, Sighting]]) -> None:
         self.steps = steps
-        self.seen: dict[Spot, list[Sighting]] = defaultdict(list)
+        self.seen: dict[Spot, list[Sighting]] = {}
         for spot, sighting in steps:
-            self.seen[spot].append(sighting)
-        self.seen = dict(self.seen)
+            self.seen.setdefault(spot, []).append(sighting)
 
     def sorts(self, spot: Spot) -> set[str]:
         return {one.saw for one in self.seen.get(spot, ())}
@@ -137,11 +136,15 @@ def course_of(case: Case, stage: str) -> Course | None:
     )
 
 
+def _halves(case: Case) -> Iterable[Course]:
+    return filter(None, (course_of(case, NAME), course_of(case, BROWSER)))
+
+
 def lines_that_got(case: Case) -> set[Place]:
     """Where a test of either half matched, or a query of the page found something."""
     return {
         (case.plugin.own_file(spot.path), spot.site.line)
-        for course in filter(None, (course_of(case, NAME), course_of(case, BROWSER)))
+        for course in _halves(case)
         for spot, sighting in course.steps
         if sighting.saw == "match"
         or (not _QUERIES.isdisjoint(spot.site.names) and sighting.saw not in HOLLOW)
@@ -149,5 +152,6 @@ def lines_that_got(case: Case) -> set[Place]:
 
 
 def lines_that_ran(case: Case) -> set[Place]:
-    courses = filter(None, (course_of(case, NAME), course_of(case, BROWSER)))
-    return {(case.plugin.own_file(spot.path), spot.site.line) for course in courses for spot in course.seen}
+    return {
+        (case.plugin.own_file(spot.path), spot.site.line) for course in _halves(case) for spot in course.seen
+    }
