@@ -19,6 +19,10 @@ class Request:
     # None judges the target alone, as `check` does.
     baseline: str | None
     target: str
+    # The names of the profile's plugins to leave out, with their settings.
+    without: tuple[str, ...] = ()
+    # True builds the source checkouts that need it.
+    build: bool = False
     # Packages whose install scripts may run.
     allow_scripts: tuple[str, ...] = ()
     # False leaves the plugins' browser halves unchecked.

@@ -55,8 +55,10 @@ def examine(request: Request, progress: Progress) -> tuple[Report, Answer | None
     specs = [spec for spec in (request.baseline, request.target) if spec is not None]
     with scratch("plugins") as workspace, ThreadPoolExecutor(len(specs)) as pool:
         readying = pool.map(lambda spec: _ready(spec, request.sandbox, progress), specs)
-        subjects = install(sources, workspace, request.allow_scripts, progress, request.sandbox)
-        subjects, notes = _with_profile(folder, subjects) if folder else (subjects, [])
+        subjects = install(
+            sources, workspace, request.allow_scripts, progress, request.sandbox, request.build
+        )
+        subjects, notes = _with_profile(folder, subjects, request.without) if folder else (subjects, [])
         subjects, config_notes = configured(subjects, request.config)
         sides = list(readying)
         plugins = tuple(subject for subject in subjects if isinstance(subject, Plugin))
@@ -112,10 +114,11 @@ def _ready(spec: str, sandbox: bool, progress: Progress) -> _Readied:
 
 
 def _with_profile(
-    folder: Path, given: list[Plugin | Unprepared]
+    folder: Path, given: list[Plugin | Unprepared], without: tuple[str, ...]
 ) -> tuple[list[Plugin | Unprepared], list[str]]:
     profile = read_profile(folder, [subject for subject in given if isinstance(subject, Plugin)])
-    subjects = [*profile.plugins, *(subject for subject in given if isinstance(subject, Unprepared))]
+    kept = [subject for subject in profile.plugins if subject.name not in without]
+    subjects = [*kept, *(subject for subject in given if isinstance(subject, Unprepared))]
     if not subjects:
         raise InputError(
             f"The profile {folder} has no plugins and no patch of its own, so there is nothing to judge."

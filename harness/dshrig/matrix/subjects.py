@@ -45,7 +45,7 @@ def subjects_of(
 ) -> tuple[list[Subject], list[str]]:
     """The plugins in the user's order, and notes on the settings."""
     progress("Packing the plugins")
-    packed = pack(sources, folder / "packed", request.allow_scripts, request.sandbox)
+    packed = pack(sources, folder / "packed", request.allow_scripts, request.sandbox, request.build)
     tarballs = {source: one for source, one in packed.items() if isinstance(one, Path)}
     shipped = [replace(source, kind="tarball", location=str(path)) for source, path in tarballs.items()]
     installed = dict(

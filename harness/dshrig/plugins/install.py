@@ -34,13 +34,16 @@ def install(
     allow_scripts: tuple[str, ...],
     progress: Progress,
     sandbox: bool = True,
+    build: bool = False,
 ) -> list[Plugin | Unprepared]:
     if not sources:
         return []
     progress("Packing the plugins")
     items = [
         _unpack(source, tarball, folder / f"unpacked-{index}") if isinstance(tarball, Path) else tarball
-        for index, (source, tarball) in enumerate(pack(sources, folder, allow_scripts, sandbox).items())
+        for index, (source, tarball) in enumerate(
+            pack(sources, folder, allow_scripts, sandbox, build).items()
+        )
     ]
     packed = [item for item in items if isinstance(item, _Packed)]
     refuse_namesakes([item.manifest.name for item in packed])

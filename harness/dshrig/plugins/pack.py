@@ -25,7 +25,11 @@ class _Packed(msgspec.Struct):
 
 
 def pack(
-    sources: list[Source], folder: Path, allow_scripts: tuple[str, ...], sandbox: bool = True
+    sources: list[Source],
+    folder: Path,
+    allow_scripts: tuple[str, ...],
+    sandbox: bool = True,
+    build: bool = False,
 ) -> dict[Source, Path | Unprepared]:
     if allow_scripts and sandbox:
         require_confinement()
