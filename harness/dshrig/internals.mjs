@@ -179,6 +179,18 @@ export function readiness(root) {
   return sign ? new Promise((resolve) => sign.onReady(resolve)) : Promise.resolve()
 }
 
+/**
+ * The headless app starts its one turn as soon as it can. The probe's own turn takes its place.
+ * @param {any} root
+ */
+export function holdHeadlessRun(root) {
+  onService(root, (name, service) => {
+    if (name !== 'agents' || !service) return
+    aroundOnce(holderOf(service, 'create'), 'create', (proceed, _args, self) =>
+      (entryOf(callerOf(self))?.options.name === '@deepseek-ai/dsh-headless' ? new Promise(() => {}) : proceed()))
+  })
+}
+
 // Fibers
 
 /** @type {(root: any) => any[]} */
@@ -405,6 +417,23 @@ export const routeFor = (server, path, isSocket) => (isSocket ? server.upgrades?
 
 /** @type {(root: any, session: any) => string | undefined} */
 export const fileOfSession = (root, session) => root.get('sessionPersistence')?.locate?.(session.header)?.path
+
+/** @param {string} folder The name of a conversation's folder. */
+export const sessionIdOf = (folder) => folder.replaceAll(/~([0-9A-F]{4})/gi, (_, code) => String.fromCharCode(Number.parseInt(code, 16)))
+
+/**
+ * @param {any} service The settings. A host that keeps them in the profile moves the old file there, unawaited.
+ * @param {(moved: Promise<unknown>) => void} listener
+ */
+export function onSettingsImport(service, listener) {
+  const holder = holderOf(service, 'importLegacyDocument')
+  if (!holder) return
+  aroundOnce(holder, 'importLegacyDocument', (proceed) => {
+    const moving = proceed()
+    listener(moving)
+    return moving
+  })
+}
 
 /** @type {(web: any) => Record<'search' | 'fetch', Map<string, unknown>>} */
 export const webProviders = (web) => ({

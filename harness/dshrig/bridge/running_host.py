@@ -19,6 +19,7 @@ from dshrig.process.bounds import bounds_for
 from dshrig.process.tree import ProcessTree
 from dshrig.seams.basics import SeamError
 from dshrig.storage.scratch import scratch
+from dshrig.trial.app import WEB
 from dshrig.trial.boot import cordis_entry
 from dshrig.trial.confinement import Reach, confine
 from dshrig.trial.control import control_of
@@ -142,7 +143,7 @@ def _prepare(host: Host, home: TrialHome) -> list[str]:
     if host.runs_profiles:
         disabled = tuple(row.id for row in control_of(host, silent).disabled)
         write_profile(Setup(host=host, disabled_rows=disabled, stall_seconds=_BOOT_SECONDS), home.profile)
-        return ["--profile", PROFILE_NAME, "--port", "0", "--no-open"]
+        return ["--profile", PROFILE_NAME, *WEB.arguments]
     rows = [{"id": name.rpartition("/")[2], "name": name} for name in seam_packages(host, _SEAMS + _AGENTS)]
     config = home.profile / "cordis.yml"
     config.write_text(json.dumps(rows), "utf-8")

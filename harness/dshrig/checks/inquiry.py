@@ -36,6 +36,8 @@ class Visit:
     module: Path
     # JSON.
     settings: str
+    # The user's own, to be copied into the trial. Nothing but the stage's result then leaves it.
+    conversations: tuple[Path, ...] = ()
 
 
 class Inquiry(Protocol):
@@ -60,6 +62,9 @@ class Inquiry(Protocol):
         """With only the plugins that it needs."""
 
     def visit(self, side: int, visit: Visit, attempt: int, *, with_plugin: bool) -> Observation: ...
+
+    def visit_among_all(self, side: int, visit: Visit, attempt: int) -> Observation:
+        """With every plugin that leaves the host whole."""
 
     def each(self, step: Callable[[Item], Result], items: Iterable[Item]) -> list[Result]:
         """The trials that the steps ask for run side by side."""

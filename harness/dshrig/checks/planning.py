@@ -9,6 +9,7 @@ from dshrig.base.progress import Progress
 from dshrig.config.model import Config
 from dshrig.hosts.host import Host
 from dshrig.plugins.plugin import Plugin
+from dshrig.trial.app import WEB, App
 from dshrig.trial.stage import Stage
 
 
@@ -21,6 +22,7 @@ class Run:
     baseline: Host | None
     target: Host
     progress: Progress
+    app: App = WEB
 
 
 @dataclass(frozen=True)

@@ -1,6 +1,7 @@
 """Put a question about installed plugins to real hosts. `gate`, `check`, `init` and `matrix` all do it so."""
 
 from collections.abc import Iterable, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import cache, partial
 from pathlib import Path
@@ -12,6 +13,7 @@ from dshrig.checks.planning import Omitted, Run, plan_stages
 from dshrig.config.model import Config
 from dshrig.diff.hosts import surface_diff
 from dshrig.diff.model import Change, Diff
+from dshrig.gate.apps import better_app, declared_app
 from dshrig.gate.evidence import Question, Side
 from dshrig.gate.judge import judge
 from dshrig.gate.plan import Conclusion
@@ -28,7 +30,9 @@ from dshrig.reports.model import Check, PluginResult
 from dshrig.reports.screenshots import with_screenshot
 from dshrig.reports.sources import with_sources
 from dshrig.storage.identity import digest
+from dshrig.trial.app import App
 from dshrig.trial.control import StageFailed, control_of, staged_control
+from dshrig.trial.observation import Observation
 from dshrig.trial.stage import Stage
 
 
@@ -59,13 +63,17 @@ class Asking:
         hosts: Iterable[Host],
         hidden: tuple[Path, ...],
         progress: Progress,
+        app: App | None = None,
     ) -> None:
+        """Without an `app`, each plugin is judged in the one that it is made for."""
         self._request, self._progress = request, progress
         mounted = {
             row.module for host in hosts for row in control_of(host, progress, request.sandbox).seen.rows
         }
         # The same plugins, as trials get them. In a user's profile they do share their libraries.
         self.plugins = without_lending(plugins, mounted) if request.profile is None else tuple(plugins)
+        self.apps = {plugin: app or declared_app(plugin) for plugin in self.plugins}
+        self._unplaced = set() if app else set(self.plugins)
         self._runner = Runner(request, hidden, progress)
         self._unsure: set[Plugin] = set()
 
@@ -79,7 +87,36 @@ class Asking:
 
     def ask(self, hosts: Sequence[Host], subjects: Sequence[Plugin], *, together: bool = True) -> Answer:
         """About the last host, in the light of the one before it. Raises Unavailable if it cannot tell."""
-        sides, omitted = self._sides(hosts)
+
+        def empty(app: App) -> list[Observation]:
+            whole = [host for host in hosts if app.on(host) == app]
+            with suppress(Unavailable):
+                return [control_of(host, self._progress, self._request.sandbox, app).seen for host in whole]
+            return []
+
+        answers = []
+        for app in dict.fromkeys(self.apps[plugin] for plugin in subjects):
+            own = [plugin for plugin in subjects if self.apps[plugin] == app]
+            answers.append((app, self._ask_in(app, hosts, own, together)))
+        moved = {
+            plugin: better
+            for app, answer in answers
+            for plugin in self._unplaced.intersection(answer.results)
+            for cases in [[one.case for one in answer.conclusion.standings[plugin]]]
+            if (better := better_app(app, cases, empty)) != app
+        }
+        for _, answer in answers:
+            for plugin in (one for one in answer.results if not one.has_browser_half):
+                if needed := [one for one in moved if one in answer.conclusion.needs.company(plugin)]:
+                    moved.setdefault(plugin, moved[needed[0]])
+        self._unplaced -= set(subjects)
+        self.apps |= moved
+        if moved:
+            return self.ask(hosts, subjects, together=together)
+        return _joined([answer for _, answer in answers], subjects)
+
+    def _ask_in(self, app: App, hosts: Sequence[Host], subjects: list[Plugin], together: bool) -> Answer:
+        sides, omitted = self._sides(app, hosts)
         diff = cache(partial(self._diff, hosts))
         question = Question(
             sides=sides,
@@ -120,7 +157,7 @@ class Asking:
             self._progress(f"The findings come without what the host removed: {error}")
             return None
 
-    def _sides(self, hosts: Sequence[Host]) -> tuple[tuple[Side, ...], list[Omitted]]:
+    def _sides(self, app: App, hosts: Sequence[Host]) -> tuple[tuple[Side, ...], list[Omitted]]:
         """A stage that cannot run on one host runs on neither, as its results are only good in pairs."""
         run = Run(
             browser=self._request.browser,
@@ -130,6 +167,7 @@ class Asking:
             baseline=hosts[0] if hosts[1:] else None,
             target=hosts[-1],
             progress=self._progress,
+            app=app,
         )
         omitted = {
             one.name: one for host in hosts for one in plan_stages(run, host) if isinstance(one, Omitted)
@@ -142,9 +180,10 @@ class Asking:
 
         def side(index: int) -> Side:
             host, stages_for = hosts[index], cache(partial(stages, hosts[index]))
-            control = staged_control(host, stages_for(self.plugins), self._progress, self._request.sandbox)
-            key = digest([one.fingerprint for one in hosts[: index + 1]], set(omitted))
-            return Side(key, host, control, stages_for)
+            shipped, sandbox = app.on(host), self._request.sandbox
+            control = staged_control(host, stages_for(self.plugins), self._progress, sandbox, shipped)
+            key = digest([one.fingerprint for one in hosts[: index + 1]], set(omitted), app.bundles)
+            return Side(key, host, control, stages_for, shipped)
 
         while True:
             try:
@@ -152,3 +191,16 @@ class Asking:
             except StageFailed as failure:
                 affected = failure.stage.only_with or frozenset(self.plugins)
                 omitted[failure.stage.name] = Omitted(failure.stage.name, str(failure), affected)
+
+
+def _joined(answers: list[Answer], subjects: Sequence[Plugin]) -> Answer:
+    results = {plugin: result for answer in answers for plugin, result in answer.results.items()}
+    standings = {plugin: one for answer in answers for plugin, one in answer.conclusion.standings.items()}
+    standings |= {plugin: one.conclusion.standings[plugin] for one in answers for plugin in one.results}
+    return Answer(
+        {plugin: results[plugin] for plugin in subjects},
+        list({check.rule: check for answer in answers for check in answer.checks}.values()),
+        list(dict.fromkeys(change for answer in answers for change in answer.changes)),
+        # What plugins need is learnt from all trials, so the last answer knows the most.
+        replace(answers[-1].conclusion, standings=standings),
+    )

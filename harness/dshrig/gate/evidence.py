@@ -13,6 +13,7 @@ from dshrig.config.model import Config
 from dshrig.diff.model import Change
 from dshrig.hosts.host import Host
 from dshrig.plugins.plugin import Plugin
+from dshrig.trial.app import WEB, App
 from dshrig.trial.control import Control
 from dshrig.trial.observation import Observation, Skip
 from dshrig.trial.stage import Stage
@@ -30,6 +31,7 @@ class Side:
     host: Host = field(compare=False)
     control: Control = field(compare=False)
     stages_for: Callable[[tuple[Plugin, ...]], tuple[Stage, ...]] = field(compare=False)
+    app: App = field(default=WEB, compare=False)
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -10,10 +10,10 @@ from dshrig.plugins.reading import borrowed, offers
 
 
 def declared_needs(plugin: Plugin, among: Iterable[Plugin], *, optional_peers: bool) -> set[Plugin]:
-    """Its peers, the browser halves that its own uses, and the owners of the rows that it patches."""
-    names: set[str] = set()
+    """Its peers, the browser halves that its own uses, the owners of rows that it patches, and presets."""
+    names = set(plugin.home.needs)
     if manifest := plugin.manifest:
-        names = {
+        names |= {
             name
             for name in manifest.names("peerDependencies")
             if optional_peers or not manifest.get("peerDependenciesMeta", name, "optional")

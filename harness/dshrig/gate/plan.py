@@ -171,8 +171,17 @@ class _Inquiry:
         return self._records[side].case(self._plugin, self._records[side].boot([self._plugin]))
 
     def visit(self, side: int, visit: Visit, attempt: int, *, with_plugin: bool) -> Observation:
+        return self._visit(side, visit, attempt, [self._plugin] * with_plugin)
+
+    def visit_among_all(self, side: int, visit: Visit, attempt: int) -> Observation:
         record = self._records[side]
-        trial = record.trial(record.needs.company(self._plugin) if with_plugin else (), (), attempt)
+        plugins = (cases[0].plugin for cases in self.everyone)
+        sound = [one for one in plugins if not record.needs.company(one) & record.stoppers]
+        return self._visit(side, visit, attempt, sound)
+
+    def _visit(self, side: int, visit: Visit, attempt: int, plugins: list[Plugin]) -> Observation:
+        record = self._records[side]
+        trial = record.trial(record.needs.company(*plugins), (), attempt)
         return record.evidence.of(replace(trial, visit=visit)).seen
 
     def report(self, side: int, rule: Rule, problem: Problem, *, is_steady: bool = True) -> None:

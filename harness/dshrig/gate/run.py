@@ -24,6 +24,7 @@ from dshrig.plugins.user_profile import find_profile, read_profile
 from dshrig.reports.model import PluginResult, Report
 from dshrig.reports.patch_values import without_patch_values
 from dshrig.storage.scratch import scratch
+from dshrig.trial.app import WEB, App, app_of
 from dshrig.trial.confinement import isolation
 from dshrig.trial.control import Control, Unreadable, control_of
 
@@ -58,13 +59,15 @@ def examine(request: Request, progress: Progress) -> tuple[Report, Answer | None
         subjects = install(
             sources, workspace, request.allow_scripts, progress, request.sandbox, request.build
         )
-        subjects, notes = _with_profile(folder, subjects, request.without) if folder else (subjects, [])
+        subjects, notes, app = (
+            _with_profile(folder, subjects, request.without) if folder else (subjects, [], None)
+        )
         subjects, config_notes = configured(subjects, request.config)
-        sides = list(readying)
+        sides = [_able_to_run(app, side) for side in readying]
         plugins = tuple(subject for subject in subjects if isinstance(subject, Plugin))
         hidden = (*request.hidden, *private_folders(folder, sources, plugins))
         hosts = [side.host for side in sides if side.host and not side.problem]
-        asking, answer = Asking(request, plugins, hosts, hidden, progress), None
+        asking, answer = Asking(request, plugins, hosts, hidden, progress, app), None
         if plugins and len(hosts) == len(sides):
             try:
                 answer = asking.ask(hosts, asking.plugins)
@@ -75,6 +78,11 @@ def examine(request: Request, progress: Progress) -> tuple[Report, Answer | None
         dict(zip(plugins, answer.results.values(), strict=True)) if answer else {}
     )
     notes = [*notes, *target_notes(request.target, sides[-1].host, sides[0].host)]
+    notes += [
+        f"{'The profile' if app else plugin.name} ran in the {own.name} app."
+        for plugin, own in asking.apps.items()
+        if own != WEB
+    ][: 1 if app else None]
     report = Report(
         command="gate" if request.baseline is not None else "check",
         baseline=sides[0].version if request.baseline is not None else None,
@@ -113,9 +121,15 @@ def _ready(spec: str, sandbox: bool, progress: Progress) -> _Readied:
         return replace(side, problem=str(error), is_unreadable=isinstance(error, Unreadable))
 
 
+def _able_to_run(app: App | None, side: _Readied) -> _Readied:
+    if not (app and side.host) or side.problem or app.on(side.host) == app:
+        return side
+    return replace(side, problem=f"It has no {app.name} app, which the profile boots.")
+
+
 def _with_profile(
     folder: Path, given: list[Plugin | Unprepared], without: tuple[str, ...]
-) -> tuple[list[Plugin | Unprepared], list[str]]:
+) -> tuple[list[Plugin | Unprepared], list[str], App]:
     profile = read_profile(folder, [subject for subject in given if isinstance(subject, Plugin)])
     kept = [subject for subject in profile.plugins if subject.name not in without]
     subjects = [*kept, *(subject for subject in given if isinstance(subject, Unprepared))]
@@ -123,7 +137,7 @@ def _with_profile(
         raise InputError(
             f"The profile {folder} has no plugins and no patch of its own, so there is nothing to judge."
         )
-    return subjects, profile.notes
+    return subjects, profile.notes, app_of(profile.app)
 
 
 def _unknown(subject: Plugin | Unprepared, sides: list[_Readied]) -> PluginResult:

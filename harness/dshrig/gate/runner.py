@@ -54,13 +54,17 @@ class Runner:
             self.booted.append(trial)
             what = trial.plugins[0].name if len(trial.plugins) == 1 else f"{len(trial.plugins)} plugins"
             self._progress(f"Booting DSH {setup.host.version} with {what}")
-            return run_trial(setup)
+            seen = run_trial(setup)
+        # Whatever the host and the plugins have said may quote the user's conversations.
+        return Observation(ending=seen.ending, stages=seen.stages) if setup.conversations else seen
 
     def _setup(self, trial: Trial) -> Setup:
         side, visit = trial.side, trial.visit
         return Setup(
             host=side.host,
+            app=side.app,
             plugins=trial.plugins,
+            conversations=visit.conversations if visit else (),
             disabled_rows=tuple(row.id for row in side.control.disabled),
             exemptions=trial.exemptions,
             placeholders=trial.placeholders,

@@ -79,7 +79,8 @@ def _content(plugin: Plugin) -> str:
         place: os.fsencode(file.readlink()) if file.is_symlink() else _checksum(file)
         for place, file in files_of(plugin)
     }
-    return digest(plugin.name, plugin.version, plugin.bundles, plugin.overlay, contents)
+    home = (plugin.home.patch, plugin.home.sections, plugin.home.exemptions)
+    return digest(plugin.name, plugin.version, plugin.bundles, plugin.overlay, home, contents)
 
 
 def _checksum(path: Path) -> bytes:

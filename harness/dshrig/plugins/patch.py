@@ -111,10 +111,17 @@ class _Reader(Composer, CParser, Resolver):
 
 def parse_patch(content: bytes) -> list[yaml.MappingNode]:
     """The entries of a patch file."""
+    document = parse_yaml(content)
+    if document is not None and not isinstance(document, yaml.SequenceNode):
+        raise PatchError("must be a list of patch entries", _line(document))
+    return _mappings(document)
+
+
+def parse_yaml(content: bytes) -> yaml.Node | None:
     if (text := host_text(content)) is None:
         raise PatchError("is saved as UTF-16, and DSH reads only UTF-8", 1)
     try:
-        document = _Reader(text).get_single_node()
+        return _Reader(text).get_single_node()
     except yaml.MarkedYAMLError as error:
         line = error.problem_mark.line + 1 if error.problem_mark else None
         # libyaml scans ahead of the reader, and so may meet its own, higher limit first.
@@ -124,16 +131,11 @@ def parse_patch(content: bytes) -> list[yaml.MappingNode]:
     except yaml.reader.ReaderError as error:
         line = text.encode().count(b"\n", 0, error.position) + 1
         raise PatchError(f"is not valid YAML: {error.reason}", line) from error
-    if document is None:
-        return []
-    if not isinstance(document, yaml.SequenceNode):
-        raise PatchError("must be a list of patch entries", _line(document))
-    return _mappings(document)
 
 
-def patch_rows(entries: list[yaml.MappingNode], file: str) -> list[PatchRow]:
+def patch_rows(entries: list[yaml.MappingNode], file: str, *, are_rows: bool = False) -> list[PatchRow]:
     rows = []
-    queue = [(entry, False) for entry in entries]
+    queue = [(entry, are_rows) for entry in entries]
     for node, inserted in queue:
         if len(queue) > MAX_ROWS:
             raise PatchPastLimit(f"has more than the limit of {MAX_ROWS} rows")

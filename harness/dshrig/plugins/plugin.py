@@ -10,6 +10,10 @@ from dshrig.javascript.packages import is_file
 from dshrig.plugins.patch import PatchError, PatchPastLimit, PatchRow, parse_patch, patch_rows
 from dshrig.plugins.secrets import credentials_in
 
+# The DSH home, as a path under a profile.
+HOME = "../../"
+PRESETS = f"{HOME}.agent-presets/"
+
 
 @dataclass(frozen=True)
 class PackageCopy:
@@ -26,13 +30,34 @@ class PatchProblem:
     line: int | None = None
 
 
+@dataclass(frozen=True, kw_only=True)
+class HomeShare:
+    """What a user's DSH home holds for one plugin, and goes into each trial with it."""
+
+    # Entries of the home's own patch.
+    patch: str = ""
+    # Its sections of settings.yaml, as YAML.
+    sections: dict[str, str] = field(default_factory=dict)
+    # Files to write in place of their copies, which hold credentials.
+    texts: dict[str, str] = field(default_factory=dict)
+    # By `name@version`, the hosts whose version gate is to let it through.
+    exemptions: dict[str, list[str]] = field(default_factory=dict)
+    # The presets that its settings name, or the plugins that it names as a preset.
+    needs: frozenset[str] = frozenset()
+    # Stored conversations to reopen. Only a boot of their own gets them.
+    conversations: tuple[Path, ...] = ()
+
+
 # Compared by identity: two plugins are never the same one.
 @dataclass(frozen=True, eq=False, kw_only=True)
 class Plugin:
     name: str
     version: str = ""
-    # None for the profile's own patch, which is judged like a plugin but is no package.
+    # None for a preset, and for the rest of a profile: these are judged like plugins, but are no packages.
     manifest: Manifest | None = None
+    # Its id, if it is an agent preset in a folder.
+    preset: str = ""
+    home: HomeShare = field(default_factory=HomeShare)
     # The packages to copy, by their path under the profile: the plugin itself and all that it depends on.
     packages: dict[str, PackageCopy] = field(default_factory=dict)
     # Single modules to copy, by their path under the profile.
@@ -59,6 +84,8 @@ class Plugin:
     @property
     def folder(self) -> str:
         """The prefix of its own files under the profile."""
+        if self.preset:
+            return f"{PRESETS}{self.preset}/"
         return f"node_modules/{self.name}/" if self.manifest else ""
 
     @property

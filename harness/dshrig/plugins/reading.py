@@ -1,7 +1,7 @@
 """What a plugin's own scripts say of other plugins' services and packages."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from functools import lru_cache
 from pathlib import Path
 
@@ -19,6 +19,20 @@ _IMPORTED = re.compile(rb"""(?:from|import|require)\s*\(?\s*["']([@a-z][^"'\s]*)
 @lru_cache(_REMEMBERED)
 def offers(plugin: Plugin, service: str) -> bool:
     return any(service.encode() in code and service in provided_services(code) for code in _scripts(plugin))
+
+
+def mentions(plugin: Plugin, text: str) -> bool:
+    return any(text.encode() in code for code in _scripts(plugin))
+
+
+def quoted_in(plugin: Plugin, words: Collection[str]) -> set[str]:
+    """The words that its scripts have as whole strings."""
+    return {
+        word
+        for code in (_scripts(plugin) if words else ())
+        for word in words
+        if any(f"{quote}{word}{quote}".encode() in code for quote in "'\"`")
+    }
 
 
 @lru_cache(_REMEMBERED)

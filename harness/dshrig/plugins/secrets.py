@@ -45,6 +45,7 @@ _SECRET_PART = re.compile(
 # `--token x`, `token=x`, `token: x` and `"token": "x"`
 _LABEL = re.compile(r"(?<![\w-])(--[\w-]{1,64} +|[\w-]{1,64}(=|: +|[\"']: *))[\"']?")
 _LABELLED_VALUE = re.compile(r"[^&;\s\"']*")
+_PRESET_DECLARATION = "@deepseek-ai/dsh-agent-preset"
 _SHORTEST_KNOWN = 6
 _TAG = "tag:yaml.org,2002:"
 
@@ -95,9 +96,10 @@ def values_of(entries: list[yaml.MappingNode]) -> frozenset[str]:
         if isinstance(node, yaml.SequenceNode):
             queue += [(item, is_config) for item in node.value]
         elif isinstance(node, yaml.MappingNode):
-            is_group = not is_config and "group" in fields(node)
+            keys = fields(node)
+            holds_rows = "group" in keys or _text(keys.get("name")) == _PRESET_DECLARATION
             queue += [
-                (value, is_config or (_text(key) == "config" and not is_group))
+                (value, is_config or (_text(key) == "config" and not holds_rows))
                 for key, value in node.value
                 if is_config or _text(key) not in ("id", "name", "inject")
             ]

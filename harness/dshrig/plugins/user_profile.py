@@ -1,6 +1,7 @@
 """Read a user's existing profile as plugins to judge. Nothing in it is ever written."""
 
 import os
+from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from pathlib import Path
 from urllib.request import url2pathname
@@ -23,12 +24,12 @@ from dshrig.plugins.patch import (
     split_inserts,
     write_patch,
 )
-from dshrig.plugins.plugin import Plugin, Unprepared, read_plugin
+from dshrig.plugins.plugin import HOME, HomeShare, Plugin, Unprepared, read_plugin
 from dshrig.plugins.secrets import SECRET_FILES, redact, values_of
 from dshrig.plugins.sources import user_path
+from dshrig.plugins.user_home import UserHome, read_exemptions, read_home
 
 _HOST_SCOPE = "@deepseek-ai/"
-# The web bundle stands in for whichever of these the profile has.
 _APP_BUNDLES = ("/dsh-base", "/dsh-headless", "/dsh-sdk-minimal", "-app")
 
 
@@ -36,6 +37,7 @@ _APP_BUNDLES = ("/dsh-base", "/dsh-headless", "/dsh-sdk-minimal", "-app")
 class _Entry:
     node: yaml.MappingNode
     rows: list[PatchRow]
+    is_homes: bool
 
     @property
     def is_grouped(self) -> bool:
@@ -48,6 +50,8 @@ class UserProfile:
     directory: Path
     plugins: list[Plugin | Unprepared]
     notes: list[str]
+    # The bundles that make it the app that it is.
+    app: tuple[str, ...]
 
 
 def dsh_home() -> Path:
@@ -59,11 +63,18 @@ def is_profile(folder: Path) -> bool:
     return is_file(folder / "package.json") and read_manifest(folder).get("dsh", "profile") is not None
 
 
+def home_of(profile: Path) -> Path | None:
+    return profile.parent.parent if profile.parent.name == "profiles" else None
+
+
 def find_profile(name_or_folder: str) -> Path:
     named = dsh_home() / "profiles" / name_or_folder
     for folder in (user_path(name_or_folder), named):
         if is_profile(folder):
-            return folder.resolve()
+            # A profile may be a link, and its home is where the link lies.
+            listed = (one for one in dsh_home().glob("profiles/*") if one.resolve() == folder.resolve())
+            known = (Path(os.path.abspath(one)) for one in (folder, *listed))  # noqa: PTH100
+            return next((one for one in known if home_of(one)), folder.resolve())
     raise InputError(
         f"There is no DSH profile at {name_or_folder} or {named}. "
         'Name a folder whose package.json has "dsh.profile", or set DSH_HOME.'
@@ -106,21 +117,23 @@ def read_profile(directory: Path, replacements: list[Plugin]) -> UserProfile:
     plugins += _leave_out_foreign_modules(directory, entries)
     libraries = [name for name in names if _has(directory, name) and all(name != p.name for p in plugins)]
     libraries += [name for name in names if name in grouped and name in separate and _has(directory, name)]
-    extra_bundles = tuple(name for name in host_bundles if not name.endswith(_APP_BUNDLES))
-    if entries or libraries or extra_bundles:
+    app = tuple(name for name in host_bundles if name.endswith(_APP_BUNDLES))
+    extra_bundles = tuple(name for name in host_bundles if name not in app)
+    folder, is_web = home_of(directory), not app or app[-1].endswith("/dsh-web-app")
+    home = read_home(folder, directory, with_presets=is_web) if folder else UserHome()
+    plugins += home.presets
+    if entries or libraries or extra_bundles or home.sections or home.conversations:
         plugins.append(_own_part(directory, entries, libraries, extra_bundles))
-    notes = (
-        [f"Values in the profile's patches that may be credentials were masked: {redacted}."]
-        if redacted
-        else []
-    )
-    notes += [
-        f"The web bundle ran in place of {name}."
-        for name in host_bundles
-        if name.endswith(_APP_BUNDLES) and not name.endswith(("/dsh-base", "/dsh-web-app"))
+    exemptions, notes = read_exemptions(directory)
+    if masked := redacted + home.masked:
+        notes.append(f"Values in the home's files that may be credentials were masked: {masked}.")
+    plugins = [
+        replace(home.shared_with(one, exemptions, settings), settings=settings | home.values)
+        if isinstance(one, Plugin)
+        else one
+        for one in plugins
     ]
-    plugins = [replace(one, settings=settings) if isinstance(one, Plugin) else one for one in plugins]
-    return UserProfile(directory, keep_versions_apart(plugins), notes)
+    return UserProfile(directory, keep_versions_apart(plugins), [*notes, *home.notes], app)
 
 
 def _has(directory: Path, name: str) -> bool:
@@ -129,8 +142,8 @@ def _has(directory: Path, name: str) -> bool:
 
 def _read_patches(directory: Path) -> tuple[list[_Entry], int]:
     files = {f"profiles/{directory.name}/{PATCH_FILE}": directory / PATCH_FILE}
-    if directory.parent.name == "profiles":
-        files[f"$DSH_HOME/{PATCH_FILE}"] = directory.parent.parent / PATCH_FILE
+    if home := home_of(directory):
+        files[f"$DSH_HOME/{PATCH_FILE}"] = home / PATCH_FILE
     entries, redacted = [], 0
     for label, path in files.items():
         try:
@@ -138,24 +151,49 @@ def _read_patches(directory: Path) -> tuple[list[_Entry], int]:
             # Refuses a patch past the limit as a whole, before its parts are read one by one.
             patch_rows(nodes, label)
             parts = [part for node in nodes for part in split_inserts(node)]
-            for part in parts:
-                _make_module_relative(part, directory)
+            stay = [_place_modules(part, directory, path.parent) for part in parts]
             redacted += redact(parts)
-            entries += [_Entry(part, patch_rows([part], label)) for part in parts]
+            entries += [
+                _Entry(part, patch_rows([part], label), stays)
+                for part, stays in zip(parts, stay, strict=True)
+            ]
         except PatchError as error:
             place = f"{path}:{error.line}" if error.line else path
             raise InputError(f"{place} {error}. Repair the file.") from error
     return entries, redacted
 
 
-def _make_module_relative(entry: yaml.MappingNode, directory: Path) -> None:
-    """A module of the profile that is named by its full path has to be found in the trial's copy."""
-    inserted = fields(entry).get("insert")
-    for row in inserted.value if isinstance(inserted, yaml.SequenceNode) else []:
-        if isinstance(name := fields(row).get("name"), yaml.ScalarNode):
-            path = _module_path(name.value, directory)
-            if path and path.is_relative_to(directory):
-                name.value = f"./{path.relative_to(directory).as_posix()}"
+def _place_modules(entry: yaml.MappingNode, directory: Path, base: Path) -> bool:
+    """Names each module as a trial has it, and tells whether the entry must stay in the home's patch.
+
+    Hosts differ in whether a relative path there starts from the home or from the profile.
+    """
+    rows = [*_listed(fields(entry).get("insert"))]
+    for row in rows:
+        rows += _listed(fields(row).get("config")) if "group" in fields(row) else []
+    names = [name for row in rows if isinstance(name := fields(row).get("name"), yaml.ScalarNode)]
+    if base != directory and any(name.value.startswith(("./", "../")) for name in names):
+        return True
+    for name in names:
+        if (path := _module_path(name.value, directory)) and (place := _place_of(path, directory)):
+            name.value = place if place.startswith(HOME) else f"./{place}"
+    return False
+
+
+def _listed(node: yaml.Node | None) -> list[yaml.Node]:
+    return node.value if isinstance(node, yaml.SequenceNode) else []
+
+
+def _place_of(path: Path, directory: Path) -> str | None:
+    """Its path under the profile, if it lies there or in the home."""
+    home = home_of(directory)
+    roots = {directory: "", directory.resolve(): "", **({home: HOME, home.resolve(): HOME} if home else {})}
+    inside = (
+        prefix + path.relative_to(root).as_posix()
+        for root, prefix in roots.items()
+        if path.is_relative_to(root)
+    )
+    return next(inside, None)
 
 
 def _module_path(module: str, directory: Path) -> Path | None:
@@ -189,12 +227,20 @@ def _with_its_entries(plugin: Plugin, entries: list[_Entry]) -> Plugin:
     return plugin
 
 
+def _modules(entry: _Entry, directory: Path) -> Iterator[tuple[str, list[Path]]]:
+    """Each module that is a file, with all the places where a host may look for it."""
+    bases = [directory.parent.parent, directory] if entry.is_homes else [directory]
+    for module in (row.module for row in entry.rows if row.inserted and row.module):
+        if paths := [path for base in bases if (path := _module_path(module, base))]:
+            yield module, paths
+
+
 def _leave_out_foreign_modules(directory: Path, entries: list[_Entry]) -> list[Unprepared]:
     left_out = []
     for entry in list(entries):
-        for module in (row.module for row in entry.rows if row.inserted and row.module):
-            if (path := _module_path(module, directory)) and not path.is_relative_to(directory):
-                reason = f"It lies outside {directory.name}, so it was not copied. Gate its package instead."
+        for module, paths in _modules(entry, directory):
+            if not _place_of(paths[0], directory):
+                reason = "It lies outside the DSH home, so it was not copied. Gate its package instead."
                 left_out.append(Unprepared(module, "", reason))
                 _drop(entries, [entry])
                 break
@@ -204,27 +250,24 @@ def _leave_out_foreign_modules(directory: Path, entries: list[_Entry]) -> list[U
 def _own_part(
     directory: Path, entries: list[_Entry], libraries: list[str], bundles: tuple[str, ...]
 ) -> Plugin:
-    rows = tuple(row for entry in entries for row in entry.rows)
-    graph = ModuleGraph(directory, {})
-    modules = [
-        graph.resolve(row.module, directory) for row in rows if row.module and row.module.startswith("./")
-    ]
-    imported = [
-        target for module in modules if isinstance(module, Path) for _, _, target in graph.walk(module)
-    ]
-    files = {
-        file.relative_to(directory).as_posix(): file
-        for file in [*modules, *imported]
-        if isinstance(file, Path)
-        and file.is_relative_to(directory)
-        and not file.is_relative_to(directory / "node_modules")
-        and not any(file.match(pattern) for pattern in SECRET_FILES)
-    }
+    files: dict[str, Path] = {}
+    for module in (path for entry in entries for _, paths in _modules(entry, directory) for path in paths):
+        root = directory if module.is_relative_to(directory) else directory.parent.parent
+        imported = ModuleGraph(root.resolve(), {}).walk(module.resolve()) if is_file(module) else ()
+        for file in filter(is_file, (module, *(one for _, _, one in imported if isinstance(one, Path)))):
+            place = _place_of(file, directory)
+            if (
+                place
+                and not place.startswith("node_modules/")
+                and not any(map(Path(place).match, SECRET_FILES))
+            ):
+                files[place] = file
     return Plugin(
         name=f"profile {directory.name}",
         packages={place: copy for name in libraries for place, copy in closure(name, directory).items()},
         files=files,
         bundles=bundles,
-        rows=rows,
-        overlay=write_patch([entry.node for entry in entries]),
+        rows=tuple(row for entry in entries for row in entry.rows),
+        overlay=write_patch([entry.node for entry in entries if not entry.is_homes]),
+        home=HomeShare(patch=write_patch([entry.node for entry in entries if entry.is_homes])),
     )

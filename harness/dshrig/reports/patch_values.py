@@ -19,6 +19,7 @@ _SHORTEST_BARE = 3
 def without_patch_values(report: Report, plugins: Collection[Plugin]) -> Report:
     """No name tells whether a user's setting is a secret, and any plugin may quote another's."""
     public = {name for plugin in plugins for row in plugin.rows for name in (row.id, row.module)}
+    public |= {plugin.preset for plugin in plugins}
     values = {value for plugin in plugins for value in plugin.credentials | (plugin.settings - public)}
     forms = spellings(values)
 

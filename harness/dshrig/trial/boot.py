@@ -15,11 +15,13 @@ from dshrig.hosts.host import Host
 from dshrig.hosts.store import DERIVED
 from dshrig.inputs.manifest import read_manifest
 from dshrig.javascript.resolve import package_file
+from dshrig.plugins.plugin import HOME, Plugin
 from dshrig.process.bounds import bounds_for
 from dshrig.process.launch import KernelTier
 from dshrig.process.tree import ProcessTree
 from dshrig.storage.cache import cache_entry
 from dshrig.storage.scratch import scratch
+from dshrig.trial.app import WEB
 from dshrig.trial.confinement import Call, Reach, confine, denials, origin_of, tier
 from dshrig.trial.imports import ImportChecker
 from dshrig.trial.limits import Supply
@@ -94,6 +96,10 @@ def cordis_entry(host: Host) -> Path:
     return entry
 
 
+def _home_code(plugin: Plugin) -> list[str]:
+    return [plugin.folder] if plugin.preset else [place for place in plugin.files if place.startswith(HOME)]
+
+
 def _compile_cache(setup: Setup) -> tuple[Path, ...]:
     """The folder for the host's compiled code, where the kernel can keep plugins from writing to it."""
     if tier(setup.sandbox) not in get_args(KernelTier):
@@ -109,6 +115,8 @@ def _boot(setup: Setup, home: TrialHome, events: Path) -> tuple[str, str | None]
     settings = {
         "events": str(events),
         "profile": str(home.profile),
+        "homeCode": sorted({place for plugin in setup.plugins for place in _home_code(plugin)}),
+        "endsByItself": setup.app != WEB,
         "cordis": str(cordis_entry(setup.host)),
         "stallMs": setup.stall_seconds * 1000,
         "patientWith": [plugin.folder for plugin in setup.patient_with],
@@ -121,13 +129,15 @@ def _boot(setup: Setup, home: TrialHome, events: Path) -> tuple[str, str | None]
     reach = Reach(readable=(*needed, *(() if filled else compiled)), writable=filled, hidden=setup.hidden)
     node, jail = confine(setup.host, home, reach, setup.sandbox)
     command = [*node, "--import", (PROBE / "main.mjs").as_uri(), str(setup.host.entry)]
-    command += ["--profile", PROFILE_NAME, "--port", "0", "--no-open"]
+    command += ["--profile", PROFILE_NAME, *setup.app.arguments]
     made_up = {name: placeholder(name) for _, name in setup.placeholders} | PLACEHOLDER_KEY
     bounds = bounds_for(home.root)
     with ProcessTree(
         command,
         cwd=home.work,
         env=made_up | home.environment() | {"DSHRIG_PROBE": str(settings_file)},
+        # An app that serves its standard input ends when that does.
+        stdin=subprocess.PIPE,
         stdout=subprocess.PIPE,
         stderr=subprocess.STDOUT,
         jail=jail,

@@ -13,6 +13,7 @@ from urllib.parse import unquote
 import msgspec
 
 from dshrig.hosts.host import Host
+from dshrig.plugins.plugin import HOME
 from dshrig.process.jail import Jail, kernel_tier
 from dshrig.tools import toolchain
 from dshrig.trial.observation import Denial, DenialKind, Frame, Origin
@@ -114,14 +115,17 @@ def denials(home: TrialHome) -> Iterator[Denial]:
 
 
 def origin_of(stack: list[Call], profile: Path) -> Origin:
-    prefixes = (f"{unquote(profile.as_uri())}/", f"{profile.as_posix()}/")
+    roots = {
+        f"{spelling}/": place
+        for folder, place in ((profile, ""), (profile.parent.parent, HOME))
+        for spelling in (unquote(folder.as_uri()), folder.as_posix())
+    }
     calls = [(unquote(c.url) if c.url.startswith("file:") else Path(c.url).as_posix(), c.line) for c in stack]
     return Origin(
         frames=tuple(
-            Frame(name.removeprefix(prefix), line)
+            Frame(roots[prefix] + name.removeprefix(prefix), line)
             for name, line in calls
-            for prefix in prefixes
-            if name.startswith(prefix)
+            if (prefix := next(filter(name.startswith, roots), None))
         )
     )
 

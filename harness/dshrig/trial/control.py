@@ -13,6 +13,7 @@ from dshrig.hosts.host import Host
 from dshrig.hosts.store import DERIVED
 from dshrig.storage.cache import cached_value
 from dshrig.tools import toolchain
+from dshrig.trial.app import WEB, App
 from dshrig.trial.boot import PROBE, run_trial
 from dshrig.trial.confinement import tier
 from dshrig.trial.observation import Observation, Row
@@ -48,38 +49,29 @@ class StageFailed(Exception):
         self.stage = stage
 
 
-def control_of(host: Host, progress: Progress, sandbox: bool = True) -> Control:
+def control_of(host: Host, progress: Progress, sandbox: bool = True, app: App = WEB) -> Control:
     if not host.runs_profiles:
         raise Unavailable(
             f"This build of DSH {host.version} cannot run profiles. Try npm:{host.version}, if npm offers it."
         )
 
-    return _cached(host, (), sandbox, lambda: _boot_empty(host, sandbox), progress)
+    return _cached(_empty(host, app, sandbox), _boot_empty, progress)
 
 
 def staged_control(
-    host: Host, stages: tuple[Stage, ...], progress: Progress, sandbox: bool = True
+    host: Host, stages: tuple[Stage, ...], progress: Progress, sandbox: bool = True, app: App = WEB
 ) -> Control:
     """The control, with what these stages find on the empty host."""
-    plain = control_of(host, progress, sandbox)
+    plain = control_of(host, progress, sandbox, app)
     empty = tuple(
         replace(stage, settings=stage.control_settings, only_with=None)
         for stage in stages
         if stage.control_settings is not None
     )
 
-    def boot() -> Control:
-        disabled = tuple(row.id for row in plain.disabled)
+    def boot(setup: Setup) -> Control:
         for _ in range(_STAGED_TRIES):
-            seen = run_trial(
-                Setup(
-                    host=host,
-                    disabled_rows=disabled,
-                    stages=empty,
-                    sandbox=sandbox,
-                    stall_seconds=_STALL_SECONDS,
-                )
-            )
+            seen = run_trial(replace(setup, disabled_rows=tuple(row.id for row in plain.disabled)))
             if seen.ending == "ready" and not seen.stage_failures and not seen.unreadable:
                 return Control(seen, plain.disabled)
         name, cause = next(
@@ -91,29 +83,31 @@ def staged_control(
             reason = str(Unreadable(host, seen.unreadable))
         raise StageFailed(next(stage for stage in stages if stage.name == name), reason)
 
-    return _cached(host, empty, sandbox, boot, progress) if empty else plain
+    return _cached(replace(_empty(host, app, sandbox), stages=empty), boot, progress) if empty else plain
 
 
-def _cached(
-    host: Host, stages: tuple[Stage, ...], sandbox: bool, boot: Callable[[], Control], progress: Progress
-) -> Control:
+def _empty(host: Host, app: App, sandbox: bool) -> Setup:
+    return Setup(host=host, app=app, sandbox=sandbox, stall_seconds=_STALL_SECONDS)
+
+
+def _cached(setup: Setup, boot: Callable[[Setup], Control], progress: Progress) -> Control:
     def make() -> Control:
-        progress(f"Booting DSH {host.version} empty")
-        return boot()
+        progress(f"Booting DSH {setup.host.version} empty")
+        return boot(setup)
 
-    name = f"{DERIVED}/{host.fingerprint}/control-{_observer_fingerprint(stages, sandbox)}"
+    name = f"{DERIVED}/{setup.host.fingerprint}/control-{_observer_fingerprint(setup)}"
     return cached_value(name, Control, make, progress)
 
 
-def _boot_empty(host: Host, sandbox: bool) -> Control:
+def _boot_empty(setup: Setup) -> Control:
     disabled: tuple[Row, ...] = ()
     for _ in range(_MAX_ROUNDS):
-        seen = _calibrated(host, disabled, sandbox)
+        seen = _calibrated(setup, disabled)
         faulty = tuple(row for row in seen.rows if row.state in ("failed", "pending"))
         if seen.ending == "ready" and not faulty:
             break
         if not (faulty and seen.settled):
-            seen = _calibrated(host, disabled, sandbox)
+            seen = _calibrated(setup, disabled)
             break
         disabled += faulty
     services = {added.name for added in seen.accepted if added.kind == "service"}
@@ -122,33 +116,25 @@ def _boot_empty(host: Host, sandbox: bool) -> Control:
     faults = [*seen.crashes, *(row.fault for row in (*disabled, *seen.rows) if row.fault)]
     cause = faults[0].message.partition("\n")[0] if faults else last_words(seen.output)
     raise Unavailable(
-        f"DSH {host.version} does not boot even with no plugin: {cause.rstrip('.')}. "
+        f"DSH {setup.host.version} does not boot even with no plugin: {cause.rstrip('.')}. "
         "Reinstall or rebuild it, or name another host."
     )
 
 
-def _calibrated(host: Host, disabled: tuple[Row, ...], sandbox: bool) -> Observation:
-    rows = tuple(row.id for row in disabled)
-    seen = run_trial(
-        Setup(
-            host=host,
-            disabled_rows=rows,
-            stages=(_CALIBRATION,),
-            sandbox=sandbox,
-            stall_seconds=_STALL_SECONDS,
-        )
-    )
+def _calibrated(setup: Setup, disabled: tuple[Row, ...]) -> Observation:
+    seen = run_trial(replace(setup, disabled_rows=tuple(row.id for row in disabled), stages=(_CALIBRATION,)))
     if seen.unreadable:
-        raise Unreadable(host, seen.unreadable)
+        raise Unreadable(setup.host, seen.unreadable)
     return msgspec.structs.replace(seen, stages={})
 
 
-def _observer_fingerprint(stages: tuple[Stage, ...], sandbox: bool) -> str:
+def _observer_fingerprint(setup: Setup) -> str:
     """A control is only comparable with trials that were observed in the same way."""
+    settings = [stage.settings for stage in setup.stages]
     digest = hashlib.sha256(
-        repr((toolchain.node_version(), tier(sandbox), [stage.settings for stage in stages])).encode()
+        repr((toolchain.node_version(), tier(setup.sandbox), setup.app, settings)).encode()
     )
-    folders = [Path(__file__).parent, *(stage.module.parent for stage in stages)]
+    folders = [Path(__file__).parent, *(stage.module.parent for stage in setup.stages)]
     for path in (INTERNALS, *sorted(path for folder in folders for path in folder.rglob("*"))):
         if path.suffix in (".py", ".mjs"):
             digest.update(path.read_bytes())

@@ -10,16 +10,19 @@ from pathlib import Path
 from dshrig.base.long_paths import unlimited
 from dshrig.hosts.host import Host
 from dshrig.javascript.packages import split_specifier
-from dshrig.plugins.plugin import Plugin
+from dshrig.plugins.patch import PATCH_FILE
+from dshrig.plugins.plugin import HOME, Plugin
 from dshrig.plugins.secrets import SECRET_FILES
 from dshrig.process.environment import throwaway_environment
 from dshrig.tools import toolchain
+from dshrig.trial.app import WEB, App
 from dshrig.trial.observation import Skip
 from dshrig.trial.stage import Stage
 from dshrig.trial.workspace import create_workspace
 
 PROFILE_NAME = "dshrig"
-_APP_BUNDLES = ("@deepseek-ai/dsh-base", "@deepseek-ai/dsh-web-app")
+# In the home, where no host looks for them.
+WAITING_CONVERSATIONS = "dshrig-conversations"
 # With no key at all, some hosts offer no models, and a plugin that builds on them would seem to have broken.
 PLACEHOLDER_KEY = {"DEEPSEEK_API_KEY": "dshrig-placeholder"}
 
@@ -37,6 +40,7 @@ def node_for_host() -> list[str]:
 @dataclass(frozen=True, kw_only=True)
 class Setup:
     host: Host
+    app: App = WEB
     plugins: tuple[Plugin, ...] = ()
     # Rows of the host that fail with no plugin present.
     disabled_rows: tuple[str, ...] = ()
@@ -49,6 +53,8 @@ class Setup:
     stages: tuple[Stage, ...] = ()
     # Plugins' names, each with a variable that gets a made-up value where the user would set a real one.
     placeholders: frozenset[tuple[str, str]] = frozenset()
+    # Folders of stored conversations, for the stage that reopens them.
+    conversations: tuple[Path, ...] = ()
     sandbox: bool = True
     stall_seconds: float
 
@@ -118,17 +124,37 @@ def write_profile(setup: Setup, profile: Path) -> None:
         "private": True,
         "dependencies": {plugin.name: plugin.version for plugin in packages},
         "dsh": {
-            "profile": {"bundles": [*_APP_BUNDLES, *(name for p in setup.plugins for name in p.bundles)]}
+            "profile": {"bundles": [*setup.app.bundles, *(name for p in setup.plugins for name in p.bundles)]}
         },
     }
     disabling = [f"- {json.dumps({'id': row, 'disabled': True})}\n" for row in setup.disabled_rows]
     patch = "".join([*(plugin.overlay for plugin in setup.plugins), *disabling])
     (profile / "package.json").write_text(json.dumps(manifest), "utf-8")
-    (profile / "cordis.patch.yml").write_text(patch or "[]\n", "utf-8")
-    if setup.exemptions:
-        exemptions = {package: [setup.host.version] for package in setup.exemptions}
-        (profile / "compatibility.json").write_text(json.dumps(exemptions), "utf-8")
+    (profile / PATCH_FILE).write_text(patch or "[]\n", "utf-8")
     _copy_code(setup.plugins, profile, {folder.resolve() for folder in setup.hidden})
+    _write_home(setup, profile)
+
+
+def _write_home(setup: Setup, profile: Path) -> None:
+    shares = [plugin.home for plugin in setup.plugins]
+    exemptions = {name: hosts for share in shares for name, hosts in share.exemptions.items()}
+    exemptions |= {package: [setup.host.version] for package in setup.exemptions}
+    sections = {name: text for share in shares for name, text in share.sections.items()}
+    files = {
+        "compatibility.json": json.dumps(exemptions) if exemptions else "",
+        HOME + PATCH_FILE: "".join(share.patch for share in shares),
+        f"{HOME}settings.yaml": "".join(sections.values()),
+    } | {place: text for share in shares for place, text in share.texts.items()}
+    for place, text in files.items():
+        if text:
+            _located(profile, place).write_text(text, "utf-8")
+    for folder in setup.conversations:
+        waiting = _located(profile, f"{HOME}{WAITING_CONVERSATIONS}/{folder.parent.name}/{folder.name}")
+        shutil.copytree(unlimited(folder), unlimited(waiting), symlinks=True)
+
+
+def _located(profile: Path, place: str) -> Path:
+    return Path(os.path.normpath(profile / place))
 
 
 def _copy_code(plugins: tuple[Plugin, ...], profile: Path, hidden: set[Path]) -> None:
@@ -146,8 +172,8 @@ def _copy_code(plugins: tuple[Plugin, ...], profile: Path, hidden: set[Path]) ->
             dirs_exist_ok=True,
         )
     for place, source in (item for plugin in plugins for item in plugin.files.items()):
-        (profile / place).parent.mkdir(parents=True, exist_ok=True)
-        shutil.copyfile(source, profile / place)
+        _located(profile, place).parent.mkdir(parents=True, exist_ok=True)
+        shutil.copy(source, _located(profile, place))
 
 
 def files_of(plugin: Plugin) -> Iterator[tuple[str, Path]]:

@@ -8,12 +8,13 @@ from dshrig.checks.browser.result import NAME
 from dshrig.checks.planning import Omitted, Run
 from dshrig.hosts.host import Host
 from dshrig.plugins.plugin import Plugin
+from dshrig.trial.app import WEB
 from dshrig.trial.stage import Stage
 
 
 def plan(run: Run, host: Host) -> Stage | Omitted | None:
     halves = [plugin for plugin in run.plugins if plugin.has_browser_half]
-    if not halves:
+    if not halves or run.app != WEB:
         return None
     if not run.browser:
         return Omitted(NAME, "--no-browser was given")

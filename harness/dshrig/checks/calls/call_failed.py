@@ -5,7 +5,7 @@ from collections.abc import Iterator
 
 from dshrig.checks.calls.message_sources import KIND as MESSAGE_SOURCE
 from dshrig.checks.calls.result import NAME, Calls, Use, own_calls
-from dshrig.checks.case import Case
+from dshrig.checks.case import Case, Place
 from dshrig.checks.causes import Cause, Quote, Remedy, quote
 from dshrig.checks.load.logged_error import has_run
 from dshrig.checks.rule import Problem, Rule, version
@@ -14,6 +14,7 @@ from dshrig.checks.scenarios.result import INVALID_OUTPUT
 from dshrig.checks.turn.result import turn_of
 from dshrig.checks.wording import NO_NETWORK, essence, steady
 from dshrig.config.toml_text import toml_value
+from dshrig.plugins.presets import COMPOSITION
 
 # No argument can make code do this.
 _CERTAIN = re.compile(r"ReferenceError|\b(ctx|context)\.[\w.]+ is not a function|without inject")
@@ -25,11 +26,27 @@ _SLIP = re.compile(
     r"|Cannot (read|destructure) propert[^\n\"]*"
 )
 _MAX_EARLIER = 5
+# As conversations.mjs says of a preset.
+_DOES_NOT_START = "DOES_NOT_START"
 
 
 def _inspect(case: Case) -> Iterator[Problem]:
     calls = own_calls(case)
-    return _problems(case, list(filter(_is_certain, calls.uses)) if calls and not case.boot.damage else [])
+    if calls and not case.boot.damage:
+        yield from _problems(case, list(filter(_is_certain, calls.uses)))
+        if case.plugin.preset and case.plugin.preset not in calls.presets:
+            yield _preset_gone(case.plugin.preset, case, (COMPOSITION, 1))
+
+
+def _preset_gone(name: str, case: Case, place: Place) -> Problem:
+    is_folder = bool(case.plugin.preset)
+    return Problem(
+        subject=("preset", name, "None"),
+        cause=Cause("preset-gone", name=name, host=version(case)),
+        remedy=Remedy("declare-preset" if is_folder else "offer-preset", host=version(case)),
+        place=place,
+        is_certain=is_folder,
+    )
 
 
 def _compare(baseline: Case | None, target: Case) -> Iterator[Problem]:
@@ -55,12 +72,7 @@ def _compare(baseline: Case | None, target: Case) -> Iterator[Problem]:
     for use in earlier.values():
         is_lost = use.kind == "preset" and use.outcome == "worked" and use.name not in after.presets
         if baseline and is_lost and has_run(target):
-            yield Problem(
-                subject=_identity(use),
-                cause=Cause("preset-gone", name=use.name, host=version(target)),
-                remedy=Remedy("offer-preset", host=version(target)),
-                place=baseline.place(use),
-            )
+            yield _preset_gone(use.name, target, baseline.place(use))
 
 
 def _is_news(use: Use, worse: list[Use], case: Case) -> bool:
@@ -87,7 +99,8 @@ def _said(use: Use) -> str:
 
 def _is_certain(use: Use) -> bool:
     said = _said(use) if use.outcome == "failed" else ""
-    return use.code == INVALID_OUTPUT or bool(_CERTAIN.search(said) and not _MADE_UP.search(said))
+    is_unusable = use.code == INVALID_OUTPUT or (use.code, use.outcome) == (_DOES_NOT_START, "failed")
+    return is_unusable or bool(_CERTAIN.search(said) and not _MADE_UP.search(said))
 
 
 def _is_worse(old: Use, new: Use) -> bool:

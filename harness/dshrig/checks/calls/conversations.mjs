@@ -1,8 +1,8 @@
 // The conversation in which plugins are used, and what needs one of its own: providers and presets.
 import fs from 'node:fs'
-import { aroundIfThere } from '../../internals.mjs'
+import { aroundIfThere, callerOf, entryOf } from '../../internals.mjs'
 import { actingFrames, follow } from '../../trial/probe/listeners.mjs'
-import { faultOf, framesIn } from '../../trial/probe/origins.mjs'
+import { faultOf, framesIn, rowsAbove } from '../../trial/probe/origins.mjs'
 import { spy } from '../../trial/probe/spy.mjs'
 import { runCommand } from '../turn/command.mjs'
 import { CONVERSATION, ECHO_TURN, driveTurn, withConversation } from '../turn/drive.mjs'
@@ -66,13 +66,16 @@ export async function* useProviders(root, providers) {
   for (const provider of providers) yield [provider, resultOf(await turnThrough(root, provider.name, { ...ECHO_TURN, stallMs: PATIENCE_MS }))]
 }
 
-/** @type {Map<string, ReturnType<typeof actingFrames>>} By preset, the plugin code that brought it. */
+/** @type {Map<string, { frames: ReturnType<typeof actingFrames>, rows: string[] }>} By preset, the code or the row that brought it. */
 const presetMakers = new Map()
 
-/** @param {unknown} id */
-function notePreset(id) {
-  const frames = id && !presetMakers.has(String(id)) ? actingFrames() : []
-  if (frames.length > 0) presetMakers.set(String(id), frames)
+/**
+ * @param {unknown} id
+ * @param {string[]} rows
+ */
+function notePreset(id, rows = []) {
+  const frames = id ? actingFrames() : []
+  if ((frames.length > 0 || rows.length > 0) && !presetMakers.get(String(id))?.frames.length) presetMakers.set(String(id), { frames, rows })
 }
 
 export function watchPresetFolders() {
@@ -85,7 +88,7 @@ export function watchPresetFolders() {
 
 /** @param {any} service */
 export function watchPresetService(service) {
-  aroundIfThere(service, 'register', (proceed, [definition]) => (notePreset(definition?.id), proceed()))
+  aroundIfThere(service, 'register', (proceed, [definition], self) => (notePreset(definition?.id, rowsAbove(entryOf(callerOf(self)))), proceed()))
 }
 
 /**
@@ -94,8 +97,7 @@ export function watchPresetService(service) {
  * @returns {Promise<{ frames: ReturnType<typeof actingFrames> } | undefined>} Also for one that a plugin made and the host does not offer.
  */
 export async function presetNamed(root, name) {
-  const frames = presetMakers.get(name)
-  return frames ? { frames } : (await presetsOf(root)).find((preset) => preset.name === name)
+  return presetMakers.get(name) ?? (await presetsOf(root)).find((preset) => preset.name === name)
 }
 
 /**
@@ -107,14 +109,15 @@ export async function presetsOf(root) {
   return presets.map((/** @type {any} */ { id, path }) => ({
     kind: 'preset',
     name: String(id),
-    frames: presetMakers.get(id) ?? framesIn(`${path}:1`),
+    ...(presetMakers.get(id) ?? { frames: framesIn(`${path}:1`) }),
   }))
 }
 
 /** @type {import('./attempt.mjs').Driver} */
 export async function* usePresets(root, presets) {
   for (const preset of presets) {
-    yield [preset, resultOf(await driveTurn(root, { prompt: 'Hello.', preset: preset.name, stallMs: PATIENCE_MS }))]
+    const turn = await driveTurn(root, { ...ECHO_TURN, preset: preset.name, stallMs: PATIENCE_MS })
+    yield [preset, { ...resultOf(turn), code: turn.agent ? undefined : 'DOES_NOT_START' }]
   }
 }
 

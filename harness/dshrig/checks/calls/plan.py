@@ -10,7 +10,8 @@ from dshrig.trial.stage import Stage
 
 def plan(run: Run, _host: Host) -> Stage | Omitted:
     if not run.sandbox:
-        return Omitted(NAME, "with --no-sandbox, a made-up call could do real harm")
+        presets = frozenset(plugin for plugin in run.plugins if plugin.preset)
+        return Omitted(NAME, "with --no-sandbox, a made-up call could do real harm", presets)
     config = run.config or Config()
     scripted = (call for scenario in config.scenarios for call in (scenario, *scenario.steps))
     settings = {

@@ -11,6 +11,7 @@ import { settings } from '../../trial/probe/settings.mjs'
 import { keepConversations } from '../turn/conversation.mjs'
 import { waitOncePerLine } from '../turn/deferred.mjs'
 import { watchAdapters } from '../turn/provider.mjs'
+import { stdinReaders, useStdin, watchStdin } from './acp.mjs'
 import { bounded, clock, shieldHost, unhandled } from './attempt.mjs'
 import { useShellVariables, useWebProviders } from './backends.mjs'
 import {
@@ -40,6 +41,7 @@ const DRIVERS = {
   'shell variables': useShellVariables,
   preset: usePresets,
   'message source': useMessageSources,
+  'standard input': useStdin,
   'rpc method': useRemoteMethods,
   route: async function* (root, routes) {
     yield* useRoutes(root, routes.filter(({ name }) => !channels.has(name)))
@@ -62,6 +64,7 @@ const isAsking = (event) => Object.keys(ASKERS).some((start) => event.startsWith
 
 export function preload() {
   watchPresetFolders()
+  watchStdin()
   syncBuiltinESMExports()
 }
 
@@ -98,7 +101,7 @@ export async function run(root, { plugins, written, ...waivers }) {
   const isPlugins = (/** @type {Surface} */ surface) => surface.frames.length > 0 || ownerOf(surface)
   const presets = await presetsOf(root)
   // What each conversation gets of its own is there once for each.
-  const added = () => new Map([...describeContributions().filter((one) => !one.rejected), ...presets, ...remoteMethodsOf(root)]
+  const added = () => new Map([...describeContributions().filter((one) => !one.rejected), ...presets, ...stdinReaders, ...remoteMethodsOf(root)]
     .filter(isPlugins).map((one) => [`${one.kind} ${one.name}`, one]))
   const atFirst = added()
   /** @type {object[]} */

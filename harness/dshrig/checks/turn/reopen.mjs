@@ -13,7 +13,7 @@ export { serveModel as preload } from './model.mjs'
  * @param {Conversation} conversation
  * @returns {Promise<string | null>} Why the host refuses it.
  */
-async function reopen(root, { id, files }) {
+export async function reopen(root, { id, files }) {
   const stored = Object.entries(files)
     .map(([name, content]) => ({ path: join(conversationsFolder(), name), content }))
     .filter(({ path }) => path.startsWith(conversationsFolder() + sep))

@@ -1,5 +1,5 @@
 // Where something came from: the rows above a fiber, and the lines of plugin code on a stack.
-import { sep } from 'node:path'
+import { join, sep } from 'node:path'
 import { pathToFileURL } from 'node:url'
 import { inspect } from 'node:util'
 import { Unreadable, lineageOf } from '../../internals.mjs'
@@ -11,8 +11,10 @@ import { settings } from './settings.mjs'
 /** @typedef {{ name: string, message: string, frames: Frame[] }} Fault */
 
 export const MAX_TEXT = 4000
-const profileUrl = `${pathToFileURL(settings.profile).href}/`
-const profilePath = settings.profile + sep
+const roots = ['', ...settings.homeCode].flatMap((place) => {
+  const path = join(settings.profile, place || sep)
+  return [{ place, prefix: pathToFileURL(path).href, isUrl: true }, { place, prefix: path, isUrl: false }]
+})
 const harnessUrl = new URL('../../', import.meta.url).href
 
 /** @type {string | undefined} The first sign that the probe has misread the host. Only an empty host proves it. */
@@ -24,13 +26,12 @@ export let unreadable
  */
 export function framesIn(stack) {
   return stack.split('\n').flatMap((text) => {
+    const root = roots.find(({ prefix }) => text.includes(prefix))
     // A syntax error names its place on a line of its own, without "at".
-    if (!/^\s+at /.test(text) && !text.startsWith(profileUrl) && !text.startsWith(profilePath)) return []
-    const prefix = [profileUrl, profilePath].find((candidate) => text.includes(candidate))
-    const place = prefix && /^(.+?)(?:\?[^:]*)?:(\d+)(?::\d+\)?)?$/.exec(text.slice(text.indexOf(prefix) + prefix.length))
+    if (!root || !(/^\s+at /.test(text) || text.startsWith(root.prefix))) return []
+    const place = /^(.*?)(?:\?[^:]*)?:(\d+)(?::\d+\)?)?$/.exec(text.slice(text.indexOf(root.prefix) + root.prefix.length))
     if (!place) return []
-    const path = prefix === profileUrl ? decodeURIComponent(place[1]) : place[1].replaceAll(sep, '/')
-    return [{ path, line: Number(place[2]) }]
+    return [{ path: root.place + (root.isUrl ? decodeURIComponent(place[1]) : place[1].replaceAll(sep, '/')), line: Number(place[2]) }]
   })
 }
 

@@ -4,7 +4,9 @@ import { openSync, readFileSync, writeSync } from 'node:fs'
 /**
  * @typedef {object} Settings
  * @property {string} events File that takes one JSON object a line.
- * @property {string} profile Folder under which all plugin code lies.
+ * @property {string} profile Folder under which plugin code lies.
+ * @property {string[]} homeCode The rest of that code, which lies in the DSH home: prefixes, relative to the profile.
+ * @property {boolean} endsByItself Whether the app exits when its work is done.
  * @property {string} cordis The host's copy of Cordis.
  * @property {{ folder: string, fills: boolean } | null} compileCache Node's, of the host's code.
  * @property {number} stallMs How long the boot may stand still.

@@ -8,6 +8,7 @@ import { guardStacks } from '../floor/stacks.mjs'
 import { describeCompany, noteBlinded, watchCompany } from './company.mjs'
 import { describeContributions, watchContributions } from './contributions.mjs'
 import { GRACE_MS, describeTimers, lateWorkRemains, watchLateWork } from './late-work.mjs'
+import { keepAlive } from './lifetime.mjs'
 import { watchListeners } from './listeners.mjs'
 import { logs, watchLogs } from './logs.mjs'
 import { callers, faultOf, noteUnreadable, unreadable } from './origins.mjs'
@@ -156,6 +157,7 @@ function watchHost(ctx) {
     watchContributions(root)
     watchLogs(root)
     watchEnding()
+    if (settings.endsByItself) keepAlive(root)
     watchListeners(root)
     prepareStages(root)
     watchCompany(root)

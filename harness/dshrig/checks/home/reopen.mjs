@@ -1,0 +1,23 @@
+// Reopens the user's conversations, and tells only whether each did.
+import { readFileSync, readdirSync } from 'node:fs'
+import { basename, join } from 'node:path'
+import { sessionIdOf } from '../../internals.mjs'
+import { reopen } from '../turn/reopen.mjs'
+
+export { serveModel as preload } from '../turn/model.mjs'
+
+/**
+ * @param {any} root
+ * @param {{ from: string, folders: string[] }} waiting
+ */
+export async function run(root, { from, folders }) {
+  const opened = []
+  for (const folder of folders) {
+    const path = join(String(process.env.DSH_HOME), from, folder)
+    const names = readdirSync(path, { withFileTypes: true }).filter((entry) => entry.isFile()).map(({ name }) => name)
+    const files = Object.fromEntries(names.map((name) => [`${folder}/${name}`, readFileSync(join(path, name), 'base64')]))
+    // oxlint-disable-next-line no-await-in-loop -- each has the folder to itself
+    opened.push((await reopen(root, { id: sessionIdOf(basename(folder)), files })) === null)
+  }
+  return opened
+}

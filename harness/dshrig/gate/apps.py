@@ -1,0 +1,58 @@
+"""Which app a plugin is made for, where no profile says so."""
+
+from collections.abc import Callable, Iterable, Sequence
+
+from dshrig.checks.case import Case
+from dshrig.plugins.plugin import Plugin
+from dshrig.plugins.reading import mentions
+from dshrig.trial.app import APPS, BASE, WEB, App
+from dshrig.trial.observation import Observation
+
+_WEB_PACKAGES = ("@deepseek-ai/dsh-web-app", "@deepseek-ai/dsh-host-", "@deepseek-ai/dsh-client-")
+
+
+def declared_app(plugin: Plugin) -> App:
+    names = plugin.manifest.names("peerDependencies", "dependencies") if plugin.manifest else []
+    if plugin.has_browser_half or any(name.startswith(_WEB_PACKAGES) for name in names):
+        return WEB
+    return next((app for app in APPS if app is not BASE and app.bundles[-1] in names), WEB)
+
+
+def better_app(tried: App, cases: Sequence[Case], empty: Callable[[App], Iterable[Observation]]) -> App:
+    """The one that leaves it the least to lack, on the host that suits it best.
+
+    What only one of the hosts has is no reason to change the app: that is a fault for the rules to report.
+    """
+    plugin = cases[0].plugin
+    given = {added.name for case in cases for added in case.seen.accepted if case.boot.owner(added)}
+    services = {name for case in cases for row in case.rows for name in row.inject} - given
+    inserted = {row for case in cases for other in case.boot.plugins for row in other.inserted_ids}
+    patched = {row.id for row in plugin.rows if row.id} - inserted
+
+    def lacks(seen: Observation) -> int:
+        offered = {added.name for added in seen.accepted if added.kind == "service"}
+        return len(services - offered) + len(patched - {row.id for row in seen.rows})
+
+    def clashes(seen: Observation) -> int:
+        return len(plugin.inserted_ids & {row.id for row in seen.rows})
+
+    def misfit(controls: Iterable[Observation]) -> int:
+        return min((lacks(seen) + clashes(seen) for seen in controls), default=len(services | patched) + 1)
+
+    if plugin.has_browser_half:
+        return tried
+    controls = [case.boot.control.seen for case in cases]
+    stopped = all(case.seen.ending != "ready" or not case.rows for case in cases)
+    # Any other plugin that takes a row id of the web app is at fault, and must not pass elsewhere.
+    if (stopped or any(map(clashes, controls))) and _runs_the_show(plugin):
+        return BASE if misfit(empty(BASE)) <= misfit(controls) else tried
+    if not min(map(lacks, controls)):
+        return tried
+    others = (app for app in APPS if app not in (tried, BASE))
+    best = min(others, key=lambda app: misfit(empty(app)))
+    return best if misfit(empty(best)) < min(map(lacks, controls)) else tried
+
+
+def _runs_the_show(plugin: Plugin) -> bool:
+    """An app takes the command line or the standard input for itself."""
+    return any(mentions(plugin, word) for word in ("cmdlineArgs", "process.stdin"))
