@@ -12,7 +12,16 @@ from dshrig.replay.suite import SUITES, Suite, list_requirements
 ROOT = Path(__file__).resolve().parent.parent
 NOTICE = "`python .ci/generate_docs.py` writes this page."
 # The last names nearly every rule in passing.
-RULE_PAGES = ("browser.md", "aftermath.md", "turn.md", "calls.md", "silent.md", "config.md", "gating.md")
+RULE_PAGES = (
+    "browser.md",
+    "aftermath.md",
+    "turn.md",
+    "calls.md",
+    "silent.md",
+    "config.md",
+    "gating.md",
+    "profiles.md",
+)
 COMMANDS = {"host": "dshrig replay HOST"}
 
 

@@ -1,6 +1,8 @@
+import os
 from pathlib import Path
 
 import pytest
+import yaml
 
 from dshrig.base.errors import InputError
 from dshrig.plugins.closure import closure
@@ -48,7 +50,7 @@ def test_a_bad_patch_is_named_with_its_line(profile):
 
 
 def test_what_cannot_be_copied_is_left_out_with_its_settings(profile):
-    patch = "- insert: [{id: a, name: ./../far.js}, {id: b, name: gone}]\n- {id: a}\n- {id: b}\n"
+    patch = "- insert: [{id: a, name: ./../../../far.js}, {id: b, name: gone}]\n- {id: a}\n- {id: b}\n"
     gone, far = read_profile(profile(patch, ["gone"]), []).plugins
     assert "`dsh plugin --profile web install`" in gone.reason
     assert "lies outside" in far.reason
@@ -107,3 +109,52 @@ def test_a_group_stays_whole_with_the_packages_that_it_mounts(tmp_path, package)
     alone, own = read_profile(tmp_path, []).plugins
     assert (alone.name, alone.inserted_ids, own.inserted_ids) == ("c", {"c"}, {"group", "a", "b"})
     assert set(own.packages) == {"node_modules/a", "node_modules/b"}
+
+
+def test_a_relative_path_in_the_homes_patch_stays_there(profile, tmp_path):
+    folder = profile()
+    (tmp_path / "home/cordis.patch.yml").write_text("- insert: [{id: a, name: ./a.mjs}]", "utf-8")
+    (tmp_path / "home/a.mjs").write_text("", "utf-8")
+    (own,) = read_profile(folder, []).plugins
+    assert (set(own.files), own.overlay) == ({"../../a.mjs"}, "")
+    assert "name: ./a.mjs" in own.home.patch
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16"])
+def test_settings_and_exemptions_are_read_however_they_were_saved(encoding, profile, tmp_path):
+    folder = profile()
+    settings = "\r\na: &x {size: 1, apiKey: sk-abc123}\r\n\r\nb: *x\r\n"
+    (tmp_path / "home/settings.yaml").write_bytes(settings.encode(encoding))
+    (folder / "compatibility.json").write_bytes('{"a@1.0.0": ["0.2.0"]}\r\n'.encode(encoding))
+    read = read_profile(folder, [])
+    (own,) = read.plugins
+    masked = {"size": 1, "apiKey": "sk-aaa111"}
+    assert yaml.safe_load("".join(own.home.sections.values())) == {"a": masked, "b": masked}
+    assert own.home.exemptions == {"a@1.0.0": ["0.2.0"]}
+    assert any("byte order mark" in note for note in read.notes) == (encoding != "utf-8")
+
+
+@pytest.mark.parametrize(
+    ("file", "text", "cause"),
+    [
+        ("settings.yaml", "- a", "must map each section"),
+        ("settings.yaml", "a:\n  b: c: d", r"settings\.yaml:2 is not valid YAML"),
+        ("profiles/web/compatibility.json", '{"a@1.0.0": "0.2.0"}', "must list versions"),
+    ],
+)
+def test_a_bad_file_of_the_home_is_named(file, text, cause, profile, tmp_path):
+    folder = profile()
+    (tmp_path / "home" / file).write_text(text, "utf-8")
+    with pytest.raises(InputError, match=cause):
+        read_profile(folder, [])
+
+
+def test_the_sample_of_conversations_spans_their_ages(profile, tmp_path):
+    folder = profile()
+    for age in range(100):
+        file = tmp_path / f"home/sessions/project/s{age}/session.jsonl"
+        file.parent.mkdir(parents=True)
+        file.write_text("{}", "utf-8")
+        os.utime(file, (age, age))
+    (own,) = read_profile(folder, []).plugins
+    assert [one.name for one in own.home.conversations] == [f"s{age}" for age in range(0, 100, 11)]

@@ -73,6 +73,8 @@ def together():
 
 def test_every_rule_has_a_faulty_sample():
     tripped = {found[1] for expected in FAULTY.values() for found in expected["findings"]}
+    # These take a DSH home, which gate/test_home.py builds.
+    tripped |= {"lost-setting", "stored-conversation"}
     assert tripped | {rule for rule, _ in WRECKERS.values()} == {rule.id for rule in RULES}
 
 

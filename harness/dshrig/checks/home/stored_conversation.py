@@ -35,14 +35,12 @@ def follow_up(inquiry: Inquiry) -> None:
     worked = next(iter(before), None) or [True] * len(after)
     lost = [one.name for one, old, new in zip(folders, worked, after, strict=True) if old and not new]
     never = [one.name for one, old, new in zip(folders, worked, after, strict=True) if not (old or new)]
-    for kind, names in (("does-not-reopen", lost), ("reopens-on-neither", never)):
-        if names:
-            problem = Problem(
-                subject=kind,
-                severity="error" if names is lost else "note",
-                cause=Cause(kind, host=host, names=tuple(names), company=len(folders)),
-                remedy=Remedy("export" if names is lost else "none"),
-                place=("$DSH_HOME/sessions", None),
-            )
-            inquiry.report(-1, RULE, problem)
+    place = ("$DSH_HOME/sessions", None)
+    if lost:
+        cause = Cause("does-not-reopen", host=host, names=tuple(lost), company=len(folders))
+        inquiry.report(-1, RULE, Problem(subject="lost", cause=cause, remedy=Remedy("export"), place=place))
+    if never:
+        cause = Cause("reopens-on-neither", names=tuple(never), company=len(folders))
+        note = Problem(subject="never", severity="note", cause=cause, remedy=Remedy("none"), place=place)
+        inquiry.report(-1, RULE, note)
     return None
