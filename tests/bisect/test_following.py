@@ -89,7 +89,7 @@ def test_a_host_that_fails_otherwise_and_was_not_wholly_judged_is_skipped(verdic
 
 def test_a_finding_that_comes_and_goes_is_not_followed():
     reading = target_reading(report(found("crash", "Now and then.", flaky=True), THROWS))
-    assert list(reading.failures) == [THROWS.id]
+    assert list(reading.failures) == [("p", THROWS.id)]
 
 
 @pytest.mark.parametrize("verdict", ["unknown", "flaky"])

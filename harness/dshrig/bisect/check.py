@@ -23,6 +23,8 @@ class Reading:
     failures: Mapping[Hashable, Symptom] = field(default_factory=dict)
     # Why a failure may be missing from those.
     doubt: str | None = None
+    # Of a profile or several plugins: by name, why a failure of that one may be missing.
+    doubts: Mapping[str, str] = field(default_factory=dict)
 
 
 class Check(ABC):

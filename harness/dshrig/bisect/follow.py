@@ -1,6 +1,6 @@
-"""Pick one failure, and tell from a reading whether a host has it. Nothing here runs anything."""
+"""Pick the failures to follow, and tell from a reading whether a host has one. Nothing here runs anything."""
 
-from collections.abc import Hashable, Mapping
+from collections.abc import Hashable, Mapping, Sequence
 from dataclasses import dataclass
 
 from dshrig.base.errors import InputError
@@ -27,6 +27,18 @@ class Trail:
                 return Step(host, "skip", f"Another failure may hide it: {other}")
         doubt = self.check.doubt(reading, self.symptom)
         return Step(host, "skip", doubt) if doubt else Step(host, "good")
+
+
+def step_on(trails: Sequence[Trail], host: str, reading: Reading) -> Step:
+    """One failure makes a host bad, and it is good only if it is known to have none."""
+    steps = (trail.step(host, reading) for trail in trails)
+    return min(steps, key=lambda step: ("bad", "skip", "good").index(step.result))
+
+
+def followed(failures: Mapping[Hashable, Symptom], wanted: str | None) -> list[Hashable]:
+    """A profile is broken from its earliest failure on, and so is one of its plugins, given by name."""
+    owned = [key for key, one in failures.items() if one.plugin and wanted in (None, one.plugin)]
+    return owned or [choose(failures, wanted)]
 
 
 def choose(failures: Mapping[Hashable, Symptom], wanted: str | None) -> Hashable:

@@ -14,6 +14,10 @@ FORMAT = 1
 class Symptom(Struct, frozen=True, kw_only=True):
     """One way in which a check fails."""
 
+    # Whose it is, where a profile or several plugins are followed.
+    plugin: str | None = None
+    # The other plugins without which it does not show.
+    together_with: list[str] = []
     # A rule of the gate, a requirement's id or a test's name.
     rule: str
     message: str
@@ -24,7 +28,8 @@ class Symptom(Struct, frozen=True, kw_only=True):
 
     def __str__(self) -> str:
         place = ":".join(str(part) for part in (self.file, self.line) if part)
-        return f"{self.rule}{f' at {place}' if place else ''}: {self.message}"
+        owner = f"{' beside '.join([self.plugin, *self.together_with])}: " if self.plugin else ""
+        return f"{owner}{self.rule}{f' at {place}' if place else ''}: {self.message}"
 
 
 class Step(Struct, frozen=True):
@@ -48,6 +53,8 @@ class Bisection(Struct, frozen=True, kw_only=True):
     # Every host tried, in that order.
     steps: list[Step]
     finding: Symptom
+    # Of a profile or several plugins: those with a followed failure on `first_bad`.
+    plugins: list[str] = []
     # All that is new on the bad end, as `--finding` numbers it from 1.
     findings: list[Symptom]
     # Between two releases, the changes that the finding names.

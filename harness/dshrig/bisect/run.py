@@ -6,7 +6,7 @@ from dshrig.base.errors import InputError, Unavailable
 from dshrig.base.progress import Progress, silent
 from dshrig.base.quoting import typed
 from dshrig.bisect.check import Check, Reading
-from dshrig.bisect.follow import Trail, choose
+from dshrig.bisect.follow import Trail, followed, step_on
 from dshrig.bisect.history import History
 from dshrig.bisect.model import Bisection, Step, Symptom
 from dshrig.bisect.search import Mark, search
@@ -21,25 +21,25 @@ def run_bisect(
     finding: str | None = None,
     first_parent: bool = False,
 ) -> Bisection:
-    trail, findings = _verify_ends(history, check, finding, progress)
-    progress(redact(f"Following {trail.symptom}"))
+    trails, findings, notes = _verify_ends(history, check, finding, progress)
+    for trail in trails:
+        progress(redact(f"Following {trail.symptom}"))
     first, last = history.line[0], history.line[-1]
     steps = {first: Step(first, "good"), last: Step(last, "bad")}
-    readings = {last: trail.bad_end}
+    readings = {last: trails[0].bad_end}
 
     def judge(name: str) -> Mark:
         if name not in steps:
             progress(f"Trying {name}")
             try:
                 readings[name] = check.read(history.build(name))
-                steps[name] = trail.step(name, readings[name])
+                steps[name] = step_on(trails, name, readings[name])
             except Unavailable as error:
                 steps[name] = Step(name, "skip", str(error))
             progress(f"{name}: {steps[name].result}")
         return steps[name].result
 
     good, *suspects = _narrowed(history.line, judge)
-    notes = []
     while len(suspects) == 1 and (branches := history.merged_lines(good, suspects[0])):
         merge = suspects[0][:10]
         if first_parent:
@@ -55,7 +55,8 @@ def run_bisect(
         good, *suspects = _narrowed(branch, judge)
     bad = suspects[-1]
     # In the words of the first bad host, since a message may name the host that it is about.
-    symptom = readings[bad].failures[trail.key]
+    shown = [trail for trail in trails if trail.key in readings[bad].failures]
+    symptom = readings[bad].failures[shown[0].key]
     difference = history.difference(good, bad, symptom)
     found = Bisection(
         over=history.over,
@@ -66,7 +67,8 @@ def run_bisect(
         skipped=[step for step in steps.values() if step.result == "skip"],
         steps=list(steps.values()),
         finding=symptom,
-        findings=[symptom if one == trail.symptom else one for one in findings],
+        plugins=list(dict.fromkeys(filter(None, (trail.symptom.plugin for trail in shown)))),
+        findings=[symptom if one == shown[0].symptom else one for one in findings],
         changes=difference.changes,
         patch=difference.patch,
         diff_command=typed(difference.command),
@@ -83,23 +85,33 @@ def _narrowed(line: list[str], judge: Callable[[str], Mark]) -> list[str]:
 
 def _verify_ends(
     history: History, check: Check, finding: str | None, progress: Progress
-) -> tuple[Trail, list[Symptom]]:
+) -> tuple[list[Trail], list[Symptom], list[str]]:
+    """What to follow, all that is new on the bad end, and notes on what cannot be followed."""
     first, last = history.line[0], history.line[-1]
     progress(f"Verifying both ends, {first} and {last}")
     before, after = _read_ends(history, check)
+    new = {key: symptom for key, symptom in after.failures.items() if key not in before.failures}
+    doubts = [f"{name} was not judged in full on {last}. {why}" for name, why in after.doubts.items()]
+    if not new and doubts:
+        raise Unavailable(f"--bad {last} cannot be judged. {doubts[0]}")
     if not after.failures:
         if after.doubt:
             raise Unavailable(f"--bad {last} cannot be judged. {after.doubt}")
         advice = "Are the ends swapped?" if before.failures else "There is no break to look for."
         raise InputError(f"--bad {last} is not bad: the check passes there. {advice}")
-    new = {key: symptom for key, symptom in after.failures.items() if key not in before.failures}
     if not new:
         shared = next(iter(after.failures.values()))
         raise InputError(f"--good {first} is not good: it fails as {last} does. Name an older one. {shared}")
-    trail = Trail(check, choose(new, finding), after)
-    if (good_end := trail.step(first, before)).result != "good":
-        raise Unavailable(f"--good {first} cannot be judged. {good_end.reason}")
-    return trail, list(new.values())
+    trails, dropped = [], []
+    for trail in (Trail(check, key, after) for key in followed(new, finding)):
+        if (good_end := trail.step(first, before)).result == "good":
+            trails.append(trail)
+        else:
+            dropped.append((trail.symptom, good_end.reason))
+    if not trails:
+        raise Unavailable(f"--good {first} cannot be judged. {dropped[0][1]}")
+    unfollowed = [f"Not followed, as {first} may have it too: {symptom} {why}" for symptom, why in dropped]
+    return trails, list(new.values()), [*doubts, *unfollowed]
 
 
 def _read_ends(history: History, check: Check) -> tuple[Reading, Reading]:

@@ -19,6 +19,8 @@ def show_bisection(found: Bisection, console: Console) -> None:
 
     say(f"Last good  {named(found.last_good)}", "green")
     say(f"First bad  {named(found.first_bad)}", "bold red")
+    if found.plugins:
+        say(f"It breaks  {', '.join(found.plugins)}", "bold")
     if found.range[1:]:
         say(
             f"The break came with one of these {len(found.range)}, as only the last could be judged:",

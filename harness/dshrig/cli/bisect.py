@@ -1,5 +1,6 @@
 """`dshrig bisect`."""
 
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Annotated
 
@@ -11,6 +12,16 @@ from dshrig.cli.grouping import grouped
 from dshrig.cli.judging import Judging
 from dshrig.cli.outputs import Outputs
 
+_NAME_ONE = "Name one thing to follow: a plugin, --profile NAME, --requirement ID or --test PYTEST_NODE."
+
+
+@dataclass(frozen=True)
+class _Judging(Judging):
+    # Here `--build` is the command that builds DSH.
+    build: Annotated[
+        bool, typer.Option("--build-plugins", help="Build the plugins that need it, as `gate --build` does.")
+    ] = False
+
 
 @grouped
 def bisect(
@@ -21,6 +32,7 @@ def bisect(
     plugin: Annotated[
         str | None, typer.Argument(metavar="PLUGIN", help=options.PLUGIN_FORMS, show_default=False)
     ] = None,
+    profile: options.Profile = None,
     requirement: Annotated[
         str | None, typer.Option("--requirement", metavar="ID", help="Follow a requirement of replay.")
     ] = None,
@@ -36,7 +48,7 @@ def bisect(
     repo: Annotated[
         Path | None, typer.Option("--repo", metavar="DIR", help="Search the commits of this DSH checkout.")
     ] = None,
-    build: Annotated[
+    command: Annotated[
         str | None, typer.Option("--build", metavar="CMD", help="The shell command that builds a commit.")
     ] = None,
     first_parent: Annotated[
@@ -44,17 +56,29 @@ def bisect(
     ] = False,
     json_file: options.JsonFile = None,
     *,
-    judging: Judging,
+    judging: _Judging,
 ) -> None:
-    """Find the first release or commit of DSH that breaks a plugin, a requirement or a test."""
+    """Find the first release or commit of DSH that breaks a plugin, a profile, a requirement or a test."""
     outputs = Outputs(json_file)
     outputs.claim([judging.config_file, plugin, test and test.partition("::")[0]])
-    if sum(one is not None for one in (plugin, requirement, test)) != 1:
-        raise InputError("Name one thing to follow: a plugin, --requirement ID or --test PYTEST_NODE.")
-    if (repo is not None or build is not None or first_parent) and not (repo and build and build.strip()):
-        raise InputError("A search of commits takes both --repo DIR and --build CMD.")
-    if plugin is None and judging != Judging():
-        raise InputError("--config, --timeout, --allow-scripts, --rerun and --no-* apply only to a plugin.")
+    is_gate = plugin is not None or profile is not None
+    if sum([is_gate, requirement is not None, test is not None]) > 1:
+        raise InputError(_NAME_ONE)
+    if (repo is not None or command is not None or first_parent) and not (
+        repo and command and command.strip()
+    ):
+        hint = "" if repo or first_parent else " To build a plugin, give --build-plugins."
+        raise InputError(f"A search of commits takes both --repo DIR and --build CMD.{hint}")
+    request = None
+    if requirement is None and test is None:
+        request = judging.request(None if plugin is None else [plugin], profile, outputs)
+        if not is_gate and request.profile is None:
+            raise InputError(_NAME_ONE)
+    elif judging != _Judging():
+        raise InputError(
+            "--config, --timeout, --allow-scripts, --build-plugins, --rerun and --no-* "
+            "apply only to a plugin or a profile."
+        )
 
     from dshrig.bisect.check import Check
     from dshrig.bisect.commits import Commits
@@ -68,12 +92,12 @@ def bisect(
 
     with progress_display() as progress:
         check: Check
-        if plugin is not None:
-            check = PluginCheck(judging.request([plugin], None, outputs), progress)
+        if request:
+            check = PluginCheck(replace(request, build=judging.build), progress)
         else:
             check = PytestCheck(test) if test is not None else RequirementCheck(requirement or "")
         history = (
-            Commits(repo, build, good, bad, progress) if repo and build else Releases(good, bad, progress)
+            Commits(repo, command, good, bad, progress) if repo and command else Releases(good, bad, progress)
         )
         found = run_bisect(history, check, progress, finding=finding, first_parent=first_parent)
     outputs.deliver(found, show_bisection)

@@ -21,6 +21,7 @@ _MAX_DEFAULT_WORKERS = 8
 @grouped
 def matrix(
     plugins: options.Plugins = None,
+    profile: options.Profile = None,
     hosts: Annotated[
         list[str] | None,
         typer.Option("--hosts", metavar="HOST,HOST,...", help="Or all, for every release. Repeatable."),
@@ -44,13 +45,16 @@ def matrix(
     judging: Judging,
     outputs: Outputs,
 ) -> None:
-    """Show which plugins work on which DSH, and the engines.dsh to write."""
-    gate = judging.request(plugins, None, outputs)
-    if not gate.plugins or gate.profile:
+    """Show on which DSH a whole profile works, or each plugin, with the engines.dsh to write."""
+    gate = judging.request(plugins, profile, outputs)
+    if not gate.plugins and gate.profile is None:
         raise InputError(
-            "A matrix takes plugins, and no profile. Name each (a folder, a tarball, an npm spec or "
-            "sample:NAME), here or in dshrig.toml."
+            "A matrix takes plugins (a folder, a tarball, an npm spec or sample:NAME) "
+            "or a profile (--profile web). Name them here or in dshrig.toml."
         )
+    if gate.profile is not None and (gateways or shard is not None):
+        option = "--tx" if gateways else "--shard"
+        raise InputError(f"A profile is judged whole, and never leaves this machine. Drop {option}.")
     specs = _host_specs(hosts, gate.config)
 
     from dshrig.cli.display import progress_display

@@ -6,6 +6,7 @@ from pathlib import Path
 
 from dshrig.base.errors import InputError, Unavailable
 from dshrig.base.progress import Progress
+from dshrig.hosts.desktop import from_desktop
 from dshrig.hosts.host import Host, Source
 from dshrig.hosts.layout import Layout, survey
 from dshrig.hosts.npm import command_script
@@ -32,7 +33,7 @@ def from_directory(folder: Path, progress: Progress) -> Host:
     if host is None:
         raise InputError(
             f"{folder} holds no DSH. Name a built checkout, a folder with node_modules/{NPM_PACKAGE}, "
-            "or a Python environment that has the runtime wheel."
+            "a Python environment that has the runtime wheel, or the Desktop app."
         )
     return host
 
@@ -45,7 +46,7 @@ def find_in_directory(folder: Path, progress: Progress) -> Host | None:
         for runtime in sorted(folder.glob(place + RUNTIME_FOLDER), reverse=True):
             if executable := find_executable(runtime):
                 return _from_executable(executable.resolve(), progress)
-    return None
+    return from_desktop(folder, progress)
 
 
 def is_application(folder: Path) -> bool:

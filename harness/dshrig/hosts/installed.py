@@ -1,4 +1,4 @@
-"""The host behind the `dsh` command on PATH, found without running the command."""
+"""The host behind the `dsh` command on PATH, found without running it, or else the Desktop app."""
 
 import os
 import re
@@ -8,6 +8,7 @@ from pathlib import Path
 
 from dshrig.base.errors import InputError
 from dshrig.base.progress import Progress
+from dshrig.hosts.desktop import ARCHIVE, usual_places
 from dshrig.hosts.directory import find_in_directory, is_application
 from dshrig.hosts.host import Host
 
@@ -21,11 +22,13 @@ _INTERPRETER = re.compile(r'^(?:.*#!|\'\'\'exec\' )["\']?([^\r\n"\0]+)[/\\]pytho
 
 def installed_host(progress: Progress) -> Host:
     command = shutil.which("dsh")
-    if command is None:
-        raise InputError(f"There is no `dsh` command on PATH. {_REMEDY}")
-    for folder in _candidates(Path(command).resolve()):
+    for folder in _candidates(Path(command).resolve()) if command else usual_places():
         if host := find_in_directory(folder, progress):
             return host
+    if command is None:
+        raise InputError(
+            f"There is no `dsh` command on PATH, and no Desktop app in its usual place. {_REMEDY}"
+        )
     raise InputError(f"{command} does not lead to an installation of DeepSeek Harness. {_REMEDY}")
 
 
@@ -35,6 +38,7 @@ def _candidates(command: Path) -> Iterator[Path]:
     targets = [command.parent / target.replace("\\", os.sep) for _, target in _SHIM_TARGET.findall(launcher)]
     for script in (command, *targets):
         yield from (folder for folder in script.resolve().parents if is_application(folder))
+    yield from (folder for folder in command.parents if ARCHIVE in launcher and (folder / ARCHIVE).is_file())
     if "deepseek_harness_runtime" in launcher:
         yield command.parent.parent
         yield from (Path(scripts).parent for scripts in _INTERPRETER.findall(launcher))

@@ -5,7 +5,7 @@ import time
 from pathlib import Path
 
 from dshrig.base.progress import Progress
-from dshrig.hosts.host import Host
+from dshrig.hosts.host import Host, Source
 from dshrig.hosts.layout import survey
 from dshrig.hosts.releases import NPM_PACKAGE, Offer
 from dshrig.hosts.store import fingerprint
@@ -33,17 +33,21 @@ def install_release(offer: Offer, root: Path, progress: Progress) -> Host:
     result = toolchain.pnpm("install", "--no-frozen-lockfile", cwd=root, progress=progress)
     if result.returncode != 0:
         raise toolchain.download_error(f"DSH {offer.label} could not be installed from npm", result)
+    return installed_in(root, "npm", fingerprint("npm", (root / "pnpm-lock.yaml").read_bytes()))
+
+
+def installed_in(root: Path, source: Source, identity: str) -> Host:
     application = root / "node_modules" / NPM_PACKAGE
     layout = survey(application, root)
     return Host(
         version=layout.packages[NPM_PACKAGE].version,
-        source="npm",
+        source=source,
         root=root,
         entry=command_script(application),
         runs_profiles=True,
         packages=layout.packages,
         unshipped=layout.unshipped,
-        fingerprint=fingerprint("npm", (root / "pnpm-lock.yaml").read_bytes()),
+        fingerprint=identity,
     )
 
 

@@ -19,6 +19,8 @@ from dshrig.reports.model import PluginResult
 
 # About the last of these hosts, in the light of the one before it.
 Ask = Callable[[Sequence[str], Sequence[Plugin]], Answer]
+# From a baseline or none, a host and the names of some plugins, to their cells.
+Judge = Callable[[str | None, str, list[str]], Outcome]
 
 
 def rows(ask: Ask, plugins: Sequence[Plugin], hosts: Sequence[str], wanted: Collection[str]) -> Outcome:
@@ -32,38 +34,52 @@ def rows(ask: Ask, plugins: Sequence[Plugin], hosts: Sequence[str], wanted: Coll
 
 
 def _rows(ask: Ask, plugins: Sequence[Plugin], hosts: Sequence[str], wanted: Collection[str]) -> Outcome:
+    awaited: dict[str, set[str]] = {}
+
+    def judge(baseline: str | None, host: str, group: list[str]) -> Outcome:
+        try:
+            answer = ask(
+                [baseline, host] if baseline else [host], [one for one in plugins if one.name in group]
+            )
+        except Unavailable as error:
+            return Outcome(cells=[unknown_cell(name, host, str(error)) for name in group])
+        cells = []
+        for plugin, result in answer.results.items():
+            needed = sorted(one.name for one in answer.conclusion.needs.company(plugin) - {plugin})
+            cells.append(cell_of(result, host, baseline, needed))
+            for fault in answer.conclusion.standings[plugin][-1].faults.values():
+                awaited.setdefault(plugin.name, set()).update(fault.lacking)
+        changes = [HostChanges(baseline=baseline, target=host, changes=answer.changes)] if baseline else []
+        return Outcome(cells=cells, checks=answer.checks, changes=changes)
+
+    outcome = walk(judge, [plugin.name for plugin in plugins], hosts, wanted)
+    return replace(outcome, awaited={name: lacking for name, lacking in awaited.items() if lacking})
+
+
+def walk(judge: Judge, plugins: Sequence[str], hosts: Sequence[str], wanted: Collection[str]) -> Outcome:
     outcome = Outcome()
-    baselines: dict[Plugin, str | None] = dict.fromkeys(plugins)
+    baselines: dict[str, str | None] = dict.fromkeys(plugins)
     for host in hosts[: max(map(hosts.index, wanted)) + 1]:
         for baseline, group in _grouped(baselines).items():
             if baseline and host not in wanted:
                 continue
-            try:
-                answer = ask([baseline, host] if baseline else [host], group)
-            except Unavailable as error:
-                outcome.cells.extend(unknown_cell(plugin.name, host, str(error)) for plugin in group)
-                continue
-            outcome.checks.extend(answer.checks)
-            if baseline:
-                outcome.changes.append(HostChanges(baseline=baseline, target=host, changes=answer.changes))
-            for plugin, result in answer.results.items():
-                needed = sorted(one.name for one in answer.conclusion.needs.company(plugin) - {plugin})
-                outcome.cells.append(cell := _cell(result, host, baseline, needed))
-                baselines[plugin] = baseline or (host if cell.works else None)
-                for fault in answer.conclusion.standings[plugin][-1].faults.values():
-                    outcome.awaited.setdefault(plugin.name, set()).update(fault.lacking)
-    return replace(outcome, awaited={name: lacking for name, lacking in outcome.awaited.items() if lacking})
+            part = judge(baseline, host, group)
+            outcome.cells.extend(part.cells)
+            outcome.checks.extend(part.checks)
+            outcome.changes.extend(part.changes)
+            baselines |= {cell.plugin: baseline or host for cell in part.cells if cell.works}
+    return outcome
 
 
 def unknown_cell(plugin: str, host: str, reason: str) -> Cell:
     return Cell(plugin=plugin, host=host, verdict="unknown", reason=reason)
 
 
-def _grouped(baselines: Mapping[Plugin, str | None]) -> dict[str | None, list[Plugin]]:
+def _grouped(baselines: Mapping[str, str | None]) -> dict[str | None, list[str]]:
     return {host: [one for one in baselines if baselines[one] == host] for host in baselines.values()}
 
 
-def _cell(result: PluginResult, host: str, baseline: str | None, needed: list[str]) -> Cell:
+def cell_of(result: PluginResult, host: str, baseline: str | None, needed: Sequence[str] = ()) -> Cell:
     """A cell says how a plugin does on its host, where the gate says how that has changed."""
     errors = {finding.rule for finding in result.findings if finding.severity == "error"}
     verdict: CellVerdict = "refused" if version_gate.RULE.id in errors else "broken" if errors else "pass"
@@ -71,7 +87,7 @@ def _cell(result: PluginResult, host: str, baseline: str | None, needed: list[st
         plugin=result.name,
         host=host,
         verdict=result.verdict if result.verdict in ("flaky", "unknown") else verdict,
-        reason=result.reason or ran_beside(needed),
+        reason=result.reason or ran_beside(list(needed)),
         # A picture's path means nothing on another machine. The cell holds the picture itself.
         findings=[replace(one, screenshot=None) for one in result.findings if one.seen_on != "baseline"],
         compared_with=baseline,

@@ -10,9 +10,10 @@ from dshrig.base.progress import Progress, silent
 from dshrig.gate.request import Request
 from dshrig.matrix.batch import run_batch
 from dshrig.matrix.columns import Column, columns_of
-from dshrig.matrix.coverage import joint_changes, joint_checks, joint_isolation
+from dshrig.matrix.coverage import REUSED, joint_changes, joint_checks, joint_isolation
 from dshrig.matrix.fleet import LOCAL, Fleet
 from dshrig.matrix.job import Job, Options, Orders, Outcome
+from dshrig.matrix.profile import run_profile_matrix
 from dshrig.matrix.ranges import with_results
 from dshrig.matrix.rows import unknown_cell
 from dshrig.matrix.shard import Shard
@@ -24,7 +25,6 @@ from dshrig.storage.scratch import scratch
 
 # More would make each search for a plugin that stops the host dearer than the boots that they save.
 _BATCH = 50
-_REUSED = "Trials that an earlier run had made with the same inputs were reused. --rerun boots them again."
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -38,6 +38,8 @@ class MatrixRequest:
 
 
 def run_matrix(request: MatrixRequest, progress: Progress = silent) -> Matrix:
+    if request.gate.profile is not None:
+        return run_profile_matrix(request.gate.profile, request.gate, request.hosts, progress)
     started = time.monotonic()
     sources = locate_all(request.gate.plugins)
     with scratch("matrix") as folder, ThreadPoolExecutor(1) as pool:
@@ -71,7 +73,7 @@ def run_matrix(request: MatrixRequest, progress: Progress = silent) -> Matrix:
         host_changes=joint_changes((changes for one in ran for changes in one.changes), names),
         checks=joint_checks(check for one in ran for check in one.checks),
         isolation=joint_isolation([one.isolation for one in ran if one.isolation]),
-        notes=[*config_notes, *host_notes, *runner.fleet.notes, *[_REUSED] * any(one.reused for one in ran)],
+        notes=[*config_notes, *host_notes, *runner.fleet.notes, *[REUSED] * any(one.reused for one in ran)],
         seconds=round(time.monotonic() - started, 1),
     )
 

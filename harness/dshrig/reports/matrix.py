@@ -58,6 +58,13 @@ class Support(msgspec.Struct, frozen=True, kw_only=True):
     engines: str | None = None
 
 
+class ProfileSupport(msgspec.Struct, frozen=True, kw_only=True):
+    # As the user wrote it.
+    name: str
+    # The hosts on which all of it passes.
+    works_on: list[str]
+
+
 class HostChanges(msgspec.Struct, frozen=True, kw_only=True):
     baseline: str = msgspec.field(name="from")
     target: str = msgspec.field(name="to")
@@ -67,6 +74,8 @@ class HostChanges(msgspec.Struct, frozen=True, kw_only=True):
 class Matrix(msgspec.Struct, frozen=True, kw_only=True):
     format: int = FORMAT
     command: Literal["matrix"] = "matrix"
+    # Where the plugins are those of a user's profile, judged together.
+    profile: ProfileSupport | None = None
     # Oldest first. A cell names a host by its `version`, or as `requested` where it could not be had.
     hosts: list[HostSummary]
     plugins: list[Support]

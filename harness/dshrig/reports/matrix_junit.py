@@ -14,6 +14,8 @@ def write_matrix_junit(matrix: Matrix, path: Path) -> None:
     suite = add_element(root, "testsuite", name=f"dshrig matrix {matrix.shard or ''}".rstrip())
     properties = add_element(suite, "properties")
     values = {f"engines.{plugin.name}": plugin.engines for plugin in matrix.plugins if plugin.engines}
+    if matrix.profile:
+        values |= {"profile": matrix.profile.name, "profile.works_on": " ".join(matrix.profile.works_on)}
     values |= {f"check.{one.rule}": f"not run: {one.reason}" for one in matrix.checks if not one.ran}
     values |= {f"note.{number}": note for number, note in enumerate(matrix.notes, 1)}
     for name, value in values.items():

@@ -4,7 +4,7 @@ from itertools import groupby
 
 from rich.console import Console
 
-from dshrig.reports import next_steps, wording
+from dshrig.reports import matrix_profile, next_steps, wording
 from dshrig.reports.matrix import Cell, Matrix, Support
 from dshrig.reports.page import Page
 from dshrig.reports.terminal import (
@@ -19,8 +19,46 @@ from dshrig.reports.terminal import (
 
 def show_matrix(matrix: Matrix, console: Console, *, verbose: bool = False) -> None:
     page = Page(console)
-    findings = FindingPrinter(page)
     page.paragraph(padded("Hosts"), ", ".join(matrix.host_names), lead_style="bold")
+    if matrix.profile and not verbose:
+        _show_hosts(page, matrix)
+    else:
+        _show_plugins(page, matrix)
+    page.line()
+    for name, host in zip(matrix.host_names, matrix.hosts, strict=True):
+        show_host_caveats(page, "Host", f"{name}: ", host, verbose=verbose)
+    show_coverage(page, matrix, verbose=verbose)
+    steps = matrix_profile.steps(matrix, matrix.profile) if matrix.profile else next_steps.for_matrix(matrix)
+    show_ending(page, conclusion(matrix), matrix.exit_code, steps)
+
+
+def conclusion(matrix: Matrix) -> str:
+    answer = f"{matrix_profile.answer(matrix, matrix.profile)}. " if matrix.profile else ""
+    cells = wording.tally((cell.verdict for cell in matrix.cells), "cell")
+    share = f" in shard {matrix.shard}, which is not the whole matrix" if matrix.shard else ""
+    return f"{answer}{cells}{share} ({matrix.seconds:.1f} s)."
+
+
+def _show_hosts(page: Page, matrix: Matrix) -> None:
+    """Each stretch of hosts, with what stands in the way on it."""
+    obstacles = {
+        host: [cell for cell in matrix.cells if cell.host == host and cell.verdict != "pass"]
+        for host in matrix.host_names
+    }
+    running = [host.name for host in matrix.hosts if not host.problem]
+    for _, alike in groupby(running, lambda host: [(one.plugin, _likeness(one)) for one in obstacles[host]]):
+        hosts = list(alike)
+        cells = obstacles[hosts[0]]
+        verdict = next((one.verdict for one in cells if one.fails), "unknown" if cells else "pass")
+        page.line()
+        page.paragraph(padded(verdict.upper()), ", ".join(hosts), lead_style=VERDICT_STYLES[verdict])
+        for cell in cells:
+            page.line((f"  {cell.plugin}", "bold"), (f"  {cell.verdict}", VERDICT_STYLES[cell.verdict]))
+            page.paragraph(" " * 4, matrix_profile.gist(cell))
+
+
+def _show_plugins(page: Page, matrix: Matrix) -> None:
+    findings = FindingPrinter(page)
     for plugin in matrix.plugins:
         if cells := [cell for cell in matrix.cells if cell.plugin == plugin.name]:
             page.line()
@@ -28,17 +66,6 @@ def show_matrix(matrix: Matrix, console: Console, *, verbose: bool = False) -> N
             for _, alike in groupby(cells, _likeness):
                 _show_cells(page, findings, list(alike))
             _show_support(page, plugin)
-    page.line()
-    for name, host in zip(matrix.host_names, matrix.hosts, strict=True):
-        show_host_caveats(page, "Host", f"{name}: ", host, verbose=verbose)
-    show_coverage(page, matrix, verbose=verbose)
-    show_ending(page, conclusion(matrix), matrix.exit_code, next_steps.for_matrix(matrix))
-
-
-def conclusion(matrix: Matrix) -> str:
-    cells = wording.tally((cell.verdict for cell in matrix.cells), "cell")
-    share = f" in shard {matrix.shard}, which is not the whole matrix" if matrix.shard else ""
-    return f"{cells}{share} ({matrix.seconds:.1f} s)."
 
 
 def _likeness(cell: Cell) -> object:
