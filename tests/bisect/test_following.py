@@ -1,13 +1,17 @@
 """Which hosts count as good, bad or skipped, from the gate's reports."""
 
 import pytest
+from msgspec.structs import replace
 
 from dshrig.base.errors import InputError, Unavailable
 from dshrig.base.progress import silent
+from dshrig.base.quoting import typed
 from dshrig.bisect import plugin_check
 from dshrig.bisect.check import Build
-from dshrig.bisect.follow import Trail, choose
+from dshrig.bisect.follow import Trail, choose, followed, step_on
+from dshrig.bisect.history import Difference
 from dshrig.bisect.plugin_check import PluginCheck, baseline_reading, target_reading
+from dshrig.bisect.run import run_bisect
 from dshrig.checks.registry import RULES, Key
 from dshrig.gate.judge import finding_id
 from dshrig.gate.request import Request
@@ -133,3 +137,86 @@ def test_the_command_that_reproduces_keeps_the_options_and_the_good_end():
 def test_the_rules_named_in_the_tables_exist():
     named = {*plugin_check._STOPS_NOTHING, *plugin_check._READING_THE_PACKAGE}
     assert named <= {rule.id for rule in RULES}
+
+
+def several(**plugins):
+    """Each is its findings, or why it is unknown."""
+    results = [
+        PluginResult(name=name, version="1", verdict="unknown", reason=one)
+        if isinstance(one, str)
+        else PluginResult(name=name, version="1", verdict="regressed" if one else "pass", findings=one)
+        for name, one in plugins.items()
+    ]
+    return replace(report(), plugins=results)
+
+
+CLASH = found("apply-failed", "The name is taken.", 7, together_with=["b"])
+
+
+@pytest.mark.parametrize(
+    ("on_bad_end", "between", "expected"),
+    [
+        (THROWS, {"a": [THROWS], "b": "No key."}, "bad"),
+        (THROWS, {"a": [], "b": [THROWS]}, "good"),
+        (THROWS, {"a": [], "b": "No key."}, "good"),
+        (THROWS, {"a": "No key.", "b": []}, "skip"),
+        (THROWS, {"a": [missing("x")], "b": []}, "skip"),
+        (CLASH, {"a": [], "b": [missing("x")]}, "skip"),
+        (CLASH, {"a": [], "b": "No key."}, "skip"),
+    ],
+)
+def test_another_plugin_counts_only_where_the_failure_needs_it(on_bad_end, between, expected):
+    reading = target_reading(several(a=[on_bad_end], b=[]))
+    trails = [Trail(CHECK, key, reading) for key in followed(reading.failures, None)]
+    assert step_on(trails, "h", target_reading(several(**between))).result == expected
+
+
+class Line:
+    over, notes, line = "releases", (), list("0123456")
+
+    def build(self, name):
+        return Build(None, name)
+
+    def merged_lines(self, good, bad):
+        return []
+
+    def titles(self, names):
+        return {}
+
+    def difference(self, good, bad, symptom):
+        return Difference(command=["diff"])
+
+
+@pytest.fixture
+def bisect_profile(tmp_path, monkeypatch):
+    (tmp_path / "package.json").write_text('{"dsh": {"profile": {}}}')
+    monkeypatch.chdir(tmp_path)
+
+    def run(gate, finding=None):
+        monkeypatch.setattr(plugin_check, "run_gate", lambda request, _: gate(int(request.target)))
+        check = PluginCheck(Request(profile=".", baseline=None, target="", build=True), silent)
+        return run_bisect(Line(), check, finding=finding)
+
+    return run
+
+
+@pytest.mark.parametrize(
+    ("finding", "first_bad", "plugins"), [(None, "2", ["b", "c"]), ("a", "5", ["a"]), ("3", "2", ["c"])]
+)
+def test_a_profile_breaks_with_its_earliest_failure(bisect_profile, finding, first_bad, plugins):
+    def gate(host):
+        return several(
+            a=[THROWS] * (host >= 5), b=[THROWS] * (host >= 2), c=[LOST] * (host >= 2), d="No key."
+        )
+
+    answer = bisect_profile(gate, finding)
+    assert (answer.range, answer.plugins, answer.finding.plugin) == ([first_bad], plugins, plugins[0])
+    assert answer.reproduce == typed(f"dshrig gate --profile . --from 0 --to {first_bad} --build".split())
+    assert answer.notes == ["d was not judged in full on 6. No key."]
+
+
+def test_a_profile_with_an_unjudged_plugin_is_not_said_to_pass(bisect_profile):
+    with pytest.raises(Unavailable, match="No key"):
+        bisect_profile(lambda _: several(a=[], b="No key."))
+    with pytest.raises(InputError, match="is not bad"):
+        bisect_profile(lambda _: several(a=[], b=[]))

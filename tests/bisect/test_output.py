@@ -58,6 +58,8 @@ def test_the_hunks_shown_put_code_first_and_start_near_the_name():
         ([], "Name one thing"),
         (["sample:healthy", "--test", "a.py"], "Name one thing"),
         (["sample:healthy", "--repo", "."], "both --repo DIR and --build CMD"),
+        (["--profile", "absent"], "no DSH profile"),
+        (["--profile", "web", "--requirement", "x"], "Name one thing"),
         (["sample:healthy", "--build", "make"], "both --repo DIR and --build CMD"),
         (["sample:healthy", "--repo", "absent", "--build", "make"], "not a folder"),
         (["sample:healthy", "--repo", ".", "--build", "make"], "no git repository"),

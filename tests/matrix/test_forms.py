@@ -56,6 +56,9 @@ def test_the_cells_of_a_missing_shard_are_errors(tmp_path):
     ("arguments", "message"),
     [
         (["--hosts", "0.1.0"], "takes plugins"),
+        (["--profile", "absent", "--hosts", "0.1.0"], "no DSH profile"),
+        (["--profile", "web", "--hosts", "0.1.0", "--tx", "popen"], "never leaves this machine. Drop --tx"),
+        (["--profile", "web", "--hosts", "0.1.0", "--shard", "1/2"], "Drop --shard"),
         (["sample:healthy"], "Name each host"),
         (["sample:healthy", "--hosts", "0.1.0,"], "Name each host"),
         (["sample:healthy", "--hosts", "0.1.0", "--shard", "3/2"], "no shard"),

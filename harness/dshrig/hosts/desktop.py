@@ -73,6 +73,8 @@ def _unpacked(archive: Archive, runtime: _Runtime, progress: Progress) -> Host:
         progress(f"Unpacking the DSH in {resources}")
         try:
             archive.extract(_TREE, root)
+            if not (root / _MANIFEST).is_file():
+                raise ValueError(f"it lacks {NPM_PACKAGE}")
         except ValueError as error:
             raise _unfit(resources, version, f"is damaged: {error}") from error
         return installed_in(root, "installation", identity)
