@@ -24,7 +24,7 @@ class Reading:
     # Why a failure may be missing from those.
     doubt: str | None = None
     # Of a profile or several plugins: by name, why a failure of that one may be missing.
-    doubts: Mapping[str, str] = field(default_factory=dict)
+    doubts: Mapping[str, str] = field(default_factory=dict, kw_only=True)
 
 
 class Check(ABC):

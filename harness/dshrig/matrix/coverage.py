@@ -6,7 +6,7 @@ from dshrig.diff.model import Change
 from dshrig.reports.matrix import HostChanges
 from dshrig.reports.model import Check
 
-REUSED = "Trials that an earlier run had made with the same inputs were reused. --rerun boots them again."
+REUSED = "Trials that had been made before with the same inputs were reused. --rerun boots them again."
 _NO_BASELINE = "it needs a baseline"
 
 
