@@ -1,6 +1,6 @@
 """`dshrig bisect`."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Annotated
 
@@ -93,7 +93,7 @@ def bisect(
     with progress_display() as progress:
         check: Check
         if request:
-            check = PluginCheck(replace(request, build=judging.build), progress)
+            check = PluginCheck(request, progress)
         else:
             check = PytestCheck(test) if test is not None else RequirementCheck(requirement or "")
         history = (
