@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from itertools import groupby
 from typing import Literal
 
-from dshrig.reports import wording
+from dshrig.reports import matrix_profile, wording
 from dshrig.reports.matrix import Cell, Matrix, Support
 from dshrig.reports.model import Finding, PluginResult, Report, Verdict
 from dshrig.reports.redaction import without_local_paths
@@ -137,7 +137,9 @@ def _matrix_overview(matrix: Matrix, problems: list[str]) -> Overview:
     rows.sort(key=lambda row: (-sum(one.tone == "bad" for one in row.outcomes), row.tone == "good", row.name))
     tones = Counter(row.tone for row in rows)
     among = f"of {wording.counted(len(rows), 'plugin')}"
-    if tones["bad"]:
+    if matrix.profile:
+        answer = matrix_profile.answer(matrix, matrix.profile)
+    elif tones["bad"]:
         answer = f"{tones['bad']} {among} {'fails' if tones['bad'] == 1 else 'fail'} on at least one host"
     elif tones["doubt"] or not rows:
         answer = f"{tones['doubt']} {among} could not be judged on every host"
