@@ -107,7 +107,7 @@ def test_a_later_question_keeps_nothing_that_a_damaged_host_showed(simulator, tm
     monkeypatch.setattr(runner, "run_trial", lambda setup: hosts[setup.host.version](setup))
     monkeypatch.setattr(asking, "with_sources", lambda result, _: result)
     monkeypatch.setattr(asking, "damage_to", lambda host: "index.js")
-    monkeypatch.setattr(asking.Asking, "_sides", lambda _, asked: ((sides[int(asked[0].version) - 1],), []))
+    monkeypatch.setattr(asking.Asking, "_sides", lambda _, app, on: ((sides[int(on[0].version) - 1],), []))
     request = Request(baseline=None, target="", profile="web")
     questions = asking.Asking(request, plugins, (), (), lambda _: None)
     with pytest.raises(asking.DamagedHost):
