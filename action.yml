@@ -6,7 +6,7 @@ branding:
 
 inputs:
   plugins:
-    description: Folders, tarballs or npm specs, one a line. Default is what dshrig.toml names, else this folder
+    description: Folders, globs, tarballs, npm specs or git repositories, one a line. Default is what dshrig.toml names, else this folder
     default: ""
   from:
     description: The DSH that works today. Default is what dshrig.toml names
@@ -17,6 +17,9 @@ inputs:
   hosts:
     description: Hosts with commas between them, for a matrix in place of a gate
     default: ""
+  build:
+    description: true builds the source checkouts that need it
+    default: "false"
   args:
     description: Further options for dshrig, quoted as in a POSIX shell. No shell runs them
     default: ""
@@ -78,6 +81,7 @@ runs:
         INPUT_FROM: ${{ inputs.from }}
         INPUT_TO: ${{ inputs.to }}
         INPUT_HOSTS: ${{ inputs.hosts }}
+        INPUT_BUILD: ${{ inputs.build }}
         INPUT_ARGS: ${{ inputs.args }}
         CACHE_PREFIX: dshrig-${{ runner.os }}-${{ runner.arch }}-${{ github.job }}-${{ strategy.job-index }}-
       working-directory: ${{ inputs.working-directory }}

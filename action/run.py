@@ -17,6 +17,7 @@ from dshrig.hosts.inventory import cached_hosts, prune
 from dshrig.hosts.store import DERIVED
 from dshrig.reports.json_file import read_any
 from dshrig.storage.cache import cache_dir, is_entry
+from dshrig.tools.toolchain import TOOLS
 
 
 def arguments(inputs: Mapping[str, str]) -> tuple[list[str], list[str]]:
@@ -32,6 +33,10 @@ def arguments(inputs: Mapping[str, str]) -> tuple[list[str], list[str]]:
     if not (plugins or _names_plugins(extra)):
         plugins = ["."]
     options = [f"--{name}={value}" for name, value in given.items() if value]
+    build = inputs.get("INPUT_BUILD", "").strip().lower()
+    if build not in ("", "true", "false"):
+        raise InputError(f"`build` is {build!r}. Set it to true or false.")
+    options += ["--build"] * (build == "true")
     return ["matrix" if given["hosts"] else "gate", *options, *extra], plugins
 
 
@@ -49,7 +54,7 @@ def cache_digest(report: Path) -> str:
     # A tag that was not known today may well mean one of them tomorrow.
     if unused and None not in used:
         prune(unused)
-    derived = filter(is_entry, (cache_dir() / DERIVED).glob("*/*"))
+    derived = filter(is_entry, [*(cache_dir() / DERIVED).glob("*/*"), *(cache_dir() / TOOLS).glob("built-*")])
     kept = [*(host.name for host in cached_hosts()), *sorted(map(str, derived))]
     return hashlib.sha256("\n".join(kept).encode()).hexdigest()[:16]
 

@@ -13,7 +13,11 @@ def grouped(command: Callable[..., None]) -> Callable[..., None]:
     groups: dict[str, Any] = {
         name: one.annotation for name, one in parameters.items() if dataclasses.is_dataclass(one.annotation)
     }
-    fields = {name: inspect.signature(group).parameters for name, group in groups.items()}
+    # A command's own option takes the place of a group's with the same name.
+    fields = {
+        name: {key: one for key, one in inspect.signature(group).parameters.items() if key not in parameters}
+        for name, group in groups.items()
+    }
     spread = [
         field.replace(kind=inspect.Parameter.KEYWORD_ONLY)
         for name, one in parameters.items()

@@ -18,6 +18,7 @@ def init(
     config_file: Annotated[
         Path | None, typer.Option("--config", metavar="FILE", help="Write this in place of ./dshrig.toml.")
     ] = None,
+    build: options.Build = False
     allow_scripts: options.AllowScripts = None,
     no_sandbox: options.NoSandbox = False,
 ) -> None:
@@ -29,21 +30,18 @@ def init(
     from dshrig.gate.request import Request
     from dshrig.gate.run import examine
     from dshrig.hosts.spec import names_no_folder
-    from dshrig.plugins.sources import locate_all
 
     path = config_file or file_in(Path()) or Path(FILE_NAME)
     if os.path.lexists(path):
         raise InputError(f"{path} exists, and is left as it is. Name another file with --config.")
     if not path.parent.is_dir():
         raise InputError(f"There is no folder {path.parent}. Create it, or name another file.")
-    if not plugins and not Path("package.json").is_file():
-        raise InputError("This folder holds no plugin. Name one: a folder, a tarball or an npm spec.")
-    sources = locate_all(plugins or ["."])
     warn_of_sandbox(not no_sandbox)
     request = Request(
         plugins=tuple(plugins or ["."]),
         baseline=None,
         target=host,
+        build=build,
         allow_scripts=tuple(allow_scripts or ()),
         sandbox=not no_sandbox,
         browser=False,
@@ -57,7 +55,7 @@ def init(
         )
     standings = {plugin: sides[-1] for plugin, sides in answer.conclusion.standings.items()}
     written = host if names_no_folder(host) else _from(path, host)
-    text = first_config([_from(path, src.label) for src in sources], written, standings.values())
+    text = first_config([_plugin(path, one) for one in request.plugins], written, standings.values(), build)
     with path.open("x", encoding="utf-8") as file:
         file.write(text)
     for plugin in (plugin for plugin, seen in standings.items() if seen.faults or seen.doubts):
@@ -66,10 +64,18 @@ def init(
     typer.echo(one_line(f"Wrote {path}. Uncomment the scenarios that you want, then run: {command}"))
 
 
-def _from(config: Path, argument: str) -> str:
+def _plugin(config: Path, argument: str) -> str:
+    from dshrig.plugins.sources import is_glob, written_path
+    from dshrig.tools.toolchain import without_credentials
+
+    written = written_path(argument)
+    return without_credentials(_from(config, written, is_path=is_glob(written)))
+
+
+def _from(config: Path, argument: str, is_path: bool = False) -> str:
     """A path as the file must spell it. Anything else stays as it is."""
     path, folder = Path(argument).resolve(), config.parent.resolve()
-    if not os.path.exists(path):  # noqa: PTH110
+    if not (is_path or os.path.exists(path)):  # noqa: PTH110
         return argument
     # No relative path leads to another drive.
     if path.anchor != folder.anchor:

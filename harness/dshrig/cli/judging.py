@@ -24,6 +24,7 @@ class Judging:
     timeout: Annotated[
         float, typer.Option("--timeout", metavar="SECONDS", help="How long a boot may stand still.")
     ] = DEFAULT_TIMEOUT_SECONDS
+    build: options.Build = False
     allow_scripts: options.AllowScripts = None
     no_browser: Annotated[bool, typer.Option("--no-browser", help="Leave the browser halves unchecked.")] = (
         False
@@ -40,6 +41,7 @@ class Judging:
             profile=profile,
             baseline=None,
             target="",
+            build=self.build,
             allow_scripts=tuple(self.allow_scripts or ()),
             browser=not self.no_browser,
             sandbox=not self.no_sandbox,

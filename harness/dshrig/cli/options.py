@@ -10,7 +10,7 @@ HOST_FORMS = (
     "npm:VERSION, pypi:VERSION, or the folder of an installation or a built checkout."
 )
 
-PLUGIN_FORMS = "A folder, a tarball, an npm spec or sample:NAME."
+PLUGIN_FORMS = "A folder, a glob, a tarball, an npm spec, a git repository, a URL or sample:NAME."
 
 Plugin = Annotated[str, typer.Argument(metavar="PLUGIN", help=PLUGIN_FORMS)]
 Plugins = Annotated[list[str] | None, typer.Argument(metavar="PLUGIN", help=PLUGIN_FORMS, show_default=False)]
@@ -34,6 +34,7 @@ AllowScripts = Annotated[
     list[str] | None,
     typer.Option("--allow-scripts", metavar="PACKAGE", help="Let its install scripts run. Repeatable."),
 ]
+Build = Annotated[bool, typer.Option("--build", help="Build source checkouts: confined, in a copy.")]
 NoSandbox = Annotated[
     bool, typer.Option("--no-sandbox", help="Let plugins reach the network and your files.")
 ]

@@ -86,6 +86,7 @@ class Config(Struct, frozen=True, kw_only=True):
     path: Path = Path(FILE_NAME)
     plugins: tuple[str, ...] = ()
     profile: str | None = None
+    build: bool = False
     baseline: str | None = None
     target: str | None = None
     # For `check`.

@@ -15,7 +15,7 @@ from dshrig.config.table import Document, NamedTables, Table, Tables, suggestion
 from dshrig.hosts.spec import names_no_folder
 from dshrig.inputs.user_files import MAX_DEPTH, read_text
 from dshrig.plugins.patch import MAX_LOCATED_PATH
-from dshrig.plugins.sources import user_path
+from dshrig.plugins.sources import is_glob, user_path, written_path
 from dshrig.plugins.user_profile import is_profile
 
 MAX_BYTES = 2**20
@@ -25,6 +25,7 @@ _KEYS = {
     "format": int,
     "plugins": list[str],
     "profile": str,
+    "build": bool,
     "from": str,
     "to": str,
     "host": str,
@@ -50,8 +51,9 @@ def read_config(path: Path) -> Config:
 
     return Config(
         path=path,
-        plugins=tuple(_beside(path, plugin.strip()) for plugin in top.get("plugins", [])),
+        plugins=tuple(_plugin(path, plugin.strip()) for plugin in top.get("plugins", [])),
         profile=(profile := top.text("profile")) and _profile(path, profile),
+        build=top.get("build", False),
         baseline=host("from"),
         target=host("to"),
         host=host("host"),
@@ -103,6 +105,13 @@ def _beside(config: Path, value: str) -> str:
     path = config.parent / user_path(value.replace("\\", "/"))
     is_path = value.startswith(".") or (value and os.path.exists(path))  # noqa: PTH110
     return str(path.absolute()) if is_path else value
+
+
+def _plugin(config: Path, value: str) -> str:
+    written = written_path(value)
+    if written == value and not is_glob(value):
+        return _beside(config, value)
+    return str((config.parent / user_path(written.replace("\\", "/"))).absolute())
 
 
 def _profile(config: Path, value: str) -> str:

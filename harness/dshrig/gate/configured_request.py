@@ -25,6 +25,7 @@ def find_config(named: Path | None) -> Config | None:
 
 
 def with_config(request: Request, config: Config) -> Request:
+    request = replace(request, build=request.build or config.build)
     if request.plugins or request.profile is not None:
         overruled = bool(config.plugins or config.profile)
         return replace(request, config=msgspec.structs.replace(config, overruled=overruled))

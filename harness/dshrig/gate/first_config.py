@@ -21,13 +21,14 @@ _ENDING = """\
 """
 
 
-def first_config(plugins: list[str], host: str, standings: Iterable[Standing]) -> str:
+def first_config(plugins: list[str], host: str, standings: Iterable[Standing], build: bool = False) -> str:
     lines = [
         '## Settings for dshrig. To use an example, remove the "# " from its lines.',
         "## A scenario really calls the tool or route, so read it first.",
         '## With no "expect", "contains" or "status", the answer on the baseline is the expectation.',
         f"format = {FORMAT}",
         f"plugins = {toml_value(plugins)}",
+        *["build = true"] * build,
         "",
         "## For dshrig gate:",
         f"from = {toml_value(host)}",

@@ -12,6 +12,7 @@ def private_folders(
 ) -> tuple[Path, ...]:
     """Where credentials may lie: each DSH home in play, and the folders that plugins are developed in."""
     folders = [dsh_home().absolute(), *(Path(src.location) for src in sources if src.kind == "directory")]
+    folders += [source.top for source in sources if source.top]
     if profile:
         folders.append(profile.parent.parent if profile.parent.name == "profiles" else profile)
         folders += [(profile / plugin.folder).resolve() for plugin in plugins]

@@ -12,7 +12,7 @@ DEFAULT_TIMEOUT_SECONDS = 15.0
 
 @dataclass(frozen=True, kw_only=True)
 class Request:
-    # Directories, tarballs, npm specs or `sample:NAME`.
+    # As docs/plugins.md lists them.
     plugins: tuple[str, ...] = ()
     # A profile's folder, or its name under DSH_HOME.
     profile: str | None = None

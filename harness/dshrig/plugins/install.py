@@ -2,21 +2,27 @@
 
 import json
 import shutil
-from dataclasses import dataclass, replace
+from collections.abc import Callable
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 from dshrig.base.errors import InputError, Unavailable
 from dshrig.base.progress import Progress
 from dshrig.inputs.manifest import Manifest, read_manifest
 from dshrig.plugins.closure import closure, keep_versions_apart
-from dshrig.plugins.pack import pack
+from dshrig.plugins.pack import pack, registries_for
 from dshrig.plugins.patch import PatchRow
 from dshrig.plugins.plugin import Plugin, Unprepared, read_plugin
+from dshrig.plugins.pnpm import pnpm_install
+from dshrig.plugins.publish import carried_file
 from dshrig.plugins.recognise import require_plugin
 from dshrig.plugins.scripts import confined_npm
-from dshrig.plugins.sources import Source, check_identity
+from dshrig.plugins.sources import Source, check_identity, refuse_if_all_are, remote, unprepared
 from dshrig.plugins.tarball import unpack
+from dshrig.plugins.workspace import RUNTIME, dependencies
 from dshrig.tools import toolchain
+
+_Fetch = Callable[[Source, Path], Path | Unprepared]
 
 
 @dataclass(frozen=True)
@@ -26,6 +32,8 @@ class _Packed:
     manifest: Manifest
     # A project that has the unpacked tarball in its node_modules.
     project: Path
+    # By name, the tarballs of the dependencies that come from no registry.
+    supplied: dict[str, Path] = field(default_factory=dict)
 
 
 def install(
@@ -39,27 +47,32 @@ def install(
     if not sources:
         return []
     progress("Packing the plugins")
+
+    def fetch(library: Source, into: Path) -> Path | Unprepared:
+        return pack([library], into, allow_scripts, sandbox, build, progress)[library]
+
+    tarballs = pack(sources, folder, allow_scripts, sandbox, build, progress)
     items = [
-        _unpack(source, tarball, folder / f"unpacked-{index}") if isinstance(tarball, Path) else tarball
-        for index, (source, tarball) in enumerate(
-            pack(sources, folder, allow_scripts, sandbox, build).items()
-        )
+        _opened(source, tarball, folder / f"unpacked-{index}", fetch) if isinstance(tarball, Path) else tarball
+        for index, (source, tarball) in enumerate(tarballs.items())
     ]
     packed = [item for item in items if isinstance(item, _Packed)]
     refuse_namesakes([item.manifest.name for item in packed])
-    # For the rest, installing is unpacking, and starting pnpm would take as long as a boot.
-    needy = [
-        item
-        for item in packed
-        if item.manifest.names("dependencies", "optionalDependencies") or item.manifest.name in allow_scripts
+    groups: dict[str, list[_Packed]] = {}
+    for item in packed:
+        # For the rest, installing is unpacking, and starting pnpm would take as long as a boot.
+        if item.manifest.names(*RUNTIME) or item.manifest.name in allow_scripts:
+            # No plugin has a say in where another's dependencies come from.
+            groups.setdefault(str((registries_for(item.source), item.supplied)), []).append(item)
+    projects: dict[str, Path | str] = {}
+    for index, group in enumerate(groups.values()):
+        projects |= _install_together(group, folder / f"installed-{index}", allow_scripts, sandbox, progress)
+    subjects = [
+        _read(item, projects.get(item.manifest.name, item.project)) if isinstance(item, _Packed) else item
+        for item in items
     ]
-    projects = _install_together(needy, folder / "installed", allow_scripts, sandbox, progress)
-    return keep_versions_apart(
-        [
-            _read(item, projects.get(item.manifest.name, item.project)) if isinstance(item, _Packed) else item
-            for item in items
-        ]
-    )
+    refuse_if_all_are(subjects)
+    return keep_versions_apart(subjects)
 
 
 def refuse_namesakes(names: list[str]) -> None:
@@ -67,6 +80,43 @@ def refuse_namesakes(names: list[str]) -> None:
         raise InputError(
             f"Two of the plugins are named {repeated}. A profile holds only one: gate them apart."
         )
+
+
+def _opened(source: Source, tarball: Path, project: Path, fetch: _Fetch) -> _Packed | Unprepared:
+    try:
+        item = _unpack(source, tarball, project)
+    except InputError as error:
+        return unprepared(source.label, "", error)
+    try:
+        return replace(item, supplied=_supplied(item, fetch))
+    except (InputError, Unavailable) as error:
+        return Unprepared(item.manifest.name, item.manifest.version, f"A dependency cannot be had. {error}")
+
+
+def _supplied(item: _Packed, fetch: _Fetch) -> dict[str, Path]:
+    """What it carries, and its git and URL dependencies, which pnpm would refuse or build unconfined."""
+    found: dict[str, Path] = {}
+    queue = [item.project / "node_modules" / item.manifest.name]
+    for package in queue:
+        manifest = read_manifest(package)
+        for name, spec in dependencies(manifest, *RUNTIME).items():
+            if name in found or name == item.manifest.name:
+                continue
+            into = item.project / f"library-{len(found)}"
+            tarball: Path | Unprepared | None = next(
+                filter(Path.is_file, (folder / carried_file(name) for folder in queue)), None
+            )
+            if spec.startswith("git+file:") and item.source.kind not in ("directory", "tarball"):
+                raise InputError(f"{manifest.name} takes {name} from this machine's disk, as {spec}.")
+            if tarball is None and (library := remote(spec)):
+                tarball = fetch(library, into)
+            if isinstance(tarball, Unprepared):
+                raise Unavailable(tarball.reason)
+            if tarball:
+                unpack(tarball, into / "content", name)
+                found[name] = tarball
+                queue.append(into / "content")
+    return found
 
 
 def _unpack(source: Source, tarball: Path, project: Path) -> _Packed:
@@ -97,40 +147,29 @@ def _install_together(
     projects: dict[str, Path | str] = {}
     for index, item in enumerate(packed):
         projects |= _install_together(
-            [item], project.with_name(f"installed-{index}"), allow_scripts, sandbox, progress
+            [item], project.with_name(f"{project.name}-{index}"), allow_scripts, sandbox, progress
         )
     return projects
 
 
 def _run_pnpm(packed: list[_Packed], project: Path, progress: Progress) -> str | None:
     project.mkdir()
-    dependencies = {}
-    for index, item in enumerate(packed):
+
+    def specs(tarballs: dict[str, Path], prefix: str) -> dict[str, str]:
         # pnpm tells a tarball by its extension.
-        shutil.copyfile(item.tarball, project / f"{index}.tgz")
-        dependencies[item.manifest.name] = f"file:{index}.tgz"
-    settings = {
-        "packages": ["."],
-        "nodeLinker": "hoisted",
-        "autoInstallPeers": False,
-        "strictDepBuilds": False,
-        # A build kept in the store would stand in for the script, in this run or a later one.
-        "sideEffectsCache": False,
-    }
-    (project / "package.json").write_text(
-        json.dumps({"private": True, "dependencies": dependencies}), "utf-8"
-    )
-    (project / "pnpm-workspace.yaml").write_text(json.dumps(settings), "utf-8")
-    # Only the command line outranks a user's own settings that would let every script run.
-    command = ("install", "--ignore-scripts", "--config.dangerously-allow-all-builds=false")
+        files = {name: f"{prefix}{index}.tgz" for index, name in enumerate(tarballs)}
+        for name, file in files.items():
+            shutil.copyfile(tarballs[name], project / file)
+        return {name: f"file:{file}" for name, file in files.items()}
+
+    plugins = specs({item.manifest.name: item.tarball for item in packed}, "")
+    (project / "package.json").write_text(json.dumps({"private": True, "dependencies": plugins}), "utf-8")
+    settings = {"packages": ["."], "nodeLinker": "hoisted", "overrides": specs(packed[0].supplied, "library-")}
     try:
-        result = toolchain.pnpm(*command, cwd=project, progress=progress)
-        # What an earlier run downloaded still serves when the registry is out of reach.
-        if result.returncode and toolchain.pnpm(*command, "--offline", cwd=project).returncode:
-            return toolchain.failure_reason(result)
+        result = pnpm_install(project, settings, registries_for(packed[0].source), progress)
     except Unavailable as error:
         return str(error)
-    return None
+    return toolchain.failure_reason(result) if result.returncode else None
 
 
 def _run_scripts(project: Path, packages: tuple[str, ...], sandbox: bool) -> str | None:
@@ -151,7 +190,10 @@ def _read(item: _Packed, project: Path | str) -> Plugin | Unprepared:
             name, item.manifest.version, f"It could not be installed: {project.rstrip('.')}. {advice}"
         )
     source = Path(item.source.location) if item.source.kind == "directory" else None
-    plugin = read_plugin(name, closure(name, project), source)
+    try:
+        plugin = read_plugin(name, closure(name, project), source)
+    except InputError as error:
+        return unprepared(name, item.manifest.version, error)
     if plugin.bundles:
         return plugin
     row = PatchRow(f"dshrig-{name}", name, True, "package.json", 1, {}, False)

@@ -14,9 +14,11 @@ from dshrig.javascript.packages import is_file
 from dshrig.javascript.resolve import package_file
 from dshrig.plugins.patch import PATCH_FILE
 from dshrig.plugins.plugin import PackageCopy, read_plugin
+from dshrig.plugins.workspace import RUNTIME, workspace_at
 
 _MAX_FOLDERS = 5000
 _MAX_LISTED = 20
+_NOT_SHIPPED = re.compile(r"_*(test|fixture|example|template|vendor|e2e)s?_*", re.IGNORECASE)
 _MAX_SUBPATHS = 50
 _MAX_SOURCE_BYTES = 8 * 2**20
 _PLUGIN_FIELDS = {"apply", "name", "inject", "Config", "provide", "reusable"}
@@ -31,15 +33,14 @@ _EXPORTS_APPLY = re.compile(
 )
 
 
-def require_plugin(folder: Path, label: str, shown_as: str = ".") -> None:
-    """`shown_as` stands for `folder` in the paths of the plugins that it holds."""
+def require_plugin(folder: Path, label: str) -> None:
     manifest = read_manifest(folder) if is_file(folder / "package.json") else None
     if manifest and manifest.get("dsh", "bundle") is not None:
         if _is_empty_bundle(folder, manifest):
-            raise _refusal(folder, label, shown_as, "its patch is empty", "Insert its row there.")
+            raise _refusal(folder, label, "its patch is empty", "Insert its row there.")
     elif manifest is None:
         remedy = "Name the folder of the plugin's package."
-        raise _refusal(folder, label, shown_as, "it has no package.json", remedy)
+        raise _refusal(folder, label, "it has no package.json", remedy)
     elif manifest.get("dsh", "profile") is not None:
         raise InputError(f"{label} is no plugin, but a profile. Name it with --profile.")
     elif not _defines_plugin(folder, manifest) and (
@@ -48,14 +49,29 @@ def require_plugin(folder: Path, label: str, shown_as: str = ".") -> None:
     ):
         lack = "its entry exports no plugin" if any(_entries(folder, manifest)) else "it has no entry module"
         remedy = 'If it is one, name its patch in "dsh.bundle.patch".'
-        raise _refusal(folder, label, shown_as, f'its package.json has no "dsh.bundle", and {lack}', remedy)
+        raise _refusal(folder, label, f'its package.json has no "dsh.bundle", and {lack}', remedy)
+
+
+def plugins_of(root: Path) -> list[Path]:
+    """The plugins that a workspace or a repository offers. Of two with one name, the first."""
+    found = [folder for folder in workspace_at(root).folders if folder != root and is_plugin(folder)]
+    found = found or list(plugins_inside(root))
+    shipped = [one for one in found if not any(map(_NOT_SHIPPED.fullmatch, one.relative_to(root).parts))]
+    manifests = {folder: read_manifest(folder) for folder in shipped or found}
+    # A package with no patch of its own is a part of the plugin that depends on it.
+    parts = {name for manifest in manifests.values() for name in manifest.names(*RUNTIME)}
+    named: dict[object, Path] = {}
+    for folder, manifest in manifests.items():
+        if manifest.get("dsh", "bundle") is not None or manifest.name not in parts:
+            named.setdefault(manifest.name or folder, folder)
+    return list(named.values())
 
 
 def plugins_inside(root: Path) -> Iterator[Path]:
     """The nearest are found first. No link is followed, and no plugin is searched for more."""
     queue = [root]
     for folder in islice(queue, _MAX_FOLDERS):
-        if folder != root and _is_plugin(folder):
+        if folder != root and is_plugin(folder):
             yield folder
             continue
         with suppress(OSError), os.scandir(folder) as entries:
@@ -66,15 +82,15 @@ def plugins_inside(root: Path) -> Iterator[Path]:
             )
 
 
-def _refusal(folder: Path, label: str, shown_as: str, cause: str, remedy: str) -> InputError:
-    found = [f"{shown_as}/{one.relative_to(folder).as_posix()}" for one in plugins_inside(folder)]
+def _refusal(folder: Path, label: str, cause: str, remedy: str) -> InputError:
+    found = [f"./{one.relative_to(folder).as_posix()}" for one in plugins_inside(folder)]
     if found:
         more = f" and {len(found) - _MAX_LISTED} more" if found[_MAX_LISTED:] else ""
         remedy = f"Name the plugins that it holds: {', '.join(found[:_MAX_LISTED])}{more}."
     return InputError(f"{label} is no plugin: {cause}. {remedy}")
 
 
-def _is_plugin(folder: Path) -> bool:
+def is_plugin(folder: Path) -> bool:
     try:
         manifest = read_manifest(folder)
     except InputError:

@@ -1,6 +1,8 @@
 """Run package scripts as confined as a trial: with the registry, and nothing else of the user's."""
 
+import json
 import os
+import shlex
 import subprocess
 import threading
 import urllib.request
@@ -22,20 +24,26 @@ from dshrig.tools import toolchain
 _ANSWER_SECONDS = 60
 _POLL_SECONDS = 0.05
 _BAD_GATEWAY = 502
+_PNPM = {"pm_on_fail": "ignore", "verify_deps_before_run": "false"}
 
 
-def require_confinement() -> None:
+def require_confinement(option: str) -> None:
     if not kernel_tier():
         raise InputError(
             "Package scripts cannot be confined on this system. "
-            "Leave out --allow-scripts, or add --no-sandbox for packages that you trust."
+            f"Leave out {option}, or add --no-sandbox for packages that you trust."
         )
 
 
 def confined_npm(
-    *args: str | Path, cwd: Path, sandbox: bool, within: Path | None = None
+    *args: str | Path,
+    cwd: Path,
+    sandbox: bool,
+    within: Path | None = None,
+    readable: Path | None = None,
+    preload: Path | None = None,
 ) -> subprocess.CompletedProcess[str]:
-    """It may write only `within`, by default its working folder."""
+    """It may write only `within`, by default its working folder. Each Node loads `preload` first."""
     folder = within or cwd
     with scratch("scripts") as home, _registry_relay() as relay:
         settings = toolchain.NPM_SETTINGS | {
@@ -45,7 +53,13 @@ def confined_npm(
             "nodedir": str(toolchain.NODE_WHEEL),
         }
         environment = throwaway_environment(home, home, toolchain.node().parent)
-        jail = Jail(writable=(folder, home), readable=(toolchain.NODE_WHEEL,), listener=relay.socket)
+        pnpm = toolchain.pnpm_script()
+        environment |= _package_managers(home / "programs", pnpm, environment["PATH"])
+        environment |= {f"pnpm_config_{name}": value for name, value in (settings | _PNPM).items()}
+        if preload:
+            environment["NODE_OPTIONS"] = f"--require {json.dumps(str(preload), ensure_ascii=False)}"
+        visible = (toolchain.NODE_WHEEL, pnpm.parents[1], *filter(None, (readable, preload)))
+        jail = Jail(writable=(folder, home), readable=visible, listener=relay.socket)
         try:
             return tree.run(
                 [toolchain.node(), toolchain.NPM_SCRIPT, *args],
@@ -57,6 +71,18 @@ def confined_npm(
             )
         except subprocess.TimeoutExpired as error:
             raise Unavailable(f"a script did not finish in {toolchain.TIMEOUT_SECONDS:g} s") from error
+
+
+def _package_managers(folder: Path, pnpm: Path, path: str) -> dict[str, str]:
+    """Scripts call these by name, whatever the machine has. pnpm runs a script as Yarn does."""
+    npx = toolchain.NPM_SCRIPT.with_name("npx-cli.js")
+    folder.mkdir()
+    for name, script in {"npm": toolchain.NPM_SCRIPT, "npx": npx, "pnpm": pnpm, "yarn": pnpm}.items():
+        command = [str(toolchain.node()), str(script)]
+        (folder / name).write_text(f'#!/bin/sh\nexec {shlex.join(command)} "$@"\n', "utf-8")
+        (folder / name).chmod(0o755)
+        (folder / f"{name}.cmd").write_text(f"@{subprocess.list2cmdline(command)} %*\n", "utf-8")
+    return {"PATH": f"{folder}{os.pathsep}{path}"}
 
 
 class _Relay(BaseHTTPRequestHandler):

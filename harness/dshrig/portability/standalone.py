@@ -134,7 +134,7 @@ def _digest(source: Source) -> str:
     """Of the plugin's content, and of the code that makes a folder from it."""
     digest = hashlib.sha256(Path(__file__).read_bytes() + Path(reach.__file__).read_bytes())
     root = Path(source.location)
-    if source.kind == "npm":
+    if source.kind in ("npm", "url", "git"):
         digest.update(source.location.encode())
     files = [root] if source.kind == "tarball" else []
     if source.kind == "directory":

@@ -8,6 +8,7 @@ from pathlib import Path
 
 from dshrig.base.errors import Unavailable
 from dshrig.process import tree
+from dshrig.tools.toolchain import without_credentials
 
 _MAX_SECONDS = 600
 
@@ -19,6 +20,8 @@ class GitError(Unavailable):
 def git(folder: Path, *arguments: str | Path) -> str:
     # Even a command that only reads may refresh the index, or fetch what a partial clone lacks.
     settings = {"GIT_OPTIONAL_LOCKS": "0", "GIT_NO_LAZY_FETCH": "1", "GIT_TERMINAL_PROMPT": "0"}
+    # Other transports, such as `ext::`, run a program that the address names.
+    settings["GIT_ALLOW_PROTOCOL"] = os.environ.get("GIT_ALLOW_PROTOCOL", "file:git:http:https:ssh")
     return _run(folder, arguments, outside_any_repository() | settings)
 
 
@@ -36,11 +39,12 @@ def _repository_variables() -> set[str]:
 def _run(folder: Path, arguments: tuple[str | Path, ...], environment: dict[str, str]) -> str:
     program = shutil.which("git")
     if program is None:
-        raise Unavailable("--repo needs git, which is not on the PATH. Install it.")
+        raise Unavailable("This needs git, which is not on the PATH. Install it.")
     try:
         ended = tree.run([program, *arguments], cwd=folder, env=environment, timeout=_MAX_SECONDS)
     except subprocess.TimeoutExpired as error:
         raise Unavailable(f"git {arguments[0]} did not finish in {_MAX_SECONDS} seconds.") from error
     if ended.returncode != 0:
-        raise GitError(f"git {arguments[0]} failed: {' '.join(ended.stderr.split())[:400].rstrip('.')}.")
+        reason = " ".join(without_credentials(ended.stderr).split())[:400].rstrip(".")
+        raise GitError(f"git {arguments[0]} failed: {reason}.")
     return ended.stdout

@@ -40,6 +40,7 @@ _TELLING_LINES = (
     r"^npm error (?!code |syscall |errno |path |A complete log|\d+$)\S",
     r"connection broken by|Could not fetch URL",
     r"^\W*(\w*Error|ERROR)\b",
+    r"\berror TS\d+|: not found$",
 )
 
 
@@ -57,19 +58,29 @@ def npm(*args: str | Path, cwd: Path, timeout: float = TIMEOUT_SECONDS) -> subpr
     return _run("npm", [node(), NPM_SCRIPT, *args], cwd, _node_environment("npm", NPM_SETTINGS), timeout)
 
 
-def pnpm(
-    *args: str | Path, cwd: Path, timeout: float = TIMEOUT_SECONDS, progress: Progress = silent
-) -> subprocess.CompletedProcess[str]:
-    """Run the pinned pnpm, installing it on first use. A run that outlasts `timeout` raises Unavailable."""
+def pnpm_script(progress: Progress = silent) -> Path:
+    """Of the pinned pnpm, which is installed on first use."""
     home = cache_entry(
         f"{TOOLS}/pnpm-{PNPM_VERSION}",
         lambda folder: _install_pnpm(folder, progress),
         intact=lambda folder: damaged_file(folder) is None,
         progress=progress,
     )
+    return home / _PNPM_SCRIPT
+
+
+def pnpm(
+    *args: str | Path,
+    cwd: Path,
+    timeout: float = TIMEOUT_SECONDS,
+    progress: Progress = silent,
+    registry: str | None = None,
+) -> subprocess.CompletedProcess[str]:
+    """Run the pinned pnpm. A run that outlasts `timeout` raises Unavailable."""
+    script = pnpm_script(progress)
     data = cache_entry(f"{TOOLS}/pnpm-data", lambda folder: None)
     settings = _RETRIES | {
-        "registry": npm_registry(),
+        "registry": registry or npm_registry(),
         "store_dir": str(data / "store"),
         "cache_dir": str(data / "metadata"),
         "state_dir": str(data / "state"),
@@ -80,7 +91,7 @@ def pnpm(
         "update_notifier": "false",
     }
     environment = _node_environment("pnpm", settings)
-    return _run("pnpm", [node(), home / _PNPM_SCRIPT, *args], cwd, environment, timeout)
+    return _run("pnpm", [node(), script, *args], cwd, environment, timeout)
 
 
 def pip(*args: str | Path, cwd: Path, timeout: float = TIMEOUT_SECONDS) -> subprocess.CompletedProcess[str]:
@@ -105,9 +116,12 @@ def failure_reason(result: subprocess.CompletedProcess[str]) -> str:
     telling = (line for pattern in _TELLING_LINES for line in lines if re.search(pattern, line))
     reason = next(telling, lines[-1] if lines else f"exit code {result.returncode}")
     reason = re.sub(r"^(npm error|ERROR:|WARNING: Retrying .* after)\s+", "", reason)
-    reason = re.sub(r"(?<=://)[^/\s]*@", "", reason)
-    reason = re.sub(r"(://[^\s?]*)\?\S*", r"\1", reason)
-    return " ".join(reason.split())[:400].rstrip(".")
+    return " ".join(without_credentials(reason).split())[:400].rstrip(".")
+
+
+def without_credentials(text: str) -> str:
+    """Each URL loses its user, password and query."""
+    return re.sub(r"(://[^\s?]*)\?\S*", r"\1", re.sub(r"(?<=://)[^/\s]*@", "", text))
 
 
 def download_error(

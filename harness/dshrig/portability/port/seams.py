@@ -17,7 +17,7 @@ def inspect_plugin(plugin: str) -> Scan:
     if plugin and (user_path(plugin) / "package.json").is_file():
         return scan(user_path(plugin), one_package=True)
     source = locate(plugin)
-    if source.kind == "directory":
+    if source.is_folder:
         return scan(Path(source.location), one_package=True)
     with scratch("inspect") as temp:
         return scan(unpacked(source, temp), one_package=True)

@@ -1,0 +1,114 @@
+"""Read pnpm's ways of naming a git repository, and check one out into the cache."""
+
+import re
+from dataclasses import dataclass
+from pathlib import Path
+from urllib.parse import unquote
+
+import nodesemver
+
+from dshrig.base.errors import InputError
+from dshrig.storage.cache import cache_entry
+from dshrig.storage.identity import digest
+from dshrig.storage.scratch import scratch
+from dshrig.tools.git import GitError, git
+from dshrig.tools.toolchain import TOOLS
+
+_SITES = {"github": "github.com", "gitlab": "gitlab.com", "bitbucket": "bitbucket.org"}
+SHORTHAND = re.compile(r"\w[\w-]*/[\w.-]+(#.*)?", re.ASCII)
+_HOSTED = re.compile(r"(github|gitlab|bitbucket):(\w[\w./-]*?)(?:\.git)?", re.ASCII)
+_PAGE = re.compile(
+    rf"(https://(?:{'|'.join(map(re.escape, _SITES.values()))})/[\w-]+/[\w.-]+?)(?:\.git)?"
+    r"(?:/tree/([^/]+)(/.*)?)?/?"
+)
+_SCP = re.compile(r"(?:git\+ssh://)?(\w[\w.-]*@\w[\w.-]*:(?!\d+/)[\w~/][^\s:]*)", re.ASCII)
+_URL = re.compile(
+    r"git\+((?:https?|ssh)://[\w\[].*|file://.+)|((?:git|ssh)://[\w\[].*|https?://[\w\[].*\.git/?)"
+)
+_REF = re.compile(r"\w[\w./@+-]*")
+_COMMIT = re.compile(r"[0-9a-f]{7,40}")
+# Links could lead to the user's files, and npm packs none.
+_PLAIN = ("-c", "core.symlinks=false", "-c", "core.autocrlf=false", "-c", "core.hooksPath=/dev/null")
+
+
+@dataclass(frozen=True)
+class Repository:
+    url: str
+    ref: str = "HEAD"
+    semver: str | None = None
+    subfolder: str = ""
+
+
+def parse_repository(spec: str) -> Repository | None:
+    """None for what names no repository. Only the forms above reach git, so none is an option or a helper."""
+    address, _, fragment = (f"github:{spec}" if SHORTHAND.fullmatch(spec) else spec).partition("#")
+    ref, semver, subfolder = "HEAD", None, ""
+    if found := _HOSTED.fullmatch(address):
+        url = f"https://{_SITES[found[1]]}/{found[2]}.git"
+    elif found := _PAGE.fullmatch(address):
+        url, ref, subfolder = f"{found[1]}.git", found[2] or ref, unquote(found[3] or "")
+    elif found := _SCP.fullmatch(address) or _URL.fullmatch(address):
+        url = next(filter(None, found.groups()))
+    else:
+        return None
+    for part in filter(None, map(unquote, fragment.split("&"))):
+        if part.startswith("semver:"):
+            semver = part.removeprefix("semver:")
+        elif part.startswith("path:"):
+            subfolder = part.removeprefix("path:")
+        else:
+            ref = part
+    if not _REF.fullmatch(ref):
+        raise InputError(f"{ref!r} is no name of a branch, tag or commit. Correct what follows the #.")
+    return Repository(url, ref, semver, subfolder.strip("/"))
+
+
+def check_out(repository: Repository, label: str) -> tuple[Path, Path]:
+    """The files of the commit that is meant, and the subfolder in them."""
+    commit = _commit(repository, label)
+    entry = cache_entry(
+        f"{TOOLS}/git-{digest(repository.url, commit)}",
+        lambda folder: _fetch(repository.url, commit, folder / "files", label),
+    )
+    root = entry / "files"
+    folder = (root / repository.subfolder).resolve()
+    if not folder.is_relative_to(root) or not folder.is_dir():
+        raise InputError(f"{label} has no folder {repository.subfolder}. Correct its path.")
+    return root, folder
+
+
+def _commit(repository: Repository, label: str) -> str:
+    ref = repository.ref
+    if _COMMIT.fullmatch(ref) and len(ref) == 40:
+        return ref
+    with scratch("git") as folder:
+        listed = git(folder, "ls-remote", "--", repository.url)
+    # An annotated tag is listed again, later, with its commit.
+    refs = {name.removesuffix("^{}"): commit for commit, name in re.findall(r"(\w+)\t(.+)", listed)}
+    if repository.semver is not None:
+        tags = [name.removeprefix("refs/tags/") for name in refs if name.startswith("refs/tags/")]
+        versions = [tag for tag in tags if nodesemver.parse(tag, loose=False)]
+        ref = nodesemver.max_satisfying(versions, repository.semver, loose=False)
+        if not ref:
+            raise InputError(f"{label} has no tag in the range {repository.semver}. Correct the range.")
+    names = (ref, f"refs/{ref}", f"refs/tags/{ref}", f"refs/heads/{ref}")
+    commit: str = next((refs[name] for name in names if name in refs), ref)
+    if commit not in refs.values() and not _COMMIT.fullmatch(commit):
+        raise InputError(f"{label} has no branch or tag {ref}. Correct what follows the #.")
+    return commit
+
+
+def _fetch(url: str, commit: str, files: Path, label: str) -> None:
+    files.mkdir()
+    with scratch("git") as store:
+        git(store, "init", "--quiet", "--template=")
+        try:
+            git(store, "fetch", "--quiet", "--depth=1", "--", url, commit)
+        except GitError:
+            # No server takes a shortened commit, and some take none at all.
+            git(store, "fetch", "--quiet", "--", url, "+refs/heads/*:refs/all/*", "+refs/tags/*:refs/tags/*")
+        try:
+            git(store, "cat-file", "-e", f"{commit}^{{commit}}")
+        except GitError as error:
+            raise InputError(f"{label} has no commit {commit}. Correct what follows the #.") from error
+        git(store, *_PLAIN, f"--work-tree={files}", "read-tree", "--reset", "-u", commit)
