@@ -3,15 +3,17 @@ import hashlib
 import io
 import json
 import os
+import subprocess
 import tarfile
 import threading
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+from urllib.parse import unquote
 
 import pytest
 
 from dshrig.base.progress import silent
 from dshrig.plugins.install import install
-from dshrig.plugins.sources import locate
+from dshrig.plugins.sources import locate_all
 from dshrig.tools import toolchain
 
 MODULE = "export function apply() {}"
@@ -47,9 +49,25 @@ def tar():
 
 @pytest.fixture
 def prepare(tmp_path_factory):
-    def run(*arguments, allow_scripts=()):
-        sources = [locate(str(argument)) for argument in arguments]
-        return install(sources, tmp_path_factory.mktemp("work 工作"), allow_scripts, silent)
+    def run(*arguments, allow_scripts=(), build=False):
+        sources = locate_all(map(str, arguments))
+        return install(sources, tmp_path_factory.mktemp("work 工作"), allow_scripts, silent, build=build)
+
+    return run
+
+
+@pytest.fixture
+def commit(tmp_path, monkeypatch):
+    """Commits all in a folder. `tmp_path/hub` stands in for GitHub."""
+    settings = tmp_path / "gitconfig"
+    user = "[user]\nname = t\nemail = t@example.invalid\n"
+    settings.write_text(f'{user}[url "{tmp_path.as_uri()}/hub/"]\ninsteadOf = https://github.com/', "utf-8")
+    monkeypatch.setenv("GIT_CONFIG_GLOBAL", str(settings))
+
+    def run(folder, tag=None):
+        for line in ("init", "add .", "commit -m t", *[f"tag -m t {tag}"] * bool(tag), "rev-parse HEAD"):
+            done = subprocess.run(["git", *line.split()], cwd=folder, check=True, capture_output=True)
+        return done.stdout.decode().strip()
 
     return run
 
@@ -59,6 +77,7 @@ class Registry(ThreadingHTTPServer):
         super().__init__(("127.0.0.1", 0), Handler)
         self.url = f"http://127.0.0.1:{self.server_port}"
         self.pages = {}
+        self.authorization = None
 
     def publish(self, name, version="1.0.0", **fields):
         manifest = {"name": name, "version": version, **fields}
@@ -77,14 +96,25 @@ class Registry(ThreadingHTTPServer):
 
 class Handler(BaseHTTPRequestHandler):
     def do_GET(self):
-        content = self.server.pages.get(self.path)
+        if self.server.authorization not in (None, self.headers["Authorization"]):
+            return self.send_error(401)
+        content = self.server.pages.get(unquote(self.path))
         self.send_response(404 if content is None else 200)
         self.send_header("Content-Length", str(len(content or b"")))
         self.end_headers()
-        self.wfile.write(content or b"")
+        return self.wfile.write(content or b"")
 
     def log_message(self, *args):
         pass
+
+
+@pytest.fixture
+def private_registry():
+    with Registry() as server:
+        server.authorization = "Bearer canary"
+        threading.Thread(target=server.serve_forever, args=(0.01,), daemon=True).start()
+        yield server
+        server.shutdown()
 
 
 @pytest.fixture(scope="session")

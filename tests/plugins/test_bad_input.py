@@ -25,7 +25,6 @@ LONG = "x" * 5000
         ('{"name": 5, "version": "1.0.0"}', 'valid "name"'),
         ('{"name": "../up", "version": "1.0.0"}', 'valid "name"'),
         ('{"name": "demo", "version": [1]}', '"version"'),
-        (json.dumps(IDENTITY | {"main": "lib/a.js", "scripts": {"build": "tsc"}}), "not built.*build script"),
         (json.dumps(IDENTITY | {"exports": {".": {"import": "./lib/a.js"}}}), "not built"),
         (json.dumps(IDENTITY | {"main": LONG}), "not built"),
     ],
@@ -39,10 +38,10 @@ def test_a_bad_folder_is_named_with_its_cause(content, message, tmp_path, prepar
 
 
 @pytest.mark.parametrize(
-    "argument", ["", "./absent", "absent.tgz", "~nobody-here/x", "github:a/b", "--help", LONG], ids=len
+    "argument", ["", "./absent", "absent.tgz", "~nobody-here/x", "link:absent", "--help", LONG], ids=len
 )
 def test_an_argument_that_names_nothing_is_refused(argument, prepare):
-    with pytest.raises(InputError, match="no folder, tarball or npm package name"):
+    with pytest.raises(InputError, match="no folder, tarball, npm package or git"):
         prepare(argument)
 
 

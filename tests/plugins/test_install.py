@@ -1,11 +1,10 @@
 import json
 import socket
-import subprocess
 
 import pytest
 
 from dshrig.base.errors import InputError
-from dshrig.plugins.plugin import Plugin, Unprepared
+from dshrig.plugins.plugin import Plugin
 from dshrig.tools import toolchain
 
 BUNDLE = {"dsh": {"bundle": {"patch": "./cordis.patch.yml"}}}
@@ -140,13 +139,12 @@ def test_the_users_pnpm_settings_allow_no_more(tmp_path, registry, package, prep
     assert (marks_in(plugin), scripts.escaped()) == (set(), set())
 
 
-@pytest.mark.parametrize("allowed", [(), ("demo",)])
-def test_a_git_dependency_is_never_prepared(allowed, tmp_path, registry, package, prepare, scripts):
-    repository = package(tmp_path / "library", "library", scripts=scripts("library"))
-    for command in ("init", "add .", "-c user.name=t -c user.email=t@example.invalid commit -m t"):
-        subprocess.run(["git", *command.split()], cwd=repository, check=True, capture_output=True)
-    folder = package(tmp_path / "demo", "demo", dependencies={"library": f"git+{repository.as_uri()}"})
-    (plugin,) = prepare(folder, allow_scripts=allowed)
-    assert scripts.escaped() == set()
-    assert isinstance(plugin, Unprepared)
-    assert "git" in plugin.reason
+def test_git_and_url_dependencies_are_installed_and_run_no_script(
+    tmp_path, registry, package, prepare, scripts, commit
+):
+    registry.publish("deep")
+    needs = {"deep": f"{registry.url}/deep/-/deep-1.0.0.tgz"}
+    commit(package(tmp_path / "hub/o/r.git", "library", scripts=scripts("library"), dependencies=needs))
+    (plugin,) = prepare(package(tmp_path / "demo", "demo", dependencies={"library": "github:o/r"}))
+    assert set(plugin.packages) == {f"node_modules/{name}" for name in ("demo", "library", "deep")}
+    assert (marks_in(plugin), scripts.escaped()) == (set(), set())

@@ -7,7 +7,7 @@ from typer.testing import CliRunner
 
 from dshrig.base.errors import InputError
 from dshrig.cli import app
-from dshrig.plugins.sources import locate
+from dshrig.plugins.sources import locate, locate_all
 
 APPLY = "export function apply(ctx) {}"
 BUNDLE = {"bundle": {"patch": "cordis.patch.yml"}}
@@ -44,10 +44,9 @@ def members(tmp_path):
         ({"index.js": "export default {}"}, PEER),
     ],
 )
-def test_a_workspace_root_is_refused_with_its_plugins(tmp_path, monkeypatch, members, files, fields):
+def test_a_workspace_root_gives_its_plugins(tmp_path, monkeypatch, members, files, fields):
     monkeypatch.chdir(write(tmp_path, files, **fields))
-    with pytest.raises(InputError, match=r"is no plugin.*: \./packages/a, \./packages/b\.$"):
-        locate(".")
+    assert [source.label for source in locate_all(["."])] == ["./packages/a", "./packages/b"]
 
 
 @pytest.mark.parametrize(
@@ -60,7 +59,7 @@ def test_a_workspace_root_is_refused_with_its_plugins(tmp_path, monkeypatch, mem
         "init --host 0.2.1-rc.2",
     ],
 )
-def test_every_command_refuses_it(tmp_path, monkeypatch, members, line):
+def test_every_command_refuses_it(tmp_path, monkeypatch, line):
     monkeypatch.chdir(write(tmp_path, {}))
     with pytest.raises(InputError, match="is no plugin"):
         CliRunner().invoke(app, line.split(), catch_exceptions=False)

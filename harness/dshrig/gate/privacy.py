@@ -11,7 +11,10 @@ def private_folders(
     profile: Path | None, sources: list[Source], plugins: tuple[Plugin, ...]
 ) -> tuple[Path, ...]:
     """Where credentials may lie: each DSH home in play, and the folders that plugins are developed in."""
-    folders = [dsh_home().absolute(), *(Path(src.location) for src in sources if src.kind == "directory")]
+    folders = [
+        dsh_home().absolute(),
+        *(Path(src.location) for src in sources if src.kind in ("directory", "preset")),
+    ]
     folders += [source.top for source in sources if source.top]
     if profile:
         folders.append(profile.parent.parent if profile.parent.name == "profiles" else profile)

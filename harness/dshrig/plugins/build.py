@@ -10,13 +10,14 @@ from fnmatch import translate
 from functools import cached_property
 from pathlib import Path
 
-from dshrig.base.errors import Unavailable
+from dshrig.base.errors import InputError, Unavailable
 from dshrig.base.long_paths import unlimited
 from dshrig.base.progress import Progress
 from dshrig.inputs.manifest import read_manifest
 from dshrig.javascript.packages import is_file, is_host_module
 from dshrig.plugins.dev_dependencies import install_for_build, local_packages
-from dshrig.plugins.outputs import build_scripts, missing_folders, missing_outputs, publish_folder
+from dshrig.plugins.outputs import build_scripts, missing_outputs, publish_folder
+from dshrig.plugins.repository import Repository, absent_submodules, check_out
 from dshrig.plugins.scripts import confined_npm, require_confinement
 from dshrig.plugins.secrets import SECRET_FILES
 from dshrig.plugins.tarball import MAX_FILES
@@ -80,7 +81,22 @@ class Workshop:
                 return hashlib.file_digest(file, "sha256").digest()
 
         root = unlimited(self._workspace.root)
-        return digest({ascii(file.as_posix()): checksum(root / file) for file in self._files})
+        return digest(
+            {ascii(file.as_posix()): checksum(root / file) for file in self._files}, self._submodules
+        )
+
+    @cached_property
+    def _submodules(self) -> dict[str, Repository]:
+        return absent_submodules(self._workspace.root)
+
+    def _add_submodules(self) -> Iterator[str]:
+        """Gives those that cannot be had, which the build may not need."""
+        for path, repository in self._submodules.items():
+            self._progress(f"Fetching the submodule {path}")
+            try:
+                shutil.copytree(check_out(repository, path)[0], self._copy / path, dirs_exist_ok=True)
+            except (InputError, Unavailable):
+                yield f"the submodule {path}"
 
     @cached_property
     def _lacking(self) -> set[str] | Unavailable:
@@ -95,16 +111,19 @@ class Workshop:
                 shutil.copy(unlimited(root / file), unlimited(self._copy / file))
         needed = list(self._packages)
         for package in needed:
-            above = [one for one in package.parents if one.is_relative_to(root) and is_file(one / "package.json")]
+            above = [
+                one for one in package.parents if one.is_relative_to(root) and is_file(one / "package.json")
+            ]
             built_from_above = any(folder != package for folder, _ in _steps(self._workspace, package))
             others = self._workspace.folders if built_from_above and package in self._packages else []
             related = (*above, *local_packages(self._workspace, package).values(), *others)
             needed += [one for one in dict.fromkeys(related) if one not in needed]
         self._progress(f"Installing the dev dependencies of {read_manifest(needed[0]).name}")
         try:
-            return install_for_build(self._workspace, needed, self._copy, self._registries)
+            lacking = install_for_build(self._workspace, needed, self._copy, self._registries)
         except Unavailable as error:
             return error
+        return lacking | set(self._add_submodules())
 
     def _make(self, package: Path, tarball: Path) -> None:
         if self._sandbox:
@@ -117,7 +136,7 @@ class Workshop:
         place = publish_folder(self._place(package), manifest)
         failure = self._build(package) or self._pack(place, tarball) or self._unbundled(place, lacking)
         if failure:
-            absent = f" These dev dependencies could not be had: {', '.join(sorted(lacking))}." * bool(lacking)
+            absent = f" These could not be had: {', '.join(sorted(lacking))}." * bool(lacking)
             reason = failure.replace(str(self._copy), ".").rstrip(".")
             raise Unavailable(f"Its build failed: {reason}.{absent} Build it yourself, and name the result.")
 

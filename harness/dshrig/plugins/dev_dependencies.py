@@ -18,7 +18,9 @@ from dshrig.plugins.workspace import RUNTIME, WORKSPACE_FILE, Workspace, depende
 from dshrig.tools import toolchain
 
 SECTIONS = ("peerDependencies", *RUNTIME, "devDependencies")
-_FROM_REGISTRY = re.compile(r"(npm:(@[\w.~-]+/)?[\w.~-]+@?)?(?!\.)[\w.~^<>=*|+ -]*(?<!\.tgz)(?<!\.tar)(?<!\.gz)")
+_FROM_REGISTRY = re.compile(
+    r"(npm:(@[\w.~-]+/)?[\w.~-]+@?)?(?!\.)[\w.~^<>=*|+ -]*(?<!\.tgz)(?<!\.tar)(?<!\.gz)"
+)
 _VERSION = re.compile(r"\d+\.\d+\.\d+[\w.+-]*")
 _MAX_LOCK_BYTES = 64 * 2**20
 # Most telling first: the direct dependency that led to the fault, then the package at fault.

@@ -53,7 +53,9 @@ def install(
 
     tarballs = pack(sources, folder, allow_scripts, sandbox, build, progress)
     items = [
-        _opened(source, tarball, folder / f"unpacked-{index}", fetch) if isinstance(tarball, Path) else tarball
+        _opened(source, tarball, folder / f"unpacked-{index}", fetch)
+        if isinstance(tarball, Path)
+        else tarball
         for index, (source, tarball) in enumerate(tarballs.items())
     ]
     packed = [item for item in items if isinstance(item, _Packed)]
@@ -164,7 +166,11 @@ def _run_pnpm(packed: list[_Packed], project: Path, progress: Progress) -> str |
 
     plugins = specs({item.manifest.name: item.tarball for item in packed}, "")
     (project / "package.json").write_text(json.dumps({"private": True, "dependencies": plugins}), "utf-8")
-    settings = {"packages": ["."], "nodeLinker": "hoisted", "overrides": specs(packed[0].supplied, "library-")}
+    settings = {
+        "packages": ["."],
+        "nodeLinker": "hoisted",
+        "overrides": specs(packed[0].supplied, "library-"),
+    }
     try:
         result = pnpm_install(project, settings, registries_for(packed[0].source), progress)
     except Unavailable as error:

@@ -7,8 +7,8 @@ from dshrig.base.errors import Unavailable
 from dshrig.inputs.manifest import Manifest
 from dshrig.javascript.packages import is_file
 from dshrig.javascript.resolve import package_file
+from dshrig.plugins.repository import tracked
 from dshrig.plugins.workspace import dependencies, table, with_publish_config
-from dshrig.tools.git import git
 
 _SCRIPTS = ("build", "prepack", "prepare", "bundle", "compile", "prepublishOnly")
 _OUTPUT_FOLDERS = ("lib", "dist", "build", "out")
@@ -55,7 +55,5 @@ def may_be_stale(package: Path, manifest: Manifest) -> bool:
     if "build" not in dependencies(manifest, "scripts"):
         return False
     with suppress(Unavailable):
-        file = entry(package, manifest) or "package.json"
-        # The folder may be a stranger's, and that setting names a program to run.
-        return not git(package, "-c", "core.fsmonitor=false", "ls-files", "--", file)
+        return not tracked(package, entry(package, manifest) or "package.json")
     return True

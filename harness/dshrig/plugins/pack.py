@@ -20,7 +20,7 @@ from dshrig.plugins.plugin import Unprepared
 from dshrig.plugins.publish import local_libraries, published
 from dshrig.plugins.scripts import confined_npm, require_confinement
 from dshrig.plugins.secrets import SECRET_FILES
-from dshrig.plugins.sources import Source, refuse_if_all_are, unprepared
+from dshrig.plugins.sources import Refused, Source, refuse_if_all_are, unprepared
 from dshrig.plugins.workspace import Workspace, workspace_of
 from dshrig.storage.identity import digest
 from dshrig.tools import npmrc, toolchain
@@ -65,6 +65,8 @@ def pack(
     folder.mkdir(exist_ok=True)
     checkouts: dict[Source, _Checkout] = {}
     results: dict[Source, Path | Unprepared] = {one: one.problem for one in sources if one.problem}
+    for preset in (source for source in sources if source.kind == "preset"):
+        results[preset] = Refused(preset.label, "", f"{preset.label} is an agent preset. Use gate or check.")
     known: dict[Path, Workspace] = {}
     for source in (source for source in sources if source.is_folder):
         try:
@@ -98,7 +100,9 @@ def registries_for(source: Source) -> dict[str, str]:
 
 def _unprepared(source: Source, error: _Failure) -> Unprepared:
     manifest = read_manifest(Path(source.location)) if source.is_folder else None
-    return unprepared(manifest.name if manifest else source.label, manifest.version if manifest else "", error)
+    return unprepared(
+        manifest.name if manifest else source.label, manifest.version if manifest else "", error
+    )
 
 
 def _had(outcome: Path | _Failure) -> Path:
@@ -122,7 +126,9 @@ def _checkout(
         is_stale = build and source.kind == "directory" and outputs.may_be_stale(folder, manifest)
         if not (missing or is_stale):
             continue
-        lack = f"{manifest.name} is not built: {os.path.relpath((*missing, folder)[0], folder)} does not exist"
+        lack = (
+            f"{manifest.name} is not built: {os.path.relpath((*missing, folder)[0], folder)} does not exist"
+        )
         if not (folder.is_relative_to(workspace.root) and is_buildable(workspace, folder)):
             if outputs.entry(folder, manifest) in missing:
                 raise InputError(f"{lack}. Build it, or correct the path.")

@@ -2,7 +2,7 @@
 
 import os
 import re
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import suppress
 from itertools import islice
 from pathlib import Path
@@ -67,11 +67,15 @@ def plugins_of(root: Path) -> list[Path]:
     return list(named.values())
 
 
-def plugins_inside(root: Path) -> Iterator[Path]:
+def is_preset(folder: Path) -> bool:
+    return is_file(folder / "agent.cordis.yml")
+
+
+def plugins_inside(root: Path, is_one: Callable[[Path], bool] | None = None) -> Iterator[Path]:
     """The nearest are found first. No link is followed, and no plugin is searched for more."""
     queue = [root]
     for folder in islice(queue, _MAX_FOLDERS):
-        if folder != root and is_plugin(folder):
+        if folder != root and (is_one or is_plugin)(folder):
             yield folder
             continue
         with suppress(OSError), os.scandir(folder) as entries:

@@ -7,7 +7,7 @@ from urllib.parse import unquote
 
 import nodesemver
 
-from dshrig.base.errors import InputError
+from dshrig.base.errors import InputError, Unavailable
 from dshrig.storage.cache import cache_entry
 from dshrig.storage.identity import digest
 from dshrig.storage.scratch import scratch
@@ -29,6 +29,7 @@ _REF = re.compile(r"\w[\w./@+-]*")
 _COMMIT = re.compile(r"[0-9a-f]{7,40}")
 # Links could lead to the user's files, and npm packs none.
 _PLAIN = ("-c", "core.symlinks=false", "-c", "core.autocrlf=false", "-c", "core.hooksPath=/dev/null")
+_INDEX = ".git/index.txt"
 
 
 @dataclass(frozen=True)
@@ -77,6 +78,34 @@ def check_out(repository: Repository, label: str) -> tuple[Path, Path]:
     return root, folder
 
 
+def absent_submodules(root: Path) -> dict[str, Repository]:
+    """By path, those that a plain clone leaves empty."""
+    if not (root / ".gitmodules").is_file():
+        return {}
+    try:
+        listed = (root / _INDEX).read_text("utf-8") if (root / _INDEX).is_file() else tracked(root, ".")
+        with scratch("git") as folder:
+            lines = git(folder, "config", "--null", "--list", "--file", root / ".gitmodules").split("\0")
+    except Unavailable:
+        return {}
+    settings = {key: value for key, _, value in (line.partition("\n") for line in lines)}
+    urls = {
+        path: settings.get(f"{key[:-4]}url", "") for key, path in settings.items() if key.endswith(".path")
+    }
+    found = {}
+    for commit, path in re.findall(r"160000 (\w{40}) \d\t([^\0]+)", listed):
+        url = urls.get(path, "")
+        is_absent = root in (root / path).resolve().parents and not any((root / path).glob("*"))
+        if is_absent and (url.startswith(("https://", "ssh://")) or _SCP.fullmatch(url)):
+            found[path] = Repository(url, commit)
+    return found
+
+
+def tracked(folder: Path, path: str | Path) -> str:
+    """The entries of git's index. The folder may be a stranger's, and `core.fsmonitor` names a program."""
+    return git(folder, "-c", "core.fsmonitor=false", "ls-files", "--stage", "-z", "--", path)
+
+
 def _commit(repository: Repository, label: str) -> str:
     ref = repository.ref
     if _COMMIT.fullmatch(ref) and len(ref) == 40:
@@ -112,3 +141,6 @@ def _fetch(url: str, commit: str, files: Path, label: str) -> None:
         except GitError as error:
             raise InputError(f"{label} has no commit {commit}. Correct what follows the #.") from error
         git(store, *_PLAIN, f"--work-tree={files}", "read-tree", "--reset", "-u", commit)
+        if (files / ".gitmodules").is_file():
+            (files / _INDEX).parent.mkdir()
+            (files / _INDEX).write_text(git(store, "ls-files", "--stage", "-z"), "utf-8")

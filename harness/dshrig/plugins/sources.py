@@ -14,7 +14,7 @@ from dshrig.inputs.manifest import Manifest, read_manifest
 from dshrig.javascript.packages import PACKAGE_NAME, is_file
 from dshrig.plugins.outputs import missing_outputs
 from dshrig.plugins.plugin import Unprepared
-from dshrig.plugins.recognise import is_plugin, plugins_of, require_plugin
+from dshrig.plugins.recognise import is_plugin, is_preset, plugins_inside, plugins_of, require_plugin
 from dshrig.plugins.repository import SHORTHAND, check_out, parse_repository
 from dshrig.plugins.workspace import matches
 from dshrig.tools.toolchain import without_credentials
@@ -35,7 +35,7 @@ class Refused(Unprepared):
 @dataclass(frozen=True)
 class Source:
     # A `git` source is a folder in the cache.
-    kind: Literal["directory", "tarball", "npm", "url", "git", "absent"]
+    kind: Literal["directory", "tarball", "npm", "url", "git", "preset", "absent"]
     # As the user wrote it, less any credentials.
     label: str
     # An absolute path, the npm spec or the URL.
@@ -107,7 +107,9 @@ def written_path(argument: str) -> str:
 
 
 def is_glob(argument: str) -> bool:
-    is_other = _NPM_SPEC.fullmatch(argument) or re.match(r"[^/\\]{2,}:|[^/]+/[^/]+#|@[^/]+/[^/]+@.*:", argument)
+    is_other = _NPM_SPEC.fullmatch(argument) or re.match(
+        r"[^/\\]{2,}:|[^/]+/[^/]+#|@[^/]+/[^/]+@.*:", argument
+    )
     return not is_other and bool(re.search(r"[*?\[{]", argument))
 
 
@@ -157,7 +159,7 @@ def _matching(pattern: Path, argument: str) -> list[Source]:
     for path in matches(str(pattern), Path.cwd()):
         path = path.parent if path.name == "package.json" else path
         label = f"./{path.relative_to(Path.cwd()).as_posix()}" if Path.cwd() in path.parents else str(path)
-        if is_plugin(path):
+        if is_plugin(path) or is_preset(path):
             sources.append(_checked(Source("directory", label, str(path))))
         elif is_file(path) and path.name.lower().endswith(_TARBALLS):
             sources.append(Source("tarball", label, str(path)))
@@ -170,7 +172,8 @@ def _plugins_in(source: Source, typed: Path) -> list[Source]:
     """The folder itself if it is a plugin, else those that it holds."""
     folder, sources = Path(source.location), []
     whole = _checked(source)
-    for found in plugins_of(folder) if whole.problem and not is_plugin(folder) else ():
+    is_holder = whole.problem and not is_plugin(folder)
+    for found in (plugins_of(folder) or plugins_inside(folder, is_preset)) if is_holder else ():
         if source.kind == "git" and source.top:
             address, _, fragment = source.label.partition("#")
             parts = [part for part in fragment.split("&") if part and not part.startswith("path:")]
@@ -185,6 +188,8 @@ def _plugins_in(source: Source, typed: Path) -> list[Source]:
 
 def _checked(source: Source) -> Source:
     folder = Path(source.location)
+    if is_preset(folder) and not is_plugin(folder):
+        return replace(source, kind="preset")
     label = source.label if source.kind == "git" else source.location
     try:
         manifest = read_manifest(folder) if is_file(folder / "package.json") else None

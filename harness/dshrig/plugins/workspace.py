@@ -121,7 +121,9 @@ class Workspace:
 
 
 def with_publish_config(manifest: Manifest) -> Manifest:
-    chosen = {key: one for key, one in table(manifest.get("publishConfig")).items() if key in _PUBLISHED_FIELDS}
+    chosen = {
+        key: one for key, one in table(manifest.get("publishConfig")).items() if key in _PUBLISHED_FIELDS
+    }
     return Manifest(manifest.fields | chosen, manifest.text, manifest.has_bom)
 
 
@@ -148,7 +150,9 @@ def workspace_of(package: Path, top: Path | None, known: dict[Path, Workspace]) 
                 raise
             continue
         found = known[folder]
-        if package in found.folders or (folder == package and (found.patterns or found.settings.get("catalog"))):
+        if package in found.folders or (
+            folder == package and (found.patterns or found.settings.get("catalog"))
+        ):
             return found
         if folder == top or (folder / ".git").exists():
             # A build in a subfolder may well read the repository's shared files.

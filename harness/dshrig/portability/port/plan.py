@@ -65,7 +65,11 @@ def read_plan(folder: Path) -> Plan:
 
 def new_plan(source: Source, host: str, served: ServedPlugin) -> Plan:
     words = "-".join(re.findall(r"[a-z0-9]+", served.name.lower())).removesuffix("-mcp")
-    local = source.label if source.label.startswith("sample:") or source.kind in ("git", "url") else source.location
+    local = (
+        source.label
+        if source.label.startswith("sample:") or source.kind in ("git", "url")
+        else source.location
+    )
     return Plan(
         name=f"{words if words[:1].isalpha() else f'dsh{words}'}-mcp",
         plugin=f"npm:{served.name}@{served.version}" if source.kind == "npm" else local,
