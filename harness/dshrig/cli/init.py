@@ -18,7 +18,7 @@ def init(
     config_file: Annotated[
         Path | None, typer.Option("--config", metavar="FILE", help="Write this in place of ./dshrig.toml.")
     ] = None,
-    build: options.Build = False
+    build: options.Build = False,
     allow_scripts: options.AllowScripts = None,
     no_sandbox: options.NoSandbox = False,
 ) -> None:

@@ -198,9 +198,9 @@ class Workshop:
         imports = rf"""(?:from|import|require)[\s(]*["']({"|".join(map(re.escape, lacking))})["'/]"""
         for file in _walk(place) if lacking and place.resolve() == place else ():
             is_new = not (self._workspace.root / file.relative_to(self._copy)).exists()
-            if is_new and file.suffix in (".js", ".mjs", ".cjs") and not file.is_symlink():
-                if found := re.search(imports, file.read_text("utf-8", "replace")):
-                    return f"{file} still imports {found[1]}"
+            is_made = is_new and file.suffix in (".js", ".mjs", ".cjs") and not file.is_symlink()
+            if is_made and (found := re.search(imports, file.read_text("utf-8", "replace"))):
+                return f"{file} still imports {found[1]}"
         return None
 
 

@@ -110,6 +110,10 @@ def _supplied(item: _Packed, fetch: _Fetch) -> dict[str, Path]:
             )
             if spec.startswith("git+file:") and item.source.kind not in ("directory", "tarball"):
                 raise InputError(f"{manifest.name} takes {name} from this machine's disk, as {spec}.")
+            if spec.startswith(("workspace:", "catalog:")):
+                raise InputError(
+                    f"{manifest.name} was packed with {name} as {spec}. Name its folder instead."
+                )
             if tarball is None and (library := remote(spec)):
                 tarball = fetch(library, into)
             if isinstance(tarball, Unprepared):

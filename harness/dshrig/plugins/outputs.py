@@ -51,7 +51,7 @@ def missing_folders(package: Path, manifest: Manifest) -> list[Path]:
 
 
 def may_be_stale(package: Path, manifest: Manifest) -> bool:
-    """A build that is committed is what users get. Any other is left from some earlier state of the source."""
+    """A build that is committed is what users get. Any other may be of an earlier source."""
     if "build" not in dependencies(manifest, "scripts"):
         return False
     with suppress(Unavailable):

@@ -6,6 +6,7 @@ import shutil
 import tempfile
 from dataclasses import dataclass
 from pathlib import Path
+from subprocess import CompletedProcess
 
 import msgspec
 
@@ -208,7 +209,10 @@ def _pack_with_scripts(package: Path, folder: Path, sandbox: bool) -> Path | _Fa
     copy = folder / "copy"
     left_out = shutil.ignore_patterns(*SECRET_FILES)
     shutil.copytree(unlimited(package), unlimited(copy), symlinks=True, ignore=left_out)
-    result = confined_npm("pack", "--pack-destination", folder, cwd=copy, within=folder, sandbox=sandbox)
+    try:
+        result = confined_npm("pack", "--pack-destination", folder, cwd=copy, within=folder, sandbox=sandbox)
+    except Unavailable as error:
+        return error
     if result.returncode:
         return InputError(
             f"A script of {package} failed while packing: {toolchain.failure_reason(result)}. "
@@ -224,8 +228,13 @@ def _pack_together(
     if not labels:
         return {}
     folder = _new_folder(parent)
-    with npmrc.applied(npmrc.registry_settings(), folder):
-        result = toolchain.npm("--prefix", folder, *_PACK, *map(_npm_argument, labels), cwd=folder)
+    # npm reads the .npmrc beside the nearest package.json.
+    (folder / "package.json").write_text("{}", "utf-8")
+    try:
+        with npmrc.applied(npmrc.registry_settings(), folder):
+            result = toolchain.npm(*_PACK, *map(_npm_argument, labels), cwd=folder)
+    except Unavailable as error:
+        result = CompletedProcess((), 1, "", str(error))
     if result.returncode == 0:
         packed = dict(zip(labels, msgspec.convert(json.loads(result.stdout), list[_Packed]), strict=True))
         # `@a/b` and `a-b` get the same file name.

@@ -1,6 +1,7 @@
 """Run `pnpm install` so that no package's code runs."""
 
 import json
+import re
 import subprocess
 from collections.abc import Mapping
 from pathlib import Path
@@ -26,7 +27,7 @@ def pnpm_install(
     registry = registries.get("registry")
     with npmrc.applied(registries, project):
         result = toolchain.pnpm(*_INSTALL, cwd=project, progress=progress, registry=registry)
-        if result.returncode == 0 or "NO_MATCHING_VERSION" in result.stdout:
+        if result.returncode == 0 or re.search(toolchain.NOT_LISTED, result.stdout):
             return result
         # What an earlier run downloaded still serves when the registry is out of reach.
         offline = toolchain.pnpm(*_INSTALL, "--offline", cwd=project, registry=registry)

@@ -21,6 +21,7 @@ RUNTIME = ("dependencies", "optionalDependencies")
 _PUBLISHED_FIELDS = ("bin", "browser", "engines", "exports", "imports", "main", "module", "type", "os", "cpu")
 _SIBLING = re.compile(rf"workspace:(?:(?P<name>{PACKAGE_NAME.pattern})@)?(?P<range>.*)", re.ASCII | re.DOTALL)
 _PATH = re.compile(r"(?:file:|link:|(?:workspace:)?(?=\.\.?(?:/|$)))(.+)")
+_LEAVES = re.compile(r"(^!?|[{,])[/\\]|\.\.|:")
 _BRACES = re.compile(r"\{([^{}]*)\}")
 
 
@@ -112,7 +113,9 @@ class Workspace:
     def _published_spec(self, package: Path, name: str, spec: str) -> str:
         spec = self.uncatalogued(name, spec)
         sibling = _SIBLING.fullmatch(spec)
-        if not sibling or not (folder := self.local(package, name, spec)):
+        # A peer may be of DSH's own workspace, and is then the host's to judge.
+        is_known = sibling and (_PATH.fullmatch(spec) or (sibling["name"] or name) in self.members)
+        if not (sibling and is_known) or not (folder := self.local(package, name, spec)):
             return spec
         other, wanted = read_manifest(folder), sibling["range"]
         if wanted in ("", "*", "^", "~") or _PATH.fullmatch(spec):
@@ -135,7 +138,8 @@ def workspace_at(folder: Path) -> Workspace:
         settings = (declared if isinstance(declared, dict) else {"packages": declared}) | settings
     patterns = settings.get("packages")
     listed = patterns if isinstance(patterns, list) else []
-    return Workspace(folder, tuple(one for one in listed if isinstance(one, str)), settings)
+    inside = (one for one in listed if isinstance(one, str) and not _LEAVES.search(one))
+    return Workspace(folder, tuple(inside), settings)
 
 
 def workspace_of(package: Path, top: Path | None, known: dict[Path, Workspace]) -> Workspace:

@@ -31,7 +31,7 @@ NPM_SCRIPT = NODE_WHEEL / "lib/node_modules/npm/bin/npm-cli.js"
 NPM_SETTINGS = _RETRIES | {"update_notifier": "false", "audit": "false", "fund": "false", "color": "false"}
 
 _DISK_FULL = r"ENOSPC|No space left|not enough space"
-_NOT_LISTED = r"NO_MATCHING_VERSION|FETCH_404|^404 "
+NOT_LISTED = r"NO_MATCHING_VERSION|FETCH_404|^404 "
 # Most telling first.
 _TELLING_LINES = (
     _DISK_FULL,
@@ -130,7 +130,7 @@ def download_error(
     reason = failure_reason(result)
     if re.search(_DISK_FULL, reason):
         return disk_full()
-    if re.search(_NOT_LISTED, reason):
+    if re.search(NOT_LISTED, reason):
         remedy = "Check that it is published, and that your registry or mirror carries it."
     return Unavailable(f"{what_failed}: {reason}. {remedy}")
 
