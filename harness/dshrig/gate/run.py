@@ -17,8 +17,9 @@ from dshrig.hosts.engines import UnfitNode
 from dshrig.hosts.host import Host
 from dshrig.hosts.notes import target_notes
 from dshrig.hosts.obtain import obtain
-from dshrig.plugins.install import install
+from dshrig.plugins.install import install, refuse_namesakes
 from dshrig.plugins.plugin import Plugin, Unprepared
+from dshrig.plugins.presets import read_preset
 from dshrig.plugins.sources import locate_all
 from dshrig.plugins.user_profile import find_profile, read_profile
 from dshrig.reports.model import PluginResult, Report
@@ -56,9 +57,12 @@ def examine(request: Request, progress: Progress) -> tuple[Report, Answer | None
     specs = [spec for spec in (request.baseline, request.target) if spec is not None]
     with scratch("plugins") as workspace, ThreadPoolExecutor(len(specs)) as pool:
         readying = pool.map(lambda spec: _ready(spec, request.sandbox, progress), specs)
+        packages = [source for source in sources if source.kind != "preset"]
         subjects = install(
-            sources, workspace, request.allow_scripts, progress, request.sandbox, request.build
+            packages, workspace, request.allow_scripts, progress, request.sandbox, request.build
         )
+        subjects += [read_preset(Path(source.location)) for source in sources if source.kind == "preset"]
+        refuse_namesakes([subject.name for subject in subjects if isinstance(subject, Plugin)])
         subjects, notes, app = (
             _with_profile(folder, subjects, request.without) if folder else (subjects, [], None)
         )

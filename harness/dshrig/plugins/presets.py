@@ -8,26 +8,27 @@ from dshrig.inputs.user_files import read_bytes
 from dshrig.javascript.packages import PACKAGE_NAME, is_file, split_specifier
 from dshrig.plugins.closure import closure
 from dshrig.plugins.patch import PatchError, parse_patch, patch_rows, write_patch
-from dshrig.plugins.plugin import PRESETS, HomeShare, Plugin
+from dshrig.plugins.plugin import PRESETS, HomeShare, Plugin, Unprepared
 from dshrig.plugins.secrets import SECRET_FILES, redact, values_of
 
 COMPOSITION = "agent.cordis.yml"
 MAX_FILES = 5000
 
 
-def is_preset(folder: Path) -> bool:
-    return is_file(folder / COMPOSITION)
-
-
-def read_preset(folder: Path, profile: Path | None = None) -> Plugin:
+def read_preset(folder: Path, profile: Path | None = None) -> Plugin | Unprepared:
     """`profile` has the packages that its rows may name."""
     try:
-        nodes = parse_patch(read_bytes(folder / COMPOSITION))
-        modules = {
-            split_specifier(row.module or "")[0] for row in patch_rows(nodes, COMPOSITION, are_rows=True)
-        }
+        return _read(folder, profile)
     except PatchError as error:
-        raise InputError(f"{folder / COMPOSITION}:{error.line or 1} {error}. Repair the file.") from error
+        reason = f"Its {COMPOSITION}:{error.line or 1} {error}. Repair the file."
+    except InputError as error:
+        reason = str(error)
+    return Unprepared(f"preset {folder.name}", "", reason)
+
+
+def _read(folder: Path, profile: Path | None) -> Plugin:
+    nodes = parse_patch(read_bytes(folder / COMPOSITION))
+    modules = {split_specifier(row.module or "")[0] for row in patch_rows(nodes, COMPOSITION, are_rows=True)}
     before = values_of(nodes)
     prefix = f"{PRESETS}{folder.name}/"
     texts = {prefix + COMPOSITION: write_patch(nodes)} if redact(nodes) else {}

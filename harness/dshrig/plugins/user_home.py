@@ -11,8 +11,9 @@ from dshrig.inputs.user_files import encoding_of, read_bytes, read_object, read_
 from dshrig.javascript.packages import is_file
 from dshrig.plugins.patch import PatchError, fields, parse_yaml
 from dshrig.plugins.plugin import Plugin, Unprepared
-from dshrig.plugins.presets import is_preset, read_preset
+from dshrig.plugins.presets import read_preset
 from dshrig.plugins.reading import quoted_in
+from dshrig.plugins.recognise import is_preset
 from dshrig.plugins.secrets import redact, values_of
 
 SETTINGS_FILE = "settings.yaml"
@@ -69,7 +70,7 @@ def read_home(home: Path, profile: Path, *, with_presets: bool) -> UserHome:
     return UserHome(
         sections=sections,
         masked=masked,
-        presets=[_preset(folder, profile) for folder in folders],
+        presets=[read_preset(folder, profile) for folder in folders],
         conversations=conversations,
         notes=notes,
     )
@@ -87,13 +88,6 @@ def read_exemptions(profile: Path) -> tuple[dict[str, list[str]], list[str]]:
     is_plain = encoding_of(read_bytes(path)) == "utf-8"
     note = f"DSH ignores {path.name} as it is saved now. Save it as UTF-8 without a byte order mark."
     return exemptions, [] if is_plain else [note]
-
-
-def _preset(folder: Path, profile: Path) -> Plugin | Unprepared:
-    try:
-        return read_preset(folder, profile)
-    except InputError as error:
-        return Unprepared(f"preset {folder.name}", "", str(error))
 
 
 def _read_settings(path: Path) -> tuple[dict[str, Section], int]:

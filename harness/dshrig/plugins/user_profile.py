@@ -121,7 +121,7 @@ def read_profile(directory: Path, replacements: list[Plugin]) -> UserProfile:
     extra_bundles = tuple(name for name in host_bundles if name not in app)
     folder, is_web = home_of(directory), not app or app[-1].endswith("/dsh-web-app")
     home = read_home(folder, directory, with_presets=is_web) if folder else UserHome()
-    plugins += home.presets
+    plugins += [preset for preset in home.presets if preset.name not in given]
     if entries or libraries or extra_bundles or home.sections or home.conversations:
         plugins.append(_own_part(directory, entries, libraries, extra_bundles))
     exemptions, notes = read_exemptions(directory)
