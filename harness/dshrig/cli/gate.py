@@ -21,6 +21,9 @@ def gate(
     target: Annotated[
         str | None, typer.Option("--to", metavar="HOST", help="The DSH to move to. Default: latest.")
     ] = None,
+    plan: Annotated[
+        bool, typer.Option("--plan", help="End with a gated plan that gets the profile onto the target.")
+    ] = False,
     *,
     judging: Judging,
     outputs: Outputs,
@@ -30,4 +33,14 @@ def gate(
     config = request.config
     baseline = first_given(baseline, config.baseline if config else None, "installed")
     target = first_given(target, config.target if config else None, "latest")
-    judge(replace(request, baseline=baseline, target=target), outputs)
+    request = replace(request, baseline=baseline, target=target)
+    if not plan:
+        judge(request, outputs)
+
+    from dshrig.cli.display import progress_display
+    from dshrig.cli.verdicts import conclude
+    from dshrig.upgrade.run import run_plan
+
+    with progress_display() as progress:
+        report = run_plan(request, progress)
+    conclude(report, outputs)

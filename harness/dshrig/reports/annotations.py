@@ -17,6 +17,8 @@ MAX_CHARACTERS = 2000
 def show_annotations(result: Report | Matrix, console: Console) -> None:
     overview = overview_of(result)
     lines = [_command("warning", caveat, title="dshrig") for caveat in overview.caveats]
+    # First, as GitHub shows only ten of a level.
+    lines += [_command("notice", section.text, title="dshrig: plan") for section in overview.plan]
     lines += [line for row in overview.rows for line in _plugin_commands(row)]
     lines += [
         _command("notice", f"{', '.join(rules)}: {reason}", title="dshrig: checks that did not run")

@@ -8,7 +8,8 @@ from xml.etree.ElementTree import Element
 from dshrig.reports import wording
 from dshrig.reports.files import write_atomically
 from dshrig.reports.inert import visible
-from dshrig.reports.model import PluginResult, Report
+from dshrig.reports.model import Plan, PluginResult, Report
+from dshrig.reports.plan import Section, plan_sections
 
 
 def write_junit(report: Report, path: Path) -> None:
@@ -26,6 +27,8 @@ def write_junit(report: Report, path: Path) -> None:
             add_element(case, "error", host.problem, type="host", message=host.problem)
     for plugin in wording.worst_first(report.plugins):
         _add_plugin(suite, report, plugin)
+    if report.plan:
+        _add_plan(suite, report.plan, plan_sections(report))
     add_element(suite, "system-out", wording.conclusion(report))
     write_tree(root, suite, report.seconds, path)
 
@@ -59,6 +62,15 @@ def _properties(report: Report) -> Iterator[tuple[str, str]]:
     yield "trials", str(report.trials)
 
 
+def _add_plan(suite: Element, plan: Plan, sections: list[Section]) -> None:
+    case = add_element(suite, "testcase", classname="dshrig.plan", name="plan")
+    text = "\n\n".join(section.text for section in sections)
+    if tag := {"by-hand": "failure", "unjudged": "error"}.get(plan.outcome):
+        add_element(case, tag, text, type=plan.outcome, message=sections[0].title)
+    else:
+        add_element(case, "system-out", text)
+
+
 def _add_plugin(suite: Element, report: Report, plugin: PluginResult) -> None:
     case = add_element(suite, "testcase", classname=f"dshrig.{report.command}", name=plugin.name)
     findings = wording.errors_first(plugin.findings)
@@ -76,7 +88,7 @@ def _add_plugin(suite: Element, report: Report, plugin: PluginResult) -> None:
     )
     if report.fails(plugin):
         add_element(case, "failure", details, type=plugin.verdict, message=summary)
-    elif plugin.verdict == "unknown" or plugin.never_loads:
+    elif plugin.is_unjudged:
         add_element(case, "error", details, type=plugin.verdict, message=summary)
     elif plugin.verdict == "broken":
         add_element(case, "skipped", details, message=f"No regression, but already {summary}")

@@ -7,10 +7,11 @@ from pathlib import Path
 
 from dshrig.reports import wording
 from dshrig.reports.files import write_atomically
-from dshrig.reports.inert import one_line, shortened, visible, without_ci_commands
+from dshrig.reports.inert import exact_line, one_line, shortened, visible, without_ci_commands
 from dshrig.reports.matrix import Matrix
 from dshrig.reports.model import Excerpt, Report
 from dshrig.reports.overview import Outcome, Overview, Row, overview_of
+from dshrig.reports.plan import Section
 
 # GitHub drops the whole of a step's summary past 1 MiB. The rest is left for what the step adds later.
 MAX_BYTES = 1_000_000
@@ -55,6 +56,8 @@ def _pieces(overview: Overview) -> Iterator[str]:
     yield from (f"**Caution:** {_text(caveat)}\n\n" for caveat in overview.caveats)
     for reason, rules in overview.not_run.items():
         yield f"**Not run:** {_text(', '.join(rules))}: {_text(reason)}\n\n"
+    for section in overview.plan:
+        yield from _section(section)
     columns = ["Verdict", "In short"]
     if isinstance(result, Matrix):
         columns = [*map(_text, result.host_names), "Declares", "Works on", "`engines.dsh` to write"]
@@ -66,6 +69,15 @@ def _pieces(overview: Overview) -> Iterator[str]:
     for row in overview.rows:
         if row.has_details:
             yield from _details(row)
+
+
+def _section(section: Section) -> Iterator[str]:
+    yield f"### {_text(section.title)}\n\n"
+    for number, item in enumerate(section.items, 1):
+        yield f"{f'**{number}.**' if section.is_ordered else '•'} {_text(item.text)}\n\n"
+        if code := "\n".join(map(exact_line, item.commands)):
+            fence = _fence(code, 3)
+            yield f"{fence}sh\n{code}\n{fence}\n\n"
 
 
 def _table_row(cells: list[str]) -> str:

@@ -83,6 +83,15 @@ class PluginResult(msgspec.Struct, frozen=True, kw_only=True):
     # Where it is a folder in the repository that the command ran in: its path from the root, for annotations.
     folder: str | None = None
 
+    @property
+    def errors(self) -> list[Finding]:
+        """Those on the target."""
+        return [one for one in self.findings if one.severity == "error" and one.seen_on != "baseline"]
+
+    @property
+    def is_unjudged(self) -> bool:
+        return self.verdict == "unknown" or self.never_loads
+
 
 class HostSummary(msgspec.Struct, frozen=True, kw_only=True):
     role: Literal["baseline", "target"]
@@ -113,6 +122,81 @@ class Check(msgspec.Struct, frozen=True, kw_only=True):
     reason: str | None = None
 
 
+Outcome = Literal["works", "works-if-admitted", "fails", "unjudged", "unavailable"]
+
+
+class Attempt(msgspec.Struct, frozen=True):
+    version: str
+    outcome: Outcome
+
+
+class PluginChange(msgspec.Struct, frozen=True, kw_only=True):
+    name: str
+    # As installed, and as planned. `to` is None where it is removed.
+    version: str
+    to: str | None
+    # What the target must be told to let through, as `package@version`.
+    exemption: str | None = None
+    # The first error that put it in the way.
+    error: Finding | None = None
+    # The removed plugins that it needs.
+    needs: list[str] = []
+    # How many other versions the registry offers, and those that were gated.
+    published: int = 0
+    tried: list[Attempt] = []
+    # Why the registry's versions were not looked at.
+    not_searched: str | None = None
+    # By kind, what it gave on the baseline and no longer will.
+    lost: dict[str, list[str]] = {}
+
+
+class PlanStep(msgspec.Struct, frozen=True, kw_only=True):
+    kind: Literal["home", "back-up", "host", "allow", "remove", "add", "drop-entries", "put-back", "mend"]
+    # The folder, the version of DSH or the plugin that it is about.
+    subject: str
+    # To paste into a shell. None for a step by hand.
+    command: str | None = None
+    # The entries of the user's patches, as `file:line`.
+    places: list[str] = []
+    # What is to be mended.
+    finding: Finding | None = None
+
+
+class WayBack(msgspec.Struct, frozen=True, kw_only=True):
+    # Whether the planned profile runs on the baseline too. None if that could not be told.
+    works: bool | None
+    # The plugins that would have new errors there.
+    blockers: list[str] = []
+    # They give the baseline and the profile as it is today.
+    steps: list[PlanStep] = []
+
+
+class Stopover(msgspec.Struct, frozen=True, kw_only=True):
+    """The newest release short of the target that needs no change."""
+
+    version: str | None = None
+    # The plugins that could not be judged there.
+    unjudged: list[str] = []
+    # How many releases lie between the hosts, and those that were gated.
+    between: int = 0
+    tried: list[Attempt] = []
+    # Why releases may be missing.
+    problem: str | None = None
+
+
+class Plan(msgspec.Struct, frozen=True, kw_only=True):
+    outcome: Literal["no-change", "ready", "by-hand", "unjudged"]
+    # Why there is no plan.
+    problem: str | None = None
+    changes: list[PluginChange] = []
+    steps: list[PlanStep] = []
+    # The verdicts of the planned profile, gated as a whole.
+    plugins: list[PluginResult] = []
+    way_back: WayBack | None = None
+    # None where nothing is in the way of the target.
+    stopover: Stopover | None = None
+
+
 class Report(msgspec.Struct, frozen=True, kw_only=True):
     format: int = FORMAT
     command: Literal["gate", "check"]
@@ -132,6 +216,8 @@ class Report(msgspec.Struct, frozen=True, kw_only=True):
     trials: int
     reused: int = 0
     seconds: float
+    # With --plan. It has no part in the exit code, which is about the profile as it stands.
+    plan: Plan | None = None
 
     def fails(self, plugin: PluginResult) -> bool:
         return plugin.verdict in ("regressed", "refused", "flaky") or (
@@ -142,5 +228,5 @@ class Report(msgspec.Struct, frozen=True, kw_only=True):
     def exit_code(self) -> int:
         if any(self.fails(plugin) for plugin in self.plugins):
             return 1
-        unjudged = any(plugin.verdict == "unknown" or plugin.never_loads for plugin in self.plugins)
+        unjudged = any(plugin.is_unjudged for plugin in self.plugins)
         return 3 if unjudged or any(host.problem for host in self.hosts) else 0

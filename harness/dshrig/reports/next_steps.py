@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 from dshrig.reports import wording
 from dshrig.reports.matrix import Cell, Matrix
-from dshrig.reports.model import Check, Finding, HostSummary, PluginResult, Report
+from dshrig.reports.model import Check, HostSummary, PluginResult, Report
 
 _FIX = 'Update these, or fix them as "Next:" says above:'
 _REPEAT = "Find out why these fail only at times:"
@@ -69,15 +69,11 @@ def _cell_action(cell: Cell) -> str | None:
 
 
 def _with_first_error(plugin: PluginResult) -> str:
-    errors = [one for one in wording.errors_first(plugin.findings) if _is_error_on_target(one)]
+    errors = wording.errors_first(plugin.errors)
     if not errors:
         return plugin.name
     more = f" (and {len(errors) - 1} more)" if errors[1:] else ""
     return f"{plugin.name}  {wording.place(errors[0]) or errors[0].rule}{more}"
-
-
-def _is_error_on_target(finding: Finding) -> bool:
-    return finding.severity == "error" and finding.seen_on != "baseline"
 
 
 def _for_hosts(hosts: list[HostSummary]) -> list[Step]:

@@ -8,6 +8,7 @@ from typing import Literal
 from dshrig.reports import wording
 from dshrig.reports.matrix import Cell, Matrix, Support
 from dshrig.reports.model import Finding, PluginResult, Report, Verdict
+from dshrig.reports.plan import Section, plan_sections
 from dshrig.reports.redaction import without_local_paths
 
 Tone = Literal["bad", "doubt", "good"]
@@ -78,6 +79,7 @@ class Overview:
     rows: list[Row]
     # What the reader must know before trusting the answer.
     caveats: list[str] = field(default_factory=list)
+    plan: list[Section] = field(default_factory=list)
 
     @property
     def tone(self) -> Tone:
@@ -97,7 +99,8 @@ def overview_of(result: Report | Matrix) -> Overview:
         return _matrix_overview(result, problems)
     rows = [_plugin_row(result, plugin) for plugin in wording.worst_first(result.plugins)]
     tally = wording.tally((plugin.verdict for plugin in result.plugins), "plugin")
-    return Overview(result=result, answer=wording.answer(result), tally=tally, rows=rows, caveats=problems)
+    answer, plan = wording.answer(result), plan_sections(result)
+    return Overview(result=result, answer=answer, tally=tally, rows=rows, caveats=problems, plan=plan)
 
 
 def _tone(verdict: Verdict, fails: bool) -> Tone:

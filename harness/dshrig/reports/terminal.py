@@ -8,6 +8,7 @@ from dshrig.reports import next_steps, wording
 from dshrig.reports.matrix import Matrix
 from dshrig.reports.model import Finding, HostSummary, PluginResult, Report, Verdict
 from dshrig.reports.page import Page
+from dshrig.reports.plan import Section, plan_sections
 
 VERDICT_STYLES: dict[Verdict, str] = {
     "regressed": "bold red",
@@ -48,12 +49,24 @@ def show_report(report: Report, console: Console, *, verbose: bool = False) -> N
     page = Page(console)
     for host in report.hosts:
         page.paragraph(padded(_role(report, host)), wording.host_label(host), lead_style="bold")
-    _show_plugins(page, report.plugins)
+    _show_plugins(page, report.plugins, is_brief=report.plan is not None and not verbose)
     page.line()
     for host in report.hosts:
         show_host_caveats(page, _role(report, host), "", host, verbose=verbose)
     show_coverage(page, report, verbose=verbose)
-    show_ending(page, wording.conclusion(report), report.exit_code, next_steps.for_report(report))
+    steps = [] if report.plan else next_steps.for_report(report)
+    show_ending(page, wording.conclusion(report), report.exit_code, steps)
+    for section in plan_sections(report):
+        _show_section(page, section)
+
+
+def _show_section(page: Page, section: Section) -> None:
+    page.line()
+    page.paragraph("", section.title, "bold")
+    for number, item in enumerate(section.items, 1):
+        page.paragraph(f"  {number}. " if section.is_ordered else "  - ", item.text)
+        for command in item.commands:
+            page.line((f"       {command}", "cyan"))
 
 
 def padded(word: str) -> str:
@@ -64,11 +77,11 @@ def _role(report: Report, host: HostSummary) -> str:
     return "Host" if report.command == "check" else host.role.capitalize()
 
 
-def _show_plugins(page: Page, plugins: list[PluginResult]) -> None:
+def _show_plugins(page: Page, plugins: list[PluginResult], *, is_brief: bool) -> None:
     findings = FindingPrinter(page)
     after_details = True
     for plugin in wording.worst_first(plugins):
-        has_details = bool(
+        has_details = not is_brief and bool(
             plugin.reason or plugin.doubt or plugin.findings or wording.unused(plugin.surfaces)
         )
         if has_details or after_details:
@@ -80,6 +93,8 @@ def _show_plugins(page: Page, plugins: list[PluginResult]) -> None:
             (f" {plugin.version}".rstrip(), ""),
             (f"  ({seen})" if (seen := wording.coverage(plugin)) else "", "dim"),
         )
+        if is_brief:
+            continue
         if plugin.reason:
             page.paragraph("  ", plugin.reason)
         if plugin.doubt and plugin.doubt not in (plugin.reason or ""):

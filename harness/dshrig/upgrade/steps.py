@@ -1,0 +1,110 @@
+"""The commands that carry a plan out, and those that undo it.
+
+`dsh plugin` boots nothing, so the host goes first in both directions. Only the host that a version is
+meant for is sure to accept it, and an old host has no `allow-version`.
+"""
+
+import sys
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Literal
+
+from dshrig.base.quoting import typed
+from dshrig.inputs.manifest import read_manifest
+from dshrig.plugins.sources import user_path
+from dshrig.plugins.user_profile import dsh_home, find_profile
+from dshrig.reports.model import PlanStep, PluginChange
+from dshrig.upgrade.registry import is_from_registry
+
+
+@dataclass(frozen=True)
+class Profile:
+    """As `dsh` addresses it."""
+
+    name: str
+    # None for a folder that is kept apart from any home.
+    home: Path | None
+    # Its dependencies, which are all that `dsh plugin` can change.
+    specs: dict[str, str]
+
+
+def addressed(name_or_folder: str) -> Profile:
+    folder = find_profile(name_or_folder)
+    manifest = read_manifest(folder)
+    specs = {name: str(manifest.get("dependencies", name)) for name in manifest.names("dependencies")}
+    # A profile may be a link, and `dsh` knows it by the link's name.
+    for path in (dsh_home() / "profiles" / name_or_folder, user_path(name_or_folder), folder):
+        if path.absolute().parent.name == "profiles" and path.resolve() == folder:
+            return Profile(path.absolute().name, path.absolute().parent.parent, specs)
+    return Profile(folder.name, None, specs)
+
+
+def forward(
+    profile: Profile, target: str, changes: list[PluginChange], entries: dict[str, list[str]]
+) -> list[PlanStep]:
+    """`entries` are the places in the user's patches that mount or configure each plugin."""
+    removed = [change.name for change in changes if change.to is None]
+    return [
+        PlanStep(kind="back-up", subject=str(profile.home or "its home")),
+        *_on_host(profile, target),
+        *(
+            _dsh(
+                profile,
+                "allow",
+                one.name,
+                "allow-version",
+                one.exemption,
+                "--dsh-version",
+                target,
+                "--accept-risk",
+            )
+            for one in changes
+            if one.exemption
+        ),
+        *(_dsh(profile, "remove", name, "remove", name) for name in removed),
+        *(_add(profile, one.name, one.to) for one in changes if one.to and one.to != one.version),
+        *(
+            PlanStep(kind="drop-entries", subject=name, places=entries[name])
+            for name in removed
+            if entries.get(name)
+        ),
+    ]
+
+
+def backward(
+    profile: Profile, baseline: str, changes: list[PluginChange], entries: dict[str, list[str]]
+) -> list[PlanStep]:
+    """An exemption can stay: it names the target's exact version."""
+    specs = {one.name: (profile.specs[one.name], one.version) for one in changes if one.to != one.version}
+    return [
+        *_on_host(profile, baseline),
+        *(
+            _add(profile, name, old if is_from_registry(spec) else spec)
+            for name, (spec, old) in specs.items()
+        ),
+        *(
+            PlanStep(kind="put-back", subject=one.name)
+            for one in changes
+            if not one.to and entries.get(one.name)
+        ),
+    ]
+
+
+def _on_host(profile: Profile, version: str) -> list[PlanStep]:
+    install = PlanStep(kind="host", subject=version, command=typed(["dsh", "--version"]))
+    if profile.home in (None, user_path("~/.dsh")):
+        return [install]
+    home = typed([str(profile.home)])
+    # PowerShell would run a bare word after `=`.
+    command = f"Set-Item Env:DSH_HOME {home}" if sys.platform == "win32" else f"export DSH_HOME={home}"
+    return [install, PlanStep(kind="home", subject=str(profile.home), command=command)]
+
+
+def _add(profile: Profile, name: str, spec: str) -> PlanStep:
+    return _dsh(profile, "add", name, "add", "--save-exact", f"{name}@{spec}")
+
+
+def _dsh(profile: Profile, kind: Literal["allow", "remove", "add"], subject: str, *words: str) -> PlanStep:
+    return PlanStep(
+        kind=kind, subject=subject, command=typed(["dsh", "plugin", "--profile", profile.name, *words])
+    )
