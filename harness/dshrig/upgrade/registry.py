@@ -75,9 +75,9 @@ def _manifests(name: str) -> dict[str, Manifest]:
         listed = [label for one in labels for label in ([one] if isinstance(one, str) else one)]
         if not listed:
             return {}
-        # No range takes in every prerelease.
+        # No range takes in every prerelease, and beside `*` or `>=0.0.0` npm drops those that are named.
         early = [label for label in listed if "-" in label][-_MOST_PRERELEASES:]
-        found = _view(folder, f"{name}@{' || '.join(['>=0.0.0', *early])}", *_FIELDS)
+        found = _view(folder, f"{name}@{' || '.join(['>0.0.0', *early])}", *_FIELDS)
     return {
         one["version"]: Manifest(one, "", has_bom=False)
         for one in found
