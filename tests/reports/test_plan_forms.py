@@ -35,7 +35,7 @@ PLAN = Plan(
     outcome="ready",
     changes=CHANGES,
     steps=forward(PROFILE, "0.2.1", CHANGES, {"b": ["profiles/web/cordis.patch.yml:4"]}),
-    way_back=WayBack(works=False, blockers=["a"], steps=backward(PROFILE, "0.1.0", CHANGES, {})),
+    way_back=WayBack(works=False, blockers=["a"], steps=backward(PROFILE, "0.1.0", "0.2.1", CHANGES)),
     stopover=Stopover(version="0.1.5", between=3, tried=[Attempt("0.1.5", "works")]),
 )
 
@@ -85,7 +85,9 @@ def test_what_is_unjudged_or_unmended_is_not_said_to_pass(report):
     unjudged = said(outcome="unjudged", plugins=[PluginResult(name="d", version="1", verdict="unknown")])
     assert "By hand, mend profile web at a.yml:3. It is gone. Move it." in by_hand
     assert "d is unjudged" in unjudged
-    assert ["passes" in text for text in (said(), by_hand, unjudged)] == [True, False, False]
+    old = PluginResult(name="e", version="1", verdict="refused", findings=[replace(error, seen_on="both")])
+    texts = (said(), by_hand, unjudged, said(plugins=[old]))
+    assert ["passes" in text for text in texts] == [True, False, False, False]
 
 
 @pytest.mark.parametrize(

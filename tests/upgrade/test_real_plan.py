@@ -31,7 +31,11 @@ PACKAGES = {
     "provider": {"1.0.0": "provides-service"},
     "consumer": {"1.0.0": "needs-service"},
 }
-BREAKS = "import { CallId } from '@deepseek-ai/dsh-llm'\n"
+BREAKS = [("export const name", "import { CallId } from '@deepseek-ai/dsh-llm'\nexport const name")]
+NEEDS_TARGET = [
+    ("export const name", "export const inject = ['settings']\nexport const name"),
+    ("let count", "ctx.settings.configure({ auto: false })\nlet count"),
+]
 
 
 @pytest.fixture(scope="module")
@@ -39,17 +43,15 @@ def hosts():
     return {spec: obtain(spec) for spec in (BASELINE, TARGET)}
 
 
-def publish(registry, name, version, source):
+def publish(registry, name, version, source, edits=(), **extra):
     if source is None:
         return registry.publish(name, version, {"README.md": "No plugin."})
-    files = {
-        file.name: file.read_text("utf-8").replace(f"dshrig-sample-{source}", name)
-        for file in sample(source).iterdir()
-    }
-    files["index.js"] = BREAKS * (name == "provider") + files["index.js"]
+    files = {file.name: file.read_text("utf-8") for file in sample(source).iterdir()}
+    for old, new in ((f"dshrig-sample-{source}", name), *edits):
+        files = {file: text.replace(old, new) for file, text in files.items()}
     fields = json.loads(files["package.json"])
     del fields["name"], fields["version"]
-    return registry.publish(name, version, files, **fields)
+    return registry.publish(name, version, files, **fields, **extra)
 
 
 @pytest.fixture
@@ -94,7 +96,7 @@ def installed(profile):
 def test_a_plan_carried_out_gives_a_profile_that_passes(registry, paste, tmp_path, monkeypatch):
     for name, versions in PACKAGES.items():
         for version, source in versions.items():
-            publish(registry, name, version, source)
+            publish(registry, name, version, source, BREAKS if name == "provider" else ())
     home = tmp_path / "the user's home"
     profile = home / "profiles/web"
     specs = " ".join(f"{name}@1.0.0" for name in PACKAGES)
@@ -135,3 +137,24 @@ def test_a_plan_carried_out_gives_a_profile_that_passes(registry, paste, tmp_pat
 
     paste(BASELINE, [step.command for step in plan.way_back.steps if step.command])
     assert installed(profile) == dict.fromkeys(PACKAGES, "1.0.0")
+
+
+def test_what_needs_a_changed_plugin_is_judged_and_the_users_own_errors_stand(
+    registry, paste, tmp_path, monkeypatch
+):
+    second = [("sampleCounter", "secondCounter"), ("sample_", "second_"), ("sample-", "second-")]
+    publish(registry, "moved", "1.0.0", "provides-service", BREAKS)
+    publish(registry, "moved", "1.1.0", "provides-service", NEEDS_TARGET)
+    publish(registry, "uses-moved", "1.0.0", "needs-service")
+    publish(registry, "exempted", "1.0.0", "provides-service", second, engines={"dsh": "<0.2.0"})
+    publish(registry, "uses-exempted", "1.0.0", "needs-service", second)
+    paste(BASELINE, ["dsh plugin --profile web add moved@1.0.0 uses-moved exempted uses-exempted"])
+    profile = tmp_path / "user/.dsh/profiles/web"
+    (profile / "cordis.patch.yml").write_text("- id: system-prompt\n  config:\n    persona: Be brief.\n")
+    monkeypatch.setattr(Catalogue, "releases", lambda self: [])
+    plan = run_plan(Request(profile=str(profile), baseline=BASELINE, target=TARGET, browser=False)).plan
+
+    assert {one.name: one.to for one in plan.changes} == {"moved": "1.1.0", "exempted": "1.0.0"}
+    assert [one.verdict for one in plan.plugins if one.name.startswith("uses-")] == ["pass", "pass"]
+    assert plan.outcome == "by-hand"
+    assert [(one.subject, one.finding.line) for one in plan.steps if one.finding] == [("profile web", 3)]

@@ -151,7 +151,7 @@ class PluginChange(msgspec.Struct, frozen=True, kw_only=True):
 
 
 class PlanStep(msgspec.Struct, frozen=True, kw_only=True):
-    kind: Literal["home", "back-up", "host", "allow", "remove", "add", "drop-entries", "put-back", "mend"]
+    kind: Literal["home", "back-up", "host", "allow", "remove", "add", "drop-entries", "restore", "mend"]
     # The folder, the version of DSH or the plugin that it is about.
     subject: str
     # To paste into a shell. None for a step by hand.

@@ -6,7 +6,17 @@ from itertools import groupby
 
 from dshrig.checks.wording import listed
 from dshrig.reports import wording
-from dshrig.reports.model import Attempt, Plan, PlanStep, PluginChange, Report, Stopover, WayBack
+from dshrig.reports.model import (
+    Attempt,
+    Finding,
+    Plan,
+    PlanStep,
+    PluginChange,
+    PluginResult,
+    Report,
+    Stopover,
+    WayBack,
+)
 
 _MOST_NAMES = 4
 _LONGEST_ERROR = 140
@@ -27,7 +37,8 @@ _STEPS = {
     "remove": "Remove:",
     "add": "Install:",
     "drop-entries": "By hand, delete the entries for {subject} at {places}.",
-    "put-back": "By hand, put back the entries for {subject} from your copy.",
+    "restore": "By hand, take from your copy what you or {subject} rewrote: patches, settings, "
+    "conversations. The older host was not tried on those.",
 }
 
 
@@ -76,10 +87,14 @@ def _headline(plan: Plan, target: str) -> str:
         return f"{lead}, the profile still has {errors} on {target} to mend by hand. Then run this again."
     if plan.outcome == "unjudged":
         return f"{lead}, nothing was seen to get worse on {target}, but not all of it could be judged."
-    is_clean = not any(plugin.errors for plugin in plan.plugins if plugin.verdict == "broken")
+    is_clean = not any(map(_old_errors, plan.plugins))
     return (
         f"{lead}, {'the profile passes' if is_clean else 'nothing gets worse'} on {target}, gated as a whole."
     )
+
+
+def _old_errors(plugin: PluginResult) -> list[Finding]:
+    return [one for one in plugin.errors if one.seen_on == "both"]
 
 
 def _summary(plan: Plan) -> Iterator[str]:
@@ -88,8 +103,8 @@ def _summary(plan: Plan) -> Iterator[str]:
     for plugin in plan.plugins:
         if plugin.is_unjudged:
             yield f"{plugin.name} is unjudged, so it is not known to be safe. {plugin.reason or ''}".strip()
-        elif plugin.verdict == "broken" and plugin.name not in by_hand:
-            yield f"{plugin.name} keeps an error that it has today. {_brief(plugin.errors[0].message)}"
+        elif (old := _old_errors(plugin)) and plugin.name not in by_hand:
+            yield f"{plugin.name} keeps an error that it has today. {_brief(old[0].message)}"
 
 
 def _change(change: PluginChange) -> str:
@@ -148,10 +163,7 @@ def _way_back(back: WayBack, report: Report) -> str:
         state = f"the planned profile has no new error on {report.baseline}"
     else:
         state = f"whether the planned profile runs on {report.baseline} could not be told"
-    return (
-        f"Going back: {state}. What {report.target} rewrites in the home, such as settings and "
-        "conversations, was not tried there: take that from your copy. To have all as it is today:"
-    )
+    return f"Going back: {state}. To have all as it is today:"
 
 
 def _stopover(stopover: Stopover, report: Report) -> str:

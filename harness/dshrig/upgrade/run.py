@@ -81,7 +81,9 @@ def _plan(gates: Gates, profile: steps.Profile) -> Plan:
         changes=changes,
         steps=[*steps.forward(profile, first.target, changes, entries), *to_mend],
         plugins=[structs.replace(one, screenshot=None) for one in planned.plugins],
-        way_back=_way_back(first, planned, steps.backward(profile, str(first.baseline), changes, entries)),
+        way_back=_way_back(
+            first, planned, steps.backward(profile, str(first.baseline), first.target, changes)
+        ),
     )
 
 

@@ -71,9 +71,7 @@ def forward(
     ]
 
 
-def backward(
-    profile: Profile, baseline: str, changes: list[PluginChange], entries: dict[str, list[str]]
-) -> list[PlanStep]:
+def backward(profile: Profile, baseline: str, target: str, changes: list[PluginChange]) -> list[PlanStep]:
     """An exemption can stay: it names the target's exact version."""
     specs = {one.name: (profile.specs[one.name], one.version) for one in changes if one.to != one.version}
     return [
@@ -82,11 +80,7 @@ def backward(
             _add(profile, name, old if is_from_registry(spec) else spec)
             for name, (spec, old) in specs.items()
         ),
-        *(
-            PlanStep(kind="put-back", subject=one.name)
-            for one in changes
-            if not one.to and entries.get(one.name)
-        ),
+        PlanStep(kind="restore", subject=target),
     ]
 
 
