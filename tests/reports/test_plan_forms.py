@@ -60,7 +60,7 @@ def test_every_form_has_the_commands_in_order(report, tmp_path):
     commands = [step.command for step in (*PLAN.steps, *PLAN.way_back.steps) if step.kind != "host"]
     for text in forms:
         places = [text.index(command) for command in commands if command]
-        assert (len(places), places) == (5, sorted(places))
+        assert (len(places), places) == (4, sorted(places))
         assert all(word in text for word in ("b_search", "cordis.patch.yml:4", "0.1.5", "Going"))
     assert "<web>" not in files["html"].read_text("utf-8")
     assert read_any(files["json"]).plan == PLAN

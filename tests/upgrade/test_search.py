@@ -21,6 +21,7 @@ def error(rule="apply-failed", **fields):
 PASSES = {"verdict": "pass"}
 FAILS = {"verdict": "regressed", "findings": [error()]}
 REFUSED = {"verdict": "refused", "findings": [error("version-gate")], "works_if_admitted": True}
+DEAD = {"verdict": "refused", "findings": [error("version-gate"), error("packaging", seen_on="both")]}
 UNKNOWN = {"verdict": "unknown", "doubt": "It could not be used."}
 STARVED = {"verdict": "broken", "never_loads": True, "findings": [error("pending-inject", seen_on="both")]}
 
@@ -110,6 +111,8 @@ def test_plugins_share_their_gates_and_healthy_ones_are_left_alone():
         ({"1.0.0": FAILS, "1.1.0": None, "1.2.0": PASSES}, {}, "1.2.0"),
         ({"1.0.0": FAILS, "1.1.0": UNKNOWN}, {}, None),
         ({"1.0.0": FAILS, "1.1.0": STARVED}, {}, None),
+        ({"1.0.0": DEAD}, {}, None),
+        ({"1.0.0": DEAD | {"contributions": {"tool": ["search"]}}}, {}, "1.0.0"),
         ({"1.0.0": REFUSED | {"findings": [error("version-gate"), error()]}}, {}, None),
     ],
 )

@@ -152,7 +152,7 @@ class PluginChange(msgspec.Struct, frozen=True, kw_only=True):
 
 class PlanStep(msgspec.Struct, frozen=True, kw_only=True):
     kind: Literal["home", "back-up", "host", "allow", "remove", "add", "drop-entries", "restore", "mend"]
-    # The folder, the version of DSH or the plugin that it is about.
+    # The folder, the version of DSH or the plugins that it is about.
     subject: str
     # To paste into a shell. None for a step by hand.
     command: str | None = None

@@ -18,7 +18,7 @@ from dshrig.reports.model import (
     WayBack,
 )
 
-_MOST_NAMES = 4
+_MOST_NAMES = 3
 _LONGEST_ERROR = 140
 # What a user sees comes first. Any other kind is only counted.
 _NOUNS = {"tool": "tool", "command": "command", "browser command": "browser command", "slot": "page part"}

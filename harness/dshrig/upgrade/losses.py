@@ -8,6 +8,8 @@ from dshrig.reports.model import PluginResult, Report
 from dshrig.reports.patch_values import without_patch_values
 
 Inventory = dict[str, list[str]]
+# How a plugin does its work, and nothing that a user would miss by name.
+_UNSEEN = ("listener", "timer")
 
 
 def on_baseline(report: Report, answer: Answer) -> dict[str, Inventory]:
@@ -15,8 +17,9 @@ def on_baseline(report: Report, answer: Answer) -> dict[str, Inventory]:
     results = []
     for plugin, result in answer.results.items():
         case = answer.conclusion.standings[plugin][0].case
-        pairs = {(one.kind, one.name) for one in case.contributions}
-        pairs |= {(one.kind, one.name) for one in surfaces(case) if one.kind != "listener"}
+        given = [(one.kind, one.name) for one in case.contributions]
+        given += [(one.kind, one.name) for one in surfaces(case)]
+        pairs = {(kind, name) for kind, name in given if kind not in _UNSEEN}
         had = {kind: sorted(name for its, name in pairs if its == kind) for kind, _ in sorted(pairs)}
         results.append(structs.replace(result, contributions=had))
     hidden = without_patch_values(structs.replace(report, plugins=results), answer.results.keys())

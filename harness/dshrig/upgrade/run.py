@@ -103,7 +103,7 @@ def _changes(
             to=choices[name],
             exemption=_exemption(results[name]) if name in results else None,
             error=next(iter(search.faults(hunt.result) or hunt.result.errors), None),
-            needs=[] if first.fails(answer.results[plugin]) else sorted(needed & removed),
+            needs=sorted(needed & removed) if hunt.result.verdict == "broken" else [],
             published=len(hunt.offer.versions),
             tried=[Attempt(*one) for one in hunt.known.items() if one[0] != plugin.version],
             not_searched=hunt.offer.problem,

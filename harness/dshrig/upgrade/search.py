@@ -116,7 +116,9 @@ class Search:
         if result.doubt:
             return "unjudged"
         if any(one.rule == version_gate.RULE.id for one in result.errors):
-            return "works-if-admitted"
+            # With an error that it has today, it is worth an exemption only if the rest of it runs.
+            runs = result.works_if_admitted or result.contributions or result.surfaces
+            return "works-if-admitted" if runs else "fails"
         return "fails" if result.never_loads else "works"
 
     def _deserved(

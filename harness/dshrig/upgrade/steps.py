@@ -5,6 +5,7 @@ meant for is sure to accept it, and an old host has no `allow-version`.
 """
 
 import sys
+from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Literal
@@ -15,6 +16,9 @@ from dshrig.plugins.sources import user_path
 from dshrig.plugins.user_profile import dsh_home, find_profile
 from dshrig.reports.model import PlanStep, PluginChange
 from dshrig.upgrade.registry import is_from_registry
+
+# Few enough for a report to show the command whole.
+_PER_COMMAND = 4
 
 
 @dataclass(frozen=True)
@@ -44,25 +48,18 @@ def forward(
 ) -> list[PlanStep]:
     """`entries` are the places in the user's patches that mount or configure each plugin."""
     removed = [change.name for change in changes if change.to is None]
+    added = {one.name: one.to for one in changes if one.to and one.to != one.version}
+    risk = ["--dsh-version", target, "--accept-risk"]
     return [
         PlanStep(kind="back-up", subject=str(profile.home or "its home")),
         *_on_host(profile, target),
         *(
-            _dsh(
-                profile,
-                "allow",
-                one.name,
-                "allow-version",
-                one.exemption,
-                "--dsh-version",
-                target,
-                "--accept-risk",
-            )
+            _dsh(profile, "allow", [one.name], "allow-version", one.exemption, *risk)
             for one in changes
             if one.exemption
         ),
-        *(_dsh(profile, "remove", name, "remove", name) for name in removed),
-        *(_add(profile, one.name, one.to) for one in changes if one.to and one.to != one.version),
+        *(_dsh(profile, "remove", names, "remove", *names) for names in _batches(removed)),
+        *_add(profile, added),
         *(
             PlanStep(kind="drop-entries", subject=name, places=entries[name])
             for name in removed
@@ -73,15 +70,12 @@ def forward(
 
 def backward(profile: Profile, baseline: str, target: str, changes: list[PluginChange]) -> list[PlanStep]:
     """An exemption can stay: it names the target's exact version."""
-    specs = {one.name: (profile.specs[one.name], one.version) for one in changes if one.to != one.version}
-    return [
-        *_on_host(profile, baseline),
-        *(
-            _add(profile, name, old if is_from_registry(spec) else spec)
-            for name, (spec, old) in specs.items()
-        ),
-        PlanStep(kind="restore", subject=target),
-    ]
+    specs = {
+        one.name: one.version if is_from_registry(profile.specs[one.name]) else profile.specs[one.name]
+        for one in changes
+        if one.to != one.version
+    }
+    return [*_on_host(profile, baseline), *_add(profile, specs), PlanStep(kind="restore", subject=target)]
 
 
 def _on_host(profile: Profile, version: str) -> list[PlanStep]:
@@ -94,11 +88,17 @@ def _on_host(profile: Profile, version: str) -> list[PlanStep]:
     return [install, PlanStep(kind="home", subject=str(profile.home), command=command)]
 
 
-def _add(profile: Profile, name: str, spec: str) -> PlanStep:
-    return _dsh(profile, "add", name, "add", "--save-exact", f"{name}@{spec}")
+def _add(profile: Profile, specs: dict[str, str]) -> Iterator[PlanStep]:
+    for names in _batches([*specs]):
+        yield _dsh(profile, "add", names, "add", "--save-exact", *(f"{name}@{specs[name]}" for name in names))
 
 
-def _dsh(profile: Profile, kind: Literal["allow", "remove", "add"], subject: str, *words: str) -> PlanStep:
-    return PlanStep(
-        kind=kind, subject=subject, command=typed(["dsh", "plugin", "--profile", profile.name, *words])
-    )
+def _batches(names: list[str]) -> list[list[str]]:
+    return [names[start : start + _PER_COMMAND] for start in range(0, len(names), _PER_COMMAND)]
+
+
+def _dsh(
+    profile: Profile, kind: Literal["allow", "remove", "add"], names: list[str], *words: str
+) -> PlanStep:
+    command = typed(["dsh", "plugin", "--profile", profile.name, *words])
+    return PlanStep(kind=kind, subject=" ".join(names), command=command)
