@@ -27,7 +27,8 @@ def write(folder, files, **fields):
 @pytest.fixture
 def members(tmp_path):
     write(tmp_path / "packages/a", {"cordis.patch.yml": PATCH}, dsh=BUNDLE)
-    write(tmp_path / "packages/b", {"index.js": APPLY})
+    write(tmp_path / "packages/b", {"index.js": APPLY}, name="b")
+    write(tmp_path / "packages/c", {"index.js": APPLY}, name="b")
     write(tmp_path / "packages/library", {"index.js": "export const size = 1"})
     write(tmp_path / "packages/damaged", {"package.json": "{"})
     write(tmp_path / "node_modules/other", {"index.js": APPLY})
@@ -46,7 +47,10 @@ def members(tmp_path):
 )
 def test_a_workspace_root_gives_its_plugins(tmp_path, monkeypatch, members, files, fields):
     monkeypatch.chdir(write(tmp_path, files, **fields))
-    assert [source.label for source in locate_all(["."])] == ["./packages/a", "./packages/b"]
+    a, b, namesake, damaged = locate_all(["."])
+    assert [(one.label, one.problem) for one in (a, b)] == [("./packages/a", None), ("./packages/b", None)]
+    assert "./packages/b is named b too" in namesake.problem.reason
+    assert "not valid JSON" in damaged.problem.reason
 
 
 @pytest.mark.parametrize(

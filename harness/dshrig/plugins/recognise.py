@@ -53,18 +53,23 @@ def require_plugin(folder: Path, label: str) -> None:
 
 
 def plugins_of(root: Path) -> list[Path]:
-    """The plugins that a workspace or a repository offers. Of two with one name, the first."""
-    found = [folder for folder in workspace_at(root).folders if folder != root and is_plugin(folder)]
-    found = found or list(plugins_inside(root))
+    """The plugins that a workspace or a repository offers."""
+    found = [folder for folder in workspace_at(root).folders if folder != root and may_be_plugin(folder)]
+    found = found or list(plugins_inside(root, may_be_plugin))
     shipped = [one for one in found if not any(map(_NOT_SHIPPED.fullmatch, one.relative_to(root).parts))]
-    manifests = {folder: read_manifest(folder) for folder in shipped or found}
+    manifests = {folder: _manifest(folder) for folder in shipped or found}
     # A package with no patch of its own is a part of the plugin that depends on it.
-    parts = {name for manifest in manifests.values() for name in manifest.names(*RUNTIME)}
-    named: dict[object, Path] = {}
-    for folder, manifest in manifests.items():
-        if manifest.get("dsh", "bundle") is not None or manifest.name not in parts:
-            named.setdefault(manifest.name or folder, folder)
-    return list(named.values())
+    parts = {name for manifest in manifests.values() if manifest for name in manifest.names(*RUNTIME)}
+    return [
+        folder
+        for folder, manifest in manifests.items()
+        if not manifest or manifest.get("dsh", "bundle") is not None or manifest.name not in parts
+    ]
+
+
+def may_be_plugin(folder: Path) -> bool:
+    """One whose manifest is damaged must not drop out of a run unseen."""
+    return is_plugin(folder) or (is_file(folder / "package.json") and _manifest(folder) is None)
 
 
 def is_preset(folder: Path) -> bool:
@@ -95,11 +100,15 @@ def _refusal(folder: Path, label: str, cause: str, remedy: str) -> InputError:
 
 
 def is_plugin(folder: Path) -> bool:
+    manifest = _manifest(folder)
+    return bool(manifest and (manifest.get("dsh", "bundle") is not None or _defines_plugin(folder, manifest)))
+
+
+def _manifest(folder: Path) -> Manifest | None:
     try:
-        manifest = read_manifest(folder)
+        return read_manifest(folder)
     except InputError:
-        return False
-    return manifest.get("dsh", "bundle") is not None or _defines_plugin(folder, manifest)
+        return None
 
 
 def _is_empty_bundle(folder: Path, manifest: Manifest) -> bool:

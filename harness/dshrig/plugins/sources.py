@@ -14,7 +14,7 @@ from dshrig.inputs.manifest import Manifest, read_manifest
 from dshrig.javascript.packages import PACKAGE_NAME, is_file
 from dshrig.plugins.outputs import missing_outputs
 from dshrig.plugins.plugin import Unprepared
-from dshrig.plugins.recognise import is_plugin, is_preset, plugins_inside, plugins_of, require_plugin
+from dshrig.plugins.recognise import is_plugin, is_preset, may_be_plugin, plugins_inside, plugins_of, require_plugin
 from dshrig.plugins.repository import SHORTHAND, check_out, parse_repository
 from dshrig.plugins.workspace import matches
 from dshrig.tools.toolchain import without_credentials
@@ -159,20 +159,20 @@ def _matching(pattern: Path, argument: str) -> list[Source]:
     for path in matches(str(pattern), Path.cwd()):
         path = path.parent if path.name == "package.json" else path
         label = f"./{path.relative_to(Path.cwd()).as_posix()}" if Path.cwd() in path.parents else str(path)
-        if is_plugin(path) or is_preset(path):
+        if may_be_plugin(path) or is_preset(path):
             sources.append(_checked(Source("directory", label, str(path))))
         elif is_file(path) and path.name.lower().endswith(_TARBALLS):
             sources.append(Source("tarball", label, str(path)))
     if not sources:
         raise InputError(f"{argument!r} matches no plugin. Check the pattern.")
-    return sources
+    return _without_namesakes(sources)
 
 
 def _plugins_in(source: Source, typed: Path) -> list[Source]:
     """The folder itself if it is a plugin, else those that it holds."""
     folder, sources = Path(source.location), []
     whole = _checked(source)
-    is_holder = whole.problem and not is_plugin(folder)
+    is_holder = whole.problem and not may_be_plugin(folder)
     for found in (plugins_of(folder) or plugins_inside(folder, is_preset)) if is_holder else ():
         if source.kind == "git" and source.top:
             address, _, fragment = source.label.partition("#")
@@ -183,7 +183,19 @@ def _plugins_in(source: Source, typed: Path) -> list[Source]:
             label = (typed / found.relative_to(folder)).as_posix()
             label = label if typed.anchor or label.startswith("../") else f"./{label}"
         sources.append(_checked(replace(source, label=label, location=str(found), top=source.top or folder)))
-    return sources or [whole]
+    return _without_namesakes(sources) or [whole]
+
+
+def _without_namesakes(sources: list[Source]) -> list[Source]:
+    """The user did not choose these, so a name that two have is no reason to end the run."""
+    firsts: dict[str, Source] = {}
+    settled = []
+    for source in sources:
+        name = read_manifest(Path(source.location)).name if source.is_folder else source.location
+        first = firsts.setdefault(name, source)
+        clash = InputError(f"{first.label} is named {name} too. A profile holds only one: gate them apart.")
+        settled.append(source if first is source else _absent(source.label, clash))
+    return settled
 
 
 def _checked(source: Source) -> Source:
