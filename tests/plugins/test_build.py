@@ -67,16 +67,24 @@ def test_dev_dependencies_are_had_as_well_as_they_can_be(registry, checkout, pre
     for name in ("locked", "rotten", "@deepseek-ai/linked"):
         for version in ("1.0.0", "1.1.0"):
             registry.publish(name, version)
+    registry.publish("hollow", dependencies={"absent": "1"})
     wanted = {"locked": "^1", "rotten": "0.1.0", "@deepseek-ai/linked": "link:../dsh/packages/a"}
     lock = '{"packages": {"node_modules/locked": {"version": "1.0.0", "resolved": "http://127.0.0.1:1/a"}}}'
     folder = checkout(
         f"{list(wanted)}.map((name) => require(name + '/package.json').version)",
         files={"package-lock.json": lock},
-        devDependencies=wanted | {"@gone/away": "1"},
+        devDependencies=wanted | {"@gone/away": "1", "hollow": "1"},
         packageManager="pnpm@9.0.0",
         scripts={"build": "pnpm run make", "make": "node make.cjs"},
     )
     assert built(*prepare(folder, build=True)) == "1.0.0,1.1.0,1.1.0"
+
+
+def test_a_dev_dependency_gets_its_peers(registry, checkout, prepare):
+    registry.publish("peer")
+    registry.publish("tool", peerDependencies={"peer": "1"})
+    folder = checkout("require('peer/package.json').name", devDependencies={"tool": "1"})
+    assert built(*prepare(folder, build=True)) == "peer"
 
 
 def test_type_errors_stop_no_build(checkout, prepare):

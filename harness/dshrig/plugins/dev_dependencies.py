@@ -8,6 +8,7 @@ import re
 from collections.abc import Iterator, Mapping
 from contextlib import suppress
 from pathlib import Path
+from subprocess import CompletedProcess
 from typing import Any
 
 from dshrig.base.errors import InputError, Unavailable
@@ -23,15 +24,7 @@ _FROM_REGISTRY = re.compile(
 )
 _VERSION = re.compile(r"\d+\.\d+\.\d+[\w.+-]*")
 _MAX_LOCK_BYTES = 64 * 2**20
-# Most telling first: the direct dependency that led to the fault, then the package at fault.
-_CULPRITS = (
-    r"installing the dependencies of (@?[^@\s]+)@",
-    r"No matching version found for (@?[^@\s]+)@",
-    r"(\S+) is not in the npm registry",
-    r"No versions available for (\S+?)\.?\s",
-    r"FETCH_40[34].*?/((?:@[^/\s]+/)?[^/\s]+)/-/",
-    r"FETCH_40[34].*/([^/\s]+): ",
-)
+_ROT = "NO_MATCHING_VERSION|NO_VERSIONS|FETCH_40[34]|EXOTIC_SUBDEP"
 
 
 def install_for_build(
@@ -42,34 +35,54 @@ def install_for_build(
     places = {package: copy / package.relative_to(workspace.root) for package in packages}
     files = {copy / WORKSPACE_FILE, *(place / "package.json" for place in (copy, *places.values()))}
     originals = {file: file.read_bytes() for file in files if file.is_file()}
-    settings = {
-        "packages": [place.relative_to(copy).as_posix() for place in places.values()],
-        # What npm and Yarn hoist must be found too.
-        "shamefullyHoist": True,
-        "lockfile": False,
-    }
     for file in originals:
         file.unlink()
-    while True:
+
+    def attempt(*, is_strict: bool) -> CompletedProcess[str]:
+        """pnpm stops at the first dependency that it cannot have, but skips all such optional ones."""
         for package, place in places.items():
             manifest = read_manifest(package)
-            wanted = {name: specs[0] for name, specs in choices[package].items() if specs}
             fields = {key: manifest.get(key) for key in ("name", "version", "bin") if manifest.get(key)}
-            (place / "package.json").write_text(json.dumps(fields | {"dependencies": wanted}), "utf-8")
-        result = pnpm_install(copy, settings, registries)
-        if result.returncode == 0:
-            break
-        output = re.sub("(?i)%2f", "/", result.stdout + result.stderr)
-        named = (name for pattern in _CULPRITS for name in re.findall(pattern, output))
-        culprit = next((name for name in named if any(one.get(name) for one in choices.values())), None)
-        if culprit is None or re.search("META_FETCH_FAIL|FETCH_(401|5)", output):
-            reason = toolchain.failure_reason(result)
-            raise Unavailable(f"Its dev dependencies could not be installed: {reason}. Check the network.")
-        for one in choices.values():
-            del one.get(culprit, [])[:1]
+            wanted = {name: specs[0] for name, specs in choices[package].items() if specs}
+            fields["dependencies" if is_strict else "optionalDependencies"] = wanted
+            (place / "package.json").write_text(json.dumps(fields), "utf-8")
+        settings = {
+            "packages": [place.relative_to(copy).as_posix() for place in places.values()],
+            # What npm and Yarn hoist must be found too.
+            "shamefullyHoist": True,
+            "lockfile": False,
+            # The peers of DSH's packages are what rots first.
+            "autoInstallPeers": is_strict,
+        }
+        return pnpm_install(copy, settings, registries)
+
+    result = attempt(is_strict=True)
+    is_rotten = bool(result.returncode and re.search(_ROT, result.stdout))
+    while is_rotten:
+        result = attempt(is_strict=False)
+        culprit = _culprit(result, {name for one in choices.values() for name in one if one[name]})
+        failed = [
+            specs
+            for package, place in places.items()
+            for name, specs in choices[package].items()
+            if specs
+            and (name == culprit if result.returncode else not (place / "node_modules" / name).exists())
+        ]
+        for specs in failed:
+            del specs[0]
+        is_rotten = any(failed) or bool(failed and result.returncode)
+    if result.returncode:
+        reason = toolchain.failure_reason(result)
+        raise Unavailable(f"Its dev dependencies could not be installed: {reason}. Check the network.")
     for file, content in originals.items():
         file.write_bytes(content)
     return {name for one in choices.values() for name, specs in one.items() if not specs}
+
+
+def _culprit(result: CompletedProcess[str], direct: set[str]) -> str | None:
+    """The direct dependency through which pnpm met a package that cannot be had."""
+    named = re.findall(r"installing the dependencies of (@?[^@\s]+)@", result.stdout)
+    return next((name for name in named if name in direct and re.search(_ROT, result.stdout)), None)
 
 
 def local_packages(workspace: Workspace, package: Path) -> dict[str, Path]:
