@@ -17,7 +17,6 @@ from dshrig.hosts.inventory import cached_hosts, prune
 from dshrig.hosts.store import DERIVED
 from dshrig.reports.json_file import read_any
 from dshrig.storage.cache import cache_dir, is_entry
-from dshrig.tools.toolchain import TOOLS
 
 
 def arguments(inputs: Mapping[str, str]) -> tuple[list[str], list[str]]:
@@ -54,7 +53,7 @@ def cache_digest(report: Path) -> str:
     # A tag that was not known today may well mean one of them tomorrow.
     if unused and None not in used:
         prune(unused)
-    derived = filter(is_entry, [*(cache_dir() / DERIVED).glob("*/*"), *(cache_dir() / TOOLS).glob("built-*")])
+    derived = filter(is_entry, (cache_dir() / DERIVED).glob("*/*"))
     kept = [*(host.name for host in cached_hosts()), *sorted(map(str, derived))]
     return hashlib.sha256("\n".join(kept).encode()).hexdigest()[:16]
 

@@ -29,6 +29,13 @@ def test_one_input_gates_the_repository():
     assert run.arguments({"INPUT_FROM": "0.1.2-rc.1"}) == (["gate", "--from=0.1.2-rc.1"], ["."])
 
 
+def test_a_build_is_asked_for_with_true():
+    assert [run.arguments({"INPUT_BUILD": word})[0] for word in ("True", "false")] == [
+        ["gate", "--build"],
+        ["gate"],
+    ]
+
+
 def test_inputs_stay_text():
     inputs = {
         "INPUT_PLUGINS": "a b\r\n\r\n $(echo c) \n",

@@ -1,7 +1,9 @@
 """`--build`."""
 
 import pytest
+from typer.testing import CliRunner
 
+from dshrig.cli import app
 from dshrig.plugins.plugin import Plugin
 
 BUNDLE = {"bundle": {"patch": "./cordis.patch.yml"}}
@@ -32,6 +34,19 @@ def test_it_is_built_when_asked_in_a_copy_and_once_for_the_same_content(checkout
     (folder / "notes.txt").touch()
     assert first == again != built(*prepare(folder, build=True))
     assert not (folder / "lib").exists()
+
+
+def test_init_writes_the_wish_down_and_a_matrix_follows_it(tmp_path, package, monkeypatch):
+    files = {"cordis.patch.yml": "- insert: [{id: demo, name: demo}]"}
+    scripts = {"build": "node -e \"fs.copyFileSync('index.js', 'made.js')\""}
+    package(
+        tmp_path / "p/demo", "demo", files, type="module", exports="./made.js", scripts=scripts, dsh=BUNDLE
+    )
+    monkeypatch.chdir(tmp_path)
+    for line in ("init p/* --build --host 0.2.1-rc.2", "matrix --hosts 0.2.1-rc.2"):
+        result = CliRunner().invoke(app, line.split(), catch_exceptions=False)
+        assert result.exit_code == 0, result.output
+    assert 'plugins = ["./p/*"]\nbuild = true' in (tmp_path / "dshrig.toml").read_text("utf-8")
 
 
 def test_a_committed_build_is_taken_and_a_leftover_is_made_again(checkout, prepare, commit):
