@@ -130,7 +130,7 @@ def test_a_plan_carried_out_gives_a_profile_that_passes(registry, paste, tmp_pat
     assert installed(profile) == {"moves": "1.2.0", "refused": "1.0.0"}
     assert json.loads((profile / "compatibility.json").read_bytes()) == {"refused@1.0.0": [TARGET]}
     after = run_gate(Request(profile=str(profile), baseline=None, target=TARGET, browser=False))
-    assert [one.name for one in after.plugins if one.verdict == "pass" or one.works_if_admitted] == [
+    assert [one.name for one in after.plugins if one.verdict == "pass"] == [
         "moves",
         "refused",
     ]

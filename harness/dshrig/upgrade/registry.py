@@ -13,7 +13,7 @@ from dshrig.hosts.versions import oldest_first
 from dshrig.inputs.manifest import Manifest
 from dshrig.plugins.requirements import may_be_refused
 from dshrig.storage.scratch import scratch
-from dshrig.tools import toolchain
+from dshrig.tools import npmrc, toolchain
 
 _FIELDS = ("version", "deprecated", "engines", "peerDependencies", "repository")
 _ANSWER_SECONDS = 120
@@ -70,7 +70,9 @@ def offer_for(installed: Manifest, spec: str, target: str) -> Offer:
 
 
 def _manifests(name: str) -> dict[str, Manifest]:
-    with scratch("versions") as folder:
+    with scratch("versions") as folder, npmrc.applied(npmrc.registry_settings(), folder):
+        # npm reads the .npmrc beside the nearest package.json.
+        (folder / "package.json").write_text("{}", "utf-8")
         labels = [one.get("versions", []) for one in _view(folder, name, "versions")]
         listed = [label for one in labels for label in ([one] if isinstance(one, str) else one)]
         if not listed:

@@ -6,6 +6,7 @@ from msgspec import structs
 
 from dshrig.base.errors import InputError, Unavailable
 from dshrig.base.progress import Progress, silent
+from dshrig.checks.home.stored_conversation import RULE as CONVERSATIONS
 from dshrig.checks.load import version_gate
 from dshrig.gate.asking import Answer
 from dshrig.gate.request import Request
@@ -14,6 +15,7 @@ from dshrig.hosts.versions import npm_spelling, oldest_first
 from dshrig.plugins.plugin import Plugin
 from dshrig.reports.model import (
     Attempt,
+    Finding,
     Plan,
     PlanStep,
     PluginChange,
@@ -70,7 +72,7 @@ def _plan(gates: Gates, profile: steps.Profile) -> Plan:
         PlanStep(kind="mend", subject=plugin.name, finding=error)
         for plugin in planned.plugins
         if plugin.name not in manifests
-        for error in errors_first(plugin.errors)
+        for error in (*errors_first(plugin.errors), *_stranded(plugin, first))
     ]
     # A failing verdict may have no error on the target to show for it.
     is_unjudged = any(
@@ -85,6 +87,14 @@ def _plan(gates: Gates, profile: steps.Profile) -> Plan:
             first, planned, steps.backward(profile, str(first.baseline), first.target, changes)
         ),
     )
+
+
+def _stranded(planned: PluginResult, first: Report) -> list[Finding]:
+    """Without a plugin that the plan removes, a conversation may reopen on neither host."""
+    known = [one.cause for plugin in first.plugins for one in plugin.findings if one.severity == "note"]
+    notes = (one for one in planned.findings if (one.rule, one.severity) == (CONVERSATIONS.id, "note"))
+    advice = "They need a plugin that the plan removes. Export them first."
+    return [structs.replace(one, advice=advice) for one in notes if one.cause not in known]
 
 
 def _changes(

@@ -13,7 +13,7 @@ from typing import Literal
 from dshrig.base.quoting import typed
 from dshrig.inputs.manifest import read_manifest
 from dshrig.plugins.sources import user_path
-from dshrig.plugins.user_profile import dsh_home, find_profile
+from dshrig.plugins.user_profile import find_profile, home_of
 from dshrig.reports.model import PlanStep, PluginChange
 from dshrig.upgrade.registry import is_from_registry
 
@@ -36,11 +36,7 @@ def addressed(name_or_folder: str) -> Profile:
     folder = find_profile(name_or_folder)
     manifest = read_manifest(folder)
     specs = {name: str(manifest.get("dependencies", name)) for name in manifest.names("dependencies")}
-    # A profile may be a link, and `dsh` knows it by the link's name.
-    for path in (dsh_home() / "profiles" / name_or_folder, user_path(name_or_folder), folder):
-        if path.absolute().parent.name == "profiles" and path.resolve() == folder:
-            return Profile(path.absolute().name, path.absolute().parent.parent, specs)
-    return Profile(folder.name, None, specs)
+    return Profile(folder.name, home_of(folder), specs)
 
 
 def forward(
