@@ -12,6 +12,7 @@ from dshrig.seams.basics import Disposer
 class JobOutcome:
     status: Literal["completed", "killed", "failed"]
     detail: str | None = None
+    # For a job with no `read_output`. Later hosts give it to one read, earlier ones to each.
     output: str | None = None
 
 
@@ -19,7 +20,7 @@ class JobOutcome:
 class JobHooks:
     cancel: Callable[[str | None], object]
     done: Future[JobOutcome]
-    # Returns the text that is new since the last call.
+    # Returns the text that is new since the last call. Later hosts poll it, earlier ones ask at each read.
     read_output: Callable[[], str] | None = None
 
 
@@ -39,7 +40,7 @@ class JobRead:
 
 
 class Jobs(Protocol):
-    """`owner` and `caller` are agents."""
+    """`owner` and `caller` are agents, also on a host whose own service takes session ids."""
 
     def attach_controller(self, name: str) -> Disposer: ...
     def start(
