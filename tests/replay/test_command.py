@@ -14,14 +14,20 @@ def replay(tmp_path):
     return run
 
 
-def test_the_stand_in_meets_every_requirement_that_it_has_a_seam_for(replay, tmp_path):
-    ended = replay("shim", "--json", "report.json")
+def test_the_oldest_stand_in_meets_every_requirement_that_it_has_a_seam_for(replay, tmp_path):
+    ended = replay("shim:0.1.0-rc.8", "--json", "report.json")
     assert ended.returncode == 0, ended.stdout
     requirements = json.loads((tmp_path / "report.json").read_bytes())["requirements"]
     assert sum(one["result"] == "pass" for one in requirements) >= 60
     assert {one["result"] for one in requirements if one["id"].startswith(("mcp.", "web."))} == {"skip"}
     assert all(one["statement"] and one["source"] for one in requirements)
     assert all(one["id"] in ended.stdout for one in requirements if one["result"] == "skip")
+
+
+def test_the_stand_in_fails_where_the_newest_release_does(replay):
+    ended = replay("shim", "--only", "jobs.ids")
+    assert ended.returncode == 1
+    assert "the stand-in for DSH 0.2.1-rc.2" in ended.stdout
 
 
 def test_list_needs_no_host(replay):
@@ -38,6 +44,7 @@ def test_checking_only_what_the_host_lacks_is_not_a_pass(replay):
     [
         [],
         ["no-such-host"],
+        ["shim:0.1.3"],
         ["shim", "--only", "no-such-id"],
         ["shim", "--expected-failures", "absent.txt"],
         ["shim", "--expected-failures", "known.txt", "--json", "known.txt"],

@@ -48,6 +48,22 @@ def test_tests_are_parametrised_over_the_hosts(run_pytest, tmp_path, arguments, 
     ]
 
 
+@pytest.mark.parametrize(
+    ("arguments", "ini"),
+    [(["--dsh-host=auto,shim,shim:0.1.2rc1,shim:9"], ""), ([], "dsh_hosts = auto,shim,shim:0.1.2rc1,shim:9")],
+)
+def test_the_stand_in_follows_the_release_that_is_named(run_pytest, arguments, ini):
+    source = """
+        from dshrig_conformance.host.test_jobs import Work
+        def test_x(dsh_host):
+            assert dsh_host.ctx.jobs().start("a", "label", Work().run) == "a-1"
+    """
+    shown = run_pytest(source, *arguments, ini=ini)
+    assert "PASSED test_theirs.py::test_x[shim:0.1.2rc1]" in shown
+    assert "cannot follow '9'" in shown
+    assert "2 failed, 1 passed, 1 error" in shown
+
+
 def test_a_missing_seam_skips_but_a_missing_host_is_an_error(run_pytest):
     source = "def test_x(dsh_host): dsh_host.ctx.import_plugin('@deepseek-ai/dsh-mcp-client')"
     shown = run_pytest(source, "--dsh-host=shim,no-such-host")

@@ -9,8 +9,7 @@ from syrupy.extensions.json import JSONSnapshotExtension
 import dshrig_fixtures
 from dshrig.base.progress import silent
 from dshrig.hosts.obtain import obtain
-from dshrig.replay.behaviour import behaviour_of, confirmed_behaviour
-from dshrig.replay.host_suite import suite_for
+from dshrig.replay.behaviour import behaviour_of
 
 pytestmark = [
     pytest.mark.real_host,
@@ -20,14 +19,14 @@ pytestmark = [
 ]
 
 RECORDS = Path(dshrig_fixtures.__file__).with_name("contracts")
-FOLLOWED, NEWEST = "npm:0.1.0-rc.8", "pypi:0.2.1-rc.2"
+OLDEST, NEWEST = "npm:0.1.0-rc.8", "pypi:0.2.1-rc.2"
 
 
 def pytest_generate_tests(metafunc):
     if "release" in metafunc.fixturenames:
         named = [name for value in metafunc.config.getoption("dsh_host") or () for name in value.split(",")]
         recorded = [path.stem.replace("-", ":", 1) for path in sorted(RECORDS.glob("*.json"))]
-        always = recorded if metafunc.config.getoption("update_snapshots") else (FOLLOWED, NEWEST)
+        always = recorded if metafunc.config.getoption("update_snapshots") else (OLDEST, NEWEST)
         usual = [pytest.param(name, marks=() if name in always else pytest.mark.sweep) for name in recorded]
         metafunc.parametrize("release", named or usual)
 
@@ -55,13 +54,6 @@ def test_a_release_behaves_as_recorded(release, snapshot, pytestconfig):
     assert comparable(behaviour) == snapshot(name=name, extension_class=Record)
 
 
-def test_the_release_that_the_stand_in_follows_meets_every_requirement():
-    behaviour = behaviour_of(obtain(FOLLOWED), silent)
+def test_the_release_that_they_were_read_from_meets_every_requirement():
+    behaviour = behaviour_of(obtain(OLDEST), silent)
     assert {name: seen.message for name, seen in behaviour.items() if seen.result != "pass"} == {}
-
-
-def test_the_stand_in_is_seen_to_do_what_that_release_does():
-    real = comparable(behaviour_of(obtain(FOLLOWED), silent))
-    stand_in = comparable(confirmed_behaviour(suite_for("shim", silent)))
-    checked = {name: seen for name, seen in stand_in.items() if seen["result"] != "skip"}
-    assert checked == {name: real[name] for name in checked}

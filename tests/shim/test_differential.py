@@ -10,6 +10,7 @@ from pathlib import Path
 import pytest
 from hypothesis import example, given, settings
 from hypothesis import strategies as st
+from tests.lines import RELEASES, real_host_of
 
 from dshrig.replay.providers import provider_of
 from dshrig.seams.basics import AbortSignal, SeamError
@@ -29,8 +30,8 @@ pytestmark = pytest.mark.real_host
 quick = settings(max_examples=30, derandomize=True, deadline=None, database=None)
 
 
-@pytest.fixture(scope="module")
-def agree(tmp_path_factory):
+@pytest.fixture(scope="module", params=RELEASES)
+def agree(request, tmp_path_factory):
     def run(provider, scenario, host_env):
         with (
             provider.scope() if host_env is None else provider.bare_scope(host_env) as scope,
@@ -38,7 +39,8 @@ def agree(tmp_path_factory):
         ):
             return scenario(stage)
 
-    with closing(provider_of("shim")) as shim, closing(provider_of("npm:0.1.0-rc.8")) as real:
+    shim = provider_of(f"shim:{request.param}")
+    with closing(provider_of(real_host_of(request.param))) as real:
 
         def check(scenario, host_env=None):
             assert run(shim, scenario, host_env) == run(real, scenario, host_env)
@@ -136,6 +138,21 @@ def test_the_ladder(agree, root, heir, by_abort):
         pids = [stage.pid("root"), *([stage.pid("heir")] if heir else [])]
         abort.abort() if by_abort else handle.terminate()
         return outcome(handle), handle.wait_for_exit().result(DEADLINE_SECONDS), list(map(is_running, pids))
+
+    agree(scenario)
+
+
+@posix_only
+@pytest.mark.parametrize("by_abort", [False, True])
+def test_stopping_a_descendant_after_done(agree, by_abort):
+    def scenario(stage):
+        abort = AbortSignal()
+        # It lets go of the pipes, so that `done` does not wait out the grace.
+        program = stage.descendant("os.close(1); os.close(2); stay('heir')")
+        handle = stage.spawn(program + "hear('heir')", signal=abort)
+        ended = outcome(handle)
+        abort.abort() if by_abort else handle.terminate()
+        return ended, stage.answers("heir")
 
     agree(scenario)
 

@@ -5,9 +5,11 @@ import os
 import sys
 from concurrent.futures import wait
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 
 import pytest
+from tests.lines import OLDEST
 
 from dshrig.seams.basics import SeamError, in_background
 from dshrig.seams.subprocess import Collect
@@ -139,7 +141,7 @@ class ScrubsExplicitEntries(SubprocessShim):
 class ThrowsForMissingPrograms(SubprocessShim):
     def spawn(self, spec):
         handle = super().spawn(spec)
-        if handle.pid == -1:
+        if handle.tree is None:
             handle.done.result()
         return handle
 
@@ -200,7 +202,8 @@ def fails(name, shim, folder):
 
 def run(name, shim, folder):
     function = REQUIREMENTS[name]
-    provider = StandInProvider(shim)
+    # A requirement says what holds on the oldest line.
+    provider = StandInProvider(partial(shim, release=OLDEST))
     folder.mkdir()
     with provider.scope() as scope, pytest.MonkeyPatch.context() as patch:
         stage = RecordingStage(scope.ctx.subprocess, folder)

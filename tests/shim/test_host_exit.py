@@ -6,6 +6,7 @@ from contextlib import closing
 from pathlib import Path
 
 import pytest
+from tests.lines import RELEASES, real_host_of
 
 from dshrig.replay.providers import provider_of
 from dshrig_conformance.host.subprocess_stage import (
@@ -57,9 +58,10 @@ def test_nothing_runs_when_the_shim_dies_outright(tmp_path):
 
 @pytest.mark.real_host
 @pytest.mark.filterwarnings("ignore:DSH .* ended with status 0")
-def test_a_real_host_kills_its_trees(tmp_path):
+@pytest.mark.parametrize("release", RELEASES)
+def test_a_real_host_kills_its_trees(release, tmp_path):
     with (
-        closing(provider_of("npm:0.1.0-rc.8")) as provider,
+        closing(provider_of(real_host_of(release))) as provider,
         provider.scope() as scope,
         closing(Stage(scope.ctx.subprocess, tmp_path)) as stage,
     ):

@@ -74,7 +74,7 @@ def test_a_group_of_zombies_is_gone(stage):
     handle = stage.spawn(stage.descendant(keeper), grace_ms=20)
     assert handle.wait_for_exit().result(DEADLINE_SECONDS)
     (zombie,) = psutil.Process(stage.pid("keeper")).children()
-    assert os.getpgid(zombie.pid) == handle.pid
+    assert os.getpgid(zombie.pid) == handle.tree.root.pid
 
 
 @posix_only

@@ -1,19 +1,23 @@
 from contextlib import closing
 
 import pytest
+from tests.lines import RELEASES, real_host_of
 
-from dshrig.bridge.provider import RealProvider
-from dshrig.hosts.obtain import obtain
+from dshrig.replay.providers import provider_of
 from dshrig_conformance.conftest import pytest_configure  # noqa: F401 (declares the requirement marker)
-from dshrig_fakes.host.provider import StandInProvider
 
 
-@pytest.fixture(scope="session")
-def stand_in():
-    return StandInProvider()
+@pytest.fixture(scope="module", params=RELEASES)
+def release(request):
+    return request.param
 
 
 @pytest.fixture(scope="module")
-def real():
-    with closing(RealProvider(obtain("npm:0.1.0-rc.8"))) as provider:
+def stand_in(release):
+    return provider_of(f"shim:{release}")
+
+
+@pytest.fixture(scope="module")
+def real(release):
+    with closing(provider_of(real_host_of(release))) as provider:
         yield provider

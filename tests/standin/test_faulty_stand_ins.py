@@ -5,10 +5,21 @@ from importlib import import_module
 
 import pytest
 
+from dshrig.seams.jobs import JobOutcome, JobRead
 from dshrig_fakes.host import agents, context, events, jobs, kernel, schema, shell_env, tools
 
 Context, Fiber, Tools = context.StandInContext, kernel.StandInFiber, tools.StandInTools
 add_listener, denial, take_disposers = events.Events.add, Tools._denial, Fiber._take_disposers
+end_job = jobs.Job.end
+
+
+def end_with_the_output_unread(self, outcome):
+    end_job(self, outcome)
+    self.output.read()
+
+
+def the_profile_alone(_self, _call):
+    return {"DSH_PROFILE": "web"}
 
 
 def always_append(self, event, listener, *, prepend):
@@ -42,7 +53,13 @@ FAULTS = {
     "approvals.rejected": (agents.Approvals, "refusal", lambda *_: None),
     "schemas.keywords": (schema, "ANNOTATIONS", (*schema.ANNOTATIONS, "format")),
     "schemas.numbers": (schema, "is_number", lambda value: isinstance(value, int | float)),
-    "jobs.owner-only": (jobs.StandInJobs, "_find", find_for_anyone),
+    "jobs.private": (jobs.StandInJobs, "_find", find_for_anyone),
+    "jobs.long-output": (jobs, "JobRead", lambda text, snapshot, _: JobRead(text[1:], snapshot)),
+    "jobs.output-arrives": (jobs.Job, "end", end_with_the_output_unread),
+    "jobs.kill-detail": (jobs.Job, "end", lambda self, outcome: end_job(self, JobOutcome(outcome.status))),
+    "pre-execute.cancel": (Tools, "_admit", lambda *_: None),
+    "pre-execute.deny-with-info": (Tools, "_denial", lambda *_: "denied"),
+    "shell-env.profile": (shell_env.StandInShellEnv, "collect", the_profile_alone),
     "jobs.kill": (jobs.Job, "cancel", lambda self, reason: self.hooks.cancel(reason)),
     "shell-env.names": (shell_env, "BUILT_IN", ()),
 }

@@ -32,6 +32,7 @@ def test_a_failed_check_inside_a_plugin_reaches_the_test(stand_in):
 
 
 @pytest.mark.parametrize("name", ["stand_in", pytest.param("real", marks=pytest.mark.real_host)])
+@pytest.mark.usefixtures("release")
 def test_async_functions_are_promises(request, name):
     trace = []
 

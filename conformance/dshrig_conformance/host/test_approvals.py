@@ -78,6 +78,24 @@ def test_a_denial_stops_the_tool(dsh_host: Scope, observed: Observed) -> None:
     assert (result.is_error, result.text, trace) == (True, "Error: not here", [])
 
 
+@requirement("pre-execute.deny-with-info", source=TOOLS)
+def test_a_denial_may_carry_a_code(dsh_host: Scope, observed: Observed) -> None:
+    """A denial that has `info` beside its reason still gives that reason."""
+    trace = deciding(dsh_host, {"kind": "deny", "reason": "not here", "info": {"name": "No", "code": "NO"}})
+    result = call(dsh_host)
+    observed(error_code=result.error_code)
+    assert (result.text, trace) == ("Error: not here", [])
+
+
+@requirement("pre-execute.cancel", source=TOOLS)
+def test_a_cancellation_stops_the_tool(dsh_host: Scope, observed: Observed) -> None:
+    """`{kind: 'cancel'}` with a reason gives an error result, and the tool does not run."""
+    trace = deciding(dsh_host, {"kind": "cancel", "reason": "not now"})
+    result = call(dsh_host)
+    observed(text=result.text, error_code=result.error_code)
+    assert (result.is_error, trace) == (True, [])
+
+
 @requirement("pre-execute.deny-without-reason", source=TOOLS)
 def test_a_denial_without_a_reason_runs_the_tool(dsh_host: Scope) -> None:
     """`{kind: 'deny'}` with no reason denies nothing: the tool runs."""

@@ -1,7 +1,9 @@
 """Background jobs."""
 
+from collections import deque
 from collections.abc import Callable
 from concurrent.futures import Future
+from typing import Any
 
 import pytest
 
@@ -10,6 +12,7 @@ from dshrig.seams.context import Context
 from dshrig.seams.jobs import JobHooks, JobOutcome, Jobs
 from dshrig.seams.provider import Provider, Scope
 from dshrig_conformance.host.plugin_samples import DEADLINE, fail, mount
+from dshrig_conformance.host.subprocess_stage import eventually
 from dshrig_conformance.requirement import Observed, requirement
 
 JOBS = "packages/jobs/jobs-local/src/index.ts"
@@ -31,6 +34,16 @@ class Work:
         self.reasons.append(reason)
         if not self.done.done():
             self.done.set_result(JobOutcome("killed"))
+
+
+class Stream:
+    """A `readOutput` that gives what was written since it was last called."""
+
+    def __init__(self, *written: str) -> None:
+        self.unread = deque(written)
+
+    def __call__(self) -> str:
+        return "".join(self.unread.popleft() for _ in range(len(self.unread)))
 
 
 def jobs_of(ctx: Context) -> Jobs:
@@ -110,10 +123,44 @@ def test_final_output_can_be_read_again(jobs: Jobs) -> None:
 
 @requirement("jobs.streamed-output", source=JOBS)
 def test_each_read_asks_the_job(jobs: Jobs) -> None:
-    """Each `read` gives what the job's `readOutput` returns."""
-    chunks = iter(["one", "two"])
-    job = jobs.start("sample", "label", Work(lambda: next(chunks, "")).run)
-    assert [jobs.read(job).text for _ in range(3)] == ["one", "two", ""]
+    """Each `read` gives what the job's `readOutput` returns then, even after the job has ended."""
+    stream = Stream("one")
+    work = Work(stream)
+    job = jobs.start("sample", "label", work.run)
+    texts = [jobs.read(job).text]
+    work.done.set_result(JobOutcome("completed"))
+    jobs.wait(job, DEADLINE_MS).result(DEADLINE)
+    stream.unread.append("two")
+    assert [*texts, jobs.read(job).text, jobs.read(job).text] == ["one", "two", ""]
+
+
+@requirement("jobs.output-arrives", source=JOBS)
+def test_streamed_output_is_read_once(jobs: Jobs) -> None:
+    """What a job streams can be read while it runs, in order and once. Its last words outlast its end."""
+    stream = Stream("one ")
+    work = Work(stream)
+    job = jobs.start("sample", "label", work.run)
+    stream.unread.append("two ")
+    texts = []
+
+    def has_come() -> bool:
+        texts.append(jobs.read(job).text)
+        return "two" in texts[-1]
+
+    eventually(has_come, "the output can be read")
+    stream.unread.append("three")
+    work.done.set_result(JobOutcome("completed", output="not for a job that streams"))
+    jobs.wait(job, DEADLINE_MS).result(DEADLINE)
+    assert ("".join(texts), jobs.read(job).text, jobs.read(job).text) == ("one two ", "three", "")
+
+
+@requirement("jobs.long-output", source=JOBS)
+def test_a_read_says_when_it_lost_output(jobs: Jobs, observed: Observed) -> None:
+    """A read of a long output gives its end in whole characters, and says whether the rest was dropped."""
+    text = "€" * 100_000 + "end"
+    read = jobs.read(jobs.start("sample", "label", Work(Stream(text)).run))
+    observed(kept_bytes=len(read.text.encode()))
+    assert (read.text[-4:], text.endswith(read.text), read.lossy) == ("€end", True, read.text != text)
 
 
 @requirement("jobs.kill", source=JOBS)
@@ -129,6 +176,18 @@ def test_kill_only_asks(jobs: Jobs) -> None:
         done.set_result(JobOutcome("killed"))
     assert jobs.wait(job, DEADLINE_MS).result(DEADLINE).status == "killed"
     assert (jobs.kill(job), reasons) == ("already-finished", ["enough"])
+
+
+@requirement("jobs.kill-detail", source=JOBS)
+def test_a_killed_job_keeps_its_detail(jobs: Jobs, observed: Observed) -> None:
+    """The detail of a killed job begins with the one that it reported."""
+    done: Future[JobOutcome] = Future()
+    hooks = JobHooks(cancel=lambda _: done.set_result(JobOutcome("killed", "stopped")), done=done)
+    job = jobs.start("sample", "label", lambda: hooks)
+    jobs.kill(job, reason="enough")
+    detail = jobs.wait(job, DEADLINE_MS).result(DEADLINE).detail
+    observed(detail=detail)
+    assert str(detail).startswith("stopped")
 
 
 @requirement("jobs.rejected-promise", source=JOBS)
@@ -151,8 +210,23 @@ def test_an_unknown_id_throws(jobs: Jobs) -> None:
 
 
 @requirement("jobs.owner-only", source=JOBS)
+def test_the_caller_is_the_agent_itself(dsh_host: Scope) -> None:
+    """The service takes only the agent itself for a job's owner, and not its session id."""
+    owner: Any = dsh_host.agent()
+    jobs = jobs_of(dsh_host.ctx)
+    jobs.attach_controller("dshrig")
+    job = jobs.start("sample", "label", Work().run, owner=owner)
+    try:
+        answer: str = jobs.kill(job, owner.id)
+    except SeamError as error:
+        answer = str(error)
+    jobs.kill(job, owner)
+    assert "another session" in answer
+
+
+@requirement("jobs.private", source=JOBS)
 def test_an_owned_job_is_private(dsh_host: Scope) -> None:
-    """Only the agent that owns a job may read or kill it."""
+    """Nobody but its owner may read or kill a job."""
     jobs, owner = jobs_of(dsh_host.ctx), dsh_host.agent()
     jobs.attach_controller("dshrig")
     job = jobs.start("sample", "label", Work().run, owner=owner)

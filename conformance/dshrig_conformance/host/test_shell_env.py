@@ -77,6 +77,19 @@ def test_names_are_checked(dsh_host: Scope) -> None:
             shell_env_of(dsh_host.ctx).register("dshrig", {key: description}, lambda _: {})
 
 
+@requirement("shell-env.profile", source=SHELL_ENV)
+def test_the_profiles_variables_have_one_source(dsh_host: Scope, observed: Observed) -> None:
+    """`DSH_PROFILE` and `DSH_PROFILE_DIR` are each given by the host, or else free for a plugin."""
+    keys, values, refused = ("DSH_PROFILE", "DSH_PROFILE_DIR"), collect(dsh_host), []
+    for key in keys:
+        try:
+            shell_env_of(dsh_host.ctx).register(key, {key: "A sample."}, lambda _: {})
+        except SeamError:
+            refused.append(key)
+    observed(reserved=refused)
+    assert refused == [key for key in keys if key in values]
+
+
 @requirement("shell-env.one-owner", source=SHELL_ENV)
 def test_a_variable_has_one_owner(dsh_host: Scope) -> None:
     """A contributor's name and each of its variables can be registered only once."""

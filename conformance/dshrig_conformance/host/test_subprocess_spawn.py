@@ -101,6 +101,19 @@ def test_explicit_entries_always_arrive(dsh_provider: Provider, tmp_path: Path) 
     assert seen_by_child(dsh_provider, tmp_path, {"RIG_PLAIN": "old", "RIG_TOKEN": "old"}, extra) == extra
 
 
+@requirement("subprocess.env-reserved", source=SPAWN)
+def test_a_reserved_entry_is_never_dropped(stage: Stage, observed: Observed) -> None:
+    """`DSH_SUBPROCESS_CONTROL` in `env` reaches the child, or else `spawn` throws that it is reserved."""
+    name = "DSH_SUBPROCESS_CONTROL"
+    try:
+        stage.spawn(f"say('value', os.environ.get({name!r}))", env={name: "given"})
+        seen = stage.hear("value")
+    except SeamError as error:
+        seen = "refused" if "is reserved" in str(error) else str(error)
+    observed(seen=seen)
+    assert seen in ("given", "refused")
+
+
 @requirement("subprocess.env-delete", source=SPAWN)
 def test_an_undefined_entry_deletes(dsh_provider: Provider, tmp_path: Path) -> None:
     """An undefined entry of `env` deletes the inherited name."""

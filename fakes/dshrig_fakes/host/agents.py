@@ -15,7 +15,8 @@ REFUSALS = {
 
 @dataclass(frozen=True)
 class Agent:
-    session_id: str = field(default_factory=lambda: str(uuid4()))
+    # Also that of its session.
+    id: str = field(default_factory=lambda: str(uuid4()))
 
 
 @dataclass

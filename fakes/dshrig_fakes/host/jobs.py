@@ -1,6 +1,7 @@
 """`ctx.jobs`."""
 
 import math
+import secrets
 from collections import Counter
 from collections.abc import Callable
 from concurrent import futures
@@ -10,19 +11,24 @@ from typing import Literal
 
 from dshrig.seams.basics import Disposer, SeamError, in_background
 from dshrig.seams.jobs import JobHooks, JobOutcome, JobRead, JobSnapshot
+from dshrig_fakes.host.agents import Agent
+from dshrig_fakes.host.job_output import AskedOutput, BufferedOutput
 from dshrig_fakes.host.kernel import StandInFiber
 from dshrig_fakes.host.log import Log
 from dshrig_fakes.host.turns import Steps
+from dshrig_fakes.lines import Line
 
 LIVE_JOBS_PER_OWNER = 10
 
 
 @dataclass
 class Job:
+    line: Line
     snapshot: JobSnapshot
     hooks: JobHooks
     owner: object | None
-    output: str = ""
+    output: AskedOutput | BufferedOutput
+    kill_reason: str | None = None
     ended: Future[None] = field(default_factory=Future)
 
     def cancel(self, reason: str | None) -> None:
@@ -30,10 +36,14 @@ class Job:
         self.snapshot = replace(self.snapshot, status="stopping")
 
     def end(self, outcome: JobOutcome) -> None:
-        if not self.ended.done():
-            self.snapshot = replace(self.snapshot, status=outcome.status, detail=outcome.detail)
-            self.output = outcome.output or ""
-            self.ended.set_result(None)
+        if self.ended.done():
+            return
+        detail = outcome.detail
+        if self.line.adds_kill_reason and outcome.status == "killed" and self.kill_reason is not None:
+            detail = self.kill_reason if detail is None else f"{detail}; {self.kill_reason}"
+        self.snapshot = replace(self.snapshot, status=outcome.status, detail=detail)
+        self.output.end(outcome.output or "")
+        self.ended.set_result(None)
 
     def follow(self, log: Log) -> Steps[None]:
         try:
@@ -45,9 +55,17 @@ class Job:
 
 @dataclass
 class JobTable:
+    line: Line
     controllers: list[str]
     jobs: dict[str, Job] = field(default_factory=dict)
     started: Counter[str] = field(default_factory=Counter)
+
+    def new_id(self, kind: str) -> str:
+        self.started[kind] += 1
+        return f"{kind}-{self.started[kind] if self.line.counts_jobs else secrets.token_hex(8)}"
+
+    def known_as(self, agent: object | None) -> object | None:
+        return agent.id if self.line.takes_session_ids and isinstance(agent, Agent) else agent
 
     def live(self) -> list[Job]:
         return [job for job in self.jobs.values() if not job.ended.done()]
@@ -79,27 +97,33 @@ class StandInJobs:
     def start(
         self, kind: str, label: str, run: Callable[[], JobHooks], *, owner: object | None = None
     ) -> str:
-        table = self._table
+        table, log = self._table, self._caller.kernel.log
+        owner = table.known_as(owner)
         with self._turns:
             if not table.controllers:
                 raise SeamError("background jobs unavailable: no job controller serves this agent")
             for part, text in (("kind", kind), ("label", label)):
                 if not text:
                     raise SeamError(f"invalid job {part}: expected a non-empty string")
-            if sum(job.owner is owner for job in table.live()) >= LIVE_JOBS_PER_OWNER:
+            if sum(job.owner == owner for job in table.live()) >= LIVE_JOBS_PER_OWNER:
                 raise SeamError(f"background job limit reached for this owner (limit: {LIVE_JOBS_PER_OWNER})")
             hooks = run()
-            table.started[kind] += 1
-            job_id = f"{kind}-{table.started[kind]}"
-            job = Job(JobSnapshot(id=job_id, kind=kind, label=label, status="running"), hooks, owner)
-            table.jobs[job_id] = job
-            self._turns.start(job.follow(self._caller.kernel.log))
+            job_id = table.new_id(kind)
+            output = (
+                BufferedOutput(hooks.read_output, self._turns, log)
+                if table.line.buffers_job_output
+                else AskedOutput(hooks.read_output)
+            )
+            snapshot = JobSnapshot(id=job_id, kind=kind, label=label, status="running")
+            job = table.jobs[job_id] = Job(table.line, snapshot, hooks, owner, output)
+            self._turns.start(job.follow(log))
             return job_id
 
     def read(self, job_id: str, caller: object | None = None) -> JobRead:
         with self._turns:
             job = self._find(job_id, caller)
-            return JobRead(job.hooks.read_output() if job.hooks.read_output else job.output, job.snapshot)
+            text, lossy = job.output.read()
+            return JobRead(text, job.snapshot, lossy)
 
     def kill(
         self, job_id: str, caller: object | None = None, reason: str | None = None
@@ -109,6 +133,8 @@ class StandInJobs:
             if job.ended.done():
                 return "already-finished"
             job.cancel(reason)
+            if reason is not None:
+                job.kill_reason = reason
             return "requested"
 
     def wait(self, job_id: str, timeout_ms: float, caller: object | None = None) -> Future[JobSnapshot]:
@@ -126,6 +152,6 @@ class StandInJobs:
         job = self._table.jobs.get(job_id)
         if job is None:
             raise SeamError(f"unknown job {job_id}")
-        if job.owner is not None and job.owner is not caller:
+        if job.owner is not None and job.owner != self._table.known_as(caller):
             raise SeamError(f"job {job_id} belongs to another session")
         return job

@@ -18,9 +18,11 @@ from dshrig_fakes.host.jobs import JobTable, StandInJobs
 from dshrig_fakes.host.kernel import Kernel, StandInFiber
 from dshrig_fakes.host.shell_env import ShellEnvTable, StandInShellEnv
 from dshrig_fakes.host.tools import StandInTools, ToolTable
+from dshrig_fakes.lines import NEWEST, Line, line_of
 from dshrig_fakes.subprocess_shim.service import SubprocessShim
 
 NAME = "shim"
+PROFILE = "dshrig"
 CLOSE_SECONDS = 30
 
 
@@ -34,15 +36,17 @@ SubprocessFactory = Callable[[Mapping[str, str] | None], DisposableSubprocess]
 class StandInScope:
     name = NAME
 
-    def __init__(self, subprocess: DisposableSubprocess, home: str, *, is_bare: bool) -> None:
+    def __init__(self, line: Line, subprocess: DisposableSubprocess, home: str, *, is_bare: bool) -> None:
         self._kernel = Kernel()
         self._approvals = Approvals(is_always_mounted=not is_bare)
-        self._jobs = JobTable(controllers=[] if is_bare else ["tool-jobs"])
+        self._jobs = JobTable(line, controllers=[] if is_bare else ["tool-jobs"])
         services = {
-            "tools": PerCaller(partial(StandInTools, ToolTable(self._approvals))),
+            "tools": PerCaller(partial(StandInTools, ToolTable(line, self._approvals))),
             "subprocess": subprocess,
             "jobs": PerCaller(partial(StandInJobs, self._jobs)),
-            "shellEnv": PerCaller(partial(StandInShellEnv, ShellEnvTable(home))),
+            "shellEnv": PerCaller(
+                partial(StandInShellEnv, ShellEnvTable(line, home, None if is_bare else PROFILE))
+            ),
         }
 
         def provide_services(fiber: StandInFiber) -> None:
@@ -77,8 +81,9 @@ class StandInScope:
 class StandInProvider:
     name = NAME
 
-    def __init__(self, subprocess_factory: SubprocessFactory = SubprocessShim) -> None:
-        self._subprocess_factory = subprocess_factory
+    def __init__(self, subprocess_factory: SubprocessFactory | None = None, *, release: str = NEWEST) -> None:
+        self._line = line_of(release)
+        self._subprocess_factory = subprocess_factory or partial(SubprocessShim, release=release)
 
     def scope(self) -> AbstractContextManager[Scope]:
         return self._open(None, is_bare=False)
@@ -93,7 +98,7 @@ class StandInProvider:
     def _open(self, environment: Mapping[str, str] | None, *, is_bare: bool) -> Iterator[Scope]:
         home = (environment or os.environ).get("DSH_HOME") or str(Path.home() / ".dsh")
         subprocess = self._subprocess_factory(environment)
-        scope = StandInScope(subprocess, home, is_bare=is_bare)
+        scope = StandInScope(self._line, subprocess, home, is_bare=is_bare)
         try:
             yield scope
         finally:

@@ -3,13 +3,16 @@
 import re
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
+from pathlib import Path
 
 from dshrig.seams.basics import Disposer, SeamError
 from dshrig.seams.tools import ToolCall
 from dshrig_fakes.host.agents import Agent
 from dshrig_fakes.host.kernel import StandInFiber
+from dshrig_fakes.lines import Line
 
 BUILT_IN = ("DSH_HOME", "DSH_SHELL", "DSH_SESSION_ID")
+PROFILE_KEYS = ("DSH_PROFILE", "DSH_PROFILE_DIR")
 VALID_KEY = re.compile("DSH_[A-Z][A-Z0-9_]*")
 
 
@@ -20,10 +23,15 @@ class Contributor:
 
 
 class ShellEnvTable:
-    def __init__(self, home: str) -> None:
-        self.home = home
-        # The host declares this variable itself. It has a value only where sessions are stored.
-        self.contributors = {"session-persistence": Contributor(("DSH_SESSION_JSONL",), lambda _: {})}
+    def __init__(self, line: Line, home: str, profile: str | None) -> None:
+        self.reserved = BUILT_IN + (PROFILE_KEYS if line.names_profile else ())
+        self.constants = {"DSH_HOME": home, "DSH_SHELL": "1"}
+        if line.names_profile and profile:
+            self.constants |= zip(PROFILE_KEYS, (profile, str(Path(home, "profiles", profile))), strict=True)
+        self.contributors: dict[str, Contributor] = {}
+        if line.declares_session_file:
+            # It has a value only where sessions are stored.
+            self.contributors["session-persistence"] = Contributor(("DSH_SESSION_JSONL",), lambda _: {})
 
     def owners(self) -> dict[str, str]:
         return {key: name for name, contributor in self.contributors.items() for key in contributor.keys}
@@ -45,9 +53,9 @@ class StandInShellEnv:
         return self._caller.effect(add)
 
     def collect(self, call: ToolCall) -> dict[str, str]:
-        values = {"DSH_HOME": self._table.home, "DSH_SHELL": "1"}
+        values = dict(self._table.constants)
         if isinstance(call.agent, Agent):
-            values["DSH_SESSION_ID"] = call.agent.session_id
+            values["DSH_SESSION_ID"] = call.agent.id
         with self._caller.kernel.turns:
             for name, contributor in sorted(self._table.contributors.items()):
                 for key, value in contributor.resolve(call).items():
@@ -71,12 +79,15 @@ class StandInShellEnv:
         for key, description in descriptions.items():
             if not VALID_KEY.fullmatch(key):
                 raise _refusal(name, f'declared invalid key "{key}"')
-            if key in BUILT_IN:
+            if key in self._table.reserved:
                 raise _refusal(name, f'cannot own reserved key "{key}"')
             if not description.strip():
                 raise _refusal(name, f'must describe "{key}"')
             if key in owners:
-                raise SeamError(f'bash env key "{key}" is already owned by contributor "{owners[key]}"')
+                raise SeamError(
+                    f'bash env key "{key}" is already owned by contributor "{owners[key]}"; '
+                    f'contributor "{name}" cannot also own it'
+                )
 
 
 def _refusal(contributor: str, fault: str) -> SeamError:

@@ -14,6 +14,7 @@ from dshrig_fakes.host.json_values import detached, is_lossless
 from dshrig_fakes.host.kernel import StandInFiber
 from dshrig_fakes.host.schema import assert_supported, value_faults
 from dshrig_fakes.host.turns import awaited
+from dshrig_fakes.lines import Line
 
 PRE_EXECUTE = "tools/pre-execute"
 RESERVED_NAME = "run_code"
@@ -25,6 +26,7 @@ class CallFailed(SeamError):
 
 @dataclass
 class ToolTable:
+    line: Line
     approvals: Approvals
     tools: dict[str, Tool] = field(default_factory=dict)
     guards: list[Callable[[ToolCall], str | None]] = field(default_factory=list)
@@ -109,19 +111,23 @@ class StandInTools:
         # The host freezes the arguments. Here a listener's changes go to a copy, and so reach no tool.
         shown = replace(call, arguments=detached(call.arguments))
         decision = awaited(run_chain([*chain, lambda *_: {"kind": "allow"}], [shown]))
+        line, kind = self._table.line, _member(decision, "kind")
+        if kind == "cancel" and line.knows_cancel_decision:
+            raise _not_dispatched()
         if (denial := self._denial(shown, decision)) is not None:
-            raise CallFailed(denial)
+            has_code = kind == "deny" and line.keeps_denial_code
+            raise CallFailed(denial, _member(_member(decision, "info"), "code") if has_code else None)
         _stop_if_aborted(call)
 
     def _denial(self, call: ToolCall, decision: Decision) -> str | None:
         if decision is None:
             raise CallFailed(f"a {PRE_EXECUTE} listener returned no decision")
-        fields = decision if isinstance(decision, dict) else {}
-        reason: str | None = fields.get("reason")
-        if fields.get("kind") == "ask":
+        kind = _member(decision, "kind")
+        reason: str | None = _member(decision, "reason")
+        if kind == "ask":
             if (refusal := self._table.approvals.refusal(call, reason)) is not None:
                 return refusal
-        elif fields.get("kind") != "allow":
+        elif kind != "allow":
             # As on the host, only the reason denies. Without one the tool runs, and no guard is asked.
             return reason
         with self._turns:
@@ -149,9 +155,17 @@ class StandInTools:
         return ToolResult(is_error=False, content=content, value=value)
 
 
+def _member(value: Json, name: str) -> Json:
+    return value.get(name) if isinstance(value, dict) else None
+
+
 def _stop_if_aborted(call: ToolCall) -> None:
     if call.signal.aborted:
-        raise CallFailed("tool call aborted before dispatch", "ABORTED_BEFORE_DISPATCH")
+        raise _not_dispatched()
+
+
+def _not_dispatched() -> CallFailed:
+    return CallFailed("tool call aborted before dispatch", "ABORTED_BEFORE_DISPATCH")
 
 
 def _invalid_output(tool: Tool, fault: str) -> CallFailed:

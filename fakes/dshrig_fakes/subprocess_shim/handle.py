@@ -10,6 +10,7 @@ from typing import Literal
 
 from dshrig.seams.basics import AbortSignal, SeamError, in_background
 from dshrig.seams.subprocess import Collect, Outcome, SpawnSpec, StdinData
+from dshrig_fakes.lines import Line
 from dshrig_fakes.subprocess_shim.launch import LATE_ERRORS, launch, well_formed
 from dshrig_fakes.subprocess_shim.streams import Channel, Outflow, PipeReader, PipeWriter
 from dshrig_fakes.subprocess_shim.tree import NativeTree, Tree
@@ -38,7 +39,7 @@ class Output:
 
 
 class Handle:
-    def __init__(self, spec: SpawnSpec, environment: Mapping[str, str]) -> None:
+    def __init__(self, spec: SpawnSpec, environment: Mapping[str, str], line: Line) -> None:
         self._grace_seconds = spec.grace_ms / 1000
         self._outputs = out, err = Output(spec.stdout, "stdout"), Output(spec.stderr, "stderr")
         self.stdout, self.stderr = out.reader, err.reader
@@ -50,7 +51,7 @@ class Handle:
             self._writer.write(well_formed(spec.stdin.text).encode("utf-8"))
             self._writer.close()
 
-        self.pid = -1
+        self.pid = -1 if line.tells_pid else None
         self.tree: Tree | None = None
         self.done: Future[Outcome] = Future()
         stdio = (inlet.child_end if inlet else subprocess.DEVNULL, out.child_end, err.child_end)
@@ -66,15 +67,18 @@ class Handle:
             for end in stdio:
                 if end is not None and end != subprocess.DEVNULL:
                     os.close(end)
-        self.pid = root.pid
-        self.tree = NativeTree(root, self._grace_seconds)
+        self.pid = root.pid if line.tells_pid else None
+        self.tree = tree = NativeTree(root, self._grace_seconds)
         stop_listening = spec.signal.on_abort(self.terminate) if spec.signal else lambda: None
 
         def supervise() -> Outcome:
             status = root.wait()
             self._close_stdin()
             self._drain()
-            stop_listening()
+            if line.hears_abort_after_done:
+                tree.gone().add_done_callback(lambda _: stop_listening())
+            else:
+                stop_listening()
             return outcome_of(status)
 
         self.done = in_background(supervise)

@@ -10,6 +10,7 @@ from pathlib import Path
 
 from dshrig.seams.basics import SeamError
 from dshrig.seams.subprocess import SpawnSpec
+from dshrig_fakes.lines import Line
 from dshrig_fakes.subprocess_shim.environment import lookup
 
 LONGEST_TIMER_MS = 2**31 - 1
@@ -29,7 +30,7 @@ def well_formed(text: str) -> str:
     return text.encode("utf-16", "surrogatepass").decode("utf-16", "replace")
 
 
-def check(spec: SpawnSpec) -> None:
+def check(spec: SpawnSpec, line: Line) -> None:
     if not 0 < spec.grace_ms <= LONGEST_TIMER_MS:
         raise SeamError(
             f"subprocess graceMs must be a positive finite number no greater than {LONGEST_TIMER_MS}"
@@ -53,6 +54,9 @@ def check(spec: SpawnSpec) -> None:
     for demand, text in texts:
         if "\0" in text:
             raise SeamError(f"The {demand} without null bytes. Received {text!r}", "ERR_INVALID_ARG_VALUE")
+    for name, value in spec.env.items():
+        if value is not None and name.upper() in line.reserved_child_variables:
+            raise SeamError(f"{name.upper()} is reserved for subprocess control-channel setup")
 
 
 def launch(spec: SpawnSpec, environment: Mapping[str, str], stdio: Sequence[int | None]) -> Process:

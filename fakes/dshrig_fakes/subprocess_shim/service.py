@@ -7,21 +7,23 @@ from concurrent.futures import Future, wait
 
 from dshrig.seams.basics import in_background
 from dshrig.seams.subprocess import ProcessHandle, SpawnSpec
+from dshrig_fakes.lines import NEWEST, line_of
 from dshrig_fakes.subprocess_shim.environment import find_executable, overlaid, scrubbed
 from dshrig_fakes.subprocess_shim.handle import Handle
 from dshrig_fakes.subprocess_shim.launch import check
 
 
 class SubprocessShim:
-    def __init__(self, environment: Mapping[str, str] | None = None) -> None:
+    def __init__(self, environment: Mapping[str, str] | None = None, *, release: str = NEWEST) -> None:
         """`environment` is the whole of the host's, and is this process's by default."""
         self._environment = os.environ if environment is None else environment
+        self._line = line_of(release)
         self._live: set[Handle] = set()
         atexit.register(self._kill_all)
 
     def spawn(self, spec: SpawnSpec) -> ProcessHandle:
-        check(spec)
-        handle = Handle(spec, self._child_environment(spec.env))
+        check(spec, self._line)
+        handle = Handle(spec, self._child_environment(spec.env), self._line)
         self._live.add(handle)
         handle.done.add_done_callback(
             lambda _: handle.wait_for_exit().add_done_callback(lambda _: self._live.discard(handle))

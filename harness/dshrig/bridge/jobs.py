@@ -41,10 +41,9 @@ class RealJobs:
         match read := invoke(self._service, "read", job_id, self._known_as(caller)):
             case {"text": text, "snapshot": job}:
                 return JobRead(text, _snapshot(job))
-            case {"chunks": chunks, "job": job}:
-                return JobRead(
-                    "".join(one["text"] for one in chunks) + read.get("result", ""), _snapshot(job)
-                )
+            case {"chunks": chunks, "lossy": lossy, "job": job}:
+                text = "".join(chunk["text"] for chunk in chunks) + read.get("result", "")
+                return JobRead(text, _snapshot(job), lossy)
         raise SeamError(f"jobs.read gave {read}, which this dshrig cannot read. Upgrade dshrig.")
 
     def kill(

@@ -4,6 +4,7 @@ from typing import TYPE_CHECKING
 
 from dshrig.hosts.host import Host
 from dshrig.seams.provider import Provider
+from dshrig_fakes.lines import NEWEST, known_release
 
 if TYPE_CHECKING:
     from dshrig.trial.confinement import Reach
@@ -12,14 +13,20 @@ SHIM = "shim"
 
 
 def names_shim(spec: str) -> bool:
-    return spec.strip().lower() == SHIM
+    return spec.partition(":")[0].strip().lower() == SHIM
+
+
+def followed_release(spec: str) -> str:
+    """Of `shim` or `shim:VERSION`."""
+    _, colon, version = spec.partition(":")
+    return known_release(version) if colon else NEWEST
 
 
 def provider_of(host: str | Host, reach: "Reach | None" = None) -> Provider:
     if isinstance(host, str) and names_shim(host):
         from dshrig_fakes.host.provider import StandInProvider
 
-        return StandInProvider()
+        return StandInProvider(release=followed_release(host))
 
     from dshrig.bridge.provider import RealProvider
     from dshrig.hosts.obtain import obtain

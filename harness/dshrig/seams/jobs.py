@@ -37,6 +37,8 @@ class JobSnapshot:
 class JobRead:
     text: str
     snapshot: JobSnapshot
+    # Some output before `text` was dropped unread.
+    lossy: bool = False
 
 
 class Jobs(Protocol):

@@ -15,7 +15,7 @@ class Scope(Protocol):
 
     @property
     def name(self) -> str:
-        """`shim`, or the version of DSH."""
+        """`shim`, whichever release it follows, or the version of DSH."""
 
     @property
     def ctx(self) -> Context:

@@ -38,8 +38,8 @@ def pytest_addoption(parser: pytest.Parser) -> None:
         "--dsh-host",
         action="append",
         metavar="HOST",
-        help="Run the tests that use dsh_host on this DSH: a version, a folder, shim for the stand-in, or "
-        f"auto (the default) for the stand-in where it will do and else {DEFAULT_HOST}. "
+        help="Run the tests that use dsh_host on this DSH: a version, a folder, shim or shim:VERSION for "
+        f"the stand-in, or auto (the default) for the stand-in where it will do and else {DEFAULT_HOST}. "
         "Repeat it, or separate hosts with commas.",
     )
     parser.getgroup("dshrig").addoption(
@@ -172,9 +172,9 @@ def _boot(spec: str | Host, reach: Reach | None, *, renews: bool) -> Provider | 
     from dshrig.replay.providers import names_shim, provider_of
     from dshrig.seams.basics import SeamError
 
-    if isinstance(spec, str) and names_shim(spec):
-        return provider_of(spec)
     try:
+        if isinstance(spec, str) and names_shim(spec):
+            return provider_of(spec)
         provider = RealProvider(obtain(spec) if isinstance(spec, str) else spec, reach=reach, renews=renews)
         with provider.scope():
             return provider
