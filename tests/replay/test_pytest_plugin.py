@@ -54,9 +54,8 @@ def test_tests_are_parametrised_over_the_hosts(run_pytest, tmp_path, arguments, 
 )
 def test_the_stand_in_follows_the_release_that_is_named(run_pytest, arguments, ini):
     source = """
-        from dshrig_conformance.host.test_jobs import Work
         def test_x(dsh_host):
-            assert dsh_host.ctx.jobs().start("a", "label", Work().run) == "a-1"
+            assert dsh_host.ctx.shell_env().variables() == ["DSH_SESSION_JSONL"]
     """
     shown = run_pytest(source, *arguments, ini=ini)
     assert "PASSED test_theirs.py::test_x[shim:0.1.2rc1]" in shown
