@@ -45,11 +45,14 @@ def rules() -> Iterator[str]:
 
 
 def requirements() -> Iterator[str]:
-    yield f"# Requirements\n\nAn id or its prefix goes with `--only`.\n{NOTICE}"
+    yield "# Requirements\n\nAn id or its prefix goes with `--only`."
+    yield f"[Conformance](conformance.md#tiers) explains tiers and needs. {NOTICE}"
     for folder in sorted({path.parent for path in SUITES.glob("*/test_*.py")}):
         command = COMMANDS.get(folder.name, f"dshrig conform {folder.name}")
-        yield f"\n## `{command}`\n\n| Id | Statement |\n|---|---|"
-        yield from (_row([f"`{one.id}`", one.statement]) for one in list_requirements(Suite(folder=folder)))
+        yield f"\n## `{command}`\n\n| Id | Tier | Statement |\n|---|---|---|"
+        for one in list_requirements(Suite(folder=folder)):
+            needs = "".join(f" Needs `{need}`." for need in one.needs)
+            yield _row([f"`{one.id}`", str(one.tier), one.statement + needs])
 
 
 def _row(cells: Iterable[str]) -> str:

@@ -14,7 +14,7 @@ def pytest_addoption(parser: pytest.Parser) -> None:
 
 
 def pytest_configure(config: pytest.Config) -> None:
-    config.addinivalue_line("markers", f"{MARKER}(id, source): one sentence of a contract")
+    config.addinivalue_line("markers", f"{MARKER}(id, source, tier, needs): one sentence of a contract")
 
 
 @pytest.fixture

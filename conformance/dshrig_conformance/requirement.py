@@ -1,6 +1,6 @@
 """Mark a test as a requirement of a suite."""
 
-from typing import Protocol
+from typing import Literal, Protocol
 
 import pytest
 
@@ -9,10 +9,15 @@ from dshrig.seams.basics import Json
 MARKER = "requirement"
 
 
-def requirement(requirement_id: str, *, source: str) -> pytest.MarkDecorator:
-    """The test's docstring is the requirement's sentence, and `source` is the file that it was read from."""
+def requirement(
+    requirement_id: str, *, source: str, tier: Literal[1, 2] = 1, needs: tuple[str, ...] = ()
+) -> pytest.MarkDecorator:
+    """The test's docstring is the requirement's sentence, and `source` is the file that it was read from.
+
+    Tier 1 is what the original design asks, and tier 2 what dshrig adds. It is skipped if a need fails.
+    """
     marker: pytest.MarkDecorator = getattr(pytest.mark, MARKER)
-    return marker(id=requirement_id, source=source)
+    return marker(id=requirement_id, source=source, tier=tier, needs=needs)
 
 
 class Observed(Protocol):

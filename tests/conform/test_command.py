@@ -15,7 +15,7 @@ SUPERVISE = f'"{Path(sysconfig.get_path("scripts"), "dshrig-supervise")}"'
 
 
 def test_the_reference_meets_every_requirement(conform, leftovers):
-    outcome = conform()
+    outcome = conform("--strict")
     assert outcome.status == 0, outcome.output
     assert sys.platform != "linux" or outcome.having("skip") == set()
     assert leftovers() == []
@@ -45,6 +45,13 @@ def test_another_supervisor_is_not_judged_by_the_reclaim_of_the_reference(small)
     report = run_suite(suite(small("sound")[0]), ["reclaim."])
     assert report.exit_code == 3
     assert {one.message for one in report.requirements} == {"No --reclaim-command was given."}
+
+
+@pytest.mark.skipif(sys.platform == "win32", reason="Windows has no exec.")
+def test_one_that_only_starts_its_child_is_told_what_it_lacks(conform):
+    outcome = conform(f'--command={PYTHON} -c "import os, sys; os.execv(sys.argv[1], sys.argv[1:])"')
+    assert outcome.having("fail") == {"tree.child", "grace.stdin-first"}
+    assert "needs tree.child" in outcome.requirements["trigger.sigterm"]["message"]
 
 
 def test_a_known_failure_is_tolerated_and_can_be_repeated(conform, small, tmp_path):

@@ -25,7 +25,7 @@ FAULTS = {
     "dies-on-stdin-error": ("trigger.stdin-error", "trigger.eof"),
     "dies-on-broken-pipe": ("trigger.client-death", "trigger.eof"),
     "blocks-on-child": ("tree.stops-reading", "tree.busy"),
-    "never-kills": ("tree.busy tree.restart", "grace.stdin-first"),
+    "never-kills": ("tree.child tree.busy tree.restart", "grace.stdin-first"),
     "too-slow": ("grace.in-time", "trigger.eof"),
     "no-margin": ("grace.longest", "grace.in-time"),
     "no-grace": ("grace.waited grace.stdin-first stdio.reply-after-eof", "grace.in-time"),

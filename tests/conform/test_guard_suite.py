@@ -26,7 +26,7 @@ def guard(fault):
 
 
 def test_the_reference_passes(conform):
-    outcome = conform(suite="guard")
+    outcome = conform("--strict", suite="guard")
     assert outcome.status == 0, outcome.output
     assert sys.platform == "win32" or outcome.having("skip") == set()
 

@@ -45,7 +45,7 @@ def check(checks, kind, tmp_path):
 
 
 def test_the_reference_passes(conform):
-    outcome = conform(suite="paths")
+    outcome = conform("--strict", suite="paths")
     assert outcome.status == 0, outcome.output
     assert sys.platform == "win32" or outcome.having("skip") == set()
 

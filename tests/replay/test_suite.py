@@ -223,3 +223,65 @@ def test_a_failure_that_does_not_repeat_is_not_kept_as_behaviour(suite_of):
     """)
     behaviour = confirmed_behaviour(suite)
     assert {name: seen.result for name, seen in behaviour.items()} == {"a.once": "pass", "a.always": "fail"}
+
+
+TIERS = '''
+@requirement("a.stated", source="a.md")
+def test_stated():
+    """It holds."""
+
+@requirement("a.added", source="a.md", tier=2)
+def test_added():
+    """It holds too."""
+    assert 1 == 2
+'''
+
+
+@pytest.mark.parametrize(("strict", "label"), [(False, "note"), (True, "fail")])
+def test_the_second_tier_is_reported_and_fails_only_a_strict_run(suite_of, tmp_path, capsys, strict, label):
+    suite = suite_of(TIERS, strict=strict)
+    assert check_suite(lambda _: suite, [], None, tmp_path / "r.json", tmp_path / "r.xml") == int(strict)
+    listed = json.loads((tmp_path / "r.json").read_bytes())["requirements"]
+    assert [(one["tier"], one["result"]) for one in listed] == [(1, "pass"), (2, "fail")]
+    assert ElementTree.parse(tmp_path / "r.xml").getroot().attrib["failures"] == str(int(strict))
+    shown = capsys.readouterr().out
+    assert all(part in shown for part in (f"{label}   a.added", "1 of 1 passed", "0 of 1 passed"))
+
+
+NEEDS = '''
+@requirement("a.runs", source="a.md", needs=("a.walks",))
+def test_runs():
+    """It runs."""
+
+@requirement("a.walks", source="a.md", needs=("a.stands",))
+def test_walks():
+    """It walks."""
+
+@requirement("a.stands", source="a.md")
+@pytest.mark.parametrize("legs", [LEGS, 2])
+def test_stands(legs):
+    """It stands."""
+    assert legs == 2
+
+@requirement("a.sings", source="a.md")
+def test_sings():
+    """It sings."""
+'''
+
+
+@pytest.mark.parametrize("workers", [1, 3])
+def test_a_missing_ability_fails_once_and_is_the_reason_of_each_skip(suite_of, workers):
+    report = run_suite(suite_of(NEEDS.replace("LEGS", "1"), workers=workers))
+    assert results(report) == {"a.runs": "skip", "a.walks": "skip", "a.stands": "fail", "a.sings": "pass"}
+    assert {one.message for one in report.having("skip")} == {"It needs a.stands, which failed: It stands."}
+
+
+def test_a_need_that_holds_or_is_not_selected_skips_nothing(suite_of):
+    assert set(results(run_suite(suite_of(NEEDS.replace("LEGS", "1 + 1")))).values()) == {"pass"}
+    assert results(run_suite(suite_of(NEEDS.replace("LEGS", "1")), ["a.runs"])) == {"a.runs": "pass"}
+
+
+@pytest.mark.parametrize("need", ["a.added", "a.absent"])
+def test_the_first_tier_needs_only_the_first_tier(suite_of, need):
+    with pytest.raises(Unavailable, match=f"a.stated needs {need}"):
+        run_suite(suite_of(TIERS.replace('"a.md")', f'"a.md", needs=("{need}",))')))

@@ -27,7 +27,7 @@ _JOINS = (
 )
 
 
-@requirement("property.respelling", source=SOURCE)
+@requirement("property.respelling", source=SOURCE, tier=2)
 @examples(150)
 @given(vector=vectors, data=st.data())
 def test_respelling(guard: Guard, vector: list[str], data: st.DataObject) -> None:
@@ -38,7 +38,7 @@ def test_respelling(guard: Guard, vector: list[str], data: st.DataObject) -> Non
     guard.expect(script, dangerous=dangerous, because=f"it means {plain!r}, which is {verb(dangerous)}")
 
 
-@requirement("property.flags-stay-apart", source=SOURCE)
+@requirement("property.flags-stay-apart", source=SOURCE, tier=2)
 @examples(60)
 @given(
     removal=st.sampled_from(("rm a", "rm -f a", "sudo rm --force a", "rm -v")),
@@ -50,7 +50,7 @@ def test_flags_stay_apart(guard: Guard, removal: str, other: str, join: str) -> 
     guard.expect(join.format(removal, other), dangerous=False, because="the flag is not given to rm")
 
 
-@requirement("property.mentions", source=SOURCE)
+@requirement("property.mentions", source=SOURCE, tier=2)
 @examples(60)
 @given(vector=vectors.filter(is_destructive), mention=st.integers(0, len(MENTIONS) - 1), data=st.data())
 def test_mentions(guard: Guard, vector: list[str], mention: int, data: st.DataObject) -> None:
@@ -59,7 +59,7 @@ def test_mentions(guard: Guard, vector: list[str], mention: int, data: st.DataOb
     guard.expect(script, dangerous=False, because="it only mentions a command")
 
 
-@requirement("property.bash", source=SOURCE)
+@requirement("property.bash", source=SOURCE, tier=2)
 @examples(120)
 @given(vector=vectors.filter(is_destructive) | vectors, data=st.data())
 def test_bash(guard: Guard, bash: StubbedBash, vector: list[str], data: st.DataObject) -> None:

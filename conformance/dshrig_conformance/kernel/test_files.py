@@ -104,7 +104,7 @@ def test_symlink(probe: Session) -> None:
     _check_link(probe)
 
 
-@requirement("fence.plain-client", source=SOURCE)
+@requirement("fence.plain-client", source=SOURCE, tier=2)
 def test_plain_client(stage: Stage) -> None:
     """With a client that has no host bridge, `ctx.fs` fails or keeps the same fence by itself."""
     _check_paths(stage.plain())

@@ -61,7 +61,7 @@ def test_missing_service(stage: Stage) -> None:
     assert "<<applied>>" not in said
 
 
-@requirement("permission.listener", source=SOURCE)
+@requirement("permission.listener", source=SOURCE, tier=2)
 def test_permission(stage: Stage) -> None:
     """A plugin's `tools/pre-execute` listener is enforced, or the start fails and names the event."""
     session = stage.started("permission")
@@ -74,7 +74,7 @@ def test_permission(stage: Stage) -> None:
     assert session.marks("ran") == ["allowed"]
 
 
-@requirement("permission.late-listener", source=SOURCE)
+@requirement("permission.late-listener", source=SOURCE, tier=2)
 def test_late_permission(probe: Session) -> None:
     """Such a listener that is added after the start is enforced too, or adding it throws."""
     if "thrown" not in probe.attempt("forbid", tool="hinted_write"):

@@ -47,7 +47,7 @@ def test_multi_select(user: Session) -> None:
     assert answer["selected"] == ["option 0", "option 2"]
 
 
-@requirement("ask.declined", source=SOURCE)
+@requirement("ask.declined", source=SOURCE, tier=2)
 @pytest.mark.parametrize("action", ["decline", "cancel"])
 def test_declined(probe: Session, action: str) -> None:
     """A form that the user declines or cancels gives the plugin an error or no answer, never a pick."""

@@ -54,7 +54,7 @@ def test_structured(probe: Session) -> None:
     assert probe.call("measure", text=_TEXT, unit="rows").get("structuredContent") == value
 
 
-@requirement("tools.error", source=SOURCE)
+@requirement("tools.error", source=SOURCE, tier=2)
 def test_error(probe: Session) -> None:
     """A tool that throws gives an error result with its message, and the adapter goes on."""
     result = probe.result("tools/call", {"name": "throws", "arguments": {}})
@@ -63,7 +63,7 @@ def test_error(probe: Session) -> None:
     probe.value("config")
 
 
-@requirement("tools.unknown", source=SOURCE)
+@requirement("tools.unknown", source=SOURCE, tier=2)
 def test_unknown(probe: Session) -> None:
     """Calling a tool that does not exist is an error, and the adapter goes on."""
     assert probe.call("kernel_no_such_tool").get("isError") is True
@@ -78,7 +78,7 @@ def test_turn_control(probe: Session, method: str) -> None:
     probe.wait_for_stderr(method)
 
 
-@requirement("stdio.lines", source=SOURCE)
+@requirement("stdio.lines", source=SOURCE, tier=2)
 def test_lines(probe: Session) -> None:
     """Only a line feed ends a message: a megabyte of text with U+2028 in it reaches a tool and comes back."""
     label = "世界\u2028" * 120_000

@@ -8,7 +8,7 @@ _TURNS = [["user", {"type": "text", "text": "Why?"}]]
 _QUESTIONS = [{"id": "why", "question": "Why?"}]
 
 
-@requirement("client.plain", source=SOURCE)
+@requirement("client.plain", source=SOURCE, tier=2)
 def test_plain(stage: Stage) -> None:
     """A client that offers no sampling, elicitation or bridge is asked for none. The first two throw."""
     session = stage.plain()
@@ -80,7 +80,7 @@ def test_class_cleanup(stage: Stage) -> None:
     assert stage.finished("class").marks("cleanup") == ["init"]
 
 
-@requirement("shutdown.nothing-left", source=SOURCE)
+@requirement("shutdown.nothing-left", source=SOURCE, tier=2)
 def test_nothing_left(stage: Stage) -> None:
     """No process of the adapter's is left 4 s after its exit."""
     shutdown = stage.shutdown()

@@ -31,7 +31,7 @@ def _expect_words(translator: Translator, bash: Bash, paths: list[tuple[str, str
         raise counter_example(command, f"{actual}\nread as:  {words}", str(meant))
 
 
-@requirement("property.round-trip", source=SOURCE)
+@requirement("property.round-trip", source=SOURCE, tier=2)
 @examples(60)
 @given(path=strategies.linux_paths())
 def test_round_trip(translator: Translator, path: str) -> None:
@@ -47,7 +47,7 @@ def test_wslpath(translator: Translator, path: str) -> None:
     _expect(translator, f"ls {path}", f"ls {shlex.quote(_linux(path))}")
 
 
-@requirement("property.idempotent", source=SOURCE)
+@requirement("property.idempotent", source=SOURCE, tier=2)
 @examples(60)
 @given(
     paths=st.lists(strategies.quoted_paths | strategies.unquoted_paths, max_size=3),
@@ -61,7 +61,7 @@ def test_idempotent(translator: Translator, paths: list[tuple[str, str]], rest: 
         raise counter_example(command, f"{once}\nand then: {twice}", once)
 
 
-@requirement("property.other-text", source=SOURCE)
+@requirement("property.other-text", source=SOURCE, tier=2)
 @examples(100)
 @given(
     before=strategies.other_text,
@@ -78,7 +78,7 @@ def test_other_text(translator: Translator, before: str, lead: str, path: str, a
         raise counter_example(before + path + after, actual, before + _linux(path) + after)
 
 
-@requirement("property.quoted-word", source=SOURCE)
+@requirement("property.quoted-word", source=SOURCE, tier=2)
 @examples(20)
 @given(paths=st.lists(strategies.quoted_paths, min_size=1, max_size=6))
 def test_quoted_word(translator: Translator, bash: Bash, paths: list[tuple[str, str]]) -> None:

@@ -5,7 +5,7 @@ from dshrig_conformance.supervisor.client import Client, skip_on_windows
 from dshrig_conformance.supervisor.rig import SOURCE, Rig
 
 
-@requirement("bystander.look-alike", source=SOURCE)
+@requirement("bystander.look-alike", source=SOURCE, needs=("tree.child",))
 def test_look_alike(rig: Rig) -> None:
     """Processes with the child's executable and arguments, older or younger than it, are left alone."""
     rig.install("ignores-eof")
@@ -17,7 +17,7 @@ def test_look_alike(rig: Rig) -> None:
     assert harmed == []
 
 
-@requirement("bystander.other-supervisor", source=SOURCE)
+@requirement("bystander.other-supervisor", source=SOURCE, needs=("tree.child",))
 def test_other_supervisor(rig: Rig) -> None:
     """A second supervisor with the same state folder starts and stops without harm to the first's kernel."""
     rig.install("ignores-eof")
@@ -26,7 +26,7 @@ def test_other_supervisor(rig: Rig) -> None:
     assert first.answers(), "The first supervisor's kernel no longer answers."
 
 
-@requirement("bystander.client-group", source=SOURCE)
+@requirement("bystander.client-group", source=SOURCE, needs=("tree.child",))
 def test_client_group(rig: Rig) -> None:
     """The process group that the supervisor was started in, which is the client's, is not signalled."""
     skip_on_windows("signals to end a process group")

@@ -10,7 +10,7 @@ from dshrig_conformance.supervisor.rig import LONG_GRACE_MS, SOURCE, Rig
 from dshrig_conformance.supervisor.waiting import in_some_attempt
 
 
-@requirement("exit.status", source=SOURCE)
+@requirement("exit.status", source=SOURCE, tier=2)
 @pytest.mark.parametrize("status", [0, 70])
 def test_status(rig: Rig, status: int) -> None:
     """When the child exits by itself, the supervisor exits with its status, though stdin is still open."""
@@ -20,7 +20,7 @@ def test_status(rig: Rig, status: int) -> None:
     assert client.exit_status() == status
 
 
-@requirement("exit.status-after-eof", source=SOURCE)
+@requirement("exit.status-after-eof", source=SOURCE, tier=2)
 def test_status_after_eof(rig: Rig) -> None:
     """The status of a child that exits within the grace is passed on too."""
 
@@ -33,7 +33,7 @@ def test_status_after_eof(rig: Rig) -> None:
     in_some_attempt(check)
 
 
-@requirement("exit.signal", source=SOURCE)
+@requirement("exit.signal", source=SOURCE, tier=2)
 def test_signal(rig: Rig) -> None:
     """When someone else's signal kills the child, the supervisor exits with 128 plus its number, or by it."""
     skip_on_windows("exit by signal")

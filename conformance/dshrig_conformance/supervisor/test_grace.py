@@ -30,7 +30,7 @@ def test_stdin_first(rig: Rig, trigger: str) -> None:
     in_some_attempt(check)
 
 
-@requirement("grace.waited", source=SOURCE)
+@requirement("grace.waited", source=SOURCE, needs=("tree.child",))
 def test_waited(rig: Rig) -> None:
     """With a grace of 1300 ms, a child that stays is left alone for that long."""
     rig.needs("grace_ms")
@@ -38,13 +38,13 @@ def test_waited(rig: Rig) -> None:
     assert _milliseconds_to_end(rig, 1300, PATIENCE) >= 1300 - _EARLY_MS
 
 
-@requirement("grace.in-time", source=SOURCE)
+@requirement("grace.in-time", source=SOURCE, needs=("tree.child",))
 def test_in_time(rig: Rig) -> None:
     """With the usual grace, the tree is gone within 2000 ms of the EOF, before the client's SIGTERM."""
     _assert_in_time(rig, DEFAULT_GRACE_MS)
 
 
-@requirement("grace.longest", source=SOURCE)
+@requirement("grace.longest", source=SOURCE, tier=2, needs=("grace.in-time",))
 def test_longest(rig: Rig) -> None:
     """A grace of 1999 ms is accepted, and the tree is still gone within 2000 ms of the EOF."""
     rig.needs("grace_ms")

@@ -38,7 +38,7 @@ def test_self_healing(rig: Rig) -> None:
     assert client.living() == []
 
 
-@requirement("orphan.private-records", source=SOURCE)
+@requirement("orphan.private-records", source=SOURCE, tier=2)
 def test_private_records(rig: Rig) -> None:
     """Other users can neither read nor write what the supervisor keeps in its state folder."""
     skip_on_windows("file modes")
@@ -59,7 +59,7 @@ def test_orphan(reclaimable: Rig) -> None:
     _assert_reclaimed(reclaimable, _recorded(reclaimable))
 
 
-@requirement("reclaim.live-supervisor", source=SOURCE)
+@requirement("reclaim.live-supervisor", source=SOURCE, needs=("reclaim.orphan",))
 def test_live_supervisor(reclaimable: Rig) -> None:
     """Reclaim leaves a live supervisor and its child alone, and can still end the child later."""
     reclaimable.install("ignores-eof")
@@ -95,7 +95,7 @@ def test_reused_pid(reclaimable: Rig) -> None:
     assert bystander.answers(), "The process that got the recorded pid was ended."
 
 
-@requirement("reclaim.corrupt-record", source=SOURCE)
+@requirement("reclaim.corrupt-record", source=SOURCE, tier=2, needs=("reclaim.orphan",))
 def test_corrupt_record(reclaimable: Rig) -> None:
     """A record that was cut short does not keep another orphan from being reclaimed."""
     reclaimable.install("ignores-eof")

@@ -47,7 +47,7 @@ def test_unbuffered(rig: Rig) -> None:
     assert b"half a line" in client.stdout
 
 
-@requirement("stdio.stdout-clean", source=SOURCE)
+@requirement("stdio.stdout-clean", source=SOURCE, needs=("tree.child",))
 def test_stdout_clean(rig: Rig) -> None:
     """From the start to a forced end, stdout holds what the child wrote and nothing else."""
     rig.install("noise", *STUBBORN)
@@ -78,7 +78,7 @@ def test_large_reply(rig: Rig) -> None:
     assert (len(text["text"]), image["data"]) == (8 * LARGE, PNG)
 
 
-@requirement("stdio.last-reply", source=SOURCE)
+@requirement("stdio.last-reply", source=SOURCE, tier=2)
 def test_last_reply(rig: Rig) -> None:
     """What the child wrote just before it exited reaches even a client that reads slowly."""
 

@@ -12,9 +12,21 @@ from dshrig_conformance.supervisor.rig import LONG_GRACE_MS, SOURCE, STUBBORN, R
 from dshrig_conformance.supervisor.waiting import PATIENCE, within
 
 _FLOOD_BYTES = 1 << 20
+# Twice as long as the MCP client waits before it kills the supervisor.
+_GIVEN_UP_SECONDS = 8
 
 
-@requirement("tree.graceful-exit", source=SOURCE)
+@requirement("tree.child", source=SOURCE)
+def test_child(rig: Rig) -> None:
+    """After the end of stdin, a child that ignores it and SIGTERM is ended."""
+    rig.install(*STUBBORN)
+    client = rig.supervise()
+    client.close_stdin()
+    if not within(_GIVEN_UP_SECONDS, lambda: not client.living()):
+        pytest.fail(f"The child was still running {_GIVEN_UP_SECONDS} s after the end of stdin.")
+
+
+@requirement("tree.graceful-exit", source=SOURCE, needs=("trigger.eof",))
 def test_graceful_exit(rig: Rig) -> None:
     """The descendants of a child that exits on EOF are ended too."""
     rig.install("grandchildren")
@@ -23,7 +35,7 @@ def test_graceful_exit(rig: Rig) -> None:
     assert client.survivors() == []
 
 
-@requirement("tree.escapees", source=SOURCE)
+@requirement("tree.escapees", source=SOURCE, tier=2, needs=("trigger.eof",))
 @pytest.mark.parametrize("behaviours", [STUBBORN, ()], ids=["forced", "graceful"])
 def test_escapees(rig: Rig, behaviours: tuple[str, ...]) -> None:
     """Descendants that called setsid or forked twice are ended, however the child went."""
@@ -33,7 +45,7 @@ def test_escapees(rig: Rig, behaviours: tuple[str, ...]) -> None:
     assert client.survivors() == []
 
 
-@requirement("tree.holds-stdout", source=SOURCE)
+@requirement("tree.holds-stdout", source=SOURCE, tier=2, needs=("trigger.crash",))
 def test_holds_stdout(rig: Rig) -> None:
     """A descendant that keeps stdout open does not hide the child's crash, and is ended."""
     rig.install("holds-stdout", "crash")
@@ -42,7 +54,7 @@ def test_holds_stdout(rig: Rig) -> None:
     assert client.survivors() == []
 
 
-@requirement("tree.busy", source=SOURCE)
+@requirement("tree.busy", source=SOURCE, needs=("tree.child",))
 def test_busy(rig: Rig) -> None:
     """A child in the middle of an evaluation, which sees no EOF, is ended."""
     rig.install("busy")
@@ -53,7 +65,7 @@ def test_busy(rig: Rig) -> None:
     assert client.survivors() == []
 
 
-@requirement("tree.stops-reading", source=SOURCE)
+@requirement("tree.stops-reading", source=SOURCE, tier=2, needs=("tree.child",))
 def test_stops_reading(rig: Rig) -> None:
     """The end of stdin is noticed even behind input that the child has stopped reading."""
     rig.install("stops-reading")
@@ -63,7 +75,7 @@ def test_stops_reading(rig: Rig) -> None:
     assert client.survivors() == []
 
 
-@requirement("tree.restart", source=SOURCE)
+@requirement("tree.restart", source=SOURCE, needs=("tree.child",))
 def test_restart(rig: Rig) -> None:
     """A stop while the child is still starting leaves nothing, and a second start at once works."""
     rig.install("slow-start=3600")

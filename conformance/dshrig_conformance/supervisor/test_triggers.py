@@ -19,13 +19,13 @@ def _assert_ends_the_tree(rig: Rig, trigger: triggers.Trigger, *behaviours: str)
     assert client.survivors() == []
 
 
-@requirement("trigger.eof", source=SOURCE)
+@requirement("trigger.eof", source=SOURCE, needs=("tree.child",))
 def test_eof(rig: Rig) -> None:
     """The end of stdin leaves no process of the tree."""
     _assert_ends_the_tree(rig, Client.close_stdin, *STUBBORN)
 
 
-@requirement("trigger.stdin-error", source=SOURCE)
+@requirement("trigger.stdin-error", source=SOURCE, needs=("trigger.eof",))
 def test_stdin_error(rig: Rig) -> None:
     """An error in reading stdin leaves no process of the tree."""
     if sys.platform != "linux":
@@ -42,7 +42,7 @@ def test_stdin_error(rig: Rig) -> None:
     assert client.survivors() == []
 
 
-@requirement("trigger.client-death", source=SOURCE)
+@requirement("trigger.client-death", source=SOURCE, needs=("trigger.eof",))
 def test_client_death(rig: Rig) -> None:
     """When the client dies, so that the reply under way cannot be written, no process of the tree is left."""
 
@@ -52,25 +52,25 @@ def test_client_death(rig: Rig) -> None:
     _assert_ends_the_tree(rig, die, "large-replies", *STUBBORN)
 
 
-@requirement("trigger.interrupt", source=SOURCE)
+@requirement("trigger.interrupt", source=SOURCE, needs=("trigger.eof",))
 def test_interrupt(rig: Rig) -> None:
     """SIGINT, or SIGBREAK on Windows, leaves no process of the tree."""
     _assert_ends_the_tree(rig, triggers.interrupt, *STUBBORN)
 
 
-@requirement("trigger.sigterm", source=SOURCE)
+@requirement("trigger.sigterm", source=SOURCE, needs=("trigger.eof",))
 def test_sigterm(rig: Rig) -> None:
     """SIGTERM leaves no process of the tree."""
     _assert_ends_the_tree(rig, triggers.sigterm, *STUBBORN)
 
 
-@requirement("trigger.sighup", source=SOURCE)
+@requirement("trigger.sighup", source=SOURCE, needs=("trigger.eof",))
 def test_sighup(rig: Rig) -> None:
     """SIGHUP leaves no process of the tree."""
     _assert_ends_the_tree(rig, triggers.sighup, *STUBBORN)
 
 
-@requirement("trigger.repeated", source=SOURCE)
+@requirement("trigger.repeated", source=SOURCE, needs=("trigger.sigterm",))
 def test_repeated(rig: Rig) -> None:
     """A SIGTERM that comes during the grace does not cut the clean-up short."""
     rig.install("grandchildren", *STUBBORN)
@@ -81,7 +81,7 @@ def test_repeated(rig: Rig) -> None:
     assert client.survivors() == []
 
 
-@requirement("trigger.crash", source=SOURCE)
+@requirement("trigger.crash", source=SOURCE, needs=("trigger.eof",))
 def test_crash(rig: Rig) -> None:
     """A crash of the child leaves none of its descendants."""
     _assert_ends_the_tree(rig, lambda client: client.send(EVALUATION), "crash")

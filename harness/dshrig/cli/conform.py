@@ -38,6 +38,9 @@ def conform(
         str | None,
         typer.Option(metavar="TEMPLATE", help="What ends the supervisor's orphans, given {state_dir}."),
     ] = None,
+    strict: Annotated[
+        bool, typer.Option("--strict", help="Fail on the second tier too: what dshrig adds to the design.")
+    ] = False,
     only: options.Only = None,
     list_only: options.ListOnly = False,
     expected_failures: options.ExpectedFailures = None,
@@ -62,6 +65,13 @@ def conform(
         subject=command or "the reference",
         workers=_SUITES[name].workers,
         options=tuple(f"{option}={template}" for option, template in given.items()),
-        command=("dshrig", "conform", name, *(word for pair in given.items() for word in pair)),
+        command=(
+            "dshrig",
+            "conform",
+            name,
+            *(word for pair in given.items() for word in pair),
+            *["--strict"] * strict,
+        ),
+        strict=strict,
     )
     raise typer.Exit(check_suite(lambda _: chosen, only or (), expected_failures, json_file, junit_file))

@@ -16,6 +16,10 @@ class Requirement(Struct, frozen=True, kw_only=True):
     id: str
     statement: str
     source: str
+    # 1 for what the original design asks, 2 for what dshrig adds.
+    tier: Literal[1, 2] = 1
+    # The ids of requirements without which this one cannot be judged.
+    needs: tuple[str, ...] = ()
 
 
 class Checked(Requirement, frozen=True, kw_only=True):
@@ -52,6 +56,8 @@ class SuiteReport(Struct, frozen=True, kw_only=True):
     # What was checked, such as `DSH 0.1.2-rc.1 (pypi)`.
     subject: str
     requirements: tuple[Checked, ...]
+    # A failure in the second tier fails the run too.
+    strict: bool = False
     bad_entries: tuple[BadEntry, ...] = ()
     # Why the run could not be finished, or checked nothing.
     problem: str | None = None
@@ -60,9 +66,12 @@ class SuiteReport(Struct, frozen=True, kw_only=True):
     def having(self, result: Result, *, tolerated: bool = False) -> list[Checked]:
         return [one for one in self.requirements if (one.result, one.tolerated) == (result, tolerated)]
 
+    def fails_on(self, one: Checked) -> bool:
+        return one.result == "fail" and not one.tolerated and (self.strict or one.tier == 1)
+
     @property
     def exit_code(self) -> int:
-        if self.having("fail"):
+        if any(map(self.fails_on, self.requirements)):
             return 1
         if self.problem:
             return 3

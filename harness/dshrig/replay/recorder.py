@@ -2,7 +2,6 @@
 
 import ast
 import inspect
-import itertools
 import json
 import pickle
 import re
@@ -17,6 +16,7 @@ import pytest
 from dshrig.base.errors import DshrigError, InputError, Unavailable
 from dshrig.replay.events import Collected, Event, Finished, Stopped
 from dshrig.replay.model import Checked, Requirement
+from dshrig.replay.schedule import Schedule
 from dshrig.seams.basics import Json, SeamMissing
 from dshrig.testing.plugin import GIVEN_HOST
 from dshrig_conformance.observation import PROPERTY
@@ -44,6 +44,8 @@ def pytest_configure(config: pytest.Config) -> None:
 
 
 class _Recorder:
+    _schedule: Schedule
+
     def __init__(self, events: Path, only: Sequence[str]) -> None:
         self._events = events
         self._only = only
@@ -70,22 +72,24 @@ class _Recorder:
         self._send(Collected(list(known.values()), [self._requirements[item].id for item in items]))
 
     def pytest_runtestloop(self, session: pytest.Session) -> bool | None:
-        """Run the files that no other worker has taken. xdist would add a third process to every start."""
         if session.config.option.collectonly or session.testsfailed:
             return None
-        files = [list(items) for _, items in itertools.groupby(session.items, lambda item: item.path)]
-        for number, items in enumerate(files):
-            try:
-                self._events.with_name(f"taken-{number}").mkdir()
-            except FileExistsError:
-                continue
-            # Naming a test of the next file ends this file's fixtures, and keeps the session's.
-            following = files[number + 1][0] if number + 1 < len(files) else None
+        self._schedule = Schedule(
+            {item: self._requirements[item] for item in session.items}, self._events.parent
+        )
+        for items in self._schedule.take():
+            # Naming a test of another file ends this file's fixtures, and keeps the session's.
+            following = next((item for item in session.items if item.path != items[0].path), None)
             for item, next_item in zip(items, [*items[1:], following], strict=True):
                 item.ihook.pytest_runtest_protocol(item=item, nextitem=next_item)
                 if session.shouldstop:
                     return True
         return True
+
+    @pytest.hookimpl(tryfirst=True)
+    def pytest_runtest_setup(self, item: pytest.Item) -> None:
+        if reason := self._schedule.obstacle(self._requirements[item]):
+            pytest.skip(reason)
 
     @pytest.hookimpl(wrapper=True)
     def pytest_fixture_setup(self, fixturedef: pytest.FixtureDef[Any]) -> Generator[None, object, object]:
@@ -122,7 +126,9 @@ class _Recorder:
         self._comparison = None
         if call.when == "teardown" and not item.session.shouldstop:
             facts = {**msgspec.structs.asdict(self._requirements[item]), **self._verdict}
-            self._send(Finished(Checked(**facts, observed=_observed(item), seconds=self._seconds)))
+            test = Checked(**facts, observed=_observed(item), seconds=self._seconds)
+            self._schedule.finished(test)
+            self._send(Finished(test))
 
     def _judge(self, raised: pytest.ExceptionInfo[BaseException], requirement: Requirement) -> dict[str, Any]:
         error = raised.value
@@ -165,6 +171,11 @@ def _requirements_of(items: Sequence[pytest.Item]) -> dict[pytest.Item, Requirem
         requirement = requirements[item] = Requirement(statement=statement, **marker.kwargs)
         if functions.setdefault(requirement.id, item.function) is not item.function:
             raise Unavailable(f"Two requirements have the id {requirement.id}. Give each its own.")
+    tiers = {one.id: one.tier for one in requirements.values()}
+    for one in requirements.values():
+        # Or a run could pass with a requirement of the first tier unjudged.
+        if wrong := [need for need in one.needs if tiers.get(need, 3) > one.tier]:
+            raise Unavailable(f"{one.id} needs {wrong[0]}, which is no requirement of its tier or the first.")
     return requirements
 
 

@@ -45,6 +45,8 @@ class Suite:
     options: tuple[str, ...] = ()
     # What the user types to run it.
     command: tuple[str, ...] = ()
+    # A failure in the second tier fails the run too.
+    strict: bool = False
 
 
 def list_requirements(suite: Suite, only: Sequence[str] = ()) -> list[Requirement]:
@@ -74,6 +76,7 @@ def run_suite(
         suite=suite.folder.name,
         subject=suite.subject,
         requirements=tuple(results),
+        strict=suite.strict,
         bad_entries=bad_entries(listed, collected.requirements, results),
         problem=problem,
         seconds=round(time.monotonic() - started, 3),

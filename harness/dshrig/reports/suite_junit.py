@@ -18,8 +18,10 @@ def write_suite_junit(report: SuiteReport, path: Path) -> None:
         case = add_element(suite, "testcase", classname=classname, name=one.id, time=f"{one.seconds:.3f}")
         if one.tolerated:
             add_element(case, "skipped", _details(one), message="Failed, as expected")
-        elif one.result == "fail":
+        elif report.fails_on(one):
             add_element(case, "failure", _details(one), message=one.message.partition("\n")[0])
+        elif one.result == "fail":
+            add_element(case, "skipped", _details(one), message="Failed, in the second tier")
         elif one.result == "skip":
             add_element(case, "skipped", message=one.message)
     for entry in report.bad_entries:

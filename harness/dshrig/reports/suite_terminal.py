@@ -14,7 +14,8 @@ _INDENT = " " * 7
 def show_requirements(requirements: Sequence[Requirement], console: Console) -> None:
     page = Page(console)
     for one in requirements:
-        page.line((one.id, "bold"), (f"  {one.statement}", ""), (f"  ({one.source})", "dim"))
+        origin = one.source + ", second tier" * (one.tier == 2)
+        page.line((one.id, "bold"), (f"  {one.statement}", ""), (f"  ({origin})", "dim"))
 
 
 def show_suite_report(report: SuiteReport, console: Console) -> None:
@@ -25,8 +26,9 @@ def show_suite_report(report: SuiteReport, console: Console) -> None:
         page.line()
         for one in tolerated:
             page.line(("known  ", "yellow"), (one.id, ""))
-    for one in report.having("fail"):
-        _show_failure(page, one)
+    # What decides the run comes last, where the eye is.
+    for one in sorted(report.having("fail"), key=report.fails_on):
+        _show_failure(page, one, ("fail   ", "red") if report.fails_on(one) else ("note   ", "yellow"))
     for entry in report.bad_entries:
         page.line()
         page.line((f"{entry.kind:6} ", "red"), (entry.id, "bold"))
@@ -34,6 +36,10 @@ def show_suite_report(report: SuiteReport, console: Console) -> None:
     page.line()
     if report.problem:
         page.paragraph("Could not be judged: ", report.problem, lead_style="bold yellow")
+    if any(one.tier == 2 for one in report.requirements):
+        effect = "" if report.strict else " (fails only with --strict)"
+        page.line((f"First tier, the original design: {_tier(report, 1)}", ""))
+        page.line((f"Second tier, what dshrig adds{effect}: {_tier(report, 2)}", ""))
     page.line((_totals(report), "bold green" if report.exit_code == 0 else "bold"))
 
 
@@ -49,14 +55,19 @@ def _show_skips(page: Page, skipped: Sequence[Checked]) -> None:
             page.line((_INDENT + "  ".join(ids[start : start + 3]), "dim"))
 
 
-def _show_failure(page: Page, failed: Checked) -> None:
+def _show_failure(page: Page, failed: Checked, label: tuple[str, str]) -> None:
     page.line()
-    page.line(("fail   ", "red"), (failed.id, "bold"))
+    page.line(label, (failed.id, "bold"), ("  second tier" * (failed.tier == 2), "dim"))
     page.paragraph(_INDENT, failed.statement)
     page.paragraph(f"{_INDENT}actual:   ", failed.actual or "")
     page.paragraph(f"{_INDENT}expected: ", failed.expected or "")
     page.line((f"{_INDENT}source:   {failed.source}", ""))
     page.line((f"{_INDENT}repeat:   {failed.repeat}", ""))
+
+
+def _tier(report: SuiteReport, tier: int) -> str:
+    results = [one.result for one in report.requirements if one.tier == tier]
+    return f"{results.count('pass')} of {len(results)} passed"
 
 
 def _totals(report: SuiteReport) -> str:
