@@ -166,7 +166,7 @@ def test_depth_is_limited(nesting):
     [
         (" " * (MAX_CHARACTERS + 1), "too long"),
         ("a|" * MAX_PIPELINE + "a", "too long"),
-        ("echo " + "{a,b}" * 40, "too complex"),
+        ("rm " + "{a,b}" * 40, "too complex"),
         ("a=xx;" + "a=$a$a;" * 60, "too complex"),
         ("""a='eval "$a"'; eval "$a" """, "too deep"),
         ("f0() { :; };" + "".join(f"f{n + 1}() {{ f{n}; f{n}; }};" for n in range(25)), "too complex"),

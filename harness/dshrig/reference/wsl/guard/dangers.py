@@ -2,9 +2,12 @@
 
 import posixpath
 import re
+from collections.abc import Callable
 from fnmatch import fnmatchcase
-from itertools import takewhile
+from functools import lru_cache
 
+from dshrig.reference.wsl.guard.deletes import DELETES
+from dshrig.reference.wsl.guard.limits import Refused, tree_delete
 from dshrig.reference.wsl.guard.options import read_options
 from dshrig.reference.wsl.guard.syntax import UNKNOWN
 
@@ -17,6 +20,7 @@ _MKFS = ("mkfs", "mke2fs", "mkdosfs", "mkntfs")
 # `mkfs.sh` is somebody's script, and no file system.
 _MKFS_OF_A_TYPE = re.compile(r"mkfs\.(?!(?:.*\.)?(?:sh|bash|py|[cm]?js|pl|rb)\Z)")
 _NAMES = ("rm", "dd", "tee", "cp", "systemctl", "init", "telinit", *_POWER, *_DISK, *_MKFS)
+_DANGEROUS = frozenset((*_NAMES, *DELETES))
 _POWER_VERBS = ("poweroff", "reboot", "halt", "kexec", "soft-reboot")
 _SYSTEMCTL_VALUED = (
     "H host M machine t type p property P s signal n lines o output state root job-mode kill-whom message "
@@ -29,8 +33,13 @@ _MEMORY = ("/dev/mem", "/dev/kmem", "/dev/port")
 _HARMLESS_DEVICE = re.compile(
     r"/dev/(?:null|zero|full|u?random|std(?:out|err)|tty\w*|(?:fd|shm|pts|tcp|udp)/.*)"
 )
-# These take `-rf` too, and scripts keep them in variables such as `$TAR` and `$GREP_BIN`.
-_NAMED_PROGRAM = re.compile(r"(?:g|gnu_?|bsd)?(tar|cp|grep)(?:_?(?:bin|cmd|command|exe|path|prog))?")
+# Scripts keep programs in variables such as `$PYTHON` and `$GREP_BIN`. The last four take `-rf` too.
+_NAMED_PROGRAM = re.compile(
+    r"(?:g|gnu_?|bsd)?(rm|find|git|rsync|python|node|perl|ruby|tar|cp|grep|pytest)3?"
+    r"(?:_?(?:bin|cmd|command|exe|path|prog))?"
+)
+_WINDOWS_PROGRAM = re.compile(r"([^\\]*)\.(?:exe|cmd|com)\Z", re.IGNORECASE)
+_VERSIONED = re.compile(r"(python|pypy|perl|ruby)[\d.]+|([\w-]+)@.*")
 
 
 def program_in_variable(variable: str) -> str:
@@ -39,19 +48,28 @@ def program_in_variable(variable: str) -> str:
 
 
 def program_name(word: str) -> str:
+    return _short_name(word) if len(word) < 100 else _name(word)
+
+
+def _name(word: str) -> str:
     name = word.rpartition("/")[2].strip("\r\ufeff")
     # As in `${PREFIX}rm`, where the variable may be empty.
     if (bare := name.replace(UNKNOWN, "")) in _NAMES:
         return bare
-    if name.lower().endswith(".exe"):
-        return name[:-4].lower()
+    if "." in name and (windows := _WINDOWS_PROGRAM.match(name.rpartition("\\")[2])):
+        name = windows[1].lower()
+    if versioned := _VERSIONED.fullmatch(name):
+        return versioned[1] or versioned[2]
     if len(name) < 40 and not {"*", "?", "["}.isdisjoint(name) and any(map(str.isalpha, name)):
         return next((each for each in _NAMES if fnmatchcase(each, name)), name)
     return name
 
 
+_short_name = lru_cache(maxsize=1024)(_name)
+
+
 def may_destroy(name: str) -> bool:
-    return name in _NAMES or name.startswith("mkfs.") or name == UNKNOWN
+    return name in _DANGEROUS or name.startswith("mkfs.")
 
 
 def is_block_device(path: str, folders: list[str]) -> bool:
@@ -64,33 +82,27 @@ def located(path: str, folder: str) -> str:
 
 
 def normal_path(path: str) -> str:
-    return posixpath.normpath(re.sub("^/+", "/", path))
+    return posixpath.normpath("/" + path.lstrip("/") if path.startswith("//") else path)
 
 
-def danger(name: str, arguments: list[str], folders: list[str]) -> str | None:
-    if name in _POWER or _changes_power_state(name, arguments):
-        return f"power control: {name}"
-    if name in _DISK:
-        return f"disk tool: {name}"
-    if name in _MKFS or _MKFS_OF_A_TYPE.match(name):
-        return "mkfs: formats a file system"
-    options = takewhile(lambda argument: argument != "--", arguments)
-    if name == "rm" and any(map(_is_recursive, options)):
-        return "recursive delete: rm -r"
-    if name == UNKNOWN and any(option.lower() in ("-rf", "-fr") for option in options):
-        return "recursive delete: -rf given to a program that only a run could name"
-    if name == "dd" and any(_is_device(each[3:], folders) for each in arguments if each.startswith("of=")):
-        return "dd onto a block device"
-    written = arguments if name == "tee" else arguments[-1:] if name == "cp" else []
-    if any(is_block_device(path, folders) for path in written if not path.startswith("-")):
-        return f"{REDIRECT}: {name}"
-    return None
-
-
-def _is_recursive(argument: str) -> bool:
-    if argument.startswith("--"):
-        return len(argument) > 2 and "--recursive".startswith(argument.rstrip(UNKNOWN + "\r"))
-    return argument.startswith("-") and "r" in argument.lower()
+def refuse_danger(name: str, arguments: list[str], folders: Callable[[], list[str]]) -> None:
+    if name in DELETES:
+        if how := DELETES[name](arguments):
+            raise tree_delete(how)
+    elif name in ("tee", "cp"):
+        written = arguments if name == "tee" else arguments[-1:]
+        if any(is_block_device(path, folders()) for path in written if not path.startswith("-")):
+            raise Refused(f"{REDIRECT}: {name}")
+    elif name in _POWER or _changes_power_state(name, arguments):
+        raise Refused(f"power control: {name}")
+    elif name in _DISK:
+        raise Refused(f"disk tool: {name}")
+    elif name in _MKFS or _MKFS_OF_A_TYPE.match(name):
+        raise Refused("mkfs: formats a file system")
+    elif name == "dd" and any(
+        _is_device(each[3:], folders()) for each in arguments if each.startswith("of=")
+    ):
+        raise Refused("dd onto a block device")
 
 
 def _is_device(path: str, folders: list[str]) -> bool:

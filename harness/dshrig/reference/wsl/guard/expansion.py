@@ -1,7 +1,7 @@
 """Turns words into the arguments that a program would get."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
 from dshrig.reference.wsl.guard.braces import expand_braces
@@ -30,7 +30,7 @@ class Expansion:
         """Without splitting, as in an assignment."""
         return "".join(" " if piece is None else piece.text for piece in self._pieces(word))
 
-    def fields(self, words: list[Word]) -> Iterator[str]:
+    def fields(self, words: Sequence[Word]) -> Iterator[str]:
         for word in words:
             if len(word) == 1 and isinstance(only := word[0], Text) and "{" not in only.text:
                 self.budget.spend(len(only.text))

@@ -20,6 +20,10 @@ class Unparsable(Refused):
         super().__init__(f"cannot be parsed as bash: {what}")
 
 
+def tree_delete(how: str) -> Refused:
+    return Refused(f"recursive delete: {how}")
+
+
 def too_long() -> Refused:
     return Refused(f"too long to check: over {MAX_CHARACTERS} characters")
 

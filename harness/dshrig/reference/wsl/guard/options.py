@@ -1,5 +1,6 @@
 """Reads options as getopt does."""
 
+from functools import cache
 from typing import NamedTuple
 
 
@@ -9,8 +10,11 @@ class Arguments(NamedTuple):
 
     def values(self, names: str) -> list[str]:
         """Of the options with one of these space-separated names. A flag's value is empty."""
-        wanted = names.split()
+        wanted = _names(names)
         return [value for name, value in self.options if name in wanted]
+
+
+_names = cache(str.split)
 
 
 def read_options(arguments: list[str], valued: str = "", *, anywhere: bool = False) -> Arguments:
@@ -18,7 +22,7 @@ def read_options(arguments: list[str], valued: str = "", *, anywhere: bool = Fal
 
     A long name may be abbreviated, unless it is listed as a flag, as `login!`.
     """
-    known = valued.split()
+    known = _names(valued)
     options: list[tuple[str, str]] = []
     operands: list[str] = []
     rest = iter(arguments)

@@ -6,9 +6,12 @@ from collections.abc import Callable
 from typing import TYPE_CHECKING, TypeAlias
 
 from dshrig.reference.wsl.guard import dangers, escapes, sed
+from dshrig.reference.wsl.guard.find import read_search
+from dshrig.reference.wsl.guard.inline import INTERPRETERS
 from dshrig.reference.wsl.guard.options import read_options
-from dshrig.reference.wsl.guard.syntax import DECLARATIONS, IN_FOLDER, MAKES_REFERENCES, UNKNOWN
+from dshrig.reference.wsl.guard.syntax import DECLARATIONS, EVERY_FILE, IN_FOLDER, MAKES_REFERENCES, UNKNOWN
 from dshrig.reference.wsl.guard.variables import FOLDER, PREVIOUS_FOLDER, Value
+from dshrig.reference.wsl.guard.windows import WINDOWS_SHELLS
 
 if TYPE_CHECKING:
     from dshrig.reference.wsl.guard.shell import Shell
@@ -158,7 +161,7 @@ def _sed(shell: "Shell", arguments: list[str], stdin: str) -> str:
         scripts, paths = paths[:1], paths[1:]
     edits = sed.edits_of("\n".join(scripts))
     texts = sed.guesses(edits, _cat(shell, ["--", *paths], stdin), shell.budget)
-    output = next(filter(shell.would_refuse, texts), UNKNOWN)
+    output = next(filter(shell.reason_against, texts), UNKNOWN)
     if any("e" in edit.flags for edit in edits):
         return _shell(shell, [], output)
     return UNKNOWN if read.values("i in-place") else output
@@ -185,13 +188,32 @@ def _which(shell: "Shell", arguments: list[str], stdin: str) -> str:
     return "\n".join(read_options(arguments).operands)
 
 
+def _some_lines(shell: "Shell", arguments: list[str], stdin: str) -> str:
+    shell.budget.spend(len(stdin) // 64)
+    return stdin.replace(EVERY_FILE, UNKNOWN) or UNKNOWN
+
+
+def _find(shell: "Shell", arguments: list[str], stdin: str) -> str:
+    search = read_search(arguments)
+    outputs = [shell.run_wrapped(command, stdin) for command in search.commands]
+    return "\n".join(outputs) if outputs else search.found
+
+
+# These do nothing but print, so they need no following where nothing reads their output.
+ONLY_PRINT = frozenset(
+    ("echo", "cat", "base64", "sort", "uniq", "tac", "head", "tail", "grep", "which", "type")
+)
+
 PROGRAMS: dict[str, Program] = {
     **dict.fromkeys(SHELLS, _shell),
     **dict.fromkeys(DECLARATIONS, _declare),
     **dict.fromkeys(MAKES_REFERENCES, _declare_or_refer),
     **dict.fromkeys(("source", "."), _source),
     **dict.fromkeys(("which", "type", "realpath", "readlink"), _which),
-    **dict.fromkeys(("sort", "uniq", "head", "tail", "tac", "grep"), lambda _, __, stdin: stdin or UNKNOWN),
+    **dict.fromkeys(("sort", "uniq", "tac"), lambda _, __, stdin: stdin or UNKNOWN),
+    **dict.fromkeys(("head", "tail", "grep"), _some_lines),
+    **INTERPRETERS,
+    **WINDOWS_SHELLS,
     **dict.fromkeys(("at", "batch"), lambda shell, _, stdin: _shell(shell, [], stdin)),
     **dict.fromkeys(("cd", "pushd"), _cd),
     IN_FOLDER: _in_folder,
@@ -201,6 +223,7 @@ PROGRAMS: dict[str, Program] = {
     "cat": _cat,
     "echo": lambda _, arguments, __: escapes.echo(arguments),
     "eval": _eval,
+    "find": _find,
     "printf": _printf,
     "read": _read,
     "sed": _sed,

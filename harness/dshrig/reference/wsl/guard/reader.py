@@ -1,50 +1,57 @@
-"""Cuts a script into commands and the tokens of its outline."""
+"""Reads the statements of a script: lists, pipelines, compound commands and functions."""
 
 import re
 from collections.abc import Iterator
-from typing import NamedTuple
 
-from dshrig.reference.wsl.guard.limits import MAX_CHARACTERS, Budget, Unparsable, too_long
-from dshrig.reference.wsl.guard.outline import INNER_KEYWORDS, Outline
+from dshrig.reference.wsl.guard.commands import BLANKS, END, LITERAL, PLAIN, WORD_END, CommandReader, literal
+from dshrig.reference.wsl.guard.limits import (
+    MAX_CHARACTERS,
+    MAX_PIPELINE,
+    Budget,
+    Refused,
+    Unparsable,
+    too_long,
+)
 from dshrig.reference.wsl.guard.syntax import (
     DECLARATIONS,
     Assignment,
+    Block,
     Command,
+    ForLoop,
+    Function,
     Node,
     Parameter,
     Redirect,
-    Text,
-    Word,
+    Redirected,
 )
-from dshrig.reference.wsl.guard.words import WordReader
 
-_WORD_END = r"(?=(?:\\\n)*+(?:[ \t\n;&|<>()]|\Z))"
-_BLANKS = re.compile(r"(?:[ \t]++|\\\n)*+(?:#[^\n]*+)?")
-_OPERATOR = re.compile(r";;&?|;&|&&|\|\||\|&?|&(?!>)|;")
-_KEYWORD = re.compile(
-    r"(?:if|then|elif|else|fi|while|until|do|done|for|select|case|esac|function|[{}]|!(?!\()|\[\["
-    r"|time(?:[ \t]++-p)?+(?:[ \t]++--)?+(?![ \t]++-)|coproc(?:[ \t]++\w++(?=[ \t]++[{(]))?)" + _WORD_END
+_BATCH_STATEMENTS = 100
+_OPENERS = r"if|while|until|for|select|case|function|\{|\[\["
+_CLOSERS = r"then|elif|else|fi|do|done|esac|\}"
+_OPENER = re.compile(rf"\(|(?:{_OPENERS}){WORD_END}")
+_CLOSER = re.compile(rf"\)|;;&?|;&|(?:{_CLOSERS}){WORD_END}|\Z")
+# These change nothing that the guard follows.
+_PREFIX = re.compile(
+    r"(?:!(?!\()|time(?:[ \t]++-p)?+(?:[ \t]++--)?+(?![ \t]++-)|coproc(?:[ \t]++\w++(?=[ \t]++[{(]))?)"
+    + WORD_END
 )
-_IN = re.compile("in" + _WORD_END)
-_ESAC = re.compile("esac" + _WORD_END)
-_TEST_END = re.compile(r"\]\]" + _WORD_END)
+_RESERVED = frozenset(
+    ("!", "time", "coproc", *DECLARATIONS, *f"{_OPENERS}|{_CLOSERS}".replace("\\", "").split("|"))
+)
+# Most commands are a plain name and words that expand to themselves. One match takes all that.
+_PLAIN_START = re.compile(
+    rf"[ \t]*+({PLAIN}++)(?![^ \t\n;&|)])(?![ \t]*+\()((?:[ \t]++{LITERAL})*+)(?:[ \t]*+{END})?"
+)
+_END = re.compile(BLANKS.pattern + END)
+_IN = re.compile("in" + WORD_END)
+_ESAC = re.compile("esac" + WORD_END)
+_BRACE = re.compile(r"\{" + WORD_END)
+_TEST_END = re.compile(r"\]\]" + WORD_END)
 _TEST_OPERATOR = re.compile(r"[&|()]|[<>](?!\()")
-_REDIRECT = re.compile(r"(\d++|\{\w++\})?(<<<|<<-?|&>>?|>>|>\||[<>]&|<>|[<>](?!\())")
-_ASSIGNMENT = re.compile(r"([A-Za-z_](?:\w|\\\n)*+)(\[[^][\s;&|()`]*+\])?(\+?)=", re.ASCII)
 _PARENTHESES = re.compile(r"\([ \t]*\)")
-_LINE = re.compile(r"([^\n]*)\n?")
-_JOINED_LINE = re.compile(r"((?:[^\n\\]++|\\.?)*+)\n?", re.DOTALL)
-_DECLARATIONS = [[Text(name, False)] for name in DECLARATIONS]
 
 
-class _HereDocument(NamedTuple):
-    delimiter: str
-    expands: bool
-    strips_tabs: bool
-    body: Word
-
-
-def parse(script: str, budget: Budget) -> Iterator[Node]:
+def parse(script: str, budget: Budget) -> Iterator[list[Node]]:
     """A long script comes in batches of statements, so that its whole tree is never in memory."""
     if len(script) > MAX_CHARACTERS:
         raise too_long()
@@ -55,209 +62,184 @@ def parse(script: str, budget: Budget) -> Iterator[Node]:
         yield reader.batch()
 
 
-class Reader(WordReader):
-    def __init__(self, text: str, budget: Budget) -> None:
-        super().__init__(text, budget)
-        self._awaited: list[_HereDocument] = []
-        self._in_parentheses = False
+class Reader(CommandReader):
+    def batch(self) -> list[Node]:
+        items = self._list(_BATCH_STATEMENTS)
+        if not items:
+            self._close("")
+        return items
 
-    def batch(self) -> Node:
-        outline = Outline()
-        while (self._awaited or not outline.is_full) and self.take(_BLANKS) and self.at < len(self.text):
-            self._token(outline)
-        return outline.tree()
-
-    def statements(self, *, in_parentheses: bool) -> Node:
-        outline = Outline()
+    def statements(self, *, in_parentheses: bool) -> list[Node]:
         # A line break inside a substitution does not start the here-documents of the line around it.
-        awaited, was_inside = self._awaited, self._in_parentheses
-        self._awaited, self._in_parentheses = [], in_parentheses
-        while self.take(_BLANKS) and self.at < len(self.text):
-            if in_parentheses and not outline.unclosed and self.skip(")"):
-                awaited += self._awaited
-                self._awaited, self._in_parentheses = awaited, was_inside
-                return outline.tree()
-            self._token(outline)
-        if in_parentheses:
-            raise Unparsable("a ) is missing")
-        return outline.tree()
-
-    def _token(self, outline: Outline) -> None:
-        if self._line_break():
-            outline.end_line()
-        elif outline.innermost == "case":
-            self._patterns(outline)
-        elif operator := self.take(_OPERATOR):
-            if operator[0].startswith((";;", ";&")):
-                outline.proceed(";;")
-            else:
-                outline.operator("|" if operator[0] == "|&" else operator[0])
-        elif arithmetic := self.arithmetic():
-            self._test(outline, [arithmetic])
-        elif self.skip("("):
-            outline.open("(")
-        elif self.skip(")"):
-            self._proceed(outline, ")")
-        elif keyword := self.take(_KEYWORD):
-            self._keyword(outline, keyword[0])
+        awaited, was_inside = self.awaited, self.in_parentheses
+        self.awaited, self.in_parentheses = [], in_parentheses
+        items = self._list()
+        if in_parentheses and self.text.startswith(")", self.at):
+            self.at += 1
         else:
-            command = self._command()
-            if len(command.words) == 1 and self.take(_PARENTHESES):
-                outline.function(_literal(command.words[0]))
-            else:
-                outline.command(command)
+            self._close(")" if in_parentheses else "")
+        awaited += self.awaited
+        self.awaited, self.in_parentheses = awaited, was_inside
+        return items
 
-    def _keyword(self, outline: Outline, keyword: str) -> None:
-        if keyword in INNER_KEYWORDS:
-            self._proceed(outline, keyword)
-        elif keyword in ("if", "while", "until", "{"):
-            outline.open(keyword)
-        elif keyword in ("for", "select"):
-            outline.open("for", self._loop_header())
-        elif keyword == "case":
-            subject = self._required_word()
-            self._blank_lines()
-            if not self.take(_IN):
-                raise Unparsable("`case` has no `in`")
-            # The outline has no place for the subject, so it is the header of a loop around the statement.
-            outline.open("for", Assignment("", [subject], True, False))
-            outline.proceed("do")
-            outline.open("case")
-        elif keyword == "function":
-            outline.function(_literal(self._required_word()))
-            self.take(_BLANKS)
-            self.take(_PARENTHESES)
-        elif keyword == "[[":
-            words = []
-            while self._blank_lines() and not self.take(_TEST_END):
-                if not self.take(_TEST_OPERATOR):
-                    words.append(self._required_word())
-            self._test(outline, words)
-
-    def _test(self, outline: Outline, words: list[Word]) -> None:
-        outline.open("{")
-        outline.command(Command(inert=words))
-        self._proceed(outline, "}")
-
-    def _proceed(self, outline: Outline, keyword: str) -> None:
-        outline.proceed(keyword)
-        if keyword == "esac":
-            outline.proceed("done")
-        redirects: list[Redirect] = []
-        while outline.after_statement and self.take(_BLANKS) and self._redirect(redirects):
-            pass
-        if redirects:
-            outline.redirect(redirects)
-
-    def _loop_header(self) -> Assignment:
-        self.take(_BLANKS)
-        if arithmetic := self.arithmetic():
-            return Assignment("", [arithmetic], True, False)
-        name = _literal(self._required_word())
-        self._blank_lines()
-        if not self.take(_IN):
-            return Assignment(name, [[Parameter("@", "", "", [], True)]], True, False)
-        words = []
-        while self.take(_BLANKS) and (word := self.word()):
-            words.append(word)
-        return Assignment(name, words, True, False)
-
-    def _patterns(self, outline: Outline) -> None:
-        if self.take(_ESAC):
-            self._proceed(outline, "esac")
-            return
-        self.skip("(")
-        patterns = [self._required_word()]
-        while self.take(_BLANKS) and self.skip("|"):
-            patterns.append(self._required_word())
-        if not self.skip(")"):
-            raise Unparsable("a pattern of `case` has no )")
-        outline.proceed("w)")
-        outline.command(Command(inert=patterns))
-        outline.end_line()
-
-    def _command(self) -> Command:
-        command = Command()
-        assigns = True
-        while self.take(_BLANKS):
-            if self._redirect(command.redirects):
+    def _list(self, enough: int = MAX_CHARACTERS) -> list[Node]:
+        """Up to whatever closes it."""
+        items: list[Node] = []
+        stages: list[Node] = []
+        is_conditional = False
+        node: Node
+        while True:
+            found = _PLAIN_START.match(self.text, self.at)
+            if found and found[1] not in _RESERVED:
+                program, literals, operator = found.groups()
+                self.at = found.end()
+                if operator is None:
+                    node, operator = self.command(program, literals)
+                else:
+                    node = Command(program, literals)
+            elif self.take(BLANKS) and (self.line_break() or self.take(_PREFIX)):
                 continue
-            if assigns and (found := self.take(_ASSIGNMENT)):
-                is_array = self.skip("(")
-                words = self._elements() if is_array else [self.word()]
-                element = bool(found[2])
-                command.assignments.append(
-                    Assignment(
-                        found[1].replace("\\\n", ""), words, is_array or element, bool(found[3]) or element
-                    )
-                )
-            elif word := self.word():
-                command.words.append(word)
-                assigns = command.words[0] in _DECLARATIONS
+            elif not _CLOSER.match(self.text, self.at):
+                node, operator = self._statement()
+            elif stages or is_conditional:
+                raise Unparsable("a command is missing after an operator")
             else:
-                break
-        return command
+                return items
+            if operator in ("|", "|&"):
+                stages.append(node)
+                if len(stages) == MAX_PIPELINE:
+                    raise Refused(f"too long to check: a pipeline of over {MAX_PIPELINE} commands")
+                continue
+            if stages:
+                node, stages = Block("pipeline", [*stages, node]), []
+            if is_conditional:
+                node = Block("branch", [node])
+            items.append(Block("background", [node]) if operator == "&" else node)
+            if not operator:
+                if operator is None:
+                    raise Unparsable("a `;` or a keyword is missing")
+                return items
+            if self.awaited and operator == "\n":
+                self.here_documents()
+            is_conditional = operator in ("&&", "||")
+            if len(items) >= enough and not (is_conditional or self.awaited):
+                return items
 
-    def _elements(self) -> list[Word]:
-        words = []
-        while self._blank_lines() and not self.skip(")"):
-            words.append(self._required_word())
-        return words
+    def _statement(self) -> tuple[Node, str | None]:
+        """With the operator that ends it, as `command` gives that."""
+        if _OPENER.match(self.text, self.at):
+            node = self._compound()
+        else:
+            start = self.at
+            command, operator = self.command("", "")
+            if len(command.words) == 1 and operator is None and self.take(_PARENTHESES):
+                node = self._function(literal(command.words[0]))
+            elif self.at - len(operator or "") == start:
+                raise Unparsable(f"unexpected `{operator}`")
+            else:
+                return command, operator
+        if ending := self.take(_END):
+            return node, ending[1]
+        return node, "" if self.take(BLANKS) and _CLOSER.match(self.text, self.at) else None
 
-    def _redirect(self, redirects: list[Redirect]) -> bool:
-        found = self.take(_REDIRECT)
-        if not found:
-            return False
-        descriptor, operator = found.groups("")
-        self.take(_BLANKS)
-        start, word = self.at, self._required_word()
-        if operator in ("<<", "<<-"):
-            written = self.text[start : self.at].replace("\\\n", "")
-            plain = all(isinstance(part, Text) for part in word)
-            delimiter = _literal(word) if plain else re.sub(r"""['"\\]""", "", written)
-            word = []
-            expands = not any(mark in written for mark in "'\"\\")
-            self._awaited.append(_HereDocument(delimiter, expands, operator == "<<-", word))
-        redirects.append(Redirect(descriptor, operator, word))
-        return True
+    def _function(self, name: str) -> Node:
+        self.blank_lines()
+        return Function(name, self._compound())
 
-    def _required_word(self) -> Word:
-        self.take(_BLANKS)
-        if word := self.word():
-            return word
-        raise Unparsable("a word is missing")
-
-    def _blank_lines(self) -> bool:
-        while self.take(_BLANKS) and self._line_break():
+    def _compound(self) -> Node:
+        with self.budget:
+            if arithmetic := self.arithmetic():
+                node: Node = Command(inert=[arithmetic])
+            elif opener := self.take(_OPENER):
+                node = self._after(opener[0])
+            else:
+                raise Unparsable("a function has no body")
+        redirects: list[Redirect] = []
+        while self.take(BLANKS) and self.redirect(redirects):
             pass
-        return True
+        return Redirected(node, redirects) if redirects else node
 
-    def _line_break(self) -> bool:
-        if not self.skip("\n"):
-            return False
-        for document in self._awaited:
-            text = self._body(document)
-            document.body.extend(
-                Reader(text, self.budget).quoted(here_document=True)
-                if document.expands
-                else [Text(text, True)]
-            )
-        self._awaited.clear()
-        return True
+    def _after(self, opener: str) -> Node:
+        match opener:
+            case "(":
+                return Block("subshell", self._body(")"))
+            case "{":
+                return Block("sequence", self._body("}"))
+            case "if":
+                return self._if()
+            case "while" | "until":
+                return Block("sequence", [*self._body("do"), Block("branch", self._body("done"))])
+            case "for" | "select":
+                return self._for()
+            case "case":
+                return self._case()
+            case "function":
+                name = literal(self.required_word())
+                self.take(BLANKS)
+                self.take(_PARENTHESES)
+                return self._function(name)
+        words = []
+        while self.blank_lines() and not self.take(_TEST_END):
+            if not self.take(_TEST_OPERATOR):
+                words.append(self.required_word())
+        return Command(inert=words)
 
-    def _body(self, document: _HereDocument) -> str:
-        lines = []
-        while self.at < len(self.text) and (found := self.take(_JOINED_LINE if document.expands else _LINE)):
-            line = found[1].replace("\\\n", "")
-            line = line.lstrip("\t") if document.strips_tabs else line
-            if line == document.delimiter:
+    def _body(self, *closers: str) -> list[Node]:
+        items = self._required_list()
+        self._close(*closers)
+        return items
+
+    def _required_list(self) -> list[Node]:
+        if items := self._list():
+            return items
+        raise Unparsable("a compound command has an empty part")
+
+    def _close(self, *expected: str) -> str:
+        """Empty text stands for the end of the script."""
+        found = self.take(_CLOSER)
+        closer = found[0] if found else self.text[self.at]
+        if closer not in expected:
+            raise Unparsable(f"unexpected `{closer}`" if closer else f"a `{expected[-1]}` is missing")
+        return closer
+
+    def _if(self) -> Node:
+        items = self._body("then") + self._required_list()
+        while (closer := self._close("elif", "else", "fi")) == "elif":
+            items.append(Block("branch", self._body("then") + self._required_list()))
+        if closer == "else":
+            items.append(Block("branch", self._body("fi")))
+        return Block("branch", items)
+
+    def _for(self) -> Node:
+        self.take(BLANKS)
+        if arithmetic := self.arithmetic():
+            name, words = "", [arithmetic]
+        else:
+            name, words = literal(self.required_word()), [[Parameter("@", "", "", [], True)]]
+            if self.blank_lines() and self.take(_IN):
+                words = []
+                while self.take(BLANKS) and (word := self.word()):
+                    words.append(word)
+        self.take(BLANKS)
+        self.skip(";")
+        self.blank_lines()
+        if not (is_braced := self.take(_BRACE)):
+            self._close("do")
+        body = self._body("}" if is_braced else "done")
+        return ForLoop(Assignment(name, words, True, False), Block("branch", body))
+
+    def _case(self) -> Node:
+        items: list[Node] = [Command(inert=[self.required_word()])]
+        if not (self.blank_lines() and self.take(_IN)):
+            raise Unparsable("`case` has no `in`")
+        while self.blank_lines() and not self.take(_ESAC):
+            self.skip("(")
+            patterns = [self.required_word()]
+            while self.take(BLANKS) and self.skip("|"):
+                patterns.append(self.required_word())
+            if not self.skip(")"):
+                raise Unparsable("a pattern of `case` has no )")
+            items.append(Block("branch", [Command(inert=patterns), *self._list()]))
+            if self._close(";;", ";&", ";;&", "esac") == "esac":
                 break
-            if self._in_parentheses and line.startswith(document.delimiter + ")"):
-                self.at = self.text.index(")", found.start())
-                break
-            lines.append(line + "\n")
-        return "".join(lines)
-
-
-def _literal(word: Word) -> str:
-    return "".join(part.text for part in word if isinstance(part, Text))
+        return Block("sequence", items)

@@ -1,20 +1,22 @@
 """Walks a syntax tree as bash would run it, down every branch, and stops at the first danger.
 
 Each step returns the text that it would print, as far as that is known, so that a pipe can feed a shell.
+Where nothing reads that text, the step is not `heard`, and may leave it unknown.
 """
 
 import re
-from collections.abc import Iterator, Mapping
-from contextlib import contextmanager, nullcontext
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass
 from itertools import dropwhile
 
 from dshrig.reference.wsl.guard import dangers
+from dshrig.reference.wsl.guard.commands import literal_fields
 from dshrig.reference.wsl.guard.escapes import quote
 from dshrig.reference.wsl.guard.expansion import DEFAULT_IFS, Expansion, variable_of
 from dshrig.reference.wsl.guard.limits import Budget, Refused, Unparsable
 from dshrig.reference.wsl.guard.options import read_options
-from dshrig.reference.wsl.guard.programs import PROGRAMS
+from dshrig.reference.wsl.guard.programs import ONLY_PRINT, PROGRAMS
 from dshrig.reference.wsl.guard.reader import Reader, parse
 from dshrig.reference.wsl.guard.syntax import (
     DECLARATIONS,
@@ -42,6 +44,7 @@ _STDOUT_PATHS = ("/dev/stdout", "/dev/fd/1")
 _ASSIGNMENT = re.compile(r"(\w++)=(.*)", re.DOTALL)
 # `IFS= read -r line` sets a variable that outlives the command.
 _SETS_VARIABLES = [[name] for name in ("read", *DECLARATIONS)]
+_FOLLOWED = frozenset((*PROGRAMS, *WRAPPERS))
 _STEPS_PER_NODE = 4
 _STEPS_PER_TRIAL = 10_000
 # Appending multiplies the possible values, so only this many of each side are followed.
@@ -69,7 +72,7 @@ class Shell:
         self._calls: dict[int, _Call] = {}
         self._forks: list[str] = []
         self._files: dict[str, list[str]] = {}
-        self._sinks: dict[str, Node] = {}
+        self._sinks: dict[str, list[Node]] = {}
 
     def start(self, command: str, stdin: str, env: Mapping[str, str]) -> None:
         for name, value in {"SHELL": "bash", "BASH": "bash", "0": "bash", **env, "IFS": DEFAULT_IFS}.items():
@@ -78,46 +81,51 @@ class Shell:
         startup = Reader(env.get("BASH_ENV", ""), self.budget).quoted(here_document=True)
         for expansion in self._expansions([startup], stdin) if startup else ():
             self.run_script(self.read_file(expansion.text(startup), stdin), "")
-        self.run_script(command, stdin)
+        self.run_script(command, stdin, heard=False)
 
-    def run_script(self, script: str, stdin: str) -> str:
+    def run_script(self, script: str, stdin: str, *, heard: bool = True) -> str:
         outer, self.traps = self.traps, []
-        output = self._joined([self._run(batch, stdin) for batch in parse(script, self.budget)])
-        traps, self.traps = self.traps, outer
         with self.budget:
+            output = self._joined([self._sequence(batch, stdin, heard) for batch in parse(script, self.budget)])
+            traps, self.traps = self.traps, outer
             for trap in traps:
                 self.run_script(trap, stdin)
         return output
 
     def run_wrapped(self, vector: list[str], stdin: str) -> str:
         self.budget.spend(len(vector) + sum(map(len, vector)) // 4)
-        with self.budget, self.variables.branch():
+        output = ""
+        self.variables.enter()
+        with self.budget:
             for start, word in enumerate(vector):
                 if not (assignment := _ASSIGNMENT.fullmatch(word)):
-                    return self._invoke(vector[start:], stdin, sees_functions=False)
+                    output = self._invoke(word, vector[start + 1 :], stdin, sees_functions=False)
+                    break
                 self.variables.set(assignment[1], [(assignment[2],)])
-        return ""
+        self.variables.leave_branch()
+        return output
 
-    def would_refuse(self, text: str) -> bool:
+    def reason_against(self, text: str) -> str | None:
         """If it were a script. Text that is no bash is data."""
         try:
             with self.budget, self.budget.at_most(_STEPS_PER_TRIAL):
                 Shell(self.budget).start(text, "", {})
         except Refused as refusal:
-            return not isinstance(refusal, Unparsable)
-        return False
+            return None if isinstance(refusal, Unparsable) else str(refusal)
+        return None
 
     @contextmanager
     def child(self) -> Iterator[None]:
         hidden, self.hidden_programs = self.hidden_programs, set()
-        with self.variables.subshell():
-            yield
+        self.variables.enter()
+        yield
+        self.variables.leave()
         self.hidden_programs = hidden
 
     def folders(self) -> list[str]:
         """Where the script may be. Empty text for the folder that it started in."""
         folders = ["".join(value) for value in self.variables.get(FOLDER)] or [""]
-        self.budget.spend(sum(map(len, folders)) // 16)
+        self.budget.spend(sum(map(len, folders)) // 16 + len(folders) - 1)
         return folders
 
     def read_file(self, path: str, stdin: str) -> str:
@@ -129,52 +137,74 @@ class Shell:
     def write_file(self, path: str, text: str, *, appends: bool) -> None:
         path = dangers.normal_path(path)
         if path in self._sinks:
-            self._run(self._sinks.pop(path), text)
+            self._sequence(self._sinks.pop(path), text, heard=False)
         elif appends:
             self._files.setdefault(path, []).append(text)
         elif path != "/dev/null":
             self._files[path] = [text]
 
-    def _run(self, node: Node, stdin: str) -> str:
+    def _run(self, node: Node, stdin: str, heard: bool) -> str:
+        if isinstance(node, Command) and not node.redirects:
+            return self._command(node, stdin, heard)
         self.budget.spend(_STEPS_PER_NODE)
         with self.budget:
-            match node:
-                case Command() | Redirected():
-                    return self._redirected(node, stdin)
-                case Block():
-                    return self._block(node, stdin)
-                case ForLoop(header, body):
-                    values: list[Value] = [(each,) for value in self._values(header, stdin) for each in value]
-                    self.variables.set(header.name, values)
-                    return self._run(body, stdin)
-                case Function(name, body):
-                    if self.variables.in_outermost_scope and not self._calls:
-                        self.hidden_programs.add(name)
-                    # A trap or a child shell may call it where the guard cannot see.
-                    self._functions[name] = body
-                    with self.variables.subshell():
-                        self._call(name, [UNKNOWN], UNKNOWN)
-                    return ""
+            if isinstance(node, Block):
+                return self._block(node, stdin, heard)
+            if isinstance(node, ForLoop):
+                values = self._values(node.header, stdin)
+                self.variables.set(node.header.name, [(each,) for value in values for each in value])
+                return self._run(node.body, stdin, heard)
+            if isinstance(node, Function):
+                return self._define(node)
+            return self._redirected(node, stdin, heard)
 
-    def _block(self, block: Block, stdin: str) -> str:
-        forks = block.kind in ("pipeline", "background")
-        self._forks += [block.kind] * forks
-        scope = self.variables.branch() if block.kind == "branch" else self.variables.subshell()
-        outputs = []
-        with nullcontext() if block.kind == "sequence" else scope:
-            for item in block.items:
-                outputs.append(self._run(item, stdin))
-                if block.kind == "pipeline":
-                    stdin = outputs[-1]
-        if forks:
+    def _define(self, function: Function) -> str:
+        if self.variables.in_outermost_scope and not self._calls:
+            self.hidden_programs.add(function.name)
+        # A trap or a child shell may call it where the guard cannot see.
+        self._functions[function.name] = function.body
+        self.variables.enter()
+        self._call(function.name, [UNKNOWN], UNKNOWN)
+        self.variables.leave()
+        return ""
+
+    def _sequence(self, items: list[Node], stdin: str, heard: bool) -> str:
+        if heard:
+            return self._joined([self._run(item, stdin, heard) for item in items])
+        for item in items:
+            self._run(item, stdin, heard)
+        return UNKNOWN
+
+    def _block(self, block: Block, stdin: str, heard: bool) -> str:
+        kind, items = block
+        if kind == "sequence":
+            return self._sequence(items, stdin, heard)
+        self.variables.enter()
+        if kind == "branch":
+            output = self._sequence(items, stdin, heard)
+            self.variables.leave_branch()
+            return output
+        self._forks += [kind] * (kind != "subshell")
+        if kind == "pipeline":
+            for item in items[:-1]:
+                stdin = self._run(item, stdin, heard=True)
+            items = items[-1:]
+        output = self._sequence(items, stdin, heard)
+        if kind != "subshell":
             self._forks.pop()
-        return stdin if block.kind == "pipeline" else self._joined(outputs)
+        self.variables.leave()
+        return output
 
-    def _redirected(self, node: Command | Redirected, stdin: str) -> str:
+    def _redirected(self, node: Command | Redirected, stdin: str, heard: bool) -> str:
         written: list[tuple[str, bool]] = []
         for redirect in node.redirects:
             stdin = self._open(redirect, stdin, written)
-        output = self._command(node, stdin) if isinstance(node, Command) else self._run(node.body, stdin)
+        heard = heard or bool(written)
+        output = (
+            self._command(node, stdin, heard)
+            if isinstance(node, Command)
+            else self._run(node.body, stdin, heard)
+        )
         for path, appends in written:
             self.write_file(path, output, appends=appends)
         piped = (path in _STDOUT_PATHS or path.startswith("/dev/fd/pipe") for path, _ in written)
@@ -199,28 +229,57 @@ class Shell:
         self._files[f"/dev/fd/{descriptor}"] = texts
         return stdin
 
-    def _command(self, command: Command, stdin: str) -> str:
+    def _command(self, command: Command, stdin: str, heard: bool) -> str:
+        self.budget.spend(_STEPS_PER_NODE + len(command.literals))
+        if not (program := command.program):
+            return self._general_command(command, stdin)
+        if not self._follows(program, heard):
+            if command.words:
+                self._substitute(command.words, stdin, None)
+            return UNKNOWN
+        literals = literal_fields(command.literals)
+        if not command.words:
+            return self._invoke(program, literals, stdin)
+        vectors = [
+            [*literals, *each.fields(command.words)] for each in self._expansions(command.words, stdin)
+        ]
+        return self._joined([self._invoke(program, vector, stdin) for vector in vectors])
+
+    def _follows(self, word: str, heard: bool) -> bool:
+        """The arguments of any other program are left unexpanded."""
+        if word in self._functions or word in self.aliases or "/" in word:
+            return True
+        if word in _FOLLOWED:
+            return heard or word not in ONLY_PRINT
+        name = dangers.program_name(word)
+        return dangers.may_destroy(name) or name in _FOLLOWED
+
+    def _general_command(self, command: Command, stdin: str) -> str:
         if command.inert:
-            self._substitute(command.inert, stdin, {}, [])
+            self._substitute(command.inert, stdin, None)
         elif not command.words and not command.assignments:
             # As in `$(<file)`.
             return stdin
         # The words are expanded before the assignments in front of them take effect.
-        vectors = [self._vector(command.words, each) for each in self._expansions(command.words, stdin)]
-        temporary = command.assignments and command.words and vectors[0][:1] not in _SETS_VARIABLES
-        with self.variables.subshell() if temporary else nullcontext():
-            for assignment in command.assignments:
-                values = self._values(assignment, stdin)
-                if _declares_reference(vectors[0]):
-                    self.variables.refer(assignment.name, "")
-                    self.variables.set(assignment.name, [(UNKNOWN,)])
-                    self.variables.refer(assignment.name, "".join(values[0]))
-                else:
-                    self.variables.set(assignment.name, values)
-            return self._joined([self._invoke(vector, stdin) for vector in vectors])
+        words = command.words
+        vectors = [self._vector(words, each) for each in self._expansions(words, stdin)] if words else [[]]
+        is_temporary = command.assignments and words and vectors[0][:1] not in _SETS_VARIABLES
+        if is_temporary:
+            self.variables.enter()
+        for assignment in command.assignments:
+            values = self._values(assignment, stdin)
+            if _declares_reference(vectors[0]):
+                self.variables.refer(assignment.name, "")
+                self.variables.set(assignment.name, [(UNKNOWN,)])
+                self.variables.refer(assignment.name, "".join(values[0]))
+            else:
+                self.variables.set(assignment.name, values)
+        outputs = [self._invoke(vector[0], vector[1:], stdin) if vector else "" for vector in vectors]
+        if is_temporary:
+            self.variables.leave()
+        return self._joined(outputs)
 
-    def _vector(self, words: list[Word], expansion: Expansion) -> list[str]:
-        """The arguments of a program that the guard knows nothing of are left unexpanded."""
+    def _vector(self, words: Sequence[Word], expansion: Expansion) -> list[str]:
         fields = expansion.fields(words)
         first = next(fields, None)
         if first is None:
@@ -231,21 +290,12 @@ class Shell:
         if first == UNKNOWN and all(isinstance(part, Arithmetic) or part.quoted for part in words[0]):
             # In quotes it is some program, and cannot be empty or a wrapper with its options.
             first = "./" + first
-        name = dangers.program_name(first)
-        tables = (PROGRAMS, WRAPPERS, self._functions, self.aliases)
-        known = dangers.may_destroy(name) or "/" in first or any(name in table for table in tables)
-        return [first, *fields] if known else [first]
+        return [first, *fields] if self._follows(first, heard=True) else [first]
 
-    def _invoke(self, vector: list[str], stdin: str, *, sees_functions: bool = True) -> str:
-        if not vector:
-            return ""
-        first, *arguments = vector
+    def _invoke(self, first: str, arguments: list[str], stdin: str, *, sees_functions: bool = True) -> str:
         name = dangers.program_name(first)
-        is_hidden = sees_functions and first in self.hidden_programs
-        folders = self.folders()
-        self.budget.spend(len(arguments) * (sum(map(len, folders)) // 16 + len(folders) - 1))
-        if not is_hidden and (reason := dangers.danger(name, arguments, folders)):
-            raise Refused(reason)
+        if not (sees_functions and first in self.hidden_programs):
+            dangers.refuse_danger(name, arguments, self.folders)
         outputs = []
         if sees_functions and first in self.aliases:
             text = self.aliases.pop(first)
@@ -280,7 +330,7 @@ class Shell:
         self._calls[id(body)] = _Call(len(self._forks))
         outer = self.variables.get("@")
         self.variables.set("@", [tuple(arguments)])
-        output = self._run(body, stdin)
+        output = self._run(body, stdin, heard=True)
         self.variables.set("@", outer)
         del self._calls[id(body)]
         return output
@@ -299,37 +349,46 @@ class Shell:
         self.budget.spend(sum(len(each) + 1 for value in values for each in value) // 16)
         return values if is_array else [("".join(value),) for value in values]
 
-    def _expansions(self, words: list[Word], stdin: str) -> Iterator[Expansion]:
+    def _expansions(self, words: Sequence[Word], stdin: str) -> Iterator[Expansion]:
         outputs: dict[int, str] = {}
-        names: list[str] = []
-        self._substitute(words, stdin, outputs, names)
+        names = self._substitute(words, stdin, outputs)
         for choice in self.variables.choices(names) if names else [{}]:
             self.budget.spend(_STEPS_PER_NODE)
             yield Expansion(self.variables, choice, outputs, self.budget)
 
-    def _substitute(self, words: list[Word], stdin: str, outputs: dict[int, str], names: list[str]) -> None:
-        """Judges each substitution in `words`, and collects its text and the variables that are used."""
-        pending = [part for word in reversed(words) for part in reversed(word) if type(part) is not Text]
-        self.budget.spend(sum(map(len, words)))
-        while pending:
-            match part := pending.pop():
-                case Parameter():
+    def _substitute(self, words: Sequence[Word], stdin: str, outputs: dict[int, str] | None) -> list[str]:
+        """Judges each substitution, and puts its text in `outputs`. Returns the variables that are used."""
+        names = []
+        for word in words:
+            self.budget.spend(len(word))
+            for part in word:
+                if isinstance(part, Substitution):
+                    self._run_substitution(part, stdin, outputs)
+                elif isinstance(part, Parameter):
                     names.append(variable_of(part))
-                    pending += reversed(part.operand)
                     if part.operator in ("=", ":="):
                         self._assign_default(part)
-                case Arithmetic():
-                    pending += reversed(part.inside)
-                case Substitution(opener, body, _):
-                    with self.variables.subshell():
-                        output = self._run(body, "" if opener == ">(" else stdin)
-                    if opener == "$(":
-                        outputs[id(part)] = output.rstrip("\n")
-                        continue
-                    path = outputs[id(part)] = f"/dev/fd/pipe{len(self._files)}"
-                    self._files[path] = [output]
-                    if opener == ">(":
-                        self._sinks[path] = body
+                    if part.operand:
+                        with self.budget:
+                            names += self._substitute([part.operand], stdin, outputs)
+                elif isinstance(part, Arithmetic):
+                    names += self._substitute([part.inside], stdin, outputs)
+        return names
+
+    def _run_substitution(self, part: Substitution, stdin: str, outputs: dict[int, str] | None) -> None:
+        self.variables.enter()
+        with self.budget:
+            output = self._sequence(part.body, "" if part.opener == ">(" else stdin, outputs is not None)
+        self.variables.leave()
+        if outputs is None:
+            return
+        if part.opener == "$(":
+            outputs[id(part)] = output.rstrip("\n")
+            return
+        path = outputs[id(part)] = f"/dev/fd/pipe{len(self._files)}"
+        self._files[path] = [output]
+        if part.opener == ">(":
+            self._sinks[path] = part.body
 
     def _assign_default(self, parameter: Parameter) -> None:
         """As in `: "${name:=value}"`."""

@@ -1,10 +1,13 @@
 """The syntax tree that the guard judges."""
 
-from dataclasses import dataclass, field
+from collections.abc import Sequence
+from dataclasses import dataclass
 from typing import Literal, NamedTuple, TypeAlias
 
 # Stands in text for whatever only a run could tell.
 UNKNOWN = "\ufffc"
+# Stands for each file of a whole tree, as `find` lists them when nothing narrows it.
+EVERY_FILE = UNKNOWN + "\ufffb"
 # The guard's own program: `IN_FOLDER FOLDER COMMAND...`.
 IN_FOLDER = "<in folder>"
 # With `-n`, these make a name stand for another variable.
@@ -27,9 +30,10 @@ class Parameter(NamedTuple):
     quoted: bool
 
 
-class Substitution(NamedTuple):
+@dataclass(slots=True)
+class Substitution:
     opener: str
-    body: "Node"
+    body: list["Node"]
     quoted: bool
 
 
@@ -60,10 +64,14 @@ class Assignment(NamedTuple):
 class Command:
     """`inert` words are expanded and name no program, as in `[[ ]]` and the patterns of `case`."""
 
-    words: list[Word] = field(default_factory=list)
-    assignments: list[Assignment] = field(default_factory=list)
-    redirects: list[Redirect] = field(default_factory=list)
-    inert: list[Word] = field(default_factory=list)
+    # Where it starts with a plain name: that, and the source of the words after it that expand to themselves.
+    program: str = ""
+    literals: str = ""
+    # All other words.
+    words: Sequence[Word] = ()
+    assignments: Sequence[Assignment] = ()
+    redirects: Sequence[Redirect] = ()
+    inert: Sequence[Word] = ()
 
 
 class Block(NamedTuple):

@@ -1,7 +1,6 @@
 """The values that each variable may have at a point of the script."""
 
 from collections.abc import Iterator
-from contextlib import contextmanager
 from itertools import product
 from math import prod
 from typing import TypeAlias
@@ -50,17 +49,16 @@ class Variables:
         self._overwritten[-1].setdefault(name, self._values.get(name, []))
         self._values[name] = list(dict.fromkeys(values))
 
-    @contextmanager
-    def subshell(self) -> Iterator[None]:
+    def enter(self) -> None:
+        """Opens a scope, which `leave` or `leave_branch` closes. A refusal ends the walk, and leaves none."""
         self._overwritten.append({})
-        yield
+
+    def leave(self) -> None:
+        """As a subshell ends."""
         self._values.update(self._overwritten.pop())
 
-    @contextmanager
-    def branch(self) -> Iterator[None]:
-        """What is assigned inside may or may not be in force afterwards."""
-        self._overwritten.append({})
-        yield
+    def leave_branch(self) -> None:
+        """What was assigned inside may or may not be in force afterwards."""
         for name, before in self._overwritten.pop().items():
             inside, self._values[name] = self._values[name], before
             self._store(name, inside[-_KEPT_AFTER_BRANCH:] + before[:_KEPT_AFTER_BRANCH])

@@ -8,8 +8,7 @@ from dshrig.reference.wsl.guard.escapes import unescape
 from dshrig.reference.wsl.guard.limits import Budget, Unparsable
 from dshrig.reference.wsl.guard.syntax import Arithmetic, Node, Parameter, Substitution, Text, Word
 
-_UNQUOTED = re.compile(r"""[^ \t\n;&|<>()'"\\$`]++""")
-_PLAIN_WORD = re.compile(_UNQUOTED.pattern + r"(?=[ \t\n;&|)]|\Z)")
+_PIECE = re.compile(r"""(?P<plain>[^ \t\n;&|<>()'"\\$`]++)|(?P<opener>\$\((?!\()|[<>]\()|(?=['"\\$`])""")
 _CONTINUATIONS = re.compile(r"(?:\\\n)+")
 _QUOTED = re.compile(r'[^"\\$`]+')
 _BRACKETED = re.compile(r"""[^][(){}'"\\$`]+""")
@@ -21,12 +20,7 @@ _BRACED_PARAMETER = re.compile(
 )
 
 
-# Repeated words and variables share one object, which spares the garbage collector on long input.
-@lru_cache(maxsize=256)
-def _plain_word(text: str) -> Word:
-    return [Text(text, False)]
-
-
+# Repeated variables share one object, which spares the garbage collector on long input.
 @lru_cache(maxsize=256)
 def _plain_parameter(name: str, quoted: bool) -> Parameter:
     return Parameter(name, "", "", [], quoted)
@@ -38,7 +32,7 @@ class WordReader(ABC):
         self._not_arithmetic: set[int] = set()
 
     @abstractmethod
-    def statements(self, *, in_parentheses: bool) -> Node: ...
+    def statements(self, *, in_parentheses: bool) -> list[Node]: ...
 
     def take(self, pattern: re.Pattern[str]) -> re.Match[str] | None:
         if found := pattern.match(self.text, self.at):
@@ -52,22 +46,18 @@ class WordReader(ABC):
 
     def word(self) -> Word:
         """Empty if no word starts here."""
-        if plain := self.take(_PLAIN_WORD):
-            return _plain_word(plain[0])
         parts: Word = []
-        while True:
-            if plain := self.take(_UNQUOTED):
-                parts.append(Text(plain[0], False))
-                if plain[0][-1] in "?*+@!" and self.skip("("):
+        while piece := _PIECE.match(self.text, self.at):
+            self.at = piece.end()
+            if piece.lastgroup == "opener":
+                parts.append(self._substitution(piece[0], quoted=piece[0] != "$("))
+            elif plain := piece[0]:
+                parts.append(Text(plain, False))
+                if plain[-1] in "?*+@!" and self.skip("("):
                     parts += [Text("(", False), *self.bracketed("(", ")"), Text(")", False)]
-            ahead = self.text[self.at : self.at + 2]
-            if ahead in ("<(", ">("):
-                self.at += 2
-                parts.append(self._substitution(ahead, quoted=True))
-            elif not ahead or ahead[0] in " \t\n;&|<>()":
-                return parts
-            elif ahead[0] in "'\"\\$`":
+            else:
                 self._special(parts, quoted=False)
+        return parts
 
     def quoted(self, *, here_document: bool) -> Word:
         parts: Word = []

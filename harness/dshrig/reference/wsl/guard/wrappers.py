@@ -7,6 +7,7 @@ from functools import partial
 from itertools import takewhile
 from typing import TypeAlias
 
+from dshrig.reference.wsl.guard.deletes import GIT_VALUED
 from dshrig.reference.wsl.guard.escapes import quote, unescape
 from dshrig.reference.wsl.guard.limits import MAX_CHARACTERS, Refused, too_long
 from dshrig.reference.wsl.guard.options import Arguments, read_options
@@ -125,20 +126,6 @@ def _parallel(arguments: list[str], stdin: str) -> Iterator[list[str]]:
     yield ["sh", "-c", " ".join([*command, *map(quote, items)]) if command else "\n".join(items)]
 
 
-def _find(arguments: list[str], stdin: str) -> Iterator[list[str]]:
-    rest = iter(arguments)
-    for argument in rest:
-        if argument in ("-name", "-iname", "-path", "-regex", "-printf"):
-            next(rest, "")
-        elif argument in ("-exec", "-execdir", "-ok", "-okdir"):
-            command: list[str] = []
-            for word in rest:
-                if word == ";" or (word == "+" and command[-1:] == ["{}"]):
-                    break
-                command.append(word)
-            yield [word.replace("{}", "./" + UNKNOWN) for word in command]
-
-
 def _fd(arguments: list[str], stdin: str) -> Iterator[list[str]]:
     rest = iter(arguments)
     for argument in rest:
@@ -166,6 +153,8 @@ def _wsl(arguments: list[str], stdin: str) -> Iterator[list[str]]:
 
 
 def _subcommands(own: str, inner: dict[str, Unwrap], arguments: list[str], stdin: str) -> Iterator[list[str]]:
+    if inner.keys().isdisjoint(arguments):
+        return
     verb, *rest = read_options(arguments, own).operands or [""]
     if verb in inner:
         yield from inner[verb](rest, stdin)
@@ -191,13 +180,27 @@ _COMPOSE = _tool("f file p project-name profile env-file", **_CONTAINER_VERBS)
 _DOCKER = _tool("H host c context", compose=_COMPOSE, container=_COMPOSE, **_CONTAINER_VERBS)
 _IN_WINDOW = _Prefix("s n t c e x y", joins=True)
 _RUN = _tool(run=_Prefix("n name p prefix python with project directory group extra"))
+_NPX = _Prefix("p package w workspace", script="c call")
+
+
+def _package_manager(arguments: list[str], stdin: str) -> Iterator[list[str]]:
+    verb, *rest = read_options(arguments, "C dir cwd prefix F filter workspace").operands or [""]
+    if verb in ("exec", "x", "dlx"):
+        yield from _NPX(rest, stdin)
+    elif verb in ("rimraf", "del-cli", "premove", "shx"):
+        # pnpm and yarn run a package's program by its name, where that is no verb of theirs, as `rm` is.
+        yield [verb, *rest]
+
 
 WRAPPERS: dict[str, Unwrap] = {
     **dict.fromkeys(("builtin", "nohup", "setsid", "busybox", "toybox", "unbuffer", "chronic"), _Prefix()),
     **dict.fromkeys(("eatmydata", "fakeroot", "valgrind", "prlimit", "setpriv"), _Prefix()),
+    **dict.fromkeys(("corepack", "cross-env", "shx"), _Prefix()),
     **dict.fromkeys(("proxychains", "proxychains4"), _Prefix("f")),
     **dict.fromkeys(("uv", "poetry", "pipenv", "conda"), _RUN),
-    **dict.fromkeys(("bundle", "npm", "pnpm", "yarn"), _tool(exec=_Prefix())),
+    **dict.fromkeys(("npx", "pnpx", "bunx"), _NPX),
+    **dict.fromkeys(("npm", "pnpm", "yarn"), _package_manager),
+    "bundle": _tool(exec=_Prefix()),
     **dict.fromkeys(("strace", "ltrace"), _Prefix("o output e p s u E P a b I")),
     **dict.fromkeys(("docker", "podman"), _DOCKER),
     **dict.fromkeys(("su", "runuser"), _su),
@@ -209,15 +212,13 @@ WRAPPERS: dict[str, Unwrap] = {
     "docker-compose": _COMPOSE,
     "env": _env,
     "exec": _Prefix("a"),
-    "find": _find,
     "flock": _Prefix("w wait timeout E conflict-exit-code", own_operands=1, script="c command"),
-    "git": _tool("C c", submodule=_tool(foreach=_Prefix(joins=True)), bisect=_tool(run=_Prefix())),
+    "git": _tool(GIT_VALUED, submodule=_tool(foreach=_Prefix(joins=True)), bisect=_tool(run=_Prefix())),
     "gosu": _Prefix(own_operands=1),
     "ionice": _Prefix("c class n classdata", runs_nothing="p pid"),
     "kubectl": _tool("n namespace context", exec=_Prefix("n namespace c container", own_operands=1)),
     "nice": _Prefix("n adjustment"),
     "nsenter": _Prefix("t target S setuid G setgid", defaults_to_shell=True),
-    "npx": _Prefix("p package", script="c call"),
     "numactl": _Prefix("N cpunodebind m membind C physcpubind i interleave p preferred"),
     "parallel": _parallel,
     "pkexec": _Prefix("user", defaults_to_shell=True),
