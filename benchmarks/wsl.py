@@ -20,11 +20,19 @@ def repeated(unit: str, size: int) -> str:
     return unit * (size // len(unit))
 
 
+def numbered(unit: str, size: int) -> str:
+    """No two are alike, so that no cache can stand in for the work."""
+    return "".join(unit.format(100_000 + n) for n in range(size // len(unit.format(100_000))))
+
+
 SHAPES: dict[str, Callable[[int], str]] = {
     "minified JSON": lambda size: f"""{PATH} '[{repeated('{"id":1,"p":"C:/a","t":[1,2]},', size)}0]'""",
     "runs of spaces": lambda size: f"{PATH}{repeated(' ' * 999 + 'a', size)}",
     "repeated rm x": lambda size: repeated("rm x; ", size) + PATH,
     "repeated paths": lambda size: repeated('ls "C:\\a b\\c" D:\\e\n', size),
+    "rm of different files": lambda size: numbered("rm f{0}; ", size) + PATH,
+    "pipes and redirects": lambda size: numbered('git log -{0} | grep -v "^{0}" > "$OUT/{0}"\n', size) + PATH,
+    "variables": lambda size: numbered('name=f{0}; cp "$name" "$OUT/$name"\n', size) + PATH,
     "nesting, 20 deep, repeated": lambda size: repeated(f"{'echo $(' * 20}{PATH}{')' * 20}\n", size),
     "nesting, as deep as fits": lambda size: f"{'echo $(' * (size // 8)}{PATH}{')' * (size // 8)}",
 }
@@ -76,6 +84,8 @@ def main() -> None:
         for shape, build in SHAPES.items():
             small, large = seconds(subject, build(SMALL), build(LARGE))
             show(f"{name}, {shape}, 1 MB ({large * 1000:.1f} ms) / 100 KB", large / small, "x", at_most=12)
+            if subject is judge:
+                show(f"{name}, {shape}, 1 MB", large, "s", at_most=1)
         refusal, everyday = seconds(subject, repeated("rm x; ", TOO_LARGE), EVERYDAY)
         show(f"{name}, refusing 20 MB / everyday command", refusal / everyday, "x", at_most=1)
 

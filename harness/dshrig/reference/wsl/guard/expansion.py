@@ -10,6 +10,7 @@ from dshrig.reference.wsl.guard.syntax import UNKNOWN, Parameter, Part, Substitu
 from dshrig.reference.wsl.guard.variables import Choice, Value, Variables
 
 DEFAULT_IFS = " \t\n"
+_ONLY_QUOTED = Parameter("", "", "", [], True)[1:]
 
 
 def variable_of(parameter: Parameter) -> str:
@@ -17,7 +18,7 @@ def variable_of(parameter: Parameter) -> str:
     return "@" if name == "*" or (name.isdigit() and name != "0") else name
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(slots=True)
 class Expansion:
     """For one choice of values. `outputs` holds the text of each substitution, by its id."""
 
@@ -28,19 +29,34 @@ class Expansion:
 
     def text(self, word: Word) -> str:
         """Without splitting, as in an assignment."""
+        if (text := self._whole(word)) is not None:
+            return text
         return "".join(" " if piece is None else piece.text for piece in self._pieces(word))
 
     def fields(self, words: Sequence[Word]) -> Iterator[str]:
         for word in words:
-            if len(word) == 1 and isinstance(only := word[0], Text) and "{" not in only.text:
-                self.budget.spend(len(only.text))
-                yield only.text
+            if (text := self._whole(word)) is not None:
+                yield text
                 continue
             for alternative in expand_braces(word, self.budget):
                 yield from self._split(alternative)
 
     def separators(self) -> str:
         return "".join(self._value("IFS") or DEFAULT_IFS)
+
+    def _whole(self, word: Word) -> str | None:
+        """Most words are text and quoted variables, and stay one word. None for any other."""
+        texts = []
+        for part in word:
+            if isinstance(part, Text) and (part.quoted or "{" not in part.text):
+                texts.append(part.text)
+            elif isinstance(part, Parameter) and part[1:] == _ONLY_QUOTED and part.name.isidentifier():
+                value = self._value(part.name)
+                texts.append(UNKNOWN if value is None else "".join(value[:1]))
+            else:
+                return None
+        self.budget.spend(sum(map(len, texts)))
+        return "".join(texts)
 
     def _split(self, word: Word) -> Iterator[str]:
         field: list[str] = []
@@ -114,7 +130,10 @@ class Expansion:
         return self._value("".join(value)) if parameter.name.startswith("!") else value
 
     def _value(self, name: str) -> Value | None:
-        return self.choice.get(name, next(iter(self.variables.get(name)), None))
+        if name in self.choice:
+            return self.choice[name]
+        values = self.variables.get(name)
+        return values[0] if values else None
 
 
 def _edited(text: str, operator: str, operand: str) -> str:

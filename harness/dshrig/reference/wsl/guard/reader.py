@@ -25,7 +25,7 @@ from dshrig.reference.wsl.guard.syntax import (
     Redirected,
 )
 
-_BATCH_STATEMENTS = 100
+_BATCH_CHARACTERS = 1000
 _OPENERS = r"if|while|until|for|select|case|function|\{|\[\["
 _CLOSERS = r"then|elif|else|fi|do|done|esac|\}"
 _OPENER = re.compile(rf"\(|(?:{_OPENERS}){WORD_END}")
@@ -64,7 +64,7 @@ def parse(script: str, budget: Budget) -> Iterator[list[Node]]:
 
 class Reader(CommandReader):
     def batch(self) -> list[Node]:
-        items = self._list(_BATCH_STATEMENTS)
+        items = self._list(self.at + _BATCH_CHARACTERS)
         if not items:
             self._close("")
         return items
@@ -73,8 +73,9 @@ class Reader(CommandReader):
         # A line break inside a substitution does not start the here-documents of the line around it.
         awaited, was_inside = self.awaited, self.in_parentheses
         self.awaited, self.in_parentheses = [], in_parentheses
-        items = self._list()
-        if in_parentheses and self.text.startswith(")", self.at):
+        with self.budget:
+            items = self._list()
+        if in_parentheses and self.text[self.at : self.at + 1] == ")":
             self.at += 1
         else:
             self._close(")" if in_parentheses else "")
@@ -83,7 +84,7 @@ class Reader(CommandReader):
         return items
 
     def _list(self, enough: int = MAX_CHARACTERS) -> list[Node]:
-        """Up to whatever closes it."""
+        """Up to whatever closes it, or to the first end of a statement past the position `enough`."""
         items: list[Node] = []
         stages: list[Node] = []
         is_conditional = False
@@ -105,6 +106,8 @@ class Reader(CommandReader):
                 raise Unparsable("a command is missing after an operator")
             else:
                 return items
+            if operator == "" and not (items or stages):
+                return [node]
             if operator in ("|", "|&"):
                 stages.append(node)
                 if len(stages) == MAX_PIPELINE:
@@ -122,7 +125,7 @@ class Reader(CommandReader):
             if self.awaited and operator == "\n":
                 self.here_documents()
             is_conditional = operator in ("&&", "||")
-            if len(items) >= enough and not (is_conditional or self.awaited):
+            if self.at > enough and not (is_conditional or self.awaited):
                 return items
 
     def _statement(self) -> tuple[Node, str | None]:

@@ -86,7 +86,9 @@ class Shell:
     def run_script(self, script: str, stdin: str, *, heard: bool = True) -> str:
         outer, self.traps = self.traps, []
         with self.budget:
-            output = self._joined([self._sequence(batch, stdin, heard) for batch in parse(script, self.budget)])
+            output = self._joined(
+                [self._sequence(batch, stdin, heard) for batch in parse(script, self.budget)]
+            )
             traps, self.traps = self.traps, outer
             for trap in traps:
                 self.run_script(trap, stdin)

@@ -39,6 +39,8 @@ class Variables:
         self._store(_REFERENCE + name, [(target,)] if target.isidentifier() else [])
 
     def _target(self, name: str) -> str:
+        if _REFERENCE + name not in self._values:
+            return name
         for _ in range(_MAX_REFERENCE_HOPS):
             if not (targets := self._values.get(_REFERENCE + name)):
                 break
@@ -66,7 +68,9 @@ class Variables:
     def choices(self, names: list[str]) -> Iterator[Choice]:
         """Each combination of values; where those are too many, each value at least once."""
         varying = {name: values for name in names if len(values := self.get(name)) > 1}
-        if prod(map(len, varying.values())) <= _MAX_COMBINATIONS:
+        if not varying:
+            yield {}
+        elif prod(map(len, varying.values())) <= _MAX_COMBINATIONS:
             for values_chosen in product(*varying.values()):
                 yield dict(zip(varying, values_chosen, strict=True))
         else:

@@ -8,9 +8,12 @@ from dshrig.reference.wsl.guard.escapes import unescape
 from dshrig.reference.wsl.guard.limits import Budget, Unparsable
 from dshrig.reference.wsl.guard.syntax import Arithmetic, Node, Parameter, Substitution, Text, Word
 
-_PIECE = re.compile(r"""(?P<plain>[^ \t\n;&|<>()'"\\$`]++)|(?P<opener>\$\((?!\()|[<>]\()|(?=['"\\$`])""")
+# The common pieces of a word, or nothing before any other.
+_PIECE = re.compile(
+    r"""(\$\((?!\()|[<>]\()|([^ \t\n;&|<>()'"\\$`]++)|"\$([A-Za-z_]\w*+)"|(")|(?=['\\$`])""", re.ASCII
+)
 _CONTINUATIONS = re.compile(r"(?:\\\n)+")
-_QUOTED = re.compile(r'[^"\\$`]+')
+_QUOTED = re.compile(r'([^"\\$`]+)|\$([A-Za-z_]\w*)', re.ASCII)
 _BRACKETED = re.compile(r"""[^][(){}'"\\$`]+""")
 _ANSI_C = re.compile(r"\$'((?:[^'\\]++|\\.)*+)'", re.DOTALL)
 _BACKTICKS = re.compile(r"`((?:[^`\\]++|\\.)*+)`", re.DOTALL)
@@ -49,21 +52,28 @@ class WordReader(ABC):
         parts: Word = []
         while piece := _PIECE.match(self.text, self.at):
             self.at = piece.end()
-            if piece.lastgroup == "opener":
-                parts.append(self._substitution(piece[0], quoted=piece[0] != "$("))
-            elif plain := piece[0]:
+            opener, plain, name, quoted = piece.groups()
+            if opener:
+                parts.append(Substitution(opener, self.statements(in_parentheses=True), opener != "$("))
+            elif plain:
                 parts.append(Text(plain, False))
                 if plain[-1] in "?*+@!" and self.skip("("):
                     parts += [Text("(", False), *self.bracketed("(", ")"), Text(")", False)]
+            elif name:
+                parts.append(_plain_parameter(name, True))
+            elif quoted:
+                parts += self.quoted(here_document=False)
             else:
                 self._special(parts, quoted=False)
+            if self.text[self.at : self.at + 1] in " \n;)":
+                break
         return parts
 
     def quoted(self, *, here_document: bool) -> Word:
         parts: Word = []
         while self.at < len(self.text):
             if plain := self.take(_QUOTED):
-                parts.append(Text(plain[0], True))
+                parts.append(Text(plain[1], True) if plain[1] else _plain_parameter(plain[2], True))
             elif self.skip('"'):
                 if not here_document:
                     return parts or [Text("", True)]
@@ -147,20 +157,13 @@ class WordReader(ABC):
             if arithmetic := self.arithmetic():
                 parts += arithmetic
             elif self.skip("("):
-                parts.append(self._substitution("$(", quoted=quoted))
+                parts.append(Substitution("$(", self.statements(in_parentheses=True), quoted))
             else:
                 parts.append(Text("$", quoted))
-
-    def _substitution(self, opener: str, *, quoted: bool) -> Substitution:
-        with self.budget:
-            return Substitution(opener, self.statements(in_parentheses=True), quoted)
 
     def _backticks(self, quoted: bool) -> Substitution:
         found = self.take(_BACKTICKS)
         if not found:
             raise Unparsable("a ` is not closed")
         script = re.sub(r'\\([$`\\"])' if quoted else r"\\([$`\\])", r"\1", found[1])
-        with self.budget:
-            return Substitution(
-                "$(", type(self)(script, self.budget).statements(in_parentheses=False), quoted
-            )
+        return Substitution("$(", type(self)(script, self.budget).statements(in_parentheses=False), quoted)
