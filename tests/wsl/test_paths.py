@@ -3,7 +3,7 @@
 import shlex
 
 import pytest
-from hypothesis import given, settings
+from hypothesis import given, reject, settings
 from hypothesis import strategies as st
 
 from dshrig.reference.wsl.paths import (
@@ -39,6 +39,42 @@ def test_the_corpus_with_its_open_cases():
 def test_another_distribution_is_refused(command):
     with pytest.raises(UntranslatablePath, match=r'"(Debian|Ubuntu-22.04)", which "Ubuntu" cannot reach'):
         translate_command(command, distro="Ubuntu")
+
+
+@pytest.mark.parametrize(
+    ("command", "second"),
+    [
+        (r"cp C:\src\a out\b", r"out\b"),
+        (r"ls C:\my docs\a -l", r"docs\a"),
+        (r"cp -r C:\src\ out\b", r"out\b"),
+        (r"mv C:\Src\A Out\b && ls", r"Out\b"),
+        (r"cp C:/Src Out/b -v", "Out/b"),
+        (r"tool C:\src Out\b", r"Out\b"),
+        (r"cp C:\Users\John Doe\a out\b", r"out\b"),
+        (r"sh -c 'diff C:\a b\c'", r"b\c"),
+    ],
+)
+def test_a_line_with_two_readings_is_not_guessed(command, second):
+    with pytest.raises(UntranslatablePath, match="two readings") as raised:
+        translate_command(command)
+    assert f'or "{second}" may be an argument' in str(raised.value)
+
+
+@pytest.mark.parametrize(
+    ("command", "words"),
+    [
+        (r"cp 'C:\src\a' out/b", ["/mnt/c/src/a", "out/b"]),
+        (r'ls "C:\src\a out\b"', ["/mnt/c/src/a out/b"]),
+        (r"cd C:\my docs\a", ["/mnt/c/my docs/a"]),
+        (r"cp C:\John Doe\a b", ["/mnt/c/John Doe/a", "b"]),
+        (r"cp b C:\John Doe\a", ["b", "/mnt/c/John Doe/a"]),
+        (r"ls c:\program files (x86)\a", ["/mnt/c/program files (x86)/a"]),
+        (r"ls C:\New folder (2)\a", ["/mnt/c/New folder (2)/a"]),
+        (r"ls C:\Program Files Old\a", ["/mnt/c/Program Files Old/a"]),
+    ],
+)
+def test_quotes_or_the_program_leave_one_reading(command, words):
+    assert shlex.split(translate_command(command))[1:] == words
 
 
 def test_the_name_of_a_distribution_has_no_case():
@@ -108,7 +144,10 @@ PIECES = [*"\\/'\"`$(){} \n;&<#=,:a", "C:\\", "D:/", r"\\wsl$\U", "$(", "<<E", "
 @seeded
 @given(st.lists(st.sampled_from(PIECES), max_size=30).map("".join))
 def test_broken_bash_loses_nothing(command):
-    translated = translate_command(command)
+    try:
+        translated = translate_command(command)
+    except UntranslatablePath:
+        reject()
     assert all(translated.count(kept) == command.count(kept) for kept in "'\"`(){} \n;&<#=,a\ud800")
 
 

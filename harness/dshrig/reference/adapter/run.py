@@ -79,14 +79,14 @@ async def _serve(served: ServedPlugin, link: Link, orders: Json) -> None:
 
     server = PluginServer(served, link)
     host = asyncio.create_task(link.listen(server.on_host_message))
-    verdict = f"{served.name} cannot be served on DSH {served.host}"
+    verdict = f"dshrig's MCP adapter, with the packages of DSH {served.host}, cannot serve {served.name}"
     try:
         await asyncio.wait_for(started, _START_SECONDS)
     except Refusal as refusal:
         raise Unavailable(f"{verdict}: {refusal} [{refusal.code}]") from refusal
     except TimeoutError as error:
         raise Unavailable(
-            f"{verdict}: it has blocked its host for {_START_SECONDS} s [START_TIMEOUT]"
+            f"{verdict}: it has blocked the adapter for {_START_SECONDS} s [START_TIMEOUT]"
         ) from error
     client = asyncio.create_task(server.run())
     await asyncio.wait([host, client], return_when=asyncio.FIRST_COMPLETED)

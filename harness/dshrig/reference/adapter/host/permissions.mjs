@@ -44,7 +44,7 @@ export function watchPermissions(root, registry) {
   onListen(root, (event) => {
     const name = String(event)
     if (NEVER_ASKED.has(name)) throw (refused = refusal(`it listens to ${name}, which nothing here sends`))
-    if (NEVER_FIRED.test(name)) note(`The plugin listens to ${name}, which this host never sends.`)
+    if (NEVER_FIRED.test(name)) note(`The plugin listens to ${name}, which the adapter never sends.`)
     if (isMoving || !GATES.has(name)) return
     if (name === 'tools/pre-execute') queueMicrotask(stayOutermost)
     gate = `a ${name} listener`

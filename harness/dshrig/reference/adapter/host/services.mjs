@@ -33,7 +33,7 @@ function notingGaps(name, service) {
   return new Proxy(service, {
     get(target, member) {
       if (typeof member === 'string' && !(member in target) && !['then', 'toJSON'].includes(member)) {
-        note(`The plugin looks for ctx.${name}.${member}, which this host does not provide.`)
+        note(`The plugin looks for ctx.${name}.${member}, which the adapter does not provide.`)
       }
       return Reflect.get(target, member)
     },

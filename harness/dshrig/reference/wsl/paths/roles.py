@@ -6,6 +6,7 @@ from enum import Enum, auto
 
 _SHELLS = {"bash", "sh", "dash", "zsh", "ksh"}
 _MATCHERS = {"grep", "egrep", "fgrep", "zgrep", "rg", "sed"}
+_TWO_OPERANDS = {"cp", "mv", "ln", "install", "rsync", "scp", "diff", "cmp", "comm"}
 _BEFORE_A_PROGRAM = {
     *("if", "then", "elif", "else", "while", "until", "do", "!", "{", "time"),
     *("sudo", "env", "command", "builtin", "exec", "nohup", "xargs", "git"),
@@ -41,6 +42,15 @@ class SimpleCommand:
     awaits_value: bool = False
     _next: Role = Role.OPERAND
     _awaits_pattern: bool = False
+    _has_operand: bool = False
+
+    @property
+    def takes_one_operand(self) -> bool:
+        return self.program in ("cd", "pushd")
+
+    @property
+    def needs_two_more(self) -> bool:
+        return self.program in _TWO_OPERANDS and not self._has_operand
 
     @property
     def role(self) -> Role:
@@ -56,6 +66,7 @@ class SimpleCommand:
         elif (option := _OPTION_WITH_VALUE.get(self.program)) and option.fullmatch(word):
             self.awaits_value = True
         elif self.program:
+            self._has_operand |= not word.startswith("-")
             self._next = self._role_after_argument(word)
         elif name not in _BEFORE_A_PROGRAM and "=" not in word and not word.startswith("-"):
             self.program, self._awaits_pattern = name, name in _MATCHERS

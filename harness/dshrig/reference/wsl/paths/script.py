@@ -4,7 +4,6 @@ No bash parser can do this: `ls "C:\\dir\\"` and `ls C:\\Program Files (x86)` ar
 """
 
 import re
-from collections.abc import Callable
 from dataclasses import dataclass, field
 
 from dshrig.reference.wsl.paths.roles import Role, SimpleCommand
@@ -129,11 +128,14 @@ class _Reader:
         if character == "\n" or (character == ":" and (word.in_drive or _ROOT.match(text, at + 1))):
             word.in_path, word.lead = False, at
         elif not word.quote and character in " (&'":
-            return self._join(word, at, (end_of_spaced_name if character == " " else end_of_punctuation))
+            return self._join(word, at)
         return at
 
-    def _join(self, word: Word, at: int, find_end: Callable[[str, int], int]) -> int:
-        end = find_end(self._text, at)
+    def _join(self, word: Word, at: int) -> int:
+        if self._text[at] in " \\":
+            end = end_of_spaced_name(self._text, at, self._level.command)
+        else:
+            end = end_of_punctuation(self._text, at)
         if end == at:
             return at
         return self._replace(at, end, word.literal(self._text[at:end].replace("\\", "")))
@@ -156,7 +158,7 @@ class _Reader:
         closes_word = word.quote == '"' and _CLOSING_QUOTE.match(text, at + 1)
         if word.is_escaped and following and following in escapable and not closes_word:
             return at + 2
-        if not word.quote and following == " " and (end := self._join(word, at, end_of_spaced_name)) > at:
+        if not word.quote and following == " " and (end := self._join(word, at)) > at:
             return end
         if doubled := _PAIRS.match(text, at):
             return self._replace(at, doubled.end(), "/")
