@@ -23,7 +23,7 @@ def test_the_reference_meets_every_requirement(conform, leftovers):
     # Named, since a mirror's `latest` may be a release that it cannot serve.
     serve = f'"{sys.executable}" -P -m dshrig serve {{plugin}} --host 0.2.1-rc.2'
     options = "--plugin-config {config} --hints {hints} --project {project}"
-    outcome = conform(f"--command={serve} {options}", suite="kernel")
+    outcome = conform(f"--command={serve} {options}", "--strict", suite="kernel")
     assert outcome.status == 0, outcome.output
     assert sys.platform == "win32" or outcome.having("skip") == set()
     assert leftovers() == []

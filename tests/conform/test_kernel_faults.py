@@ -127,14 +127,14 @@ def test_faults_fail_their_own_requirements_and_no_other(runs, number):
 
 
 def test_without_a_fault_the_same_adapter_passes_all_that_the_faults_fail(conform, leftovers):
-    outcome = conform(small(), suite="kernel")
+    outcome = conform(small(), "--strict", suite="kernel")
     assert outcome.status == 0, outcome.output
     assert outcome.requirements.keys() == {name for names in FAULTS.values() for name in names.split()}
     assert leftovers() == []
 
 
 def test_refusing_a_permission_listener_is_as_good_as_enforcing_it(conform):
-    outcome = conform(small("refuses-permissions"), "--only=permission.", suite="kernel")
+    outcome = conform(small("refuses-permissions"), "--only=permission.", "--strict", suite="kernel")
     assert outcome.having("pass") == {"permission.listener", "permission.late-listener"}, outcome.output
 
 

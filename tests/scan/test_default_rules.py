@@ -6,6 +6,7 @@ from dshrig.javascript import source
 from dshrig.portability.scan import scan_package
 
 CORDIS = "import { Context, Service } from '@deepseek-ai/cordis'\n"
+SEVENTEEN = "[" + "{}," * 17 + "]"
 BARE_TOOL = "{ execute: (args, exec) => exec.agent?.id }"
 
 
@@ -175,8 +176,14 @@ def test_a_service_is_seen_however_it_is_reached(package, form, service, missing
         "ctx.provide('own', {}); ctx.own.run()",
         "ctx.on('own/done', () => {}); ctx.emit('own/done')",
         "ctx.on('system-prompt/assemble', () => {})",
-        "const fiber = ctx.plugin(() => {}); other.push(fiber); ctx.effect(() => () => fiber.dispose())",
-        "ctx.llm.stream({ ...config, messages: [{ tools: 1 }] })",
+        "const fiber = ctx.plugin(() => {}); ctx.effect(() => () => fiber.dispose())",
+        "ctx.llm.stream({ ...{ system }, messages: [{ tools: 1, content: [{ type: 'text' }] }] })",
+        "ctx.userQuestions.ask({ questions: [" + "{ options: [a] }," * 16 + "] })",
+        "class A { constructor(public c) { this.f = this.f.bind(this) } f() {} }; new A(ctx).f()",
+        "class A { constructor(public c) {} }; ctx.provide('own', new A(ctx))",
+        "class A { constructor(public log) {} }; config.hook(new A(ctx.logger))",
+        "class A { #c; constructor(c) { this.#c = c } }; config.hook(new A(ctx))",
+        "ctx.systemPrompt.section({ text: `${config.rules}` })",
         "const real = ctx.tools.register; ctx.tools.register = (tool) => real.call(ctx.tools, tool);"
         "ctx.tools.register({ execute(args, exec) { exec.signal } }); ctx.tools.register = real",
         "ctx.tools.register({ execute() {} }); const db = { execute(sql, row) { row.agent } }",
@@ -215,7 +222,14 @@ def test_a_near_miss_stays_portable(package, body):
         (plugin("ctx.systemPrompt.section({ text: (at) => at.agent?.id })"), "prompt.agent"),
         (tool("return exec.agent?.session.header.cwd"), "exec.agent"),
         (plugin(f"ctx.tools.register.call(ctx.tools, {BARE_TOOL})"), "exec.agent"),
-        (plugin(f"ctx.tools.register(new Map([[1, {BARE_TOOL}]]).get(1))"), "exec.agent"),
+        (plugin("ctx.tools.register({ execute() {}, finalizeContent: (e) => e.agent?.id })"), "exec.agent"),
+        (plugin("ctx.fs.writeText(file, text, { version })"), "fs.writeText:expected"),
+        (plugin("ctx.llm.stream({ messages: [{ content: [{ type: 'image' }] }] })"), "llm.stream:image"),
+        (plugin(f"ctx.userQuestions.ask({{ questions: {SEVENTEEN} }})"), "userQuestions.ask:questions"),
+        (
+            plugin(f"ctx.userQuestions.ask({{ questions: [{{ options: {SEVENTEEN} }}] }})"),
+            "userQuestions.ask:options",
+        ),
         (plugin("ctx.llm.stream.call(ctx.llm, { tools })"), "llm.stream:tools"),
         (tool("exec.concludeTurn()"), "exec.concludeTurn"),
     ],
@@ -281,6 +295,23 @@ def test_the_verdict(package, code, status):
         ("ctx.plugin(() => {})[config.key]", "computed"),
         ("ctx.tools.register(config.tool)", "tool"),
         ("for (const t of [...helper(), { parameters: {}, execute() {} }]) ctx.tools.register(t)", "tool"),
+        ("const own = { execute() {} }; ctx.tools.register(new Map([[1, helper]]).get(1))", "tool"),
+        ("const own = { execute() {} }; config.register = (t) => ctx.tools.register(t)", "tool"),
+        ("const all = new Map(); all.set(1, ctx.plugin(() => {})); helper(all)", "escape"),
+        ("config.keep(ctx.plugin(() => {}))", "escape"),
+        ("class A { constructor(public c) {} }; new Map([[1, new A(ctx)]]).get(1)[config.key]", "escape"),
+        ("class A { constructor(public c) {} }; const a = new A(ctx); helper({ a })", "escape"),
+        ("class A { constructor(public c) { config.hook(this) } }; new A(ctx)", "escape"),
+        ("class A { constructor(public c) { helper.call(this) } }; new A(ctx)", "escape"),
+        ("class A { constructor(public c) {} }; helper(new A(new A(ctx)))", "escape"),
+        ("ctx.llm.stream(config.options)", "options"),
+        ("ctx.llm.stream({ ...config.options, messages })", "options"),
+        ("ctx.userQuestions.ask({ [config.key]: 1 })", "options"),
+        ("helper(ctx.llm.stream)", "escape"),
+        ("ctx.systemPrompt.section({ text: helper })", "escape"),
+        ("ctx.systemPrompt.variable('a', config.value)", "escape"),
+        ("ctx.on('system-prompt/assemble', helper)", "escape"),
+        ("ctx.emit(config.name)", "computed"),
         ("helper`${ctx}`", "escape"),
         ("const o = { __proto__: ctx }", "escape"),
         ("ctx.effect(function () { this.ctx.subprocess })", "escape"),
@@ -308,6 +339,11 @@ def test_what_cannot_be_proven_is_never_portable_and_says_where(package, body, w
 )
 def test_a_tool_that_writes_to_its_session_is_seen(package, body):
     assert "session.append" in unsupported(scan_package(package(tool(body))))
+
+
+def test_a_tool_that_cannot_be_told_may_be_any_of_the_package(package):
+    found = scan_package(package(plugin(f"ctx.tools.register(new Map([[1, {BARE_TOOL}]]).get(1))")))
+    assert unsupported(found) == {"unproven:tool", "exec.agent"}
 
 
 def test_a_file_over_the_limit_is_unproven(package, monkeypatch):

@@ -1,9 +1,10 @@
 """What a plugin's use of its context, services and tool calls means, as seams."""
 
 from collections.abc import Iterator
+from weakref import proxy
 
 from dshrig.javascript.flow import Flow
-from dshrig.javascript.flow.calls import own_words
+from dshrig.javascript.flow.calls import callee_of, own_words
 from dshrig.javascript.flow.held import CONTEXT, ELEMENT, RESULT, Held
 from dshrig.javascript.packages import is_host_module
 from dshrig.javascript.program import Program
@@ -12,12 +13,16 @@ from dshrig.javascript.syntax import (
     CLASSES,
     FUNCTIONS,
     arguments,
-    key_node,
-    parts,
+    field_text,
+    outermost,
+    runtime_parameters,
+    text,
 )
 from dshrig.javascript.values.kinds import Foreign, Instance, Items, Text, Value
 from dshrig.portability.scan import support
+from dshrig.portability.scan.holders import HOLDER, HoldingFields
 from dshrig.portability.scan.model import Seam, Support
+from dshrig.portability.scan.requests import entries, refused_in
 from dshrig.portability.scan.support import support_of, unproven
 
 # No service can have these names, so they begin the paths of what is not reached through a context.
@@ -33,6 +38,7 @@ _SUBJECTS = {
     _AGENT: "An agent",
     _SESSION: "A session",
     _FIBER: "A fiber",
+    HOLDER: "An object that holds the context or a service",
 }
 _LOOKUPS = {
     ("agents", "get"): Held((_AGENT,)),
@@ -45,19 +51,27 @@ _DERIVES_CONTEXT = ("extend", "isolate", "intercept")
 _SENDS = ("emit", "parallel", "serial", "bail", "waterfall")
 # The context's methods whose arguments matter.
 _METHODS = ("get", "set", "provide", "inject", "plugin", "on", "once", *_SENDS, *_DERIVES_CONTEXT)
+# Globals, and the modules that a prompt is read from a file with.
+_TEXT_SOURCES = ("", "fs", "node:fs", "fs/promises", "node:fs/promises")
 _OPTIONAL = "Optional: it is absent when served, and what needs it does not run."
 
 
 class HostUse(Flow):
     def __init__(self, program: Program) -> None:
         super().__init__(program)
+        self.fields = HoldingFields(proxy(self), _leads_further)
         self._seams: list[Seam] = []
+        # Each is void if its expression turns out to be a member of the host's.
+        self._unless_of_host: list[tuple[At, Seam]] = []
         self._provided: set[str] = set()
         self._sent: set[str] = set()
 
     def seams(self) -> Iterator[Seam]:
         """A service that the plugin provides, and an event that only it sends, need nothing of a host."""
         own = self._provided | {f"event:{name}" for name in self._sent}
+        yield from (
+            seam for callee, seam in self._unless_of_host if callee.node not in self.calls.host_members
+        )
         for seam in self._seams:
             yield Seam(seam.name, "portable", seam.file, seam.line) if seam.name in own else seam
 
@@ -103,6 +117,8 @@ class HostUse(Flow):
         match path:
             case ():
                 return self._service(key, at)
+            case ("<holder>",):
+                pass
             case ("<exec>" | "<prompt>" as request,):
                 name = f"{request.strip('<>')}.{key}"
                 if key == "agent":
@@ -129,9 +145,9 @@ class HostUse(Flow):
         written = arguments(call.node)
         if path[-1:] == (_CALL,):
             path, written = path[:-1], written[1:]
-        given = [self.values.of(call.to(argument)) for argument in written[:2]]
+        given = [self.values.of(call.to(argument)) for argument in written[:3]]
         first, second = [*given, [], []][:2]
-        self._check_options(path, [*first, *second], call)
+        self._check_request(path, given, call)
         for argument in written[:2] if path in (("on",), ("once",), ("effect",)) else ():
             self._check_receiver(call.to(argument))
         match path:
@@ -156,13 +172,17 @@ class HostUse(Flow):
                 for name in self._names(first, call):
                     if name in support.SERVED_EVENTS:
                         self._note(f"event:{name}", "portable", call)
-                        self._prompted(second, 1, call)
+                        self.calls.give(second, 1, Held((_PROMPT,)), call)
                     else:
                         self._note(f"event:{name}", "unsupported", call, "Nothing sends it when served.")
+            case ("systemPrompt", "variable"):
+                self.calls.give(second, 0, Held((_PROMPT,)), call)
             case ("systemPrompt", _):
-                self._prompted([*first, *second, *self.values.members(first, "text")], 0, call)
+                self._prompted([*first, *second, *self.values.members(first, "text")], call)
             case (method,) if method in _SENDS:
-                for name in (value.value for value in first if isinstance(value, Text)):
+                for name in self._names(
+                    second if any(isinstance(each, At) for each in first) else first, call
+                ):
                     if not support.is_host_event(name):
                         self._sent.add(name)
                     elif name not in support.SERVED_EVENTS:
@@ -170,8 +190,9 @@ class HostUse(Flow):
             case (method,) if method in _DERIVES_CONTEXT:
                 return [CONTEXT]
             case ("tools", "register"):
+                wrapped = self._wrapped_member(call.to(written[0])) if written else None
                 for tool in first or [None]:
-                    self._tool(tool, call)
+                    self._tool(tool, call, wrapped)
             case (service, member) if (service, member) in _LOOKUPS:
                 return [_LOOKUPS[service, member]]
         return []
@@ -188,21 +209,21 @@ class HostUse(Flow):
 
     def lost(self, what: str, held: Held, at: At, how: str, *, is_gone: bool = False) -> None:
         path = tuple(step for step in held.path if step != _CALL)
-        name = ".".join(path)
-        # Plugins keep their fibers in lists and maps, mostly just to dispose of them.
-        is_kept_fiber = name == _FIBER and what == "escape" and not is_gone
-        if is_kept_fiber and not any(map(self.fields.is_read_on_unknown, _CONTEXTS_OF_FIBER)):
+        if not _leads_further(path):
             return
-        takes_callbacks = name == "tools.register" or name.startswith("systemPrompt.")
-        # Any other member is already a seam, and leads to nothing further.
-        if (
-            name in _SUBJECTS
-            or name in _METHODS
-            or support.is_served(name)
-            or path in _LOOKUPS
-            or takes_callbacks
-        ):
-            self._seams.append(unproven(what, at, f"{_SUBJECTS.get(name, f'`ctx.{name}`')} {how}."))
+        name = ".".join(path)
+        seam = unproven(what, at, f"{_SUBJECTS.get(name, f'`ctx.{name}`')} {how}.")
+        above = at.source.ancestors(at.node)
+        if name != HOLDER or not above or above[0].type != "arguments":
+            self._seams.append(seam)
+            return
+        callee = callee_of(at.to(above[1]))
+        functions = self.values.of(callee.field("object"))
+        is_own = {type(each) for each in functions} - {type(None)} == {At}
+        # As the `this` of a function in the package, its fields are still found by their names.
+        if not (is_own and field_text(callee.node, "property") in ("bind", "call", "apply")):
+            # The host uses a service or a tool that it is given only through its methods.
+            self._unless_of_host.append((callee, seam))
 
     def _note(self, name: str, level: Support, at: At, reason: str = "") -> None:
         # In a chain over several lines, the member's own line is the one to show.
@@ -216,14 +237,15 @@ class HostUse(Flow):
         if support.is_served(path[0]) and path != ("tools", "register"):
             self._note(f"replace:{'.'.join(path)}", "unsupported", at, support.OWN_ONLY)
 
-    def _check_options(self, path: tuple[str, ...], given: list[Value], call: At) -> None:
-        for options in given if path in support.REFUSED_OPTIONS else ():
-            if isinstance(options, At) and options.node.type == "object":
-                for key, _ in self._entries(options):
-                    if key in support.REFUSED_OPTIONS[path]:
-                        self._note(
-                            f"{'.'.join(path)}:{key}", "unsupported", call, "It is refused when served."
-                        )
+    def _check_request(self, path: tuple[str, ...], given: list[list[Value]], call: At) -> None:
+        name = ".".join(path)
+        for refused in refused_in(self.values, path, given):
+            if refused:
+                self._note(f"{name}:{refused}", "unsupported", call, "It is refused when served.")
+            elif support_of(*path) == "portable":
+                self._seams.append(
+                    unproven("options", call, f"Not all options of `ctx.{name}` are in sight.")
+                )
 
     def _check_receiver(self, callback: At) -> None:
         """Cordis calls a callback on something of the host's, unless the plugin has bound it."""
@@ -231,11 +253,6 @@ class HostUse(Flow):
             if isinstance(function, At):
                 for word in own_words(function, "this"):
                     self.lost("escape", CONTEXT, word, "is within reach of a callback's `this`")
-
-    def _entries(self, written: At) -> Iterator[tuple[str | None, At]]:
-        for member in (*map(written.to, parts(written.node)), *self.values.objects.later_members(written)):
-            is_named = key_node(member.node) or member.field("index")
-            yield from ((key, member) for key in (self.values.keys(member) if is_named else [None]))
 
     def _service(self, name: str, at: At, if_absent: str = "") -> list[Held]:
         level = support_of(name)
@@ -270,7 +287,7 @@ class HostUse(Flow):
         if isinstance(declared, Items):
             yield from declared.values
         elif isinstance(declared, At) and declared.node.type == "object":
-            for key, member in self._entries(declared):
+            for key, member in entries(self.values, declared):
                 if key in ("required", "optional"):
                     for listed in self.values.members([declared], key):
                         yield from self._injected(listed)
@@ -279,23 +296,41 @@ class HostUse(Flow):
         else:
             yield None
 
-    def _prompted(self, callbacks: list[Value], index: int, at: At) -> None:
-        for callback in callbacks:
-            if isinstance(callback, At) and callback.node.type in FUNCTIONS:
-                self.calls.give([callback], index, Held((_PROMPT,)), at)
+    def _prompted(self, given: list[Value], at: At) -> None:
+        """Each may be text, or a function that makes it."""
+        for each in given:
+            is_imported = isinstance(each, Foreign) and each.module not in _TEXT_SOURCES
+            if is_imported or (isinstance(each, At) and each.node.type in FUNCTIONS):
+                self.calls.give([each], 0, Held((_PROMPT,)), at)
 
-    def _tool(self, tool: Value, at: At) -> None:
+    def _wrapped_member(self, name: At) -> At | None:
+        """For the `tool` of `x.register = (tool) => ...`, that member. Its calls are judged apart."""
+        scopes = self.program.scopes[name.source]
+        binding = scopes.binding(name.node) if name.node.type == "identifier" else None
+        if not binding or binding.scope.type not in FUNCTIONS or self.values.of(name) != [None]:
+            return None
+        declared = "".join(map(text, runtime_parameters(binding.scope)[:1])).partition(":")[0]
+        member = name.to(outermost(binding.scope).parent or binding.scope).field("left")
+        is_wrapper = member and field_text(member.node, "property") == "register"
+        return member if is_wrapper and declared == binding.name else None
+
+    def _tool(self, tool: Value, at: At, wrapped: At | None = None) -> None:
         if isinstance(tool, Foreign) or (isinstance(tool, Instance) and isinstance(tool.of, Foreign)):
             self._seams.append(unproven("tool", at, "The tool is defined by another package."))
         elif tool is None:
-            # It may be anything of the package's that has an `execute`.
-            candidates = self._executables()
-            for holder, word in candidates:
+            unknown = unproven("tool", at, "The scan cannot tell which tool this is.")
+            if wrapped:
+                self._unless_of_host.append((wrapped, unknown))
+            else:
+                self._seams.append(unknown)
+            # It may be anything of the package's that has an `execute`, and their seams are worth showing.
+            for holder, word in self._executables():
                 self._tool(holder, word)
-            if not candidates:
-                self._seams.append(unproven("tool", at, "The tool is not defined where the scan can see."))
         elif executes := self.values.members([tool], "execute"):
             self.calls.give(executes, 1, Held((_EXEC,)), at)
+            for hook in self.values.members([tool], "finalizeContent"):
+                if isinstance(hook, At):
+                    self.calls.give([hook], 0, Held((_EXEC,)), at)
 
     def _executables(self) -> list[tuple[At | Instance, At]]:
         """Each object and class that is written with an `execute`, and that word."""
@@ -308,3 +343,11 @@ class HostUse(Flow):
                 elif [node.type for node in above[1:2]] == ["class_body"]:
                     found.append((Instance(At(source, above[2])), At(source, word)))
         return found
+
+
+def _leads_further(path: tuple[str, ...]) -> bool:
+    """Any other member is already a seam, and all that is done with it is served or not alike."""
+    name = ".".join(path)
+    takes_callbacks = name == "tools.register" or name.startswith("systemPrompt.")
+    is_checked = takes_callbacks or path in _LOOKUPS or path in support.REFUSED_OPTIONS
+    return is_checked or name in _SUBJECTS or name in _METHODS or support.is_served(name)

@@ -42,6 +42,7 @@ REFUSED_OPTIONS: dict[tuple[str, ...], frozenset[str]] = {
     ("userQuestions", "ask"): _names("agent"),
     **{("shell", member): _names("dshEnv env stdin") for member in ("execute", "resolve", "run")},
 }
+MAX_QUESTIONS = MAX_OPTIONS = 16
 IGNORED_BY_SERVE = _names("concludeTurn deferContext")
 # A plugin that provides one of these is refused, since no MCP client would consult it.
 POLICY_SERVICES = _names("approval permissionPresets sandboxPolicy")

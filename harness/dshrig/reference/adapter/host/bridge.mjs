@@ -72,7 +72,7 @@ export class Bridge {
   async callTool(name, args = {}, signal = undefined) {
     const root = await this.awaitRoot()
     if (!Object.hasOwn(HOST_TOOLS, name)) {
-      throw failure('HOST_TOOL_NOT_ALLOWED', `${name} is not one of the host's tools: ${Object.keys(HOST_TOOLS).join(', ')}`)
+      throw failure('HOST_TOOL_NOT_ALLOWED', `${name} is not one of the tools that the adapter passes on: ${Object.keys(HOST_TOOLS).join(', ')}`)
     }
     const path = fenced(root, args.path ?? '.')
     if (client.hostServices) {

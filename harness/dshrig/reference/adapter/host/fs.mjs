@@ -26,7 +26,7 @@ const unless = (codes) => (/** @type {unknown} */ error) => {
 }
 
 /** @param {string} what */
-const unguarded = (what) => failure('FS_GUARD_UNSUPPORTED', `${what} cannot be done in one step through the host's tools`)
+const unguarded = (what) => failure('FS_GUARD_UNSUPPORTED', `${what} cannot be done in one step through the adapter's file tools`)
 
 /** @param {import('./bridge.mjs').Bridge} bridge */
 export function fsService(bridge) {

@@ -29,7 +29,7 @@ export async function mountRows({ cordis, loader }, root, rows, mounted) {
   )
   if (lacks.length > 0) throw failure('MISSING_SERVICE', `${lacks.join('; ')}, which the adapter does not provide. This says nothing about running it in DSH`)
   for (const fiber of fibersOf(root)) {
-    if (stateOf(fiber) === 'pending') note(`A part of the plugin is skipped for as long as there is no ${waitingFor(fiber).join(', ')}.`)
+    if (stateOf(fiber) === 'pending') note(`A part of the plugin is skipped for as long as the adapter has no ${waitingFor(fiber).join(', ')}.`)
   }
 }
 
