@@ -56,6 +56,14 @@ def test_a_refused_start_says_why(serve_command, start_only, config, words):
     assert_refused(start_only(serve_command(config=config)), words)
 
 
+def test_a_service_that_dsh_has_and_the_adapter_lacks_is_blamed_on_the_adapter(start_only, tmp_path):
+    (tmp_path / "package.json").write_text('{"name": "needy", "version": "1.0.0", "main": "index.mjs"}')
+    (tmp_path / "index.mjs").write_text("export const inject = ['commands']; export function apply(ctx) {}")
+    result = start_only([sys.executable, "-m", "dshrig", "serve", tmp_path, "--host", "0.2.1-rc.2"])
+    assert_refused(result, "requires commands, which the adapter does not provide")
+    assert "adapter, with the packages of DSH 0.2.1-rc.2, cannot serve needy" in result.stderr
+
+
 @pytest.mark.skipif(sys.platform == "win32", reason="signals")
 @pytest.mark.parametrize("end", ["EOF", "SIGTERM", "SIGKILL"])
 def test_what_is_left_out_is_said_and_nothing_outlives_the_server(serve_command, tmp_path, capfd, end):

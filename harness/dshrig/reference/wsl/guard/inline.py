@@ -53,7 +53,7 @@ class _Language:
 
     def __call__(self, shell: "Shell", arguments: list[str], stdin: str) -> str:
         read = read_options(arguments, f"{self.code_options} {self.other_valued}")
-        if read.values("m") and self.name == "Python":
+        if self.name == "Python" and next((name for name, _ in read.options if name in "cm"), "") == "m":
             return UNKNOWN
         if scripts := read.values(self.code_options):
             code = "\n".join(scripts)
@@ -110,7 +110,9 @@ _PYTHON = _Language(
         (r"\b(?:rmtree|remove_tree)\b(?:\s*[(,]|\s+as\b)",),
         (r"\b(?:walk|rglob)\(|recursive\s*=\s*True", r"\bos\.remove\b|\bunlink\b"),
     ),
-    "system|popen|Popen|run|call|check_call|check_output|getoutput|getstatusoutput",
+    # Many other objects have a `run` or a `call`.
+    r"system|[pP]open|check_call|check_output|get(?:status)?output"
+    r"|(?:(?<!\w\.)|(?<=subprocess\.)|(?<=\bsp\.))(?:run|call)",
 )
 _NODE = _Language(
     "JavaScript",
