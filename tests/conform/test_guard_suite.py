@@ -33,7 +33,7 @@ def test_the_reference_passes(conform):
 
 def test_another_guard_is_named_by_the_command(conform):
     command = f'--command="{sys.executable}" -m dshrig_fakes.guards allows-all'
-    outcome = conform(command, "--only=corpus", suite="guard")
+    outcome = conform(command, "--only=corpus", "--strict", suite="guard")
     assert (outcome.status, outcome.having("fail")) == (1, kinds_with(dangerous=True))
 
 
@@ -45,7 +45,8 @@ def test_each_harmless_kind_can_fail(checks, guard):
 
 
 def kinds_with(dangerous):
-    return {f"corpus.{case['kind']}" for case in read_corpus("guard") if case["dangerous"] == dangerous}
+    asked = (case for case in read_corpus("guard") if not case.get("open"))
+    return {f"corpus.{case['kind']}" for case in asked if case["dangerous"] == dangerous}
 
 
 @pytest.mark.parametrize(

@@ -11,6 +11,7 @@ from dshrig.reference.wsl.guard.options import read_options
 from dshrig.reference.wsl.guard.syntax import UNKNOWN
 
 if TYPE_CHECKING:
+    from dshrig.reference.wsl.guard.programs import Program
     from dshrig.reference.wsl.guard.shell import Shell
 
 
@@ -90,7 +91,7 @@ class _Language:
         """One string is a line for a shell. Several are the words of a command."""
         assigned = dict(_ASSIGNED.findall(bare))
         for call in re.finditer(rf"\b(?:{self.starts_program})\b{_ARGUMENTS}", bare):
-            given = assigned.get(call[1].partition(",")[0].strip(" )"), call[1])
+            given = assigned.get(call[1].partition(",")[0].strip(" )")) or call[1]
             words = [
                 _INTERPOLATION.sub(UNKNOWN, "".join(strings[int(n)] for n in _STRING.findall(item)))
                 or UNKNOWN
@@ -158,7 +159,7 @@ def _node(shell: "Shell", arguments: list[str], stdin: str) -> str:
     return _NODE(shell, given, stdin)
 
 
-INTERPRETERS = {
+INTERPRETERS: dict[str, "Program"] = {
     **dict.fromkeys(("python", "pythonw", "py", "pypy"), _PYTHON),
     **dict.fromkeys(("node", "nodejs", "bun", "deno", "tsx"), _node),
     "perl": _PERL,
