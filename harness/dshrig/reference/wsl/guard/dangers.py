@@ -73,7 +73,8 @@ def may_destroy(name: str) -> bool:
 
 
 def is_block_device(path: str, folders: list[str]) -> bool:
-    return any(_BLOCK_DEVICE.match(located(path, folder)) for folder in folders)
+    near = [folder for folder in folders if "dev" in folder or "dev" in path]
+    return any(_BLOCK_DEVICE.match(located(path, folder)) for folder in near)
 
 
 def located(path: str, folder: str) -> str:

@@ -339,6 +339,9 @@ class Shell:
 
     def _values(self, assignment: Assignment, stdin: str) -> list[Value]:
         name, words, is_array, appends = assignment
+        if not (is_array or appends) and len(words[0]) == 1 and isinstance(only := words[0][0], Text):
+            self.budget.spend(len(only.text))
+            return [(only.text,)]
         values = [
             tuple(expansion.fields(words)) if is_array else (expansion.text(words[0]),)
             for expansion in self._expansions(words, stdin)

@@ -22,6 +22,7 @@ class Variables:
     def __init__(self) -> None:
         self._values: dict[str, list[Value]] = {}
         self._overwritten: list[dict[str, list[Value]]] = [{}]
+        self._has_references = False
 
     @property
     def in_outermost_scope(self) -> bool:
@@ -29,18 +30,17 @@ class Variables:
 
     def get(self, name: str) -> list[Value]:
         """Empty if the variable is unknown."""
-        return self._values.get(self._target(name), [])
+        return self._values.get(self._target(name) if self._has_references else name, [])
 
     def set(self, name: str, values: list[Value]) -> None:
-        self._store(self._target(name), values)
+        self._store(self._target(name) if self._has_references else name, values)
 
     def refer(self, name: str, target: str) -> None:
         """As `declare -n` does. With no target, `name` is a variable of its own again."""
+        self._has_references = True
         self._store(_REFERENCE + name, [(target,)] if target.isidentifier() else [])
 
     def _target(self, name: str) -> str:
-        if _REFERENCE + name not in self._values:
-            return name
         for _ in range(_MAX_REFERENCE_HOPS):
             if not (targets := self._values.get(_REFERENCE + name)):
                 break
