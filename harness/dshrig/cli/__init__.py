@@ -14,6 +14,7 @@ from dshrig.cli.check import check
 from dshrig.cli.conform import conform
 from dshrig.cli.diff import diff
 from dshrig.cli.failures import GuardedGroup, explain
+from dshrig.cli.fix import fix
 from dshrig.cli.gate import gate
 from dshrig.cli.init import init
 from dshrig.cli.matrix import matrix
@@ -37,6 +38,7 @@ app = typer.Typer(
 )
 app.command(epilog=HOST_FORMS)(gate)
 app.command(epilog=HOST_FORMS)(check)
+app.command(epilog=HOST_FORMS)(fix)
 app.command(epilog=HOST_FORMS)(matrix)
 app.command()(merge)
 app.command(epilog=HOST_FORMS)(init)

@@ -8,6 +8,7 @@ from collections.abc import Iterator, Mapping
 from contextlib import suppress
 from fnmatch import translate
 from functools import cached_property
+from itertools import islice
 from pathlib import Path
 
 from dshrig.base.errors import InputError, Unavailable
@@ -64,15 +65,6 @@ class Workshop:
         return entry / _TARBALL
 
     @cached_property
-    def _files(self) -> list[Path]:
-        root, files = self._workspace.root, []
-        for file in _walk(root):
-            files.append(file.relative_to(root))
-            if len(files) > MAX_FILES:
-                raise Unavailable(f"{root} has over {MAX_FILES} files to copy. Build it yourself.")
-        return files
-
-    @cached_property
     def _content(self) -> str:
         def checksum(path: Path) -> object:
             if path.is_symlink():
@@ -82,7 +74,8 @@ class Workshop:
 
         root = unlimited(self._workspace.root)
         return digest(
-            {ascii(file.as_posix()): checksum(root / file) for file in self._files}, self._submodules
+            {ascii(file.as_posix()): checksum(root / file) for file in _files_of(self._workspace.root)},
+            self._submodules,
         )
 
     @cached_property
@@ -102,13 +95,7 @@ class Workshop:
     def _lacking(self) -> set[str] | Unavailable:
         """Makes the copy. Gives the dependencies that it lacks, or why it is of no use."""
         root = self._workspace.root
-        for file in self._files:
-            unlimited(self._copy / file).parent.mkdir(parents=True, exist_ok=True)
-            if (root / file).is_symlink():
-                target = os.path.relpath((root / file).resolve(), (root / file).parent)
-                (self._copy / file).symlink_to(target)
-            else:
-                shutil.copy(unlimited(root / file), unlimited(self._copy / file))
+        copy_checkout(root, self._copy)
         needed = list(self._packages)
         for package in needed:
             above = [
@@ -210,6 +197,22 @@ def _steps(workspace: Workspace, package: Path) -> list[tuple[Path, str]]:
         if is_file(folder / "package.json") and (scripts := build_scripts(read_manifest(folder))):
             return [(folder, script) for script in scripts]
     return []
+
+
+def copy_checkout(root: Path, copy: Path) -> None:
+    for file in _files_of(root):
+        unlimited(copy / file).parent.mkdir(parents=True, exist_ok=True)
+        if (root / file).is_symlink():
+            (copy / file).symlink_to(os.path.relpath((root / file).resolve(), (root / file).parent))
+        else:
+            shutil.copy(unlimited(root / file), unlimited(copy / file))
+
+
+def _files_of(root: Path) -> list[Path]:
+    files = [file.relative_to(root) for file in islice(_walk(root), MAX_FILES + 1)]
+    if len(files) > MAX_FILES:
+        raise Unavailable(f"{root} has over {MAX_FILES} files to copy. Build it yourself.")
+    return files
 
 
 def _walk(root: Path) -> Iterator[Path]:

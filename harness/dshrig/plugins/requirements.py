@@ -7,18 +7,24 @@ from dshrig.inputs.manifest import Manifest
 _ANY_HOST = ("workspace:^", "workspace:~", "workspace:*")
 
 
-def requirements(manifest: Manifest) -> tuple[str | None, list[str]]:
-    """The field that decides, and the ranges in it that a host must all meet."""
+def demands(manifest: Manifest) -> dict[tuple[str, str], str]:
+    """The ranges that a host must all meet, by their place in the manifest."""
     engines = manifest.get("engines")
     if isinstance(engines, dict) and "dsh" in engines:
-        return "engines.dsh", [_as_range(engines["dsh"])]
-    peers = [
-        _as_range(manifest.get("peerDependencies", name))
+        return {("engines", "dsh"): _as_range(engines["dsh"])}
+    return {
+        ("peerDependencies", name): "*" if peer in _ANY_HOST else peer
         for name in manifest.names("peerDependencies")
         if name == "@deepseek-ai/dsh" or name.startswith("@deepseek-ai/dsh-")
-    ]
-    ranges = list(dict.fromkeys("*" if peer in _ANY_HOST else peer for peer in peers))
-    return "peerDependencies" if ranges else None, ranges
+        for peer in [_as_range(manifest.get("peerDependencies", name))]
+    }
+
+
+def requirements(manifest: Manifest) -> tuple[str | None, list[str]]:
+    """The field that decides, and the ranges in it."""
+    found = demands(manifest)
+    field = "engines.dsh" if ("engines", "dsh") in found else "peerDependencies" if found else None
+    return field, list(dict.fromkeys(found.values()))
 
 
 def may_be_refused(manifest: Manifest, version: str) -> bool:

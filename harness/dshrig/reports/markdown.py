@@ -51,18 +51,18 @@ def _document(overview: Overview, room: int) -> bytes:
 def _pieces(overview: Overview) -> Iterator[str]:
     """The most important first. No line starts with outside text, which could open a block there."""
     result = overview.result
-    yield f"## {_MARKS[overview.tone]} {_text(overview.answer)}\n\n{overview.tally}.\n\n"
-    yield from (f"**Caution:** {_text(caveat)}\n\n" for caveat in overview.caveats)
+    yield f"## {_MARKS[overview.tone]} {prose(overview.answer)}\n\n{overview.tally}.\n\n"
+    yield from (f"**Caution:** {prose(caveat)}\n\n" for caveat in overview.caveats)
     for reason, rules in overview.not_run.items():
-        yield f"**Not run:** {_text(', '.join(rules))}: {_text(reason)}\n\n"
+        yield f"**Not run:** {prose(', '.join(rules))}: {prose(reason)}\n\n"
     columns = ["Verdict", "In short"]
     if isinstance(result, Matrix):
-        columns = [*map(_text, result.host_names), "Declares", "Works on", "`engines.dsh` to write"]
+        columns = [*map(prose, result.host_names), "Declares", "Works on", "`engines.dsh` to write"]
     yield _table_row(["Plugin", *columns]) + _table_row(["---"] * (len(columns) + 1))
     yield from map(_plugin_line, overview.rows)
-    yield f"\n**Hosts:** {'; '.join(_text(wording.host_label(host)) for host in result.hosts)}\n\n"
-    yield f"**Isolation:** {_text('; '.join(result.isolation)) or 'none was in force'}\n\n"
-    yield from (f"**Note:** {_text(note)}\n\n" for note in result.notes)
+    yield f"\n**Hosts:** {'; '.join(prose(wording.host_label(host)) for host in result.hosts)}\n\n"
+    yield f"**Isolation:** {prose('; '.join(result.isolation)) or 'none was in force'}\n\n"
+    yield from (f"**Note:** {prose(note)}\n\n" for note in result.notes)
     for row in overview.rows:
         if row.has_details:
             yield from _details(row)
@@ -74,11 +74,11 @@ def _table_row(cells: list[str]) -> str:
 
 
 def _plugin_line(row: Row) -> str:
-    rest = [_text(row.gist)]
+    rest = [prose(row.gist)]
     if row.support:
         declared, engines = row.support.declared, row.support.engines
-        rest = [_code(declared or "") or "any host", _text(row.works_on) or "none", _code(engines or "")]
-    return _table_row([f"{_code(row.name)} {_text(row.version)}", *map(_outcome, row.outcomes), *rest])
+        rest = [code(declared or "") or "any host", prose(row.works_on) or "none", code(engines or "")]
+    return _table_row([f"{code(row.name)} {prose(row.version)}", *map(_outcome, row.outcomes), *rest])
 
 
 def _outcome(outcome: Outcome) -> str:
@@ -87,44 +87,44 @@ def _outcome(outcome: Outcome) -> str:
 
 
 def _details(row: Row) -> Iterator[str]:
-    yield f"### {_code(row.name)} {_text(row.version)}\n\n"
+    yield f"### {code(row.name)} {prose(row.version)}\n\n"
     for reason, hosts in row.reasons.items():
-        yield f"On {_text(', '.join(hosts))}: {_text(reason)}\n\n"
-    yield from (f"Not used: {_text(sentence)}\n\n" for sentence in row.unused)
+        yield f"On {prose(', '.join(hosts))}: {prose(reason)}\n\n"
+    yield from (f"Not used: {prose(sentence)}\n\n" for sentence in row.unused)
     for one in row.occurrences:
         found = one.finding
-        place = f" at {_code(wording.place(found))}" if found.file else ""
+        place = f" at {code(wording.place(found))}" if found.file else ""
         yield (
-            f"**{found.severity.capitalize()}** {_code(found.rule)}{place} on {_text(', '.join(one.hosts))}: "
-            f"{_text(found.message)}\n\n"
-            f"{_source(found.excerpt, found.line) if found.excerpt else ''}"
-            f"**Next:** {_text(found.advice)}\n\n"
+            f"**{found.severity.capitalize()}** {code(found.rule)}{place} on {prose(', '.join(one.hosts))}: "
+            f"{prose(found.message)}\n\n"
+            f"{excerpt_block(found.excerpt, found.line) if found.excerpt else ''}"
+            f"**Next:** {prose(found.advice)}\n\n"
         )
 
 
-def _source(excerpt: Excerpt, blamed: int | None) -> str:
+def excerpt_block(excerpt: Excerpt, blamed: int | None) -> str:
     lines = [
         f"{'>' if number == blamed else ' '}{number:>5} | {visible(shortened(line, MAX_CHARACTERS))}"
         for number, line in enumerate(excerpt.lines, excerpt.first_line)
     ]
-    code = "\n".join(without_ci_commands(line.replace("\n", " ")) for line in lines)
-    fence = _fence(code, 3)
-    return f"{fence}text\n{code}\n{fence}\n\n"
+    shown = "\n".join(without_ci_commands(line.replace("\n", " ")) for line in lines)
+    fence = _fence(shown, 3)
+    return f"{fence}text\n{shown}\n{fence}\n\n"
 
 
-def _text(text: str) -> str:
+def prose(text: str) -> str:
     return _WORD.sub(_word, one_line(shortened(text, MAX_CHARACTERS)))
 
 
 def _word(word: re.Match[str]) -> str:
     if word[1]:
-        return _code(word[1]) + word[2]
+        return code(word[1]) + word[2]
     core = word[0].rstrip(".,;:\"')")
     tail, inner = word[0][len(core) :], core.lstrip("\"'(")
-    return word[0] if _PLAIN.fullmatch(inner) else f"{core.removesuffix(inner)}{_code(inner)}{tail}"
+    return word[0] if _PLAIN.fullmatch(inner) else f"{core.removesuffix(inner)}{code(inner)}{tail}"
 
 
-def _code(text: str) -> str:
+def code(text: str) -> str:
     text = one_line(shortened(text, MAX_CHARACTERS))
     fence, pad = _fence(text, 1), " " if "`" in text else ""
     return f"{fence}{pad}{text}{pad}{fence}" if text else ""

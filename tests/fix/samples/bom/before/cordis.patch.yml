@@ -1,0 +1,3 @@
+- insert:
+    - id: fix-bom
+      name: fix-bom

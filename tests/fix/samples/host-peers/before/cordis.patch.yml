@@ -1,0 +1,3 @@
+- insert:
+    - id: fix-host-peers
+      name: fix-host-peers

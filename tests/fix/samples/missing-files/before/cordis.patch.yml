@@ -1,0 +1,3 @@
+- insert:
+    - id: fix-missing-files
+      name: fix-missing-files

@@ -1,0 +1,5 @@
+export const inject = ['tools', 'commands']
+
+export function apply(ctx) {
+  ctx.commands.register({ name: 'fix-missing-inject', description: 'Greet.', handler: () => ({ kind: 'success', text: 'Hello.' }) })
+}

@@ -1,0 +1,3 @@
+- insert:
+    - id: fix-missing-inject
+      name: fix-missing-inject
