@@ -1,7 +1,9 @@
 """`--build`."""
 
 import pytest
+from typer.testing import CliRunner
 
+from dshrig.cli import app
 from dshrig.plugins.plugin import Plugin
 
 BUNDLE = {"bundle": {"patch": "./cordis.patch.yml"}}
@@ -32,6 +34,19 @@ def test_it_is_built_when_asked_in_a_copy_and_once_for_the_same_content(checkout
     (folder / "notes.txt").touch()
     assert first == again != built(*prepare(folder, build=True))
     assert not (folder / "lib").exists()
+
+
+def test_init_writes_the_wish_down_and_a_matrix_follows_it(tmp_path, package, monkeypatch):
+    files = {"cordis.patch.yml": "- insert: [{id: demo, name: demo}]"}
+    scripts = {"build": "node -e \"fs.copyFileSync('index.js', 'made.js')\""}
+    package(
+        tmp_path / "p/demo", "demo", files, type="module", exports="./made.js", scripts=scripts, dsh=BUNDLE
+    )
+    monkeypatch.chdir(tmp_path)
+    for line in ("init p/* --build --host 0.2.1-rc.2", "matrix --hosts 0.2.1-rc.2"):
+        result = CliRunner().invoke(app, line.split(), catch_exceptions=False)
+        assert result.exit_code == 0, result.output
+    assert 'plugins = ["./p/*"]\nbuild = true' in (tmp_path / "dshrig.toml").read_text("utf-8")
 
 
 def test_a_committed_build_is_taken_and_a_leftover_is_made_again(checkout, prepare, commit):
@@ -67,16 +82,24 @@ def test_dev_dependencies_are_had_as_well_as_they_can_be(registry, checkout, pre
     for name in ("locked", "rotten", "@deepseek-ai/linked"):
         for version in ("1.0.0", "1.1.0"):
             registry.publish(name, version)
+    registry.publish("hollow", dependencies={"absent": "1"})
     wanted = {"locked": "^1", "rotten": "0.1.0", "@deepseek-ai/linked": "link:../dsh/packages/a"}
     lock = '{"packages": {"node_modules/locked": {"version": "1.0.0", "resolved": "http://127.0.0.1:1/a"}}}'
     folder = checkout(
         f"{list(wanted)}.map((name) => require(name + '/package.json').version)",
         files={"package-lock.json": lock},
-        devDependencies=wanted | {"@gone/away": "1"},
+        devDependencies=wanted | {"@gone/away": "1", "hollow": "1"},
         packageManager="pnpm@9.0.0",
         scripts={"build": "pnpm run make", "make": "node make.cjs"},
     )
     assert built(*prepare(folder, build=True)) == "1.0.0,1.1.0,1.1.0"
+
+
+def test_a_dev_dependency_gets_its_peers(registry, checkout, prepare):
+    registry.publish("peer")
+    registry.publish("tool", peerDependencies={"peer": "1"})
+    folder = checkout("require('peer/package.json').name", devDependencies={"tool": "1"})
+    assert built(*prepare(folder, build=True)) == "peer"
 
 
 def test_type_errors_stop_no_build(checkout, prepare):
