@@ -1,8 +1,9 @@
 """A context of the host's own Cordis."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from concurrent.futures import Future
 from dataclasses import dataclass, field
+from functools import cached_property
 from typing import Any, cast, get_args
 
 from dshrig.bridge.jobs import RealJobs
@@ -11,8 +12,7 @@ from dshrig.bridge.shell_env import RealShellEnv
 from dshrig.bridge.subprocess import RealSubprocess
 from dshrig.bridge.tools import RealTools
 from dshrig.bridge.values import Same, present
-from dshrig.hosts.host import Host
-from dshrig.seams.basics import Disposer, Json, SeamMissing
+from dshrig.seams.basics import Disposer, Json
 from dshrig.seams.context import Context, Effect, Fiber, FiberState, HostPlugin, Listener, Logger, Plugin
 from dshrig.seams.jobs import Jobs
 from dshrig.seams.shell_env import ShellEnv
@@ -26,9 +26,11 @@ _STATES: tuple[FiberState, ...] = get_args(FiberState)
 class Shared:
     """What the contexts of one scope have in common."""
 
-    host: Host
     request: Request
-    processes: list[ProcessHandle] = field(default_factory=list)
+    import_plugin: Callable[[str], HostPlugin]
+    on_spawn: Callable[[ProcessHandle], object] = lambda _: None
+    # Variables that each process gets, by which it can be found when the host has gone.
+    marks: Mapping[str, str] = field(default_factory=dict)
     # By id(), each Python plugin and what mounts it, so that Cordis knows it when it is mounted again.
     plugins: dict[int, tuple[Plugin, Remote]] = field(default_factory=dict)
 
@@ -55,8 +57,10 @@ class RealFiber:
     def settled(self) -> Future[None]:
         return cast(Future[None], operate("settled", self._fiber))
 
-    def dispose(self) -> Future[None]:
-        return cast(Future[None], operate("dispose", self._fiber))
+    @cached_property
+    def dispose(self) -> Callable[[], Future[None]]:
+        """The host's own function, so an effect that yields it is undone even after Python has died."""
+        return cast(Callable[[], Future[None]], operate("disposerOf", self._fiber))
 
 
 class RealContext:
@@ -74,7 +78,7 @@ class RealContext:
 
     @property
     def subprocess(self) -> Subprocess:
-        return RealSubprocess(self._ctx["subprocess"], self._shared.processes.append)
+        return RealSubprocess(self._ctx["subprocess"], self._shared.on_spawn, self._shared.marks)
 
     @property
     def logger(self) -> Logger:
@@ -100,7 +104,7 @@ class RealContext:
         if not callable(plugin) and not callable(getattr(plugin, "apply", None)):
             return RealFiber(invoke(self._ctx, "plugin", plugin, config))
         if id(plugin) not in self._shared.plugins:
-            self._shared.plugins[id(plugin)] = (plugin, self._mounter_of(plugin))
+            self._shared.plugins[id(plugin)] = (plugin, mounter_of(plugin, self._shared))
         return RealFiber(self._shared.plugins[id(plugin)][1](self._ctx, Same(config)))
 
     def inject(self, services: Sequence[str], callback: Callable[[Context], Effect]) -> Fiber:
@@ -110,10 +114,7 @@ class RealContext:
         return RealFiber(invoke(self._ctx, "inject", list(services), start))
 
     def import_plugin(self, package: str) -> HostPlugin:
-        host = self._shared.host
-        if not any(f"{package}/".startswith(f"{name}/") for name in host.packages):
-            raise SeamMissing(f"DSH {host.version} does not ship {package}")
-        return ImportedPlugin(*self._shared.request("describePlugin", package))
+        return self._shared.import_plugin(package)
 
     def effect(self, setup: Callable[[], Effect]) -> Disposer:
         return cast(Disposer, invoke(self._ctx, "effect", setup))
@@ -142,20 +143,22 @@ class RealContext:
     def _dispatch(self, mode: str, event: str, args: tuple[object, ...]) -> Any:
         return invoke(self._ctx, mode, event, *map(Same, args))
 
-    def _mounter_of(self, plugin: Plugin) -> Remote:
-        form = "class" if isinstance(plugin, type) else "function" if callable(plugin) else "object"
-        apply = plugin.apply if form == "object" else plugin
-        schema = getattr(plugin, "Config", None)
 
-        def start(ctx: Remote, config: Json) -> Effect:
-            return apply(RealContext(ctx, self._shared), config)
+def mounter_of(plugin: Plugin, shared: Shared) -> Remote:
+    """A function of the host that takes a context and a config, and gives the fiber."""
+    form = "class" if isinstance(plugin, type) else "function" if callable(plugin) else "object"
+    apply = plugin.apply if form == "object" else plugin
+    schema = getattr(plugin, "Config", None)
 
-        members = present(
-            name=getattr(plugin, "name", getattr(plugin, "__name__", None)),
-            inject=getattr(plugin, "inject", None),
-            validate=schema and (lambda config: _validate(schema, config)),
-        )
-        return cast(Remote, self._shared.request("pythonPlugin", form, start, members))
+    def start(ctx: Remote, config: Json) -> Effect:
+        return apply(RealContext(ctx, shared), config)
+
+    members = present(
+        name=getattr(plugin, "name", getattr(plugin, "__name__", None)),
+        inject=getattr(plugin, "inject", None),
+        validate=schema and (lambda config: _validate(schema, config)),
+    )
+    return cast(Remote, shared.request("pythonPlugin", form, start, members))
 
 
 def _validate(schema: Callable[[Json], Json], config: Json) -> Json:

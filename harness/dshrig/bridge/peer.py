@@ -21,7 +21,9 @@ ENDED = "ended"
 class Peer:
     """`end_host` is told what went wrong, ends the host, and returns the sentence for the user."""
 
-    def __init__(self, link: socket.socket, answer_seconds: float, end_host: Callable[[str], str]) -> None:
+    def __init__(
+        self, link: socket.socket, answer_seconds: float | None, end_host: Callable[[str], str]
+    ) -> None:
         self._link = link
         self._answer_seconds = answer_seconds
         self._end_host = end_host

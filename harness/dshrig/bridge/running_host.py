@@ -6,12 +6,13 @@ import secrets
 import socket
 import subprocess
 import time
-from contextlib import ExitStack, suppress
+from contextlib import ExitStack
 from dataclasses import replace
 from pathlib import Path
 from typing import cast
 
 from dshrig.base.progress import silent
+from dshrig.bridge.greeting import accept_bridge
 from dshrig.bridge.peer import ENDED, Peer
 from dshrig.bridge.remote import Remote
 from dshrig.hosts.host import Host
@@ -106,17 +107,11 @@ class RunningHost:
         self._output = OutputReader(cast(io.BufferedReader, self._tree.process.stdout))
 
     def _accept(self, listener: socket.socket, secret: str) -> socket.socket:
-        """Any local program can connect, so only the one that knows the secret is kept."""
         listener.settimeout(_ACCEPT_SECONDS)
-        greeting = f"{secret}\n".encode("ascii")
         deadline = time.monotonic() + _BOOT_SECONDS
         while self._tree.process.poll() is None and time.monotonic() < deadline:
-            with suppress(OSError), listener.accept()[0] as link:
-                link.settimeout(_BOOT_SECONDS / 10)
-                if secrets.compare_digest(link.recv(len(greeting)), greeting):
-                    link.settimeout(None)
-                    link.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, True)
-                    return socket.socket(fileno=link.detach())
+            if link := accept_bridge(listener, secret):
+                return link
         raise SeamError(self._end("did not start"))
 
     def _end(self, what_happened: str) -> str:

@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from dshrig.base.errors import InputError
-from dshrig.bridge.context import RealContext, RealFiber, Shared
+from dshrig.bridge.context import ImportedPlugin, RealContext, RealFiber, Shared
 from dshrig.bridge.peer import Peer
 from dshrig.bridge.remote import Remote, invoke
 from dshrig.hosts.host import Host
@@ -16,6 +16,7 @@ from dshrig.inputs.manifest import read_manifest
 from dshrig.javascript.resolve import package_file
 from dshrig.seams.basics import Disposer, Json, SeamError, SeamMissing
 from dshrig.seams.context import Context, Fiber
+from dshrig.seams.subprocess import ProcessHandle
 from dshrig.seams.tools import ApprovalAnswer, ApprovalRequest
 
 # A process that outlasts this is still killed by the host, when its own grace is over.
@@ -34,7 +35,9 @@ class RealScope:
         self._readable = readable
         self._peer = peer
         self._answer_seconds = answer_seconds
-        self._shared = Shared(host, peer.request)
+        self._host = host
+        self._processes: list[ProcessHandle] = []
+        self._shared = Shared(peer.request, self._import_plugin, self._processes.append)
         self._scope: Remote = peer.request("newScope")
 
     def open(self, root: Remote, packages: list[str], env: Mapping[str, str]) -> None:
@@ -51,9 +54,9 @@ class RealScope:
             return
         self._finish("closing a scope, as a plugin, a disposer or a job never finished", closing)
         with suppress(SeamError):
-            for process in self._shared.processes:
+            for process in self._processes:
                 process.terminate()
-            wait([process.wait_for_exit() for process in self._shared.processes], _PROCESS_EXIT_SECONDS)
+            wait([process.wait_for_exit() for process in self._processes], _PROCESS_EXIT_SECONDS)
 
     def agent(self) -> object:
         return self._finish("creating an agent", invoke(self._scope, "agent"))
@@ -85,7 +88,7 @@ class RealScope:
 
     def drivers(self) -> Remote:
         """Those of `node/drivers.mjs`, once the loaded plugins have started."""
-        if not self._shared.host.runs_profiles:
+        if not self._host.runs_profiles:
             raise SeamMissing(
                 f"This build of DSH {self.name} runs no profiles, so nothing can be driven on it."
             )
@@ -96,6 +99,11 @@ class RealScope:
 
     def logs(self) -> list[str]:
         return list(self._scope["logs"])
+
+    def _import_plugin(self, package: str) -> ImportedPlugin:
+        if not any(f"{package}/".startswith(f"{name}/") for name in self._host.packages):
+            raise SeamMissing(f"DSH {self.name} does not ship {package}")
+        return ImportedPlugin(*self._peer.request("describePlugin", package))
 
     def _await_plugins(self) -> None:
         """A turn would pass without a plugin that never started."""

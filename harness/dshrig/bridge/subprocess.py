@@ -71,9 +71,12 @@ class _Process:
 
 
 class RealSubprocess:
-    def __init__(self, service: Remote, on_spawn: Callable[[ProcessHandle], object]) -> None:
+    def __init__(
+        self, service: Remote, on_spawn: Callable[[ProcessHandle], object], marks: Mapping[str, str]
+    ) -> None:
         self._service = service
         self._on_spawn = on_spawn
+        self._marks = marks
 
     def spawn(self, spec: SpawnSpec) -> ProcessHandle:
         stdio = {"stdin": _mode(spec.stdin), "stdout": _mode(spec.stdout), "stderr": _mode(spec.stderr)}
@@ -85,7 +88,7 @@ class RealSubprocess:
                 cwd=spec.cwd,
                 graceMs=spec.grace_ms,
                 stdio=stdio,
-                env=env,
+                env={**env, **self._marks},
                 signal=spec.signal,
             ),
         )

@@ -1,6 +1,5 @@
 """How values cross the bridge. Data is copied; all else is a `[tag, ...]` that keeps its identity."""
 
-import asyncio
 import json
 import math
 from base64 import b64decode, b64encode
@@ -9,11 +8,15 @@ from concurrent.futures import Future
 from contextlib import suppress
 from dataclasses import dataclass
 from functools import partial
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from dshrig.bridge.futures import HostFuture
 from dshrig.bridge.remote import Remote, Request
 from dshrig.seams.basics import AbortSignal, Json, SeamError, in_background
+
+# It is imported where it is needed: a bundle's start would wait for it.
+if TYPE_CHECKING:
+    import asyncio
 
 # None is `undefined` as an argument or a result, and `null` inside data. These two say otherwise.
 UNDEFINED = object()
@@ -99,10 +102,14 @@ class Values:
                 code = value.code if isinstance(value, SeamError) else None
                 return ["error", key, str(value), code]
             case Coroutine():
+                import asyncio
+
                 return self.encode(in_background(partial(asyncio.run, value)))
             case Generator():
                 return ["iterator", key, self.encode(partial(_step, value))]
             case AsyncGenerator():
+                import asyncio
+
                 step = partial(_async_step, value, asyncio.Runner())
                 return ["asyncIterator", key, self.encode(partial(in_background, step))]
         if callable(value):
@@ -173,7 +180,7 @@ def _step(generator: Generator[object, None, object]) -> dict[str, object]:
         return present(done=True, value=end.value)
 
 
-def _async_step(generator: AsyncGenerator[object, None], runner: asyncio.Runner) -> dict[str, object]:
+def _async_step(generator: AsyncGenerator[object, None], runner: "asyncio.Runner") -> dict[str, object]:
     async def advance() -> object:
         return await anext(generator)
 

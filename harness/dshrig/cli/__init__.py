@@ -10,6 +10,7 @@ import typer
 
 from dshrig.cli import hosts, port, wolfram, wsl
 from dshrig.cli.bisect import bisect
+from dshrig.cli.bundle import bundle
 from dshrig.cli.check import check
 from dshrig.cli.conform import conform
 from dshrig.cli.diff import diff
@@ -47,6 +48,7 @@ app.command(epilog=HOST_FORMS)(serve)
 app.command()(scan)
 app.command()(render)
 app.command()(conform)
+app.command()(bundle)
 app.command()(reclaim)
 app.add_typer(hosts.app, name="hosts")
 app.add_typer(port.app, name="port")

@@ -6,12 +6,12 @@ import { isMainThread } from 'node:worker_threads'
 if (isMainThread && process.env.DSHRIG_BRIDGE) {
   const { port, secret, cordis } = JSON.parse(process.env.DSHRIG_BRIDGE)
   delete process.env.DSHRIG_BRIDGE
-  const { serve } = await import('./peer.mjs')
+  const { Peer } = await import('./peer.mjs')
   const { followBoot } = await import('./boot.mjs')
   const { locatePackages, describePlugin, importOutside } = await import('./packages.mjs')
   const { importDrivers } = await import('./probe.mjs')
   const { newDrivers, originOf, watchPlugins } = await importDrivers()
-  serve({ port, secret }, originOf, {
+  const peer = new Peer({ port, secret }, {
     newDrivers,
     locatePackages,
     describePlugin,
@@ -20,4 +20,5 @@ if (isMainThread && process.env.DSHRIG_BRIDGE) {
     ...(await import('./shapes.mjs')),
     ...followBoot(await import(pathToFileURL(cordis).href), watchPlugins),
   })
+  peer.values.originOf = originOf
 }

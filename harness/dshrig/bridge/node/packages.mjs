@@ -45,8 +45,10 @@ export function pluginIn(module) {
 }
 
 /** @param {string} specifier */
-export function describePlugin(specifier) {
-  const module = hostModule(specifier)
+export const describePlugin = (specifier) => describeModule(hostModule(specifier))
+
+/** @param {any} module */
+export function describeModule(module) {
   const plugin = pluginIn(module)
   const exported = Object.entries(module).filter(([name]) => name !== TRANSPILED)
   return [

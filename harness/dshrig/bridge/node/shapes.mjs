@@ -69,9 +69,7 @@ export async function settled(fiber) {
 }
 
 /**
- * A promise even from a second call, which gives none.
+ * It gives a promise even from a second call, and needs no Python.
  * @param {any} fiber
  */
-export async function dispose(fiber) {
-  await fiber.dispose()
-}
+export const disposerOf = (fiber) => async () => void (await fiber.dispose())

@@ -3,18 +3,19 @@ import { connect } from 'node:net'
 import { createInterface } from 'node:readline'
 import { workerData } from 'node:worker_threads'
 
-const { port, secret, channel, arrivals } = workerData
+const { port, secret, channel, arrivals, isGuest } = workerData
 const socket = connect({ host: '127.0.0.1', port, noDelay: true })
 socket.write(`${secret}\n`)
 channel.on('message', (/** @type {string} */ line) => socket.write(`${line}\n`))
 
-// Without Python, nobody is left to end the host.
-const end = () => process.kill(process.pid, 'SIGKILL')
+/** @param {string | null} line Null is the end. */
+function deliver(line) {
+  channel.postMessage(line, [])
+  Atomics.add(arrivals, 0, 1)
+  Atomics.notify(arrivals, 0)
+}
+
+// Without the Python that owns it, nobody is left to end the host.
+const end = () => (isGuest ? deliver(null) : process.kill(process.pid, 'SIGKILL'))
 socket.on('close', end)
-createInterface({ input: socket })
-  .on('error', end)
-  .on('line', (line) => {
-    channel.postMessage(line, [])
-    Atomics.add(arrivals, 0, 1)
-    Atomics.notify(arrivals, 0)
-  })
+createInterface({ input: socket }).on('error', end).on('line', deliver)

@@ -49,11 +49,19 @@ export class Values {
 
   /**
    * @param {(target: number, args: unknown[]) => unknown} callPython
-   * @param {(id: number, outcome: Outcome) => void} onSettled
+   * @param {(message: object) => void} send
    */
-  constructor(callPython, onSettled) {
+  constructor(callPython, send) {
     this.callPython = callPython
-    this.onSettled = onSettled
+    this.send = send
+  }
+
+  /** @param {Error} loss Why Python will settle no more promises. */
+  abandon(loss) {
+    for (const { promise, reject } of this.#promises.values()) {
+      promise.catch(() => {})
+      reject(loss)
+    }
   }
 
   /** @param {number} id */
@@ -106,8 +114,8 @@ export class Values {
     if (!types.isPromise(value)) return [typeof value, id]
     if (isNew) {
       value.then(
-        (result) => this.onSettled(id, this.outcomeOf(() => result)),
-        (error) => this.onSettled(id, { error: this.encode(error) }),
+        (result) => this.send({ kind: 'settled', id, ...this.outcomeOf(() => result) }),
+        (error) => this.send({ kind: 'settled', id, error: this.encode(error) }),
       )
     }
     return ['promise', id]

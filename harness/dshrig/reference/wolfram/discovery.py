@@ -38,8 +38,9 @@ def find_kernel(machine: Machine, command: str | None = None, directory: str | N
             return kernel
         tried.append(str(kernel.path))
     raise Unavailable(
-        f"No Wolfram kernel was found. Tried: {'; '.join(tried)}. Name one with --command or "
-        f"--installation-directory, or set {COMMAND_VARIABLE} or {DIRECTORY_VARIABLE}."
+        f"No Wolfram kernel was found. Tried: {'; '.join(tried)}. Install Wolfram or Wolfram Engine, "
+        "name a kernel with --command or --installation-directory (in a row, `command` or "
+        f"`installationDirectory`), or set {COMMAND_VARIABLE} or {DIRECTORY_VARIABLE}."
         + (f" {_WSL_ADVICE}" if machine.is_wsl else "")
     )
 

@@ -1,4 +1,4 @@
-"""The patch that runs a kernel in a DSH profile, where no Python plugin runs."""
+"""The patch that runs a kernel in a DSH profile with no bundle, by fixed paths."""
 
 import sys
 from pathlib import Path
@@ -13,7 +13,7 @@ _FORMAT = 1
 _HEADER = """\
 # A Wolfram kernel under the dshrig supervisor. Add this to a profile's cordis.patch.yml.
 #
-# What enforces the policy: the row below, which is dshrig's row.mjs running inside DSH.
+# What enforces the policy: the row below, which runs dshrig's Wolfram plugin.
 # It asks for approval or denies as `policy` says, and asks for any tool not listed there.
 # Where nobody can be asked, the call is refused. The same row mounts the MCP client, so
 # disabling it removes the tools too. An mcp-client row of your own has no such policy.

@@ -10,7 +10,7 @@ from pathlib import Path
 from dshrig.base.errors import DshrigError, Unavailable
 from dshrig.reference.wolfram.launch import plan_launch
 from dshrig.reference.wolfram.machine import Machine
-from dshrig.reference.wolfram.policy import enforce
+from dshrig.reference.wolfram.policy import Table, enforce
 from dshrig.reference.wolfram.settings import read_settings
 from dshrig.reference.wolfram.supervisor.reclaim import reclaim
 from dshrig.seams.basics import Disposer, Json, SeamMissing, in_background
@@ -24,28 +24,33 @@ inject = ("tools",)
 
 def apply(ctx: Context, config: Json) -> Future[None]:
     settings = read_settings(config)
-    client = _checked_client(ctx)
 
     def start() -> None:
         launch = plan_launch(settings, Machine())
         ctx.logger.info(f"Wolfram kernel {launch.kernel.path}, from {launch.kernel.source}")
         for warning in launch.warnings:
             ctx.logger.warn(warning)
-        _sweep(ctx, launch.state_dir)
-        mounted: list[Fiber] = []
-
-        # One effect, undone in reverse, so that the policy outlasts the tools.
-        def mount() -> Iterator[Disposer]:
-            yield from enforce(ctx.tools, launch.policy)
-            yield lambda: in_background(lambda: _sweep(ctx, launch.state_dir))
-            mounted.append(ctx.plugin(client, launch.client))
-            yield mounted[0].dispose
-
-        ctx.effect(mount)
-        mounted[0].settled().result()
+        mount(ctx, launch.client, launch.policy, launch.state_dir)
 
     # Discovery may start a kernel, and the host must not wait for that.
     return in_background(start)
+
+
+def mount(ctx: Context, client_config: Json, policy: Table, state_dir: Path) -> None:
+    """Returns once the kernel's tools are there."""
+    client = _checked_client(ctx)
+    _sweep(ctx, state_dir)
+    mounted: list[Fiber] = []
+
+    # One effect, undone in reverse, so that the policy outlasts the tools.
+    def steps() -> Iterator[Disposer]:
+        yield lambda: in_background(lambda: _sweep(ctx, state_dir))
+        yield from enforce(ctx.tools, policy)
+        mounted.append(ctx.plugin(client, client_config))
+        yield mounted[0].dispose
+
+    ctx.effect(steps)
+    mounted[0].settled().result()
 
 
 def _checked_client(ctx: Context) -> HostPlugin:

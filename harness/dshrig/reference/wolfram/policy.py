@@ -1,4 +1,4 @@
-"""Which of the kernel's tools need a person's approval. `row.mjs` enforces the same table in a profile."""
+"""Which of the kernel's tools need a person's approval."""
 
 import hashlib
 import re

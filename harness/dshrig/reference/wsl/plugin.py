@@ -23,8 +23,8 @@ name = "tool-wsl"
 inject = ("tools", "subprocess")
 
 
-def apply(ctx: Context, _config: Json) -> None:
-    settings = read_settings(os.environ)
+def apply(ctx: Context, config: Json) -> None:
+    settings = read_settings(os.environ, config)
     for warning in settings.warnings:
         ctx.logger.warn(warning)
     runner = Runner(ctx.subprocess, settings)

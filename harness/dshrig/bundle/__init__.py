@@ -1,0 +1,1 @@
+"""DSH bundles that run a Python plugin over the bridge."""

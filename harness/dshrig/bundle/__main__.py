@@ -1,0 +1,3 @@
+from dshrig.bundle.main import main
+
+main()
