@@ -13,7 +13,7 @@ const FRAMES = 50
 
 const profile = join(process.cwd(), 'dshrig-plugins')
 const profileUrl = pathToFileURL(profile).href
-export const settings = { profile, stallMs: 30_000, patientWith: [''] }
+export const settings = { profile, homeCode: [], stallMs: 30_000, patientWith: [''] }
 Error.stackTraceLimit = FRAMES
 
 /** @param {string} line */
