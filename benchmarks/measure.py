@@ -10,6 +10,7 @@ from pathlib import Path
 
 from dshrig.base.progress import silent
 from dshrig.hosts.obtain import obtain
+from dshrig.plugins.plugin import Plugin
 from dshrig.process.tree import ProcessTree
 from dshrig.storage.scratch import scratch
 from dshrig.tools import toolchain
@@ -36,14 +37,16 @@ def medians(measures: dict[str, Callable[[], float]], rounds: int = ROUNDS) -> d
     return {name: statistics.median(sample[name] for sample in samples[1:]) for name in measures}
 
 
-def bare_boot(spec: str) -> float:
-    """Seconds until the host, with no plugin, probe or jail, prints its address."""
+def bare_boot(spec: str, plugins: tuple[Plugin, ...] = (), env: dict[str, str] | None = None) -> float:
+    """Seconds until the host, with no probe or jail, prints its address."""
     host = obtain(spec)
     disabled = tuple(row.id for row in control_of(host, silent).disabled)
     with scratch("bare-boot") as folder:
         home = TrialHome(folder)
         home.create()
-        write_profile(Setup(host=host, disabled_rows=disabled, stall_seconds=0), home.profile)
+        write_profile(
+            Setup(host=host, plugins=plugins, disabled_rows=disabled, stall_seconds=0), home.profile
+        )
         command = [
             str(toolchain.node()),
             str(host.entry),
@@ -53,8 +56,9 @@ def bare_boot(spec: str) -> float:
             "0",
             "--no-open",
         ]
+        environment = home.environment() | (env or {})
         started = time.perf_counter()
-        with ProcessTree(command, cwd=home.work, env=home.environment(), stdout=subprocess.PIPE) as tree:
+        with ProcessTree(command, cwd=home.work, env=environment, stdout=subprocess.PIPE) as tree:
             if not any(line.startswith(b"dsh web:") for line in tree.process.stdout or ()):
                 raise RuntimeError(f"{spec} did not boot")
             return time.perf_counter() - started
