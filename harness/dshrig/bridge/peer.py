@@ -16,6 +16,7 @@ from dshrig.seams.basics import Json, SeamError
 
 # What `end_host` is told when the host closes the connection.
 ENDED = "ended"
+_RELEASE_BATCH = 64
 
 
 class Peer:
@@ -28,10 +29,10 @@ class Peer:
         self._answer_seconds = answer_seconds
         self._end_host = end_host
         self._turn = Turn()
-        self._values = Values(self.request, self._tell, self._promise)
+        self._values = Values(self.request, self._tell, lambda number: self._promise(number, 1))
         self._numbers = itertools.count()
         self._replies: dict[int, Future[Any]] = {}
-        self._promises: dict[int, HostFuture[Any]] = {}
+        self._promises: dict[int, tuple[HostFuture[Any], int]] = {}
         # Sent by a thread of its own, so that a host that has stopped reading blocks no caller.
         self._outbox: SimpleQueue[bytes | None] = SimpleQueue()
         self._lock = Lock()
@@ -57,7 +58,7 @@ class Peer:
             if self.failure:
                 return self.failure
             self.failure = self._end_host(what_happened)
-            waiting = [*self._replies.values(), *self._promises.values()]
+            waiting = [*self._replies.values(), *(promise for promise, _ in self._promises.values())]
             self._replies.clear()
         self._outbox.put(None)
         for future in waiting:
@@ -65,7 +66,7 @@ class Peer:
         return self.failure
 
     def _tell(self, operation: str, *args: object) -> None:
-        self._send(self._message(operation, args))
+        self._send(self._message(operation, args) | {"isTold": True})
 
     def _message(self, operation: str, args: tuple[object, ...]) -> dict[str, Json]:
         encoded = [self._values.encode(arg) for arg in args]
@@ -74,10 +75,19 @@ class Peer:
     def _send(self, message: dict[str, Json]) -> None:
         self._outbox.put(json.dumps(message | {"within": self._turn.callback}).encode("ascii") + b"\n")
 
-    def _promise(self, number: int) -> HostFuture[Any]:
-        """Its settlement may arrive before the reply that names it."""
+    def _give_back(self) -> None:
+        """Outside any callback, so the host takes it after all that was sent before, and may name them."""
+        dropped = self._values.borrowed.dropped
+        if len(dropped) >= _RELEASE_BATCH:
+            self._tell("release", [dropped.popleft() for _ in range(len(dropped))])
+
+    def _promise(self, number: int, step: int) -> HostFuture[Any]:
+        """The host settles it (-1) once for each time that it names it (1), in either order."""
         with self._lock:
-            promise = self._promises.setdefault(number, HostFuture(self._turn, lambda: self.request("ping")))
+            new = HostFuture[Any](self._turn, lambda: self.request("ping"))
+            promise, due = self._promises.pop(number, (new, 0))
+            if due + step:
+                self._promises[number] = (promise, due + step)
         if self.failure:
             _settle(promise, SeamError(self.failure))
         return promise
@@ -93,16 +103,20 @@ class Peer:
                 # A host that dies may leave half a line.
                 for line in itertools.takewhile(lambda line: line.endswith(b"\n"), lines):
                     self._receive(json.loads(line))
+                    self._give_back()
         finally:
             self.fail(ENDED)
 
     def _receive(self, message: dict[str, Json]) -> None:
         number = message["id"]
+        if message["kind"] == "release":
+            self._values.lent.release(number, message["count"])
+            return
         if message["kind"] == "callback":
             args = [self._values.decode(arg) for arg in message["args"]]
             Thread(target=self._call_back, args=(number, message["target"], args), daemon=True).start()
             return
-        future = self._promise(number) if message["kind"] == "settled" else self._replies.get(number)
+        future = self._promise(number, -1) if message["kind"] == "settled" else self._replies.get(number)
         if future and "error" in message:
             _settle(future, self._values.decode_thrown(message["error"]))
         elif future:
@@ -114,7 +128,9 @@ class Peer:
     def _call_back(self, number: int, target: int, args: list[object]) -> None:
         self._turn.callback = number
         try:
-            self._send({"value": self._values.encode(self._values.ours[target](*args))})
+            # By a name, or what it holds could be given back before it is sent.
+            value = self._values.lent[target](*args)
+            self._send({"value": self._values.encode(value)})
         except BaseException as error:
             self._send({"error": self._values.encode(error)})
 

@@ -11,7 +11,7 @@ from dshrig.seams.basics import SeamError
 from dshrig.seams.provider import Scope
 from dshrig.trial.confinement import Reach
 
-# Objects that crossed the bridge stay usable after their scope, so only a new host frees them.
+# A host keeps each agent and each signal of Python's, so only a new host frees them.
 _SCOPES_PER_HOST = 2000
 
 

@@ -14,18 +14,23 @@ class Remote:
     __iter__ = None
 
     def __init__(
-        self, request: Request, number: int, *, is_function: bool = False, owner: "Remote | None" = None
+        self,
+        request: Request,
+        number: int,
+        *,
+        is_function: bool = False,
+        method: "tuple[Remote, Remote] | None" = None,
     ) -> None:
         self._request = request
         self._number = number
         self._is_function = is_function
-        # Where a method was read: the `this` of its calls.
-        self._owner = owner
+        # The function, which the host keeps while Python does, and where it was read: the `this` of its calls.
+        self._function, self._owner = method or (None, None)
 
     def __getitem__(self, name: str | int) -> Any:
         member = self._request("get", self, name)
         is_method = isinstance(member, Remote) and member._is_function
-        return Remote(self._request, member._number, owner=self) if is_method else member
+        return Remote(self._request, member._number, method=(member, self)) if is_method else member
 
     def __getattr__(self, name: str) -> Any:
         # Python's tools look for such names on any object. JavaScript's are read as items.

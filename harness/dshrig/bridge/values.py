@@ -11,6 +11,7 @@ from functools import partial
 from typing import TYPE_CHECKING, Any
 
 from dshrig.bridge.futures import HostFuture
+from dshrig.bridge.references import Borrowed, Lent
 from dshrig.bridge.remote import Remote, Request
 from dshrig.seams.basics import AbortSignal, Json, SeamError, in_background
 
@@ -46,10 +47,8 @@ class Values:
         self._request = request
         self._tell = tell
         self._promise = promise
-        # Both by id(), which stays unique since nothing is let go while the host runs.
-        self.ours: dict[int, Any] = {}
-        self._their_numbers: dict[int, int] = {}
-        self._theirs: dict[int, Any] = {}
+        self.lent = Lent()
+        self.borrowed = Borrowed()
 
     def encode(self, value: object) -> Json:
         return self._encode(UNDEFINED if value is None else value, ())
@@ -59,8 +58,8 @@ class Values:
             return ["undefined"]
         if value is NULL:
             return None
-        if id(value) in self._their_numbers:
-            return ["javascript", self._their_numbers[id(value)]]
+        if (number := self.borrowed.number_of(value)) is not None:
+            return ["javascript", number]
         match value:
             case float() if not math.isfinite(value):
                 return ["number", json.dumps(value)]
@@ -73,7 +72,7 @@ class Values:
                     raise SeamError(f"{value!r} belongs to another host. Get it anew from this scope.")
                 return ["javascript", value._number]
             case Same(Mapping() | list() | tuple() as data):
-                self.ours[id(data)] = data
+                self.lent.lend(data)
                 return ["data", id(data), self.encode(data)]
             case Same(other):
                 return self.encode(other)
@@ -86,13 +85,14 @@ class Values:
         return self._refer_to(value)
 
     def _refer_to(self, value: object) -> Json:
-        key = id(value)
-        is_new = key not in self.ours
-        self.ours[key] = value
+        if isinstance(value, Coroutine):
+            import asyncio
+
+            value = in_background(partial(asyncio.run, value))
+        key, is_new = id(value), self.lent.lend(value)
         match value:
             case Future():
-                if is_new:
-                    value.add_done_callback(self._settle)
+                value.add_done_callback(self._settle)
                 return ["promise", key]
             case AbortSignal():
                 if is_new:
@@ -101,10 +101,6 @@ class Values:
             case BaseException():
                 code = value.code if isinstance(value, SeamError) else None
                 return ["error", key, str(value), code]
-            case Coroutine():
-                import asyncio
-
-                return self.encode(in_background(partial(asyncio.run, value)))
             case Generator():
                 return ["iterator", key, self.encode(partial(_step, value))]
             case AsyncGenerator():
@@ -140,12 +136,12 @@ class Values:
             case ["bytes", text]:
                 return b64decode(text)
             case ["python", key]:
-                return self.ours[key]
+                return self.lent[key]
             case [tag, number, *parts]:
-                if number not in self._theirs:
-                    self._theirs[number] = self._counterpart(tag, number, parts)
-                    self._their_numbers[id(self._theirs[number])] = number
-                return self._theirs[number]
+                named = self._promise(number) if tag == "promise" else None
+                value = self.borrowed.get(number) or named or self._counterpart(tag, number, parts)
+                self.borrowed.borrow(number, value)
+                return value
         return wire
 
     def decode_thrown(self, wire: Json) -> BaseException:
@@ -160,8 +156,6 @@ class Values:
                 # Not a note, which `pytest.raises` would match as part of the message.
                 error.__cause__ = SeamError("Thrown at {file}:{line}".format(**origin))
             return error
-        if tag == "promise":
-            return self._promise(number)
         if tag == "signal":
             signal = AbortSignal()
             is_aborted, reason = parts

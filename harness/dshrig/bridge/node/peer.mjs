@@ -3,7 +3,7 @@ import { MessageChannel, Worker, receiveMessageOnPort } from 'node:worker_thread
 import { Values } from './values.mjs'
 
 /**
- * @typedef {{id: number, operation: string, args: unknown[], within: number | null}} Request
+ * @typedef {{id: number, operation: string, args: unknown[], within: number | null, isTold?: boolean}} Request
  * @typedef {Record<string, (...args: any[]) => unknown>} Operations
  * @typedef {{port: number, secret: string}} Address
  */
@@ -32,8 +32,9 @@ export class Peer {
       if (typeof method !== 'function') throw new TypeError(`${name} is not a function`)
       return Reflect.apply(method, target, args)
     },
-    resolve: (id, value) => this.values.promised(id).resolve(value),
-    reject: (id, error) => this.values.promised(id).reject(error),
+    resolve: (id, value) => this.values.promised(id, -1).resolve(value),
+    reject: (id, error) => this.values.promised(id, -1).reject(error),
+    release: (counts) => this.values.lent.release(counts),
     abort: (id, reason) => this.values.controller(id).abort(reason),
   }
 
@@ -70,16 +71,16 @@ export class Peer {
     return loss
   }
 
-  /** @param {object} message */
+  /** @param {object | undefined} message */
   #send(message) {
-    this.#channel.postMessage(JSON.stringify(message), [])
+    if (message) this.#channel.postMessage(JSON.stringify(message), [])
   }
 
   /** @param {Request} request */
-  #replyTo({ id, operation, args }) {
+  #replyTo({ id, operation, args, isTold }) {
     const { values } = this
     const outcome = values.outcomeOf(() => this.#operations[operation](...args.map((arg) => values.decode(arg))))
-    return { kind: 'reply', id, ...outcome }
+    return isTold ? undefined : { kind: 'reply', id, ...outcome }
   }
 
   #receiveBlocking() {

@@ -1,5 +1,6 @@
 // How values cross to Python and back. Data is copied; all else crosses as `[tag, ...]` and keeps its identity.
 import { types } from 'node:util'
+import { Borrowed, Lent } from './references.mjs'
 
 /** @typedef {{value: unknown} | {error: unknown}} Outcome */
 
@@ -32,17 +33,11 @@ export function reasonOf({ reason }) {
 }
 
 export class Values {
-  /** @type {unknown[]} */
-  #ours = []
-  /** @type {Map<unknown, number>} */
-  #ourIds = new Map()
-  /** @type {Map<number, unknown>} */
-  #theirs = new Map()
-  /** @type {WeakMap<object, number>} */
-  #theirIds = new WeakMap()
-  /** @type {Map<number, PromiseWithResolvers<unknown>>} */
+  lent = new Lent()
+  #borrowed = new Borrowed((id, count) => this.send({ kind: 'release', id, count }))
+  /** @type {Map<number, PromiseWithResolvers<unknown> & { due: number }>} */
   #promises = new Map()
-  /** @type {Map<number, AbortController>} */
+  /** @type {Map<number, AbortController>} Kept for good: a signal's listeners may be all that holds it here. */
   #controllers = new Map()
   /** @type {(error: Error) => { file: string, line: number } | undefined} Where a plugin threw it. */
   originOf = () => undefined
@@ -64,9 +59,18 @@ export class Values {
     }
   }
 
-  /** @param {number} id */
-  promised(id) {
-    return entry(this.#promises, id, () => Promise.withResolvers())
+  /**
+   * Python settles a promise once for each time that it names it, in either order.
+   * @param {number} id
+   * @param {1 | -1} step For a naming, or for a settlement.
+   */
+  promised(id, step) {
+    const pending = entry(this.#promises, id, () => {
+      const promise = this.#borrowed.get(id)
+      return { ...(promise ? { promise, resolve() {}, reject() {} } : Promise.withResolvers()), due: 0 }
+    })
+    if ((pending.due += step) === 0) this.#promises.delete(id)
+    return pending
   }
 
   /** @param {number} id */
@@ -95,7 +99,8 @@ export class Values {
     if (value === undefined || value === null) return null
     if (typeof value === 'string' || typeof value === 'boolean' || Number.isFinite(value)) return value
     if (typeof value === 'number' || typeof value === 'bigint') return [typeof value, String(value)]
-    if (this.#theirIds.has(value)) return ['python', this.#theirIds.get(value)]
+    const theirs = this.#borrowed.idOf(value)
+    if (theirs !== undefined) return ['python', theirs]
     if (types.isUint8Array(value)) return ['bytes', Buffer.from(value).toString('base64')]
     if (typeof value === 'object' && !parents.includes(value)) {
       const inner = (/** @type {unknown} */ item) => this.encode(item, [...parents, value])
@@ -105,19 +110,15 @@ export class Values {
         return Object.fromEntries(present.map(([key, item]) => [key, inner(item)]))
       }
     }
-    const isNew = !this.#ourIds.has(value)
-    if (isNew) this.#ourIds.set(value, this.#ours.push(value) - 1)
-    const id = /** @type {number} */ (this.#ourIds.get(value))
+    const id = this.lent.lend(value)
     if (value instanceof Error) return ['error', id, String(value.message), codeOf(value), this.originOf(value) ?? null]
     if (value instanceof AbortSignal) return ['signal', id, value.aborted, reasonOf(value)]
     // Cordis makes its fibers and disposers thenable, and those must cross as themselves.
     if (!types.isPromise(value)) return [typeof value, id]
-    if (isNew) {
-      value.then(
-        (result) => this.send({ kind: 'settled', id, ...this.outcomeOf(() => result) }),
-        (error) => this.send({ kind: 'settled', id, error: this.encode(error) }),
-      )
-    }
+    value.then(
+      (result) => this.send({ kind: 'settled', id, ...this.outcomeOf(() => result) }),
+      (error) => this.send({ kind: 'settled', id, error: this.encode(error) }),
+    )
     return ['promise', id]
   }
 
@@ -135,12 +136,12 @@ export class Values {
     if (tag === 'number') return Number(head)
     if (tag === 'bytes') return Buffer.from(head, 'base64')
     if (tag === 'list') return head.map((/** @type {unknown} */ item) => this.decode(item))
-    if (tag === 'javascript') return this.#ours[head]
-    const create = () => this.#counterpart(tag, head, rest.map((item) => this.decode(item)))
+    if (tag === 'javascript') return this.lent.get(head)
+    if (tag === 'promise') return this.#borrowed.borrow(head, this.promised(head, 1).promise)
+    const parts = rest.map((item) => this.decode(item))
     // Python may have changed the data since it last crossed.
-    const value = tag === 'data' ? create() : entry(this.#theirs, head, create)
-    this.#theirIds.set(/** @type {object} */ (value), head)
-    return value
+    const known = tag === 'data' ? undefined : this.#borrowed.get(head)
+    return this.#borrowed.borrow(head, known ?? this.#counterpart(tag, head, parts))
   }
 
   /**
@@ -154,8 +155,6 @@ export class Values {
         return first
       case 'function':
         return (/** @type {unknown[]} */ ...args) => this.callPython(id, args)
-      case 'promise':
-        return this.promised(id).promise
       case 'signal':
         return this.controller(id).signal
       case 'error':
