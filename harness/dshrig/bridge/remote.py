@@ -24,7 +24,7 @@ class Remote:
         self._request = request
         self._number = number
         self._is_function = is_function
-        # The function, which the host keeps while Python does, and where it was read: the `this` of its calls.
+        # The function, which the host keeps only while Python does, and the `this` of its calls.
         self._function, self._owner = method or (None, None)
 
     def __getitem__(self, name: str | int) -> Any:

@@ -41,33 +41,22 @@ class _Readable:
 
 class _Process:
     def __init__(self, service: Remote, spec: Json) -> None:
-        self._handle, done, stdin, stdout, stderr = operate("spawn", service, spec)
+        self._handle, done, stdin, stdout, stderr, *collected = operate("spawn", service, spec)
         self.done: Future[Outcome] = done.then(lambda end: Outcome(end.get("exitCode"), end.get("signal")))
         self.stdin = _Writable(stdin) if stdin else None
         self.stdout = _Readable(stdout) if stdout else None
         self.stderr = _Readable(stderr) if stderr else None
+        self.collected_stdout, self.collected_stderr = (_Collected(one) if one else None for one in collected)
 
     @property
     def pid(self) -> int | None:
         return cast(int | None, self._handle["pid"])
-
-    @property
-    def collected_stdout(self) -> _Collected | None:
-        return self._collected("stdout")
-
-    @property
-    def collected_stderr(self) -> _Collected | None:
-        return self._collected("stderr")
 
     def terminate(self) -> None:
         invoke(self._handle, "terminate")
 
     def wait_for_exit(self, signal: AbortSignal | None = None) -> Future[bool]:
         return cast(Future[bool], invoke(self._handle, "waitForExit", signal))
-
-    def _collected(self, stream: str) -> _Collected | None:
-        reader = self._handle["collected"].get(stream)
-        return _Collected(reader) if reader else None
 
 
 class RealSubprocess:

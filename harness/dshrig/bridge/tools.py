@@ -8,7 +8,7 @@ from typing import Any, cast
 from dshrig.bridge.remote import Remote, Request, invoke
 from dshrig.bridge.values import or_null, present
 from dshrig.seams.basics import AbortSignal, Disposer, Json, in_background
-from dshrig.seams.tools import Decision, Tool, ToolCall, ToolResult
+from dshrig.seams.tools import Decision, Narrowed, Tool, ToolCall, ToolResult
 
 
 def call_from(execution: Remote | dict[str, Any]) -> ToolCall:
@@ -49,7 +49,7 @@ class RealTools:
             description=tool.description,
             parameters=tool.parameters,
             output={"schema": tool.output_schema, "render": tool.render},
-            execute=execute,
+            execute=self._request("executor", execute),
             presentCall=tool.present_call,
         )
         return cast(Disposer, invoke(self._service, "register", definition))
@@ -81,13 +81,27 @@ class RealTools:
             call = call_from(execution)
             return in_background(lambda: listener(call, decide_rest))
 
-        return cast(Disposer, invoke(self._ctx, "on", "tools/pre-execute", listen, {"prepend": prepend}))
+        return cast(
+            Disposer,
+            invoke(
+                self._ctx,
+                "on",
+                "tools/pre-execute",
+                self._interceptor(listen, listener),
+                {"prepend": prepend},
+            ),
+        )
 
     def guard(self, check: Callable[[ToolCall], str | None]) -> Disposer:
-        return cast(Disposer, invoke(self._service, "guard", lambda execution: check(call_from(execution))))
+        guard = self._interceptor(lambda execution: check(call_from(execution)), check)
+        return cast(Disposer, invoke(self._service, "guard", guard))
 
     def assert_supported_schema(self, schema: Json) -> None:
         self._request("assertSupportedSchema", or_null(schema))
+
+    def _interceptor(self, callback: object, like: object) -> object:
+        narrowing = (like.prefix, like.argument) if isinstance(like, Narrowed) else ()
+        return self._request("interceptor", callback, *narrowing)
 
 
 def _result(result: Json) -> ToolResult:

@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from concurrent.futures import Future
 from dataclasses import dataclass
-from typing import Literal, Protocol, TypeAlias
+from typing import Any, Literal, Protocol, TypeAlias
 
 from dshrig.seams.basics import AbortSignal, Disposer, Json
 
@@ -52,6 +52,20 @@ class ToolResult:
 class ApprovalRequest:
     tool_name: str
     reason: str | None
+
+
+@dataclass(frozen=True)
+class Narrowed:
+    """A pre-execute listener or a guard that lets all other calls pass, so a host need not ask it."""
+
+    callback: Callable[..., Any]
+    # Of the tool's name.
+    prefix: str
+    # One that the call must have.
+    argument: str | None = None
+
+    def __call__(self, *args: Any) -> Any:
+        return self.callback(*args)
 
 
 class Tools(Protocol):

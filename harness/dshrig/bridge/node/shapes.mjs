@@ -36,6 +36,27 @@ export function followSignal(signal, abort) {
 }
 
 /**
+ * As data, which crosses at once. An execution has methods, so each member would take an exchange.
+ * @param {any} execution
+ */
+const callOf = ({ name, arguments: given, callId, signal, agent }) => ({ name, arguments: given, callId, signal, agent })
+
+/** @type {(execute: (given: unknown, call: object) => unknown) => typeof execute} */
+export const executor = (execute) => (given, execution) => execute(given, callOf(execution))
+
+/**
+ * @param {(...args: any[]) => unknown} callback A guard, or a listener, which also gets `next`.
+ * @param {string} [prefix]
+ * @param {string} [argument]
+ */
+export function interceptor(callback, prefix, argument) {
+  return (/** @type {any} */ execution, /** @type {(() => unknown)[]} */ ...next) => {
+    const isAsked = !prefix || (execution.name.startsWith(prefix) && (!argument || execution.arguments?.[argument] !== undefined))
+    return isAsked ? callback(callOf(execution), ...next) : next[0]?.()
+  }
+}
+
+/**
  * Starts reading at once, because Node discards what nobody listens to when the process exits.
  * @param {import('node:stream').Readable} stream
  */
@@ -55,7 +76,7 @@ export function spawn(subprocess, spec) {
   // Writing to a process that has gone would otherwise end the host.
   handle.stdin?.on('error', () => {})
   const readers = [handle.stdout, handle.stderr].map((stream) => stream && reader(stream))
-  return [handle, handle.done, handle.stdin, ...readers]
+  return [handle, handle.done, handle.stdin, ...readers, handle.collected?.stdout, handle.collected?.stderr]
 }
 
 /** @param {unknown} schema */

@@ -7,7 +7,7 @@ from typing import Literal, TypedDict
 from weakref import WeakKeyDictionary
 
 from dshrig.seams.basics import AbortSignal, Disposer
-from dshrig.seams.tools import Decision, ToolCall, Tools
+from dshrig.seams.tools import Decision, Narrowed, ToolCall, Tools
 
 # `allow` adds no question. It never overrules another policy.
 Tier = Literal["allow", "ask", "deny"]
@@ -109,8 +109,8 @@ def enforce(tools: Tools, table: Table) -> Iterator[Disposer]:
         asked[call.signal].remove(call.call_id)
         return None
 
-    yield tools.guard(guard)
-    yield tools.on_pre_execute(listen, prepend=True)
+    yield tools.guard(Narrowed(guard, table["prefix"]))
+    yield tools.on_pre_execute(Narrowed(listen, table["prefix"]), prepend=True)
 
 
 def _escalated(downstream: Decision, rule: Rule) -> Decision:

@@ -4,7 +4,9 @@ from collections.abc import Callable, Iterator
 from weakref import WeakKeyDictionary
 
 from dshrig.seams.basics import AbortSignal, Disposer, Json
-from dshrig.seams.tools import Decision, ToolCall, Tools
+from dshrig.seams.tools import Decision, Narrowed, ToolCall, Tools
+
+_ASKED_ABOUT = ("wsl", "allowDangerous")
 
 
 class Approvals:
@@ -32,8 +34,8 @@ class Approvals:
                 self._asked[call.signal].remove(call.call_id)
                 self._approved[call.call_id] = call.arguments
 
-        yield tools.guard(note_approval)
-        yield tools.on_pre_execute(listen, prepend=True)
+        yield tools.guard(Narrowed(note_approval, *_ASKED_ABOUT))
+        yield tools.on_pre_execute(Narrowed(listen, *_ASKED_ABOUT), prepend=True)
 
     def take(self, call: ToolCall) -> bool:
         """Whether a person approved these very arguments. True once."""

@@ -32,11 +32,14 @@ class Runner:
     def __init__(self, subprocess: Subprocess, settings: Settings) -> None:
         self._subprocess = subprocess
         self._settings = settings
+        self._launcher: str | None = None
 
     def launcher(self) -> str:
         """A full path, since Windows would look for a bare name in the working folder first."""
-        with _starting():
-            return self._subprocess.resolve_executable(self._settings.launcher).result()
+        if self._launcher is None:
+            with _starting():
+                self._launcher = self._subprocess.resolve_executable(self._settings.launcher).result()
+        return self._launcher
 
     def bash(
         self,
