@@ -32,6 +32,10 @@ def arguments(inputs: Mapping[str, str]) -> tuple[list[str], list[str]]:
     if not (plugins or _names_plugins(extra)):
         plugins = ["."]
     options = [f"--{name}={value}" for name, value in given.items() if value]
+    build = inputs.get("INPUT_BUILD", "").strip().lower()
+    if build not in ("", "true", "false"):
+        raise InputError(f"`build` is {build!r}. Set it to true or false.")
+    options += ["--build"] * (build == "true")
     return ["matrix" if given["hosts"] else "gate", *options, *extra], plugins
 
 

@@ -7,7 +7,7 @@ from typer.testing import CliRunner
 
 from dshrig.base.errors import InputError
 from dshrig.cli import app
-from dshrig.plugins.sources import locate
+from dshrig.plugins.sources import locate, locate_all
 
 APPLY = "export function apply(ctx) {}"
 BUNDLE = {"bundle": {"patch": "cordis.patch.yml"}}
@@ -27,7 +27,8 @@ def write(folder, files, **fields):
 @pytest.fixture
 def members(tmp_path):
     write(tmp_path / "packages/a", {"cordis.patch.yml": PATCH}, dsh=BUNDLE)
-    write(tmp_path / "packages/b", {"index.js": APPLY})
+    write(tmp_path / "packages/b", {"index.js": APPLY}, name="b")
+    write(tmp_path / "packages/c", {"index.js": APPLY}, name="b")
     write(tmp_path / "packages/library", {"index.js": "export const size = 1"})
     write(tmp_path / "packages/damaged", {"package.json": "{"})
     write(tmp_path / "node_modules/other", {"index.js": APPLY})
@@ -44,10 +45,12 @@ def members(tmp_path):
         ({"index.js": "export default {}"}, PEER),
     ],
 )
-def test_a_workspace_root_is_refused_with_its_plugins(tmp_path, monkeypatch, members, files, fields):
+def test_a_workspace_root_gives_its_plugins(tmp_path, monkeypatch, members, files, fields):
     monkeypatch.chdir(write(tmp_path, files, **fields))
-    with pytest.raises(InputError, match=r"is no plugin.*: \./packages/a, \./packages/b\.$"):
-        locate(".")
+    a, b, namesake, damaged = locate_all(["."])
+    assert [(one.label, one.problem) for one in (a, b)] == [("./packages/a", None), ("./packages/b", None)]
+    assert "./packages/b is named b too" in namesake.problem.reason
+    assert "not valid JSON" in damaged.problem.reason
 
 
 @pytest.mark.parametrize(
@@ -60,7 +63,7 @@ def test_a_workspace_root_is_refused_with_its_plugins(tmp_path, monkeypatch, mem
         "init --host 0.2.1-rc.2",
     ],
 )
-def test_every_command_refuses_it(tmp_path, monkeypatch, members, line):
+def test_every_command_refuses_it(tmp_path, monkeypatch, line):
     monkeypatch.chdir(write(tmp_path, {}))
     with pytest.raises(InputError, match="is no plugin"):
         CliRunner().invoke(app, line.split(), catch_exceptions=False)
