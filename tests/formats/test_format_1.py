@@ -4,7 +4,6 @@ import gzip
 import json
 import runpy
 import shutil
-import subprocess
 import sys
 from importlib.util import find_spec
 from pathlib import Path
@@ -21,8 +20,8 @@ from dshrig.diff.model import Diff
 from dshrig.portability.port import wrapper
 from dshrig.portability.port.plan import read_plan
 from dshrig.portability.scan.model import Scan
-from dshrig.reference.adapter.confinement import NODE
 from dshrig.reference.adapter.served_plugin import read_served
+from dshrig.reference.wolfram.row import read_row
 from dshrig.reference.wolfram.supervisor.reclaim import reclaim
 from dshrig.replay.baseline import read_baseline
 from dshrig.replay.model import Requirement, SuiteReport
@@ -150,10 +149,5 @@ def test_a_wolfram_patch_names_code_that_exists_and_accepts_it():
     [row] = yaml.safe_load(Path("wolfram.patch.yml").read_bytes())[0]["insert"]
     module = Path(dshrig.__file__).parent / row["name"].partition("/dshrig/")[2]
     assert find_spec(row["config"]["client"]["args"][2])
-    # The row turns to the loader only once it has accepted its config.
-    script = f"""
-        const {{ apply }} = await import({json.dumps(module.as_uri())})
-        await apply({{ loader: {{ import: () => process.exit(0) }} }}, {json.dumps(row["config"])})
-        process.exit(1)
-    """
-    subprocess.run([NODE, "--input-type=module"], input=script.encode(), check=True)
+    assert module.is_file()
+    assert read_row(row["config"]).client == row["config"]["client"]

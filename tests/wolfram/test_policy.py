@@ -1,14 +1,11 @@
-"""Each case runs on the Python policy and on the JavaScript row, with the same expectation."""
+"""The policy, on the stand-in and on real hosts."""
 
 import json
-import shutil
 import sys
 from contextlib import closing
-from pathlib import Path
 
 import pytest
 
-import dshrig.reference.wolfram
 import dshrig_fakes.mcp_server
 from dshrig.bridge.provider import RealProvider
 from dshrig.hosts.obtain import obtain
@@ -34,22 +31,16 @@ ALLOW = {"kind": "allow"}
 class Bench:
     """On a real host the names come from its own mcp-client, so they also check `public_name`."""
 
-    def __init__(self, scope, language, folder):
+    def __init__(self, scope, folder):
         self.scope, self.agent, self.questions, self.answer = scope, scope.agent(), [], "rejected"
         scope.approvals(lambda request: self.questions.append(request.reason) or self.answer)
         tools, table = ALLOWED + ASKED + DENIED, policy_table(SERVER, OVERRIDES)
-        if language == "python":
-            scope.ctx.effect(lambda: enforce(scope.ctx.tools, table))
+        scope.ctx.effect(lambda: enforce(scope.ctx.tools, table))
         if scope.name == "shim":
             self.register(public_name(SERVER, tool) for tool in tools)
-        elif language == "python":
+        else:
             client = scope.ctx.import_plugin("@deepseek-ai/dsh-mcp-client")
             scope.ctx.plugin(client, self.server(folder, tools)).settled().result(60)
-        else:
-            shutil.copy(Path(dshrig.reference.wolfram.__file__).with_name("row.mjs"), folder)
-            (folder / "package.json").write_text('{"main": "row.mjs"}', "utf-8")
-            config = {"client": self.server(folder, tools), "reclaim": [sys.executable, "-V"]}
-            scope.load(folder, {"format": 1, "policy": table, **config}).settled().result(60)
         self.register(FOREIGN)
 
     def server(self, folder, tools):
@@ -87,64 +78,50 @@ def provider(request):
 
 
 @pytest.fixture
-def benches(provider, tmp_path):
-    def each():
-        for language in ["python"] if provider.name == "shim" else ["python", "javascript"]:
-            with provider.scope() as scope:
-                yield Bench(scope, language, tmp_path)
-
-    with closing(each()) as generator:
-        yield generator
+def bench(provider, tmp_path):
+    with provider.scope() as scope:
+        yield Bench(scope, tmp_path)
 
 
-def test_tiers(benches):
-    wordings = []
-    for bench in benches:
-        wordings.append([])
-        for bench.answer, runs in (("allowed-once", True), ("rejected", False), ("unavailable", False)):
-            for tools, expected in ((ALLOWED, (True, 0)), (ASKED, (runs, 1)), (DENIED, (False, 0))):
-                for tool in tools:
-                    assert (tool, bench.outcome(public_name(SERVER, tool))) == (tool, expected)
-                    wordings[-1].append((bench.result.error_message, *bench.questions))
-        assert [bench.outcome(name) for name in FOREIGN] == [(True, 0)] * len(FOREIGN)
-        assert bench.outcome(EVALUATOR, has_agent=False) == (False, 0)
-    assert wordings[0] == wordings[-1]
+def test_tiers(bench):
+    for bench.answer, runs in (("allowed-once", True), ("rejected", False), ("unavailable", False)):
+        for tools, expected in ((ALLOWED, (True, 0)), (ASKED, (runs, 1)), (DENIED, (False, 0))):
+            for tool in tools:
+                assert (tool, bench.outcome(public_name(SERVER, tool))) == (tool, expected)
+    assert [bench.outcome(name) for name in FOREIGN] == [(True, 0)] * len(FOREIGN)
+    assert bench.outcome(EVALUATOR, has_agent=False) == (False, 0)
 
 
-def test_a_later_decision_is_never_weakened(benches):
-    for bench in benches:
-        bench.answer = "allowed-once"
-        for tool in (EVALUATOR, public_name(SERVER, ALLOWED[0])):
-            remove = bench.scope.ctx.tools.on_pre_execute(lambda *_: {"kind": "deny", "reason": "theirs"})
-            assert (bench.outcome(tool), bench.result.error_message) == ((False, 0), "theirs")
-            remove()
-            remove = bench.scope.ctx.tools.on_pre_execute(lambda *_: {"kind": "ask", "reason": "theirs"})
-            assert (bench.outcome(tool), bench.questions) == ((True, 1), ["theirs"])
-            remove()
+def test_a_later_decision_is_never_weakened(bench):
+    bench.answer = "allowed-once"
+    for tool in (EVALUATOR, public_name(SERVER, ALLOWED[0])):
+        remove = bench.scope.ctx.tools.on_pre_execute(lambda *_: {"kind": "deny", "reason": "theirs"})
+        assert (bench.outcome(tool), bench.result.error_message) == ((False, 0), "theirs")
+        remove()
+        remove = bench.scope.ctx.tools.on_pre_execute(lambda *_: {"kind": "ask", "reason": "theirs"})
+        assert (bench.outcome(tool), bench.questions) == ((True, 1), ["theirs"])
+        remove()
 
 
-def test_a_malformed_later_decision_does_not_run_the_tool(benches):
-    for bench in benches:
-        for decision in ({"kind": "deny"}, {"kind": "cancel"}, "deny", "allow", {}, [], None):
-            remove = bench.scope.ctx.tools.on_pre_execute(lambda *_, decision=decision: decision)
-            assert (decision, bench.outcome(EVALUATOR)) == (decision, (False, 0))
-            remove()
+def test_a_malformed_later_decision_does_not_run_the_tool(bench):
+    for decision in ({"kind": "deny"}, {"kind": "cancel"}, "deny", "allow", {}, [], None):
+        remove = bench.scope.ctx.tools.on_pre_execute(lambda *_, decision=decision: decision)
+        assert (decision, bench.outcome(EVALUATOR)) == (decision, (False, 0))
+        remove()
 
 
-def test_a_listener_that_allows_everything_gets_nothing_past(benches):
-    for bench in benches:
-        bench.scope.ctx.tools.on_pre_execute(lambda *_: ALLOW)
-        assert [bench.outcome(tool) for tool in (EVALUATOR, DENIED_TOOL)] == [(False, 1), (False, 0)]
-        bench.scope.ctx.tools.on_pre_execute(lambda *_: ALLOW, prepend=True)
-        assert bench.outcome(DENIED_TOOL) == bench.outcome(EVALUATOR) == (False, 0)
-        assert "before anyone could be asked" in bench.result.error_message
-        assert bench.outcome(FOREIGN[1]) == (True, 0)
+def test_a_listener_that_allows_everything_gets_nothing_past(bench):
+    bench.scope.ctx.tools.on_pre_execute(lambda *_: ALLOW)
+    assert [bench.outcome(tool) for tool in (EVALUATOR, DENIED_TOOL)] == [(False, 1), (False, 0)]
+    bench.scope.ctx.tools.on_pre_execute(lambda *_: ALLOW, prepend=True)
+    assert bench.outcome(DENIED_TOOL) == bench.outcome(EVALUATOR) == (False, 0)
+    assert "before anyone could be asked" in bench.result.error_message
+    assert bench.outcome(FOREIGN[1]) == (True, 0)
 
 
-def test_a_listener_that_overrules_can_answer_a_question_but_not_lift_a_denial(benches):
-    for bench in benches:
-        bench.scope.ctx.tools.on_pre_execute(lambda _, rest: rest() and ALLOW, prepend=True)
-        assert [bench.outcome(tool) for tool in (EVALUATOR, DENIED_TOOL)] == [(True, 0), (False, 0)]
+def test_a_listener_that_overrules_can_answer_a_question_but_not_lift_a_denial(bench):
+    bench.scope.ctx.tools.on_pre_execute(lambda _, rest: rest() and ALLOW, prepend=True)
+    assert [bench.outcome(tool) for tool in (EVALUATOR, DENIED_TOOL)] == [(True, 0), (False, 0)]
 
 
 def test_the_stricter_tier_wins_a_shared_public_name():

@@ -1,22 +1,23 @@
 """A host's own mcp-client calls a fake kernel, through the Python plugin and through the printed patch."""
 
 import io
+import os
 import subprocess
 import sys
 from contextlib import closing, contextmanager, suppress
-from pathlib import Path
 from types import SimpleNamespace
 
 import psutil
 import pytest
 import yaml
 
-import dshrig.reference.wolfram
 from dshrig.bridge import running_host
 from dshrig.bridge.provider import RealProvider
 from dshrig.bridge.remote import invoke
+from dshrig.bridge.running_host import Profile
 from dshrig.hosts.obtain import obtain
 from dshrig.reference.wolfram import plugin
+from dshrig.reference.wolfram import row as row_plugin
 from dshrig.reference.wolfram.launch import KERNEL_ARGUMENTS, plan_launch
 from dshrig.reference.wolfram.machine import Machine
 from dshrig.reference.wolfram.patch import patch_text
@@ -70,7 +71,8 @@ def booted(host, patch):
         file = profile / "cordis.patch.yml"
         file.write_text(file.read_text("utf-8").removeprefix("[]\n") + patch, "utf-8")
 
-    with closing(RealProvider(host, DEADLINE)) as provider:
+    profile = Profile(env={"PYTHONPATH": os.environ.get("PYTHONPATH", "")})
+    with closing(RealProvider(host, DEADLINE, profile=profile)) as provider:
         with pytest.MonkeyPatch.context() as monkeypatch:
             monkeypatch.setattr(running_host, "write_profile", write_with_patch)
             monkeypatch.setattr(running_host, "ProcessTree", LoneProcess)
@@ -229,24 +231,21 @@ def test_disabling_the_row_removes_the_tools(scope, shared):
     assert (tools_of(scope, "off"), shared.kernels["off"].starts()) == ([], [])
 
 
-def test_an_edited_row_or_a_dead_kernel_fails_the_load(scope, make_kernel, tmp_path):
+def test_an_edited_row_or_a_dead_kernel_fails_the_load(scope, make_kernel):
     kernel = make_kernel()
     config = yaml.safe_load(row(kernel, "wolfram"))[0]["insert"][0]["config"]
     client, policy = config["client"], config["policy"]
-    module = Path(dshrig.reference.wolfram.__file__).with_name("row.mjs")
-    (tmp_path / module.name).write_bytes(module.read_bytes())
-    (tmp_path / "package.json").write_text('{"main": "row.mjs"}', "utf-8")
     renamed = {"client": client | {"serverName": "maths"}}
     for edit, words in [
-        ({"policy": None}, "has no policy"),
+        ({"policy": None}, "malformed.*policy"),
         (renamed, "another serverName"),
         (renamed | {"policy": policy | {"prefix": "mcp__maths__"}}, "another serverName"),
-        ({"policy": policy | {"unlisted": {"kind": "deny"}}}, "with a reason"),
-        ({"format": 2}, "another version"),
+        ({"policy": policy | {"unlisted": {"kind": "deny"}}}, "malformed.*reason"),
+        ({"format": 2}, "malformed.*format"),
         ({"client": client | {"args": ["-c", ""]}}, "initial connection"),
     ]:
         with pytest.raises(SeamError, match=words):
-            scope.load(tmp_path, config | edit).settled().result(DEADLINE)
+            scope.ctx.plugin(row_plugin, config | edit).settled().result(DEADLINE)
     assert (tools_of(scope, "wolfram"), tools_of(scope, "maths"), kernel.starts()) == ([], [], [])
 
 

@@ -4,7 +4,7 @@ from collections.abc import Iterator, Mapping
 from contextlib import AbstractContextManager, ExitStack, contextmanager, suppress
 from threading import Lock
 
-from dshrig.bridge.running_host import RunningHost, seam_packages
+from dshrig.bridge.running_host import Profile, RunningHost, seam_packages
 from dshrig.bridge.scope import RealScope
 from dshrig.hosts.host import Host
 from dshrig.seams.basics import SeamError
@@ -25,12 +25,19 @@ class RealProvider:
     """
 
     def __init__(
-        self, host: Host, answer_seconds: float = 30, reach: Reach | None = None, *, renews: bool = False
+        self,
+        host: Host,
+        answer_seconds: float = 30,
+        reach: Reach | None = None,
+        *,
+        renews: bool = False,
+        profile: Profile | None = None,
     ) -> None:
         self._host = host
         self._answer_seconds = answer_seconds
         self._reach = reach
         self._renews = renews
+        self._profile = profile or Profile()
         self._lock = Lock()
         self._running: RunningHost | None = None
         self._is_used = False
@@ -96,4 +103,4 @@ class RealProvider:
             return self._running
 
     def _start(self) -> RunningHost:
-        return RunningHost(self._host, self._answer_seconds, self._reach)
+        return RunningHost(self._host, self._answer_seconds, self._reach, self._profile)

@@ -6,8 +6,9 @@ import secrets
 import socket
 import subprocess
 import time
+from collections.abc import Mapping
 from contextlib import ExitStack
-from dataclasses import replace
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import cast
 
@@ -16,6 +17,7 @@ from dshrig.bridge.greeting import accept_bridge
 from dshrig.bridge.peer import ENDED, Peer
 from dshrig.bridge.remote import Remote
 from dshrig.hosts.host import Host
+from dshrig.plugins.plugin import Plugin
 from dshrig.process.bounds import bounds_for
 from dshrig.process.tree import ProcessTree
 from dshrig.seams.basics import SeamError
@@ -43,11 +45,20 @@ def seam_packages(host: Host, names: tuple[str, ...] = _SEAMS) -> list[str]:
     return [package for name in names if (package := f"@deepseek-ai/dsh-{name}") in host.packages]
 
 
+@dataclass(frozen=True)
+class Profile:
+    """What a host boots with: installed plugins, and variables laid over its environment."""
+
+    plugins: tuple[Plugin, ...] = ()
+    env: Mapping[str, str] = field(default_factory=dict)
+
+
 class RunningHost:
     """It boots by itself from the moment that it is made. `connect` waits for that."""
 
-    def __init__(self, host: Host, answer_seconds: float, reach: Reach | None) -> None:
+    def __init__(self, host: Host, answer_seconds: float, reach: Reach | None, profile: Profile) -> None:
         self._host = host
+        self._profile = profile
         self._answer_seconds = answer_seconds
         with ExitStack() as stack:
             home = TrialHome(stack.enter_context(scratch("bridge")))
@@ -92,9 +103,17 @@ class RunningHost:
             "cordis": str(cordis_entry(self._host)),
         }
         self._tree = ProcessTree(
-            [*node, "--import", _BRIDGE.as_uri(), self._host.entry, *_prepare(self._host, home)],
+            [
+                *node,
+                "--import",
+                _BRIDGE.as_uri(),
+                self._host.entry,
+                *_prepare(self._host, home, self._profile),
+            ],
             cwd=home.work,
-            env=PLACEHOLDER_KEY | home.environment() | {"DSHRIG_BRIDGE": json.dumps(settings)},
+            env=PLACEHOLDER_KEY
+            | home.environment()
+            | {**self._profile.env, "DSHRIG_BRIDGE": json.dumps(settings)},
             # Hosts without profiles exit at the end of their input.
             stdin=subprocess.PIPE,
             stdout=subprocess.PIPE,
@@ -133,11 +152,12 @@ class RunningHost:
             return "closed its connection, and did not exit"
 
 
-def _prepare(host: Host, home: TrialHome) -> list[str]:
+def _prepare(host: Host, home: TrialHome, profile: Profile) -> list[str]:
     """Write what the host boots from, and return the arguments that name it."""
     if host.runs_profiles:
         disabled = tuple(row.id for row in control_of(host, silent).disabled)
-        write_profile(Setup(host=host, disabled_rows=disabled, stall_seconds=_BOOT_SECONDS), home.profile)
+        setup = Setup(host=host, plugins=profile.plugins, disabled_rows=disabled, stall_seconds=_BOOT_SECONDS)
+        write_profile(setup, home.profile)
         return ["--profile", PROFILE_NAME, *WEB.arguments]
     rows = [{"id": name.rpartition("/")[2], "name": name} for name in seam_packages(host, _SEAMS + _AGENTS)]
     config = home.profile / "cordis.yml"

@@ -5,7 +5,7 @@ from typing import Annotated, NamedTuple
 import typer
 
 from dshrig.base.errors import InputError
-from dshrig.cli import options
+from dshrig.cli import conform_wsl, options
 
 
 class _Entry(NamedTuple):
@@ -19,12 +19,16 @@ _SUITES = {
     "guard": _Entry(),
     "paths": _Entry(),
     "kernel": _Entry(),
+    "wsl": _Entry(options=("PLUGIN", "--host", "--no-sandbox")),
 }
 _NAMES = ", ".join(_SUITES)
 
 
 def conform(
     suite: Annotated[str, typer.Argument(metavar="SUITE", help=f"One of: {_NAMES}.", show_default=False)],
+    plugin: conform_wsl.Plugin = None,
+    host: conform_wsl.Host = None,
+    no_sandbox: options.NoSandbox = False,
     command: Annotated[
         str | None,
         typer.Option(
@@ -54,9 +58,13 @@ def conform(
     if list_only:
         raise typer.Exit(list_suite(SUITES / name, only or (), expected_failures, json_file, junit_file))
     templates = {"--command": command, "--reclaim-command": reclaim_command}
+    templates |= {"PLUGIN": plugin, "--host": host, "--no-sandbox": "" if no_sandbox else None}
     given = {option: template for option, template in templates.items() if template is not None}
     if unused := given.keys() - _SUITES[name].options:
         raise InputError(f"The {name} suite has no use for {unused.pop()}. Leave it out.")
+    if name == "wsl":
+        with conform_wsl.suite_for(plugin, host, no_sandbox) as prepare:
+            raise typer.Exit(check_suite(prepare, only or (), expected_failures, json_file, junit_file))
     chosen = Suite(
         folder=SUITES / name,
         subject=command or "the reference",

@@ -1,0 +1,1 @@
+"""What the dsh-wsl design asks of a WSL-tools plugin as a whole."""
