@@ -59,14 +59,6 @@ class Fields:
             else:
                 self._read_field(owner, key, held)
 
-    def is_read_on_unknown(self, key: str) -> bool:
-        return any(
-            None in self._subjects(subject)
-            for source in list(self._flow.program.sources)
-            for word in source.words(key)
-            for _, subject in readers(At(source, word))
-        )
-
     def _read_field(self, owner: At, key: str, held: Held) -> None:
         """Instances are not followed: a read of this name on anything may be a read of the field."""
         is_private = key.startswith("#") or any(
