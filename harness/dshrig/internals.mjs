@@ -418,6 +418,13 @@ export const routeFor = (server, path, isSocket) => (isSocket ? server.upgrades?
 /** @type {(root: any, session: any) => string | undefined} */
 export const fileOfSession = (root, session) => root.get('sessionPersistence')?.locate?.(session.header)?.path
 
+/** @type {(session: any) => string | undefined} The one that the web app mounts when it reopens it. */
+export function presetOfSession(session) {
+  /** @type {any[]} */
+  const events = session.snapshotEvents?.() ?? session.events
+  return events.findLast(({ type }) => type === 'agent-preset/selected')?.data.agentPreset ?? session.header.agentPreset
+}
+
 /** @param {string} folder The name of a conversation's folder. */
 export const sessionIdOf = (folder) => folder.replaceAll(/~([0-9A-F]{4})/gi, (_, code) => String.fromCharCode(Number.parseInt(code, 16)))
 

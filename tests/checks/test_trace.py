@@ -56,12 +56,15 @@ LOSSES = {
     "if (typeof ctx.settings.get !== 'function') return; ctx.send('x')": "absent",
     "for (const event of ctx.events) if (event.type === 'chunk') ctx.send(event.text)": "unmatched",
     "for (const { type } of ctx.events) switch (type) { case 'chunk': ctx.send() }": "unmatched",
+    """let seq, text
+    for (const one of ctx.events) if (one.type === 'chunk') text = one.text; else seq = one.seq""": "unmatched",
     "ctx.query('textarea')?.focus()": "nothing",
     "const found = ctx.count(); if (found[0]) ctx.send()": "retyped",
     "try { ctx.send(ctx.settings.get('language')) } catch {}": "swallowed",
     "await ctx.load().then((text) => ctx.send(text)).catch(() => {})": "swallowed",
 }
 NEAR_MISSES = [
+    "let seq; for (const one of ctx.events) if (one.type === 'chunk') seq = one.seq; else seq = one.seq",
     "if (ctx.rows().filter((row) => (row.header ?? row).cwd === '/w').length) ctx.send('some')",
     "const [row] = ctx.rows(), own = '/x'; ctx.send(row.cwd ?? own); if (ctx.tools[1]) ctx.send()",
     "const get = ctx.settings.get?.bind(ctx.settings) ?? ((key) => ctx.settings.read(key)); ctx.send(get)",

@@ -11,9 +11,12 @@ from dshrig.checks.turn.result import turn_of
 from dshrig.gate.request import Request
 from dshrig.gate.run import run_gate
 from dshrig.hosts.obtain import obtain
+from dshrig.plugins.user_profile import read_profile
 from dshrig.reports.json_file import write_json
 from dshrig.storage.cache import cache_file
+from dshrig.trial.boot import run_trial
 from dshrig.trial.control import staged_control
+from dshrig.trial.setup import Setup
 
 pytestmark = pytest.mark.real_host
 
@@ -26,6 +29,7 @@ export function apply(ctx) {
   ctx.commands.register({ name: '%s', description: 'Hi', handler: () => ({ kind: 'success', text: 'Hi' }) })
 }"""
 TOOLS = "- id: tool-fs\n  name: '@deepseek-ai/dsh-tool-fs'\n"
+SEARCH = "- {id: web-search-deepseek, config: {maxUses: 7}}"
 DECLARED = """
 - insert:
     - id: preset-%s
@@ -57,9 +61,15 @@ def manifest_of(*names):
     }
 
 
-def conversation_of(spec):
+def conversation_of(spec, home=None):
     host = obtain(spec)
-    stored = turn_of(staged_control(host, (plan(None, host),), silent).seen).conversation
+    stages = (plan(None, host),)
+    seen = staged_control(host, stages, silent).seen
+    if home:
+        plugins = tuple(read_profile(home / "profiles/web", []).plugins)
+        disabled = tuple(row.id for row in staged_control(host, stages, silent).disabled)
+        seen = run_trial(Setup(host=host, plugins=plugins, stages=stages, disabled_rows=disabled, stall_seconds=30))
+    stored = turn_of(seen).conversation
     return {f"sessions/{name}": base64.b64decode(content) for name, content in stored.files.items()}
 
 
@@ -79,6 +89,7 @@ def test_a_home_that_survives_the_upgrade_passes(tmp_path):
     write(linked, manifest_of("exempt") | installed("exempt", engines=old_only))
     write(linked, {"compatibility.json": {"exempt@1.0.0": [NEW]}})
     settings = "locale:\n  preference: zh\nshell:\n  timeoutMs: 4321\nlong-gone:\n  size: 3\n"
+    settings += "agent-presets:\n  default: standard\nui-onboarding:\n  welcomeNoticeVersion: 2026-08-13.1\n"
     patch = f"- insert: [{{id: own, name: '{(home / 'code/own.mjs').as_uri()}'}}]"
     write(home, {"settings.yaml": settings, "cordis.patch.yml": patch, **conversation_of(OLD)})
     write(home, {"code/own.mjs": "export * from './b.mjs'", "code/b.mjs": COMMAND % ("", "own")})
@@ -108,14 +119,23 @@ def test_what_the_target_loses_of_a_home_is_named(tmp_path):
     )
     settings = f"agent-presets:\n  default: reviewer\nreader:\n  apiKey: {CANARY}\n  size: 3\n"
     write(home, {"settings.yaml": settings, ".agent-presets/reviewer/agent.cordis.yml": TOOLS})
+    on_preset = conversation_of(OLD, home)
+    write(home, on_preset | conversation_of(OLD))
+    # Another row's value is not the section's.
+    write(home, {"settings.yaml": f"{settings}  maxUses: 7\n"})
+    write(home, {"profiles/web/cordis.patch.yml": SEARCH})
     results, report = gate(home)
     assert {name: result.verdict for name, result in results.items()} == {
         **dict.fromkeys(("exempt", "reader", "preset reviewer", "profile web"), "regressed"),
         "not-exempt": "refused",
     }
     loses = f'On DSH {NEW}, section "%s" of settings.yaml loses %s.'
-    assert ("lost-setting", loses % ("reader", '"apiKey" and "size"')) in errors(results["reader"])
-    assert errors(results["profile web"]) == [("lost-setting", loses % ("agent-presets", '"default"'))]
+    assert ("lost-setting", loses % ("reader", '"apiKey", "size" and "maxUses"')) in errors(results["reader"])
+    stranded = f"Of 2 stored conversations that were tried, DSH {NEW} does not reopen 1: %s."
+    assert sorted(errors(results["profile web"])) == [
+        ("lost-setting", loses % ("agent-presets", '"default"')),
+        ("stored-conversation", stranded % next(iter(on_preset)).split("/")[-2]),
+    ]
     assert errors(results["preset reviewer"]) == [
         ("call-failed", f'DSH {NEW} does not offer its preset "reviewer".')
     ]
@@ -161,3 +181,23 @@ def test_a_conversation_that_the_target_does_not_reopen_is_named_and_never_quote
     write_json(report, tmp_path / "report.json")
     kept = [tmp_path / "report.json", *cache_file("evidence-1").glob("*.json")]
     assert not [file for file in kept if CANARY.encode() in file.read_bytes()]
+
+
+def test_a_page_that_may_show_the_settings_is_not_pictured(tmp_path):
+    write(tmp_path, {"settings.yaml": "ui-theme:\n  preference: dark\n"})
+    write(tmp_path / "profiles/web", manifest_of())
+    request = Request(plugins=("sample:client-blank-panel",), profile=str(tmp_path / "profiles/web"), baseline=None, target=NEW)
+    result = run_gate(request).plugins[0]
+    assert [found.screenshot for found in result.findings if found.rule == "browser-error"][:1] == [None]
+    assert result.screenshot is None
+
+
+def test_a_plugin_that_gives_up_for_want_of_a_host_service_does_not_pass(tmp_path):
+    # An isolated name stands for a service that starts later, since a race cannot be staged.
+    code = "export function apply(root) {\n  const ctx = root.isolate('tools')\n  if (!ctx.get('%s')) return\n}"
+    for name, service in (("early", "tools"), ("optional", "dashboard")):
+        write(tmp_path, installed(name) | {f"node_modules/{name}/index.js": code % service})
+    folders = tuple(str(tmp_path / "node_modules" / name) for name in ("early", "optional"))
+    early, optional = run_gate(Request(plugins=folders, baseline=None, target=NEW)).plugins
+    assert (early.verdict, optional.verdict) == ("unknown", "pass")
+    assert 'index.js:3 looks for the service "tools"' in early.reason

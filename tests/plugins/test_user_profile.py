@@ -158,3 +158,22 @@ def test_the_sample_of_conversations_spans_their_ages(profile, tmp_path):
         os.utime(file, (age, age))
     (own,) = read_profile(folder, []).plugins
     assert [one.name for one in own.home.conversations] == [f"s{age}" for age in range(0, 100, 11)]
+
+
+def test_only_the_readable_plain_files_of_a_home_are_taken(profile, tmp_path, monkeypatch):
+    folder, home = profile(), tmp_path / "home"
+    logs = ("sessions/a/open/log", "sessions/a/open/inner/large", "sessions/a/shut/closed")
+    for name in (*logs, ".agent-presets/mine/agent.cordis.yml", ".agent-presets/mine/closed"):
+        (home / name).parent.mkdir(parents=True, exist_ok=True)
+        (home / name).write_text("[]", "utf-8")
+    link(home / "sessions/a/open/dangling", tmp_path / "gone")
+    # No permission keeps root out.
+    monkeypatch.setattr(os, "access", lambda path, _mode: Path(path).name != "closed")
+    read = read_profile(folder, [])
+    preset, own = read.plugins
+    assert preset.reason.endswith("closed cannot be read. Check its permissions.")
+    assert read.notes == ["Of 2 stored conversations, 1 were tried."]
+    trial = tmp_path / "trial/profiles/web"
+    trial.mkdir(parents=True)
+    write_profile(Setup(host=None, conversations=tuple(own.home.conversations), stall_seconds=1), trial)
+    assert [one.name for one in tmp_path.glob("trial/*/a/*/*")] == ["log"]

@@ -144,9 +144,9 @@ class Asking:
             changes = kept_changes(found.changes, ((one.name, one.findings) for one in results.values()))
             results = {plugin: explained(result, found) for plugin, result in results.items()}
         for plugin, result in results.items():
-            results[plugin] = with_sources(
-                with_screenshot(result, conclusion.standings[plugin][-1].case.seen), plugin
-            )
+            seen = conclusion.standings[plugin][-1].case.seen
+            # The page shows the user's settings, and a picture cannot be redacted.
+            results[plugin] = with_sources(result if plugin.settings else with_screenshot(result, seen), plugin)
         return Answer(results, checks(question), changes, conclusion)
 
     def _diff(self, hosts: Sequence[Host]) -> Diff | None:

@@ -45,7 +45,8 @@ class HomeShare:
     # The presets that its settings name, or the plugins that it names as a preset.
     needs: frozenset[str] = frozenset()
     # Stored conversations to reopen. Only a boot of their own gets them.
-    conversations: tuple[Path, ...] = ()
+    # Each has the time of its last change as it was read once, since a running DSH goes on writing.
+    conversations: dict[Path, int] = field(default_factory=dict)
 
 
 # Compared by identity: two plugins are never the same one.

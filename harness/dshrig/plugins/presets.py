@@ -58,9 +58,11 @@ def _files_in(folder: Path, is_users: bool) -> list[Path]:
     for parent, folders, names in os.walk(folder, followlinks=is_users):
         folders[:] = [name for name in folders if not _is_secret(Path(name))]
         paths = (Path(parent, name) for name in names if not _is_secret(Path(name)))
-        files += [path for path in paths if path.is_file() and (is_users or not path.is_symlink())]
+        files += [path for path in paths if is_file(path) and (is_users or not path.is_symlink())]
         if len(files) > MAX_FILES:
             raise InputError(f"The preset {folder} has more than the limit of {MAX_FILES} files.")
+    if closed := next((file for file in files if not os.access(file, os.R_OK)), None):
+        raise InputError(f"{closed} cannot be read. Check its permissions.")
     return files
 
 

@@ -1,5 +1,7 @@
 """What a DSH home holds besides a profile's packages and patches. Nothing in it is ever written."""
 
+import os
+from contextlib import suppress
 from copy import copy
 from dataclasses import dataclass, field, replace
 from pathlib import Path
@@ -33,7 +35,7 @@ class UserHome:
     sections: dict[str, Section] = field(default_factory=dict)
     masked: int = 0
     presets: list[Plugin | Unprepared] = field(default_factory=list)
-    conversations: tuple[Path, ...] = ()
+    conversations: dict[Path, int] = field(default_factory=dict)
     notes: list[str] = field(default_factory=list)
 
     @property
@@ -57,7 +59,7 @@ class UserHome:
             exemptions=exemptions,
             needs=plugin.home.needs
             | {one.name for one in self.presets if isinstance(one, Plugin) and one.preset in values},
-            conversations=() if plugin.manifest or plugin.preset else self.conversations,
+            conversations={} if plugin.manifest or plugin.preset else self.conversations,
         )
         return replace(plugin, home=share)
 
@@ -125,21 +127,21 @@ def _unaliased(node: yaml.Node) -> yaml.Node:
     return copy(node)
 
 
-def _sample(sessions: Path) -> tuple[tuple[Path, ...], int]:
+def _sample(sessions: Path) -> tuple[dict[Path, int], int]:
     """The newest, the oldest and some between, as formats change with time. And how many there are."""
-    stats = {
-        folder: [file.lstat() for file in folder.iterdir() if file.is_file()]
-        for folder in sessions.glob("*/*/")
-        if folder.is_dir() and not folder.is_symlink()
-    }
-    stored = {folder: files for folder, files in stats.items() if files}
-    fitting = sorted(
-        (
-            folder
-            for folder, files in stored.items()
-            if sum(one.st_size for one in files) <= MAX_CONVERSATION_BYTES
-        ),
-        key=lambda folder: (max(one.st_mtime for one in stored[folder]), folder),
-    )
+    changed, count = {}, 0
+    for folder in (one for one in sessions.glob("*/*/") if not one.is_symlink()):
+        with suppress(OSError):
+            files = files_of_conversation(folder)
+            count += bool(files)
+            stats = [file.stat() for file in files]
+            is_readable = files and all(os.access(file, os.R_OK) for file in files)
+            if is_readable and sum(one.st_size for one in stats) <= MAX_CONVERSATION_BYTES:
+                changed[folder] = max(one.st_mtime_ns for one in stats)
+    fitting = sorted(changed.items(), key=lambda item: item[::-1])
     picks = (round(index * (len(fitting) - 1) / (SAMPLE_SIZE - 1)) for index in range(SAMPLE_SIZE))
-    return tuple(dict.fromkeys(fitting[pick] for pick in picks if fitting)), len(stored)
+    return dict(fitting[pick] for pick in picks if fitting), count
+
+
+def files_of_conversation(folder: Path) -> list[Path]:
+    return [file for file in folder.iterdir() if is_file(file) and not file.is_symlink()]

@@ -13,6 +13,7 @@ from dshrig.javascript.packages import split_specifier
 from dshrig.plugins.patch import PATCH_FILE
 from dshrig.plugins.plugin import HOME, Plugin
 from dshrig.plugins.secrets import SECRET_FILES
+from dshrig.plugins.user_home import files_of_conversation
 from dshrig.process.environment import throwaway_environment
 from dshrig.tools import toolchain
 from dshrig.trial.app import WEB, App
@@ -150,7 +151,9 @@ def _write_home(setup: Setup, profile: Path) -> None:
             _located(profile, place).write_text(text, "utf-8")
     for folder in setup.conversations:
         waiting = _located(profile, f"{HOME}{WAITING_CONVERSATIONS}/{folder.parent.name}/{folder.name}")
-        shutil.copytree(unlimited(folder), unlimited(waiting), symlinks=True)
+        unlimited(waiting).mkdir(parents=True)
+        for file in files_of_conversation(unlimited(folder)):
+            shutil.copyfile(file, unlimited(waiting / file.name))
 
 
 def _located(profile: Path, place: str) -> Path:

@@ -9,14 +9,17 @@ from dshrig.checks.rule import Problem, Rule, version
 
 def _compare(baseline: Case | None, target: Case) -> Iterator[Problem]:
     before = baseline.seen.stage(NAME, list[Section]) if baseline else None
-    after = {one.name: one.kept for one in target.seen.stage(NAME, list[Section]) or ()}
+    after = {one.name: one for one in target.seen.stage(NAME, list[Section]) or ()}
     if not baseline or not has_run(target):
         return
     plugin = target.plugin
     for section in before or ():
         reader = baseline.boot.owner(section)
         is_own = reader is plugin if reader else not (plugin.manifest or plugin.preset)
-        lost = tuple(key for key in section.kept if key not in after.get(section.name, section.kept))
+        now = after.get(section.name, section)
+        # A value that changed nothing is only missed where another takes its place.
+        spared = (*now.kept, *(() if now.exists else section.defaults))
+        lost = tuple(key for key in section.kept if key not in spared)
         if is_own and lost:
             yield Problem(
                 subject=section.name,

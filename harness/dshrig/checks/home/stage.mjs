@@ -6,6 +6,8 @@ import { callers } from '../../trial/probe/origins.mjs'
 let moving
 /** @type {Map<string, import('../../trial/probe/origins.mjs').Frame[]>} */
 const readers = new Map()
+/** @type {Set<string>} Where a section may have been moved to. A row that the patch sets alike is no such place. */
+const changed = new Set()
 
 /** @param {any} root */
 export function prepare(root) {
@@ -13,6 +15,7 @@ export function prepare(root) {
     if (name !== 'settings' || !service) return
     onSettingsImport(service, (moved) => (moving = moved))
     aroundIfThere(service, 'register', (proceed, [section]) => (readers.set(String(section), callers()), proceed()))
+    for (const method of ['update', 'replace', 'mutate']) aroundIfThere(service, method, (proceed, [section]) => (changed.add(String(section)), proceed()))
   })
 }
 
@@ -29,12 +32,13 @@ function holds(actual, written) {
  */
 export async function run(root, sections) {
   await moving?.catch(() => {})
-  /** @type {{ ns: string, value: any, user: any }[]} */
+  /** @type {{ ns: string, value: any, base: any, user: any }[]} */
   const known = root.get('settings')?.describe() ?? []
-  const renamed = known.filter(({ ns, user }) => user && !Object.hasOwn(sections, ns))
+  const renamed = known.filter(({ ns, user }) => user && changed.has(ns) && !Object.hasOwn(sections, ns))
   return Object.entries(sections).map(([name, values]) => {
-    const layers = [known.find(({ ns }) => ns === name)?.value, ...renamed.map(({ user }) => user)].filter(Boolean)
-    const kept = Object.entries(typeof values === 'object' ? values : {}).filter(([key, value]) => layers.some((layer) => holds(layer[key], value)))
-    return { name, kept: kept.map(([key]) => key), frames: readers.get(name) ?? [], rows: [name] }
+    const own = known.find(({ ns }) => ns === name)
+    const keysIn = (/** @type {any[]} */ ...layers) => Object.keys(typeof values === 'object' ? values : {}).filter((key) => layers.some((layer) => layer && holds(layer[key], values[key])))
+    const kept = keysIn(own?.value, ...renamed.map(({ user }) => user))
+    return { name, kept, defaults: keysIn(own?.base), exists: Boolean(own), frames: readers.get(name) ?? [], rows: [name] }
   })
 }

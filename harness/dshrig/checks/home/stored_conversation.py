@@ -14,13 +14,14 @@ _TRIES = 2
 
 
 def follow_up(inquiry: Inquiry) -> None:
-    if not (folders := inquiry.cases[0].plugin.home.conversations):
+    stored = inquiry.cases[0].plugin.home.conversations
+    if not (folders := tuple(stored)):
         return None
     settings = {
         "from": WAITING_CONVERSATIONS,
         "folders": [f"{folder.parent.name}/{folder.name}" for folder in folders],
         # So that what is stored of this boot does not outlast them.
-        "changed": [max(file.lstat().st_mtime_ns for file in folder.iterdir()) for folder in folders],
+        "changed": list(stored.values()),
     }
     visit = Visit(RULE.id, _MODULE, json.dumps(settings), folders)
 

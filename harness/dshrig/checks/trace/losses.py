@@ -18,6 +18,7 @@ from dshrig.checks.wording import DEFECT, NO_NETWORK, steady
 _NEXT_STEPS = 10
 _NEXT_LINES = 30
 _NAMES_IT = re.compile(r"""["'`]|exists""")
+_COPY = re.compile(r"([\w$]+|\{[\w$, ]+\}) ?= ?([\w$]+)\??\.[\w$?.]+")
 _ABOUT_AN_ERROR = ("message", "stack", "name", "code", "length")
 
 
@@ -184,8 +185,17 @@ class Comparison:
             return self._code.is_foreign(site)
         return site.names[-1] not in _ABOUT_AN_ERROR if site.kind in ("read", "bind") else not site.is_idle
 
+    def _copies(self, spot: Spot) -> set[tuple[str, str]]:
+        """The variables that it fills with an object's fields, each with that object."""
+        copy = spot.site.kind == "store" and _COPY.fullmatch(self._code.quote(spot))
+        return {(name, copy[2]) for name in re.findall(r"[\w$]+", copy[1])} if copy else set()
+
     def _falls_back(self, spot: Spot, new: Sighting, undone: list[Spot]) -> bool:
         """Whether it takes something else right there, or comes to the same work from elsewhere."""
+        others = (one for one in self._after.seen if _is_below(one, spot) and not self._is_undone(one))
+        copied = set().union(*map(self._copies, others))
+        if new.saw == "other" and undone and all(set() < self._copies(one) <= copied for one in undone):
+            return True
         index = next(index for index, (_, one) in enumerate(self._after.steps) if one is new)
         near = {one for one, _ in self._after.steps[max(index - _NEXT_STEPS // 2, 0) : index + _NEXT_STEPS]}
         owners = {one.site.names[0] for one in (spot, *undone) if one.site.kind in ("read", "call")}
