@@ -1,10 +1,12 @@
-"""When the sandbox may be the cause of a fault, and when a fault is the plugin's whatever it was denied."""
+"""When the trial may be the cause of what a plugin does, and when a fault is the plugin's all the same."""
+
+from dataclasses import replace
 
 import pytest
 
 from dshrig.inputs.manifest import Manifest
 from dshrig.plugins.patch import PatchRow
-from dshrig.plugins.plugin import Plugin
+from dshrig.plugins.plugin import PackageCopy, Plugin
 from dshrig.trial.observation import Denial, Fault, Frame, Observation, Row
 
 ROW = PatchRow("row", "mine", True, "cordis.patch.yml", 1, {}, False)
@@ -70,3 +72,26 @@ def test_a_placeholder_is_tried_first(simulator, accepts, verdict):
     result = simulator.scripted({"1": boot, "2": boot}, (PLUGIN,))[PLUGIN]
     assert result.verdict == verdict
     assert [one.cause.names for one in result.findings if one.rule == "denied"] == [("MY_API_KEY",)]
+
+
+@pytest.mark.parametrize(
+    ("script", "baseline_fails", "verdict"),
+    [("install", True, "unknown"), ("test", True, "broken"), ("install", False, "regressed")],
+)
+def test_a_dependency_that_was_not_built_is_no_fault(simulator, tmp_path, script, baseline_fails, verdict):
+    (tmp_path / "package.json").write_text(f'{{"scripts": {{"{script}": "make"}}}}', "utf-8")
+    plugin = replace(PLUGIN, packages={"node_modules/addon": PackageCopy("addon", "1.0.0", tmp_path)})
+    failing = host("Error: No binding at <profile>/node_modules/addon/build/addon.node")
+    result = simulator.scripted({"1": failing if baseline_fails else host(), "2": failing}, (plugin,))[plugin]
+    assert result.verdict == verdict
+    assert ("--allow-scripts addon" in (result.reason or "")) == (verdict == "unknown")
+
+
+@pytest.mark.parametrize(("is_own", "verdict"), [(True, "unknown"), (False, "pass")])
+def test_only_a_row_that_the_user_disables_passes_unrun(simulator, is_own, verdict):
+    off = replace(ROW, inserted=is_own, only_disables=True)
+    plugin = replace(PLUGIN, rows=(off,) if is_own else (ROW, off))
+    seen = Observation(ending="ready", rows=(Row(rows=("row",), module="mine", state="disabled"),))
+    assert (
+        simulator.scripted({"1": lambda _: seen, "2": lambda _: seen}, (plugin,))[plugin].verdict == verdict
+    )

@@ -32,6 +32,7 @@ export function apply(ctx) {
   })
   ctx.effect(() => () => lines.close())
 }"""
+WAITS = "export const inject = ['noSuchService']; export function apply() { process.stdin.read() }"
 REMOVED = "ctx.settings.get('locale')"
 
 
@@ -61,7 +62,7 @@ def test_plugins_of_several_apps_are_judged_in_one_run(tmp_path):
         plugin(tmp_path, "only-injects", HEADLESS % ""),
         plugin(tmp_path, "breaks", HEADLESS % REMOVED),
         plugin(tmp_path, "for-acp", "export const inject = ['acpAppStartup']; export function apply() {}"),
-        plugin(tmp_path, "for-none", "export const inject = ['noSuchService']; export function apply() {}"),
+        plugin(tmp_path, "for-none", WAITS),
         plugin(tmp_path, "takes-a-row", "export function apply() {}", row="webserver"),
         "sample:healthy",
     )

@@ -68,7 +68,9 @@ def conversation_of(spec, home=None):
     if home:
         plugins = tuple(read_profile(home / "profiles/web", []).plugins)
         disabled = tuple(row.id for row in staged_control(host, stages, silent).disabled)
-        seen = run_trial(Setup(host=host, plugins=plugins, stages=stages, disabled_rows=disabled, stall_seconds=30))
+        seen = run_trial(
+            Setup(host=host, plugins=plugins, stages=stages, disabled_rows=disabled, stall_seconds=30)
+        )
     stored = turn_of(seen).conversation
     return {f"sessions/{name}": base64.b64decode(content) for name, content in stored.files.items()}
 
@@ -186,7 +188,12 @@ def test_a_conversation_that_the_target_does_not_reopen_is_named_and_never_quote
 def test_a_page_that_may_show_the_settings_is_not_pictured(tmp_path):
     write(tmp_path, {"settings.yaml": "ui-theme:\n  preference: dark\n"})
     write(tmp_path / "profiles/web", manifest_of())
-    request = Request(plugins=("sample:client-blank-panel",), profile=str(tmp_path / "profiles/web"), baseline=None, target=NEW)
+    request = Request(
+        plugins=("sample:client-blank-panel",),
+        profile=str(tmp_path / "profiles/web"),
+        baseline=None,
+        target=NEW,
+    )
     result = run_gate(request).plugins[0]
     assert [found.screenshot for found in result.findings if found.rule == "browser-error"][:1] == [None]
     assert result.screenshot is None
@@ -194,7 +201,9 @@ def test_a_page_that_may_show_the_settings_is_not_pictured(tmp_path):
 
 def test_a_plugin_that_gives_up_for_want_of_a_host_service_does_not_pass(tmp_path):
     # An isolated name stands for a service that starts later, since a race cannot be staged.
-    code = "export function apply(root) {\n  const ctx = root.isolate('tools')\n  if (!ctx.get('%s')) return\n}"
+    code = (
+        "export function apply(root) {\n  const ctx = root.isolate('tools')\n  if (!ctx.get('%s')) return\n}"
+    )
     for name, service in (("early", "tools"), ("optional", "dashboard")):
         write(tmp_path, installed(name) | {f"node_modules/{name}/index.js": code % service})
     folders = tuple(str(tmp_path / "node_modules" / name) for name in ("early", "optional"))

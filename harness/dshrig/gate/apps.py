@@ -6,7 +6,7 @@ from dshrig.checks.case import Case
 from dshrig.plugins.plugin import Plugin
 from dshrig.plugins.reading import mentions
 from dshrig.trial.app import APPS, BASE, WEB, App
-from dshrig.trial.observation import Observation
+from dshrig.trial.observation import Observation, Row
 
 _WEB_PACKAGES = ("@deepseek-ai/dsh-web-app", "@deepseek-ai/dsh-host-", "@deepseek-ai/dsh-client-")
 
@@ -43,6 +43,8 @@ def better_app(tried: App, cases: Sequence[Case], empty: Callable[[App], Iterabl
         return tried
     controls = [case.boot.control.seen for case in cases]
     stopped = all(case.seen.ending != "ready" or not case.rows for case in cases)
+    # One that never came to run has stopped the host for a reason of its own.
+    stopped &= not all(any(map(_never_ran, case.rows)) for case in cases)
     # Any other plugin that takes a row id of the web app is at fault, and must not pass elsewhere.
     if (stopped or any(map(clashes, controls))) and _runs_the_show(plugin):
         return BASE if misfit(empty(BASE)) <= misfit(controls) else tried
@@ -51,6 +53,10 @@ def better_app(tried: App, cases: Sequence[Case], empty: Callable[[App], Iterabl
     others = (app for app in APPS if app not in (tried, BASE))
     best = min(others, key=lambda app: misfit(empty(app)))
     return best if misfit(empty(best)) < min(map(lacks, controls)) else tried
+
+
+def _never_ran(row: Row) -> bool:
+    return row.state == "pending" or row.stage == "import"
 
 
 def _runs_the_show(plugin: Plugin) -> bool:

@@ -124,6 +124,7 @@ class Asking:
             subjects=tuple(subjects),
             together=together,
             installed=self._request.profile is not None,
+            allow_scripts=self._request.allow_scripts,
             config=self._request.config or Config(),
             omitted=omitted,
             changes=lambda: found.changes if (found := diff()) else (),
@@ -146,7 +147,9 @@ class Asking:
         for plugin, result in results.items():
             seen = conclusion.standings[plugin][-1].case.seen
             # The page shows the user's settings, and a picture cannot be redacted.
-            results[plugin] = with_sources(result if plugin.settings else with_screenshot(result, seen), plugin)
+            results[plugin] = with_sources(
+                result if plugin.settings else with_screenshot(result, seen), plugin
+            )
         return Answer(results, checks(question), changes, conclusion)
 
     def _diff(self, hosts: Sequence[Host]) -> Diff | None:

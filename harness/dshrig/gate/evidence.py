@@ -45,6 +45,8 @@ class Question:
     together: bool = True
     # Whether they already do, so that a package which one of them brings is there for all.
     installed: bool = False
+    # The packages whose install scripts have run.
+    allow_scripts: tuple[str, ...] = ()
     config: Config = field(default_factory=Config)
     omitted: Sequence[Omitted] = ()
     # From the baseline to the target. Comparing the hosts takes time, and healthy plugins never ask.

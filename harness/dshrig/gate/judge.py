@@ -10,6 +10,7 @@ from dshrig.checks.case import Case
 from dshrig.checks.causes import Remedy
 from dshrig.checks.inquiry import Doubt
 from dshrig.checks.load import declared_range, denied
+from dshrig.checks.load.unbuilt import unbuilt
 from dshrig.checks.registry import Key, Problems, faults, surfaces
 from dshrig.checks.rule import Problem
 from dshrig.checks.surface import Surface
@@ -29,7 +30,7 @@ def judge(question: Question, conclusion: Conclusion) -> dict[Plugin, PluginResu
     results = {}
     for plugin in question.subjects:
         sides = accepted(conclusion.standings[plugin], question.config)
-        *baseline, target = (_less_excused(side, sides, conclusion) for side in range(len(sides)))
+        *baseline, target = (_less_excused(side, sides, question, conclusion) for side in range(len(sides)))
         results[plugin] = _result(next(iter(baseline), None), target, question)
     return results
 
@@ -108,13 +109,15 @@ def _unsteadiness(standing: Standing | None) -> Doubt | None:
     return None
 
 
-def _less_excused(side: int, sides: list[Standing], conclusion: Conclusion) -> Standing:
+def _less_excused(side: int, sides: list[Standing], question: Question, conclusion: Conclusion) -> Standing:
     """Without the faults that others caused, each of which leaves a doubt."""
     standing = sides[side]
     own, excuses = dict(standing.problems), []
     for key, fault in standing.faults.items():
         owed = [_who_owes(name, standing.case, side, conclusion) for name in fault.lacking]
         is_everywhere = all(key in other.faults for other in sides)
+        if is_everywhere and not owed and not question.installed:
+            owed = [unbuilt(standing.case, fault, question.allow_scripts)]
         if owed and owed[0] and all(owed):
             excuses.append(owed[0])
             del own[key]
@@ -181,7 +184,9 @@ def _nothing_used(offered: list[Surface], question: Question) -> Doubt | None:
 
 def _never_ran(case: Case) -> Doubt | None:
     plugin = case.plugin
-    is_users_choice = any(row.only_disables and row.id in plugin.inserted_ids for row in plugin.rows)
+    # A row that its own bundle brings disabled, as on another platform, is no choice of the user's.
+    chosen = (row for row in plugin.rows if not (row.inserted and plugin.bundles))
+    is_users_choice = any(row.only_disables and row.id in plugin.inserted_ids for row in chosen)
     is_disabled = case.rows and all(row.state == "disabled" for row in case.rows)
     return Doubt("rows-disabled") if is_disabled and plugin.manifest and not is_users_choice else None
 

@@ -194,7 +194,8 @@ class Comparison:
         """Whether it takes something else right there, or comes to the same work from elsewhere."""
         others = (one for one in self._after.seen if _is_below(one, spot) and not self._is_undone(one))
         copied = set().union(*map(self._copies, others))
-        if new.saw == "other" and undone and all(set() < self._copies(one) <= copied for one in undone):
+        lost = [self._copies(one) for one in undone if one.site.kind != "give"]
+        if new.saw == "other" and lost and all(one and one <= copied for one in lost):
             return True
         index = next(index for index, (_, one) in enumerate(self._after.steps) if one is new)
         near = {one for one, _ in self._after.steps[max(index - _NEXT_STEPS // 2, 0) : index + _NEXT_STEPS]}
