@@ -57,7 +57,8 @@ LOSSES = {
     "for (const event of ctx.events) if (event.type === 'chunk') ctx.send(event.text)": "unmatched",
     "for (const { type } of ctx.events) switch (type) { case 'chunk': ctx.send() }": "unmatched",
     """let seq, text
-    for (const one of ctx.events) if (one.type === 'chunk') text = one.text; else seq = one.seq""": "unmatched",
+    for (const one of ctx.events)
+      if (one.type === 'chunk') text = one.text; else seq = one.seq""": "unmatched",
     "ctx.query('textarea')?.focus()": "nothing",
     "const found = ctx.count(); if (found[0]) ctx.send()": "retyped",
     "try { ctx.send(ctx.settings.get('language')) } catch {}": "swallowed",

@@ -28,6 +28,7 @@ def first_outcome(body, successors=()):
     "body",
     [
         "return s.events ?? s.log()",
+        "return s.events ? () => s.events : s.log ? () => s.log() : () => { throw new Error('none') }",
         "return s.events || s.log?.() || []",
         "return s.events?.slice(1) ?? s.log(1)",
         "return typeof s.events === 'function' ? s.events() : s.log()",
@@ -91,6 +92,7 @@ def test_code_that_goes_on_with_nothing_loses_the_data(body):
     [
         "if (!s.events) return; use(s.events)",
         "s.events?.forEach(use)",
+        "return s.events ? () => s.events : s.id ? () => { throw new Error('none') } : void 0",
         "return s.events && s.events[0]",
         "if (typeof s.events === 'function') s.events()",
         "const all = s.events; if (all === undefined) { showToast('none'); return } use(all)",

@@ -116,7 +116,19 @@ def _guarded(conjunction: Node, depth: int) -> Outcome:
 def _instead(alternative: Node | None, whole: Node, depth: int) -> Outcome:
     if _compact(alternative) in _NOTHING:
         return _undefined(whole, depth)
+    if _gives_up(alternative):
+        return Outcome.SKIPS
     return Outcome.LOSES if _is_empty(alternative) else Outcome.FALLS_BACK
+
+
+def _gives_up(value: Node | None) -> bool:
+    """A function that only throws, or a further choice between such and nothing."""
+    value = value and unwrapped(value)
+    if value and value.type == "ternary_expression":
+        branches = (field(value, side) for side in ("consequence", "alternative"))
+        return all(_compact(one) in _NOTHING or _gives_up(one) for one in branches)
+    body = _statements(field(value, "body")) if value and value.type in FUNCTIONS else []
+    return [one.type for one in body] == ["throw_statement"]
 
 
 def _returned(statement: Node, found: Outcome, depth: int) -> Outcome:
