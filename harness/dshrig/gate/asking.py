@@ -124,6 +124,7 @@ class Asking:
             subjects=tuple(subjects),
             together=together,
             installed=self._request.profile is not None,
+            allow_scripts=self._request.allow_scripts,
             config=self._request.config or Config(),
             omitted=omitted,
             changes=lambda: found.changes if (found := diff()) else (),
@@ -144,8 +145,10 @@ class Asking:
             changes = kept_changes(found.changes, ((one.name, one.findings) for one in results.values()))
             results = {plugin: explained(result, found) for plugin, result in results.items()}
         for plugin, result in results.items():
+            seen = conclusion.standings[plugin][-1].case.seen
+            # The page shows the user's settings, and a picture cannot be redacted.
             results[plugin] = with_sources(
-                with_screenshot(result, conclusion.standings[plugin][-1].case.seen), plugin
+                result if plugin.settings else with_screenshot(result, seen), plugin
             )
         return Answer(results, checks(question), changes, conclusion)
 
