@@ -29,8 +29,9 @@ def rules() -> Iterator[str]:
     samples = defaultdict(set)
     for path in (ROOT / "tests/rules/expected").glob("*.json"):
         for name, expected in json.loads(path.read_bytes()).items():
-            for _, rule, *_ in expected["findings"]:
-                samples[rule].add(f"`{name}`")
+            for severity, rule, *_ in expected["findings"]:
+                # A sample that only gets a note from a rule that can fail is a near miss of it.
+                samples[rule, severity].add(f"`{name}`")
     pages = {name: (ROOT / "docs" / name).read_text("utf-8") for name in RULE_PAGES}
     yield f"# Rules\n\nWhat `gate`, `check` and `matrix` look for. Try a sample as `sample:NAME`.\n{NOTICE}\n"
     yield _row(["Rule", "What must hold", "Details", "Samples that trip it"])
@@ -41,7 +42,8 @@ def rules() -> Iterator[str]:
         if page is None:
             sys.exit(f"No page names the rule {rule.id}. Describe it where its stage is.")
         holds = rule.description + ". Needs a baseline" * rule.needs_baseline
-        yield _row([f"`{rule.id}`", holds, f"[{page[:-3]}]({page})", ", ".join(sorted(samples[rule.id]))])
+        tripping = samples[rule.id, "error"] or samples[rule.id, "note"]
+        yield _row([f"`{rule.id}`", holds, f"[{page[:-3]}]({page})", ", ".join(sorted(tripping))])
 
 
 def requirements() -> Iterator[str]:

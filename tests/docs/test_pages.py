@@ -6,6 +6,7 @@ from pathlib import Path
 
 import pytest
 from typer.main import get_command
+from typer.testing import CliRunner
 
 from dshrig.cli import app
 
@@ -61,3 +62,8 @@ def test_both_readmes_give_the_same_commands():
         return [line.partition("#")[0].strip() for block in blocks for line in block.splitlines()]
 
     assert commands("README.zh.md") == commands("README.md")
+
+
+def test_the_help_lists_every_command_once():
+    listed = re.findall(r"^  ([a-z]+)  ", CliRunner().invoke(app, ["--help"]).output, re.MULTILINE)
+    assert sorted(listed) == sorted(get_command(app).commands)

@@ -4,7 +4,7 @@ import atexit
 import gc
 import io
 import sys
-from typing import Annotated
+from typing import Annotated, Any
 
 import typer
 
@@ -29,8 +29,23 @@ from dshrig.cli.serve import serve
 
 _OBJECTS_PER_COLLECTION = 50_000
 
+_AUDIENCES = {
+    "For operators and plugin authors": ("gate", "check", "matrix", "bisect", "hosts", "render", "merge"),
+    "For plugin authors": ("fix", "init", "diff", "replay"),
+    "To run a plugin outside DSH": ("scan", "serve", "port"),
+    "For the reference designs and their implementers": ("bundle", "wolfram", "wsl", "reclaim", "conform"),
+}
+
+
+class _Commands(GuardedGroup):
+    def format_commands(self, ctx: Any, formatter: Any) -> None:
+        for audience, names in _AUDIENCES.items():
+            with formatter.section(audience):
+                formatter.write_dl([(name, self.commands[name].get_short_help_str(200)) for name in names])
+
+
 app = typer.Typer(
-    cls=GuardedGroup,
+    cls=_Commands,
     no_args_is_help=True,
     add_completion=False,
     rich_markup_mode=None,
