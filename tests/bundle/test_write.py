@@ -6,6 +6,8 @@ import pytest
 from typer.testing import CliRunner
 
 import dshrig
+from dshrig.base.errors import InputError
+from dshrig.bundle.write import write_bundle
 from dshrig.cli import app
 from dshrig.reference.wsl.settings import read_settings
 
@@ -30,8 +32,8 @@ def test_bad_input_is_named_and_nothing_is_overwritten(tmp_path):
         ("wsl", tmp_path, "holds other files"),
         ("wsl", mine, "Cannot write"),
     ]:
-        result = bundle(name, out)
-        assert (result.exit_code, words in result.output) == (2, True)
+        with pytest.raises(InputError, match=words):
+            write_bundle(name, out)
     assert (list(tmp_path.iterdir()), mine.read_text("utf-8")) == ([mine], '{"name": "mine"}')
 
 

@@ -16,6 +16,7 @@ from dshrig.hosts.obtain import obtain
 from dshrig.reference.wsl import background, command_tool, plugin, runner
 from dshrig.reference.wsl.result import Result
 from dshrig.replay.suite import SUITES
+from dshrig_conformance.requirement import MARKER
 from dshrig_conformance.wsl.stage import CONFIGURED, MISCONFIGURED, Stage
 
 pytestmark = [
@@ -24,12 +25,6 @@ pytestmark = [
 ]
 
 SETTINGS = {"wsl": {}, "configured": CONFIGURED, "misconfigured": MISCONFIGURED}
-REQUIREMENTS = {
-    function.pytestmark[0].kwargs["id"]: function
-    for file in (SUITES / "wsl").glob("test_*.py")
-    for name, function in vars(import_module(f"dshrig_conformance.wsl.{file.stem}")).items()
-    if name.startswith("test_")
-}
 
 
 def patched(owner, name, change):
@@ -166,15 +161,25 @@ def provider():
         yield provider
 
 
+@pytest.fixture(scope="module")
+def requirements(pytestconfig):
+    pytestconfig.addinivalue_line("markers", MARKER)
+    return {
+        function.pytestmark[0].kwargs["id"]: function
+        for file in (SUITES / "wsl").glob("test_*.py")
+        for name, function in vars(import_module(f"dshrig_conformance.wsl.{file.stem}")).items()
+        if name.startswith("test_")
+    }
+
+
 @pytest.mark.parametrize("name", FAULTS)
-def test_each_fault_fails_its_requirement(name, provider, monkeypatch, tmp_path):
-    requirement = REQUIREMENTS[name]
+def test_each_fault_fails_its_requirement(name, requirements, provider, monkeypatch, tmp_path):
+    requirement = requirements[name]
     (fixture,) = inspect.signature(requirement).parameters
     monkeypatch.setattr(plugin, "os", SimpleNamespace(environ=SETTINGS[fixture]))
     FAULTS[name](monkeypatch)
     with provider.scope() as scope:
-        stage = Stage(scope, tmp_path, patience=3 if name == "timeout.ends-tree" else 20)
+        stage = Stage(scope, tmp_path, patience=2 if name == "timeout.ends-tree" else 20)
         scope.ctx.plugin(plugin, {"launcher": str(stage.fake.launcher)}).settled().result(60)
-        with pytest.raises(AssertionError) as e:
+        with pytest.raises(AssertionError):
             requirement(stage)
-        print("WHY", name, str(e.value)[:200].replace("\n", " | "))

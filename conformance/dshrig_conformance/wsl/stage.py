@@ -18,6 +18,9 @@ from dshrig_fakes.wsl.install import FakeWsl, install_wsl
 
 SOURCE = "docs/wsl.md"
 WINDOW = 65_536
+NOTHING_RUNS = "Wsl/Service/WSL_E_VM_MODE_INVALID_STATE"
+# Given only to a launcher that runs nothing.
+DESTRUCTIVE = "rm -r no-such-tree"
 CONFIGURED = {
     "DSH_WSL_DISTRO": "Debian",
     "DSH_WSL_TIMEOUT_MS": "1500",

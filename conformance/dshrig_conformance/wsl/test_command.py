@@ -1,11 +1,7 @@
 """What a `wsl` call runs, and where."""
 
 from dshrig_conformance.requirement import requirement
-from dshrig_conformance.wsl.stage import SOURCE, Stage
-
-NOTHING_RUNS = "Wsl/Service/WSL_E_VM_MODE_INVALID_STATE"
-# Given only to a launcher that runs nothing.
-DESTRUCTIVE = "rm -r no-such-tree"
+from dshrig_conformance.wsl.stage import DESTRUCTIVE, NOTHING_RUNS, SOURCE, Stage
 
 
 @requirement("command.quoting", source=SOURCE)

@@ -70,6 +70,8 @@ export class Values {
       return { ...(promise ? { promise, resolve() {}, reject() {} } : Promise.withResolvers()), due: 0 }
     })
     if ((pending.due += step) === 0) this.#promises.delete(id)
+    // Nobody can handle its rejection before it has been named.
+    if (pending.due < 0) pending.promise.catch(() => {})
     return pending
   }
 
