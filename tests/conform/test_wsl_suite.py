@@ -125,7 +125,8 @@ FAULTS = {
     "setting.workdir": setting(workdir="~"),
     "setting.window": setting(max_output_bytes=65_536),
     "setting.max-timeout": setting(max_timeout_ms=86_400_000),
-    "setting.timeout": arguments(timeoutMs=1500),
+    "setting.timeout": setting(timeout_ms=50_000),
+    "job.no-default-timeout": arguments(timeoutMs=1500),
     "setting.session-workdir": setting(workdir="~"),
     "setting.unusable": setting(max_output_bytes=1023),
 }

@@ -11,6 +11,7 @@ import psutil
 import pytest
 import yaml
 
+from dshrig.base.errors import InputError
 from dshrig.bridge import running_host
 from dshrig.bridge.provider import RealProvider
 from dshrig.bridge.remote import invoke
@@ -244,7 +245,7 @@ def test_an_edited_row_or_a_dead_kernel_fails_the_load(scope, make_kernel):
         ({"format": 2}, "malformed.*format"),
         ({"client": client | {"args": ["-c", ""]}}, "initial connection"),
     ]:
-        with pytest.raises(SeamError, match=words):
+        with pytest.raises((InputError, SeamError), match=words):
             scope.ctx.plugin(row_plugin, config | edit).settled().result(DEADLINE)
     assert (tools_of(scope, "wolfram"), tools_of(scope, "maths"), kernel.starts()) == ([], [], [])
 

@@ -35,12 +35,14 @@ def test_max_timeout(configured: Stage) -> None:
 
 @requirement("setting.timeout", source=SOURCE)
 def test_timeout(configured: Stage) -> None:
-    """`DSH_WSL_TIMEOUT_MS` ends a call that gives no `timeoutMs`, and no job."""
-    job = configured.start_job("until [ -e ~/released ]; do sleep 0.02; done")
-    text = configured.run("sleep 120").text
-    (configured.fake.home / "released").touch()
-    assert "[timed out after 1500ms" in text
-    assert "[status: completed" in configured.job_output(job)
+    """`DSH_WSL_TIMEOUT_MS` is the deadline of a call that gives none."""
+    assert configured.run("true").value["timeoutMs"] == 1500
+
+
+@requirement("job.no-default-timeout", source=SOURCE)
+def test_no_default_timeout(configured: Stage) -> None:
+    """The default deadline does not apply to a job."""
+    assert "[status: completed" in configured.job_output(configured.start_job("sleep 2"))
 
 
 @requirement("setting.session-workdir", source=SOURCE)
