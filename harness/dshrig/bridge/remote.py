@@ -25,7 +25,7 @@ class Remote:
         self._number = number
         self._is_function = is_function
         # The function, which the host keeps only while Python does, and the `this` of its calls.
-        self._function, self._owner = method or (None, None)
+        self._method = method
 
     def __getitem__(self, name: str | int) -> Any:
         member = self._request("get", self, name)
@@ -39,7 +39,7 @@ class Remote:
         return self[name]
 
     def __call__(self, *args: Any) -> Any:
-        return self._request("call", self, self._owner, *args)
+        return self._request("call", self, self._method and self._method[1], *args)
 
     def __eq__(self, other: object) -> bool:
         return isinstance(other, Remote) and (self._request, self._number) == (other._request, other._number)

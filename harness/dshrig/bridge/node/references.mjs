@@ -13,6 +13,7 @@ export class Lent {
 
   /** @param {any} value */
   lend(value) {
+    /** @type {WeakMap<any, number>} */
     const ids = typeof value === 'symbol' ? this.#symbolIds : this.#ids
     const id = ids.get(value) ?? ++this.#last
     ids.set(value, id)
