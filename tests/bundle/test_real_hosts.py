@@ -167,7 +167,8 @@ def test_the_death_of_python_takes_only_its_own_tools_and_kernel(provider, stage
         assert stage.scope.ctx.tools.execute(EVALUATOR, {"code": "1+1"}).result(DEADLINE).is_error
     assert within(DEADLINE, lambda: not running(kernel))
     assert stage.output("echo still") == "still"
-    assert "wolfram plugin is off: dshrig's Python process has ended" in "".join(stage.scope.logs())
+    said = "wolfram plugin is off: dshrig's Python process has ended"
+    assert within(DEADLINE, lambda: said in "".join(stage.scope.logs()))
 
 
 def test_dispose_and_then_a_killed_host_leave_no_process(provider, stage, machine):

@@ -88,10 +88,13 @@ export async function launch(ctx, plugin, config) {
   const giveUp = async (/** @type {any} */ error) => {
     if (isOver) return
     const message = `dshrig's ${plugin} plugin is off: ${error?.message ?? error}`
-    ctx.logger.error('%s', message)
     // The stock profiles show no log.
     console.error(message)
     await stop()
+    // A child that fails shows in the host's tree and log, and to a gate, and stops no boot.
+    try {
+      await ctx.plugin({ name: plugin, apply: () => Promise.reject(new Error(message)) })
+    } catch {}
   }
   try {
     if (typeof (config ?? {}) !== 'object' || Array.isArray(config)) throw new Error("the row's config must be a mapping.")
