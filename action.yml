@@ -20,6 +20,9 @@ inputs:
   build:
     description: true builds the source checkouts that need it
     default: "false"
+  fix:
+    description: true adds a patch, and a brief of what is left, to the reports of a red gate. For one plugin's folder
+    default: "false"
   args:
     description: Further options for dshrig, quoted as in a POSIX shell. No shell runs them
     default: ""
@@ -37,6 +40,12 @@ outputs:
   reports:
     description: The folder that holds report.json, report.xml and report.html
     value: ${{ steps.run.outputs.reports }}
+  patch:
+    description: With fix, the path of fix.patch, if anything could be mended
+    value: ${{ steps.run.outputs.patch }}
+  brief:
+    description: With fix, the path of brief.md, if anything is left
+    value: ${{ steps.run.outputs.brief }}
 
 runs:
   using: composite
@@ -82,6 +91,7 @@ runs:
         INPUT_TO: ${{ inputs.to }}
         INPUT_HOSTS: ${{ inputs.hosts }}
         INPUT_BUILD: ${{ inputs.build }}
+        INPUT_FIX: ${{ inputs.fix }}
         INPUT_ARGS: ${{ inputs.args }}
         CACHE_PREFIX: dshrig-${{ runner.os }}-${{ runner.arch }}-${{ github.job }}-${{ strategy.job-index }}-
       working-directory: ${{ inputs.working-directory }}

@@ -18,6 +18,10 @@ from dshrig.hosts.store import DERIVED
 from dshrig.reports.json_file import read_any
 from dshrig.storage.cache import cache_dir, is_entry
 
+# -P keeps a folder of the plugin's repository from standing in for a module of dshrig.
+# The runner reads UTF-8, which on Windows is not what Python writes to a pipe.
+_DSHRIG = (sys.executable, "-P", "-X", "utf8", "-m", "dshrig")
+
 
 def arguments(inputs: Mapping[str, str]) -> tuple[list[str], list[str]]:
     """The command with its options, and the plugins."""
@@ -32,11 +36,48 @@ def arguments(inputs: Mapping[str, str]) -> tuple[list[str], list[str]]:
     if not (plugins or _names_plugins(extra)):
         plugins = ["."]
     options = [f"--{name}={value}" for name, value in given.items() if value]
-    build = inputs.get("INPUT_BUILD", "").strip().lower()
-    if build not in ("", "true", "false"):
-        raise InputError(f"`build` is {build!r}. Set it to true or false.")
-    options += ["--build"] * (build == "true")
+    options += ["--build"] * _is_set(inputs, "build")
     return ["matrix" if given["hosts"] else "gate", *options, *extra], plugins
+
+
+def _is_set(inputs: Mapping[str, str], name: str) -> bool:
+    value = inputs.get(f"INPUT_{name.upper()}", "").strip().lower()
+    if value not in ("", "true", "false"):
+        raise InputError(f"`{name}` is {value!r}. Set it to true or false.")
+    return value == "true"
+
+
+def fix_arguments(inputs: Mapping[str, str]) -> list[str]:
+    """Of `dshrig fix`, or none where it is not asked for."""
+    if not _is_set(inputs, "fix"):
+        return []
+    (command, *options), plugins = arguments(inputs)
+    if command != "gate" or len(plugins) > 1:
+        raise InputError("`fix` mends one plugin for one host. Name one in `plugins`, and no `hosts`.")
+    return ["fix", *options, "--", *plugins]
+
+
+def _attach_fix(command: list[str], folder: Path) -> dict[str, Path]:
+    """The job's result stays the gate's, whatever comes of this."""
+    files = {"patch": folder / "fix.patch", "brief": folder / "brief.md"}
+    with files["patch"].open("wb") as patch:
+        status = subprocess.call(
+            [*_DSHRIG, command[0], f"--brief={files['brief']}", *command[1:]], stdout=patch
+        )
+    if status not in (0, 1):
+        print("::warning::dshrig fix could not run. The log says why.")
+    for file in files.values():
+        if file.exists() and not file.stat().st_size:
+            file.unlink()
+    made = {name: file for name, file in files.items() if file.exists()}
+    with Path(os.environ["GITHUB_STEP_SUMMARY"]).open("a", encoding="utf-8") as summary:
+        if "patch" in made:
+            summary.write(
+                f"\n`fix.patch` among the reports mends {'a part of this' if status else 'this'}.\n"
+            )
+        if "brief" in made:
+            summary.write("\n`brief.md` among the reports says what is left to do by hand.\n")
+    return made
 
 
 def _names_plugins(extra: list[str]) -> bool:
@@ -60,14 +101,15 @@ def cache_digest(report: Path) -> str:
 
 def main() -> int:
     command, plugins = arguments(os.environ)
+    fix = fix_arguments(os.environ)
     folder = Path(tempfile.mkdtemp(prefix="dshrig-reports-", dir=os.environ["RUNNER_TEMP"]))
     report = folder / "report.json"
     command += [f"--json={report}", f"--junit={folder / 'report.xml'}", f"--html={folder / 'report.html'}"]
     command += [f"--markdown={os.environ['GITHUB_STEP_SUMMARY']}", "--annotations"]
-    # -P keeps a folder of the plugin's repository from standing in for a module of dshrig.
-    # The runner reads UTF-8, which on Windows is not what Python writes to a pipe.
-    status = subprocess.call([sys.executable, "-P", "-X", "utf8", "-m", "dshrig", *command, "--", *plugins])
+    status = subprocess.call([*_DSHRIG, *command, "--", *plugins])
     outputs: dict[str, object] = {"exit-code": status}
+    if fix and status == 1:
+        outputs |= _attach_fix(fix, folder)
     if report.exists():
         outputs |= {"reports": folder, "cache-key": os.environ["CACHE_PREFIX"] + cache_digest(report)}
     _publish(outputs)

@@ -2,6 +2,7 @@ import importlib.util
 import json
 import os
 import re
+import shutil
 import subprocess
 import sys
 from pathlib import Path
@@ -55,6 +56,43 @@ def test_the_settings_may_name_the_plugins(repository, file, args):
 def test_bad_inputs_are_refused(inputs):
     with pytest.raises(InputError):
         run.arguments(inputs)
+
+
+def test_a_fix_is_of_one_plugin_for_one_host():
+    inputs = {"INPUT_FIX": "true", "INPUT_TO": "next", "INPUT_BUILD": "true"}
+    assert run.fix_arguments(inputs) == ["fix", "--to=next", "--build", "--", "."]
+    assert run.fix_arguments(inputs | {"INPUT_FIX": "false"}) == []
+    for wrong in ({"INPUT_FIX": "yes"}, {"INPUT_PLUGINS": "a\nb"}, {"INPUT_TO": "", "INPUT_HOSTS": "1,2"}):
+        with pytest.raises(InputError):
+            run.fix_arguments(inputs | wrong)
+
+
+@pytest.mark.real_host
+def test_a_red_gate_gets_a_patch_and_a_brief(repository, tmp_path, monkeypatch):
+    shutil.copytree(ROOT / "tests/fix/samples/renamed-setting/before", repository, dirs_exist_ok=True)
+    with (rows := repository / "cordis.patch.yml").open("a") as file:
+        file.write("- id: spill-policy\n  config:\n    maxInlineBytes: 20000\n")
+    original = rows.read_text()
+    settings = {
+        "INPUT_FIX": "true",
+        "INPUT_FROM": "npm:0.1.0-rc.8",
+        "INPUT_TO": "0.2.1-rc.2",
+        "CACHE_PREFIX": "",
+    }
+    files = {"RUNNER_TEMP": "", "GITHUB_OUTPUT": "outputs", "GITHUB_STEP_SUMMARY": "summary"}
+    for name, value in (settings | {name: str(tmp_path / file) for name, file in files.items()}).items():
+        monkeypatch.setenv(name, value)
+    # It would drop the hosts that the other tests use.
+    monkeypatch.setattr(run, "prune", list)
+    assert run.main() == 1
+    outputs = dict(line.split("=", 1) for line in (tmp_path / "outputs").read_text().splitlines())
+    assert {Path(outputs[name]).parent for name in ("patch", "brief")} == {Path(outputs["reports"])}
+    assert {*outputs} - {"cache-key"} == {*ACTION["outputs"]}
+    assert "`fix.patch` among the reports mends a part" in (tmp_path / "summary").read_text()
+    assert "`maxInlineBytes: z.number()`" in Path(outputs["brief"]).read_text()
+    assert rows.read_text() == original
+    subprocess.run(["git", "apply", outputs["patch"]], check=True)
+    assert "persistedReadConcurrency: 2" in rows.read_text()
 
 
 def test_no_expression_is_pasted_into_a_script():

@@ -110,7 +110,7 @@ def quote(fault: Fault) -> Quote:
 def removals_behind(cause: Cause, changes: Sequence[Change]) -> list[Change]:
     """The removals that the cause names in full, with their module or owner."""
     removals = _removals(cause, changes)
-    chains = _undefined(cause.said)
+    chains = undefined_in(cause.said)
     named = [change for change in removals if _is_asked_for(change, cause)]
     return [*dict.fromkeys(named + [one for chain in chains for one in _spelt_out(chain, removals)])]
 
@@ -122,12 +122,12 @@ def likely_removals(cause: Cause, changes: Sequence[Change]) -> list[Change]:
         removals, text = _removals(cause, changes), cause.said
         words = {word.rstrip(".") for word in re.findall(r"[\w$@/.-]+", text)}
         found += [change for change in removals if _is_mentioned(change, text, words)]
-        for chain in _undefined(text):
+        for chain in undefined_in(text):
             found += [] if _spelt_out(chain, removals) else _only_candidate(chain, removals)
     return [*dict.fromkeys(found)]
 
 
-def _undefined(text: str) -> list[str]:
+def undefined_in(text: str) -> list[str]:
     """The expressions that V8 says were used and are not there, such as `ctx.settings.register`."""
     return [(used or taken).replace("?.", ".") for used, taken in _USED.findall(text)]
 

@@ -9,12 +9,12 @@ _MAX_SUCCESSORS = 3
 _MIN_LIKENESS = 0.5
 
 
-def successors(gone: str, added: Iterable[str]) -> tuple[str, ...]:
-    old = _words(gone)
-    likeness = {name: len(old & _words(name)) / (len(old | _words(name)) or 1) for name in added}
+def successors(gone: str, added: Iterable[str], most: int = _MAX_SUCCESSORS) -> tuple[str, ...]:
+    old = words_of(gone)
+    likeness = {name: len(old & words_of(name)) / (len(old | words_of(name)) or 1) for name in added}
     alike = [name for name in likeness if likeness[name] >= _MIN_LIKENESS]
-    return tuple(sorted(alike, key=lambda name: (-likeness[name], name))[:_MAX_SUCCESSORS])
+    return tuple(sorted(alike, key=lambda name: (-likeness[name], name))[:most])
 
 
-def _words(name: str) -> set[str]:
+def words_of(name: str) -> set[str]:
     return {word.lower().removesuffix("s") for word in _WORD.findall(name)}

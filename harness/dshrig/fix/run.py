@@ -60,19 +60,27 @@ def run_fix(
             raise Unavailable(f"{start.result.name} could not be judged. {start.result.reason}")
         baseline, target = (obtain(spec, progress) for spec in (request.baseline, request.target))
         diff = surface_diff(baseline, target, progress)
-        upgrade = Upgrade(baseline=baseline, target=target, diff=diff, keeps_baseline=keeps_baseline)
+        upgrade = Upgrade(
+            baseline=baseline,
+            target=target,
+            diff=diff,
+            keeps_baseline=keeps_baseline,
+            sandbox=request.sandbox,
+        )
         return search(start, upgrade, gate), upgrade
 
 
 def repair_of(outcome: Outcome, upgrade: Upgrade, request: Request) -> Repair:
     proof, draft = outcome.proof, outcome.proof.draft
     hosts = ["--from", request.baseline or "", "--to", request.target]
+    lacked = (upgrade.lacked_by(one.cause) if one.cause else None for one in proof.faults)
     return Repair(
         result=proof.result,
         diff=upgrade.diff,
         mended=[(mend.recipe, mend.finding) for mend in outcome.mends],
         rejected=[(mend.recipe, mend.finding) for mend in outcome.rejected],
         left=proof.faults,
+        forms=[upgrade.heirs.forms(gone) if gone else ("", "") for gone in lacked],
         files=list(draft.changed),
         built=list(filter(draft.is_built, draft.changed)),
         has_new_range=outcome.has_new_range,

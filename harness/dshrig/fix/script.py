@@ -8,7 +8,12 @@ from functools import cached_property
 
 from tree_sitter import Node, Parser
 
+from dshrig.javascript.scopes import Scopes
 from dshrig.javascript.source import LANGUAGES
+from dshrig.javascript.syntax import ancestors
+
+_ROOMY = ("arguments", "variable_declarator", "pair", "parenthesized_expression")
+_BLOCKS = ("program", "statement_block", "switch_case", "switch_default")
 
 
 @dataclass(frozen=True, order=True)
@@ -42,12 +47,21 @@ class Script:
         quote = first[1].decode() if first else "'"
         return f"{quote}{text}{quote}"
 
-    def words(self, word: str) -> Iterator[Node]:
+    def words(self, word: str, within: Node | None = None) -> Iterator[Node]:
         """The tokens that are exactly `word`: names, and the whole text of strings."""
-        for found in re.finditer(rb"(?<![\w$])%s(?![\w$])" % re.escape(word.encode()), self.code):
+        # With the word first, the search is many times faster.
+        pattern = re.compile(rb"%s(?![\w$])" % re.escape(word.encode()))
+        for found in pattern.finditer(self.code, *within.byte_range if within else ()):
             node = self.root.descendant_for_byte_range(*found.span())
             if node and node.byte_range == found.span():
                 yield node
+
+    def ancestors(self, node: Node) -> list[Node]:
+        return ancestors(self.root, node)
+
+    @cached_property
+    def scopes(self) -> Scopes:
+        return Scopes(self)
 
     def unused_name(self, wish: str) -> str:
         while next(self.words(wish), None):
@@ -60,6 +74,18 @@ class Script:
 
     def replace(self, node: Node, text: str) -> Edit:
         return self.edit(node.start_byte, node.end_byte, text)
+
+    def enclose(self, node: Node, text: str) -> Edit:
+        """Replace it, in parentheses if need be. They must not continue a line that has no semicolon."""
+        if node.parent and node.parent.type in _ROOMY:
+            return self.replace(node, text)
+        statements = (one for one in self.ancestors(node) if one.type == "expression_statement")
+        first = next((one for one in statements if one.start_byte == node.start_byte), None)
+        previous = first and first.parent and first.parent.type in _BLOCKS and first.prev_sibling
+        while previous and previous.type == "comment":
+            previous = previous.prev_sibling
+        is_open = previous and previous.is_named and not written(previous).endswith(";")
+        return self.replace(node, f"{';' * bool(is_open)}({text})")
 
     def before(self, node: Node, text: str) -> Edit:
         return self.edit(node.start_byte, node.start_byte, text)

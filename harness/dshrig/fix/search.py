@@ -8,7 +8,8 @@ from types import ModuleType
 
 from dshrig.fix import recipes
 from dshrig.fix.draft import Draft
-from dshrig.fix.job import Job, Upgrade
+from dshrig.fix.job import Job, NotUnderstood, Upgrade
+from dshrig.fix.manifest import Setting
 from dshrig.fix.proof import Mend, Proof, objections
 from dshrig.fix.ranges import declaring_target
 from dshrig.fix.script import Edit
@@ -65,9 +66,16 @@ def _mends(draft: Draft, faults: list[Finding], upgrade: Upgrade, rejected: list
     failed = {mend.key for mend in rejected}
     for finding in faults:
         job = Job(upgrade=upgrade, draft=draft, finding=finding, findings=faults)
-        mends = (Mend(name, finding, tuple(recipe.mend(job))) for name, recipe in RECIPES.items())
+        mends = (Mend(name, finding, _changes(recipe, job)) for name, recipe in RECIPES.items())
         if mend := next((one for one in mends if one.key not in failed and _lasts(one, draft)), None):
             yield mend
+
+
+def _changes(recipe: ModuleType, job: Job) -> tuple[Edit | Setting, ...]:
+    try:
+        return tuple(recipe.mend(job))
+    except NotUnderstood:
+        return ()
 
 
 def _lasts(mend: Mend, draft: Draft) -> bool:

@@ -3,11 +3,11 @@
 from collections import defaultdict
 from collections.abc import Iterator
 from functools import cached_property
+from typing import Protocol
 
 from msgspec import Struct
 from tree_sitter import Node
 
-from dshrig.javascript.source import Source
 from dshrig.javascript.syntax import (
     CLASSES,
     FUNCTION_DECLARATIONS,
@@ -30,8 +30,15 @@ class Binding(Struct, frozen=True):
     name: str
 
 
+class Tree(Protocol):
+    @property
+    def root(self) -> Node: ...
+    def words(self, word: str, within: Node | None = None) -> Iterator[Node]: ...
+    def ancestors(self, node: Node) -> list[Node]: ...
+
+
 class Scopes:
-    def __init__(self, source: Source) -> None:
+    def __init__(self, source: Tree) -> None:
         self._source = source
         self._declared: dict[Node, dict[str, list[Node]]] = {}
         self._bindings: dict[Node, Binding | None] = {}

@@ -12,6 +12,7 @@ from msgspec import Struct
 from tree_sitter import Language, Node, Parser
 
 from dshrig.javascript.modules import JAVASCRIPT, TYPESCRIPT
+from dshrig.javascript.syntax import ancestors
 
 # A syntax tree takes some forty times the memory of its source.
 MAX_SOURCE_BYTES = 8 * 2**20
@@ -82,13 +83,7 @@ class Source:
         return len(before.decode("utf-16-le", errors="replace").replace("\r\n", "\n").encode())
 
     def ancestors(self, node: Node) -> list[Node]:
-        """Innermost first. `Node.parent` would search from the root at every step."""
-        chain = []
-        step: Node | None = self.root
-        while step is not None and step != node:
-            chain.append(step)
-            step = step.child_with_descendant(node)
-        return chain[::-1]
+        return ancestors(self.root, node)
 
     def syntax_error(self) -> Node | None:
         """The first one outside a type, since types do not run."""

@@ -103,3 +103,13 @@ def outermost(node: Node) -> Node:
 
 def is_assignment(node: Node) -> bool:
     return node.type.endswith("assignment_expression")
+
+
+def ancestors(root: Node, node: Node) -> list[Node]:
+    """Innermost first. `Node.parent` would search from the root at every step."""
+    chain = []
+    step: Node | None = root
+    while step is not None and step != node:
+        chain.append(step)
+        step = step.child_with_descendant(node)
+    return chain[::-1]

@@ -22,6 +22,8 @@ class Repair:
     mended: list[tuple[str, Finding]]
     rejected: list[tuple[str, Finding]]
     left: list[Finding]
+    # For each of those, the definitions of what it lacks and of the proven heir. Empty if unknown.
+    forms: list[tuple[str, str]]
     files: list[str]
     # The edited files that a build makes.
     built: list[str]
@@ -65,13 +67,17 @@ def _brief(repair: Repair) -> Iterator[str]:
     yield "Keep every feature, and let no error be swallowed. Widen the declared range last.\n\n"
     if result.doubt or not repair.left:
         yield f"The gate is not sure of it. {prose(result.doubt or result.reason or '')}\n\n"
-    for number, finding in enumerate(repair.left, 1):
+    for number, (finding, (old, new)) in enumerate(zip(repair.left, repair.forms, strict=True), 1):
         yield f"## {number}. {code(_place(finding))}\n\n{prose(finding.message)}\n\n"
         if finding.excerpt:
             yield excerpt_block(finding.excerpt, finding.line)
-        for removal in likely_removals(cause_of(finding), diff.changes):
-            yield f"- On {code(diff.baseline)}: {_form(removal)}\n"
-            yield f"- On {code(diff.target)}: {_new_forms(removal, diff)}\n"
+        forms = [
+            (_form(one), _new_forms(one, diff)) for one in likely_removals(cause_of(finding), diff.changes)
+        ]
+        if old:
+            forms[:1] = [(code(old), code(new) if new else forms[0][1] if forms else "gone")]
+        for before, after in forms:
+            yield f"- On {code(diff.baseline)}: {before}\n- On {code(diff.target)}: {after}\n"
         yield f"- To reproduce: {_reproduction(finding)}\n- Next: {prose(finding.advice)}\n"
         for recipe in {name: None for name, one in repair.rejected if one.message == finding.message}:
             yield f"- The recipe {code(recipe)} was tried, and the gate did not bear it out.\n"

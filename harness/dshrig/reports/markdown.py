@@ -75,7 +75,7 @@ def _section(section: Section) -> Iterator[str]:
     yield f"### {prose(section.title)}\n\n"
     for number, item in enumerate(section.items, 1):
         yield f"{f'**{number}.**' if section.is_ordered else '•'} {prose(item.text)}\n\n"
-        if code := "\n".join(map(exact_line, item.commands)):
+        if shown := "\n".join(map(exact_line, item.commands)):
             fence = _fence(shown, 3)
             yield f"{fence}sh\n{shown}\n{fence}\n\n"
 

@@ -1,0 +1,3 @@
+- insert:
+    - id: fix-moved-export-alike
+      name: fix-moved-export-alike

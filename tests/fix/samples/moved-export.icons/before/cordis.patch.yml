@@ -1,0 +1,3 @@
+- insert:
+    - id: fix-moved-export-icons
+      name: fix-moved-export-icons

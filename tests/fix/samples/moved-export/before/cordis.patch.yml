@@ -1,0 +1,3 @@
+- insert:
+    - id: fix-moved-export
+      name: fix-moved-export

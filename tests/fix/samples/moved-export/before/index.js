@@ -1,0 +1,11 @@
+import { CallId, createUserMessage, deepFreeze as freeze } from '@deepseek-ai/dsh-llm'
+import * as session from '@deepseek-ai/dsh-session'
+
+export const inject = ['commands']
+
+const defaults = freeze({ id: CallId('first'), make: typeof createUserMessage })
+
+export function apply(ctx) {
+  const handler = () => ({ kind: 'success', text: `${defaults.id} ${session.isJsonValue(defaults)}` })
+  ctx.commands.register({ name: 'fix-moved-export', description: 'Show the defaults.', handler })
+}

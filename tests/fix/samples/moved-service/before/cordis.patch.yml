@@ -1,0 +1,3 @@
+- insert:
+    - id: fix-moved-service
+      name: fix-moved-service

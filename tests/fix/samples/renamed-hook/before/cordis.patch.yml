@@ -1,0 +1,3 @@
+- insert:
+    - id: fix-renamed-hook
+      name: fix-renamed-hook

@@ -1,0 +1,8 @@
+- insert:
+    - id: fix-renamed-setting
+      name: fix-renamed-setting
+- id: session-query-sqlite
+  config:
+    path: ':memory:'
+    persistedInspectConcurrency: 2
+    persistedReadConcurrency: 2
