@@ -1,7 +1,7 @@
 """What has taken the place of a thing that the target lacks, on the evidence of the two hosts' own code.
 
-Names only suggest candidates. One is the heir if it takes the same parameters, and either its definition is all
-but the same or the host's own callers went over to it with nothing else changed.
+Names only suggest candidates. One is the heir if it takes the same parameters, and either its definition is
+all but the same or the host's own callers went over to it with nothing else changed.
 """
 
 import difflib
@@ -111,7 +111,7 @@ class Heirs:
         return None
 
     def _by_family(self, gone: Thing) -> Thing | None:
-        """Where many exports of a module provably got one new ending, so did those that the host does not use."""
+        """Where many exports of a module provably got one new ending, so did those that nothing uses."""
         stem, old = _stem(gone.name), self.old.definition(gone)
         if gone.kind != "export" or stem == gone.name or not old:
             return None

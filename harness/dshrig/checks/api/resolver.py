@@ -77,7 +77,11 @@ class _Resolver:
     def __init__(self, uses: Uses, entries: list[Source], words: dict[str, Entry], in_browser: bool) -> None:
         self._program, self._entries, self._in_browser = uses.program, entries, in_browser
         self._words = words
-        self._uses = {use: uses.entry(use) for use in uses.found()}
+        # An event that the host sends through a helper is known only as a word.
+        self._uses = {
+            use: uses.entry(use) or (words.get(use.key) if _is_new_event(use, words) else None)
+            for use in uses.found()
+        }
         self._added = [use for use, entry in self._uses.items() if entry and entry.state == "added"]
         # A helper may be given several things, and have this line for the one that has the member.
         served = {
@@ -173,6 +177,10 @@ class _Resolver:
         """Whether only a part waits for it, so that another part can serve the other host."""
         call = enclosing(use.at.node, "call_expression", *FUNCTIONS)
         return use.owner in (EVENTS, SLOTS) or text(call.child_by_field_name("function")).endswith(".inject")
+
+
+def _is_new_event(use: Use, words: dict[str, Entry]) -> bool:
+    return use.owner == EVENTS and use.key in words and words[use.key].state == "added"
 
 
 def _shares_listener(use: Use, other: Use) -> bool:

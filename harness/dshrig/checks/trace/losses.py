@@ -194,13 +194,23 @@ class Comparison:
             takes = one.site.kind != "call" or not one.site.is_idle or one.site.names[0] in owners
             if takes and (one in near or _is_below(one, spot) or _is_below(spot, one)):
                 return True
-        fresh = (
+        fresh = [
             one
             for one in self._after.seen
             if one not in self._before.seen and self._is_work(one, self._after)
-        )
+        ]
+        if any(self._is_other_way(one, lost) for one in fresh for lost in undone):
+            return True
         names = {one.site.names[-1:] for one in fresh} - {()}
         return bool(self._gained) and any(one.site.names[-1:] in names for one in undone)
+
+    def _is_other_way(self, new: Spot, old: Spot) -> bool:
+        """As in `a.open ? a.open(id) : b.show(id)`, where neither call gives anything."""
+        is_beside = _is_below(new, old) and new.site.line == old.site.line
+        if not (is_beside and new.site.kind == old.site.kind == "call" and self._code.is_foreign(new.site)):
+            return False
+        given = self._code.quote(old).rpartition(old.site.names[-1] or "(")[2]
+        return bool(given) and self._code.quote(new).endswith(new.site.names[-1] + given)
 
 
 def _is_below(one: Spot, other: Spot) -> bool:

@@ -30,7 +30,7 @@ def mend(job: Job) -> Changes:
     # All sites at once: a test for the old method must not let the code go on to a call that is not mended.
     here = job.sites(gone.name)
     # The finding names a line, on which another object may have a method of that name.
-    is_alone = [(script.file, one.start_point[0] + 1) for script, one in here].count(ran_at(job.finding)) == 1
+    is_alone = sum((one.file, token.start_point[0] + 1) == ran_at(job.finding) for one, token in here) == 1
     for script in job.scripts() if gone.kind == "member" else job.draft.scripts.values():
         for token in script.words(gone.name):
             if gone.kind == "service":
