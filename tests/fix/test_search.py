@@ -34,6 +34,13 @@ def gate(draft):
         }
         if word == "targetOnly":
             findings.append(Finding(rule="apply-failed", severity="note", seen_on="baseline", **fields))
+        elif word == "guarded":
+            fields["cause"] = Cause("skips", missing="member", member="a.guarded")
+            severity = "error" if "old" in lines else "note"
+            findings.append(Finding(rule="removed-member", severity=severity, **fields))
+        elif word == "retold":
+            rule = "removed-member" if "old" in lines else "lost-input"
+            findings.append(Finding(rule=rule, severity="error", **fields))
         elif word not in ("fine", "silent"):
             rule = "import-failed" if word == "importOld" else "logged-error"
             findings.append(Finding(rule=rule, severity="error", **fields))
@@ -58,6 +65,8 @@ def mend(job):
         ("fine", True, "fine", "^1.0.0 || 2.0.0"),
         ("importOld byHand", True, "fine byHand", "^1.0.0"),
         ("old trap futile", True, "fine trap futile", "^1.0.0"),
+        ("old guarded", True, "fine guarded", "^1.0.0"),
+        ("old retold", True, "fine retold", "^1.0.0"),
         ("thief old", True, "thief fine", "^1.0.0"),
         ("fickle old", True, "fickle fine", "^1.0.0"),
         ("fickle old", False, "targetOnly fine", "2.0.0"),

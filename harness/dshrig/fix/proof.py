@@ -76,6 +76,22 @@ def subject_of(finding: Finding) -> tuple[object, ...]:
     )
 
 
+def played_down(start: Proof, end: Proof, mends: Sequence[Mend]) -> list[Finding]:
+    """The errors that no mend has dealt with, and that are notes now.
+
+    The gate trusts the guards of a plugin that uses anything new of the target's.
+    """
+
+    def lacked(finding: Finding) -> tuple[object, ...] | None:
+        cause = finding.cause
+        if not (cause and cause.missing):
+            return None
+        return cause.module, cause.symbol, cause.member, cause.services, cause.slot, cause.event
+
+    untouched = {*map(lacked, start.faults)} - {None, *(lacked(one.finding) for one in mends)}
+    return [one for one in end.result.findings if one.severity == "note" and lacked(one) in untouched]
+
+
 def objections(before: Proof, after: Proof, mends: Sequence[Mend], keeps_baseline: bool) -> list[Mend] | None:
     """The mends that the gate did not bear out. None where something is wrong and points at none of them."""
 
@@ -89,8 +105,14 @@ def objections(before: Proof, after: Proof, mends: Sequence[Mend], keeps_baselin
             file == manifest.FILE or not line or line in origin(new)[0]
         )
 
+    def is_retold(old: Finding, new: Finding) -> bool:
+        """Which rule tells of a lost member depends on what else the plugin does."""
+        (file, line), (lines, is_edited) = ran_at(old), origin(new)
+        is_in_place = file == ran_at(new)[0] and line in lines and not is_edited
+        return is_in_place and {old.rule, new.rule} == {"removed-member", "lost-input"}
+
     def news(old: list[Finding], new: list[Finding]) -> list[Finding]:
-        return [one for one in new if not any(is_same(known, one) for known in old)]
+        return [one for one in new if not any(is_same(known, one) or is_retold(known, one) for known in old)]
 
     def makers(finding: Finding) -> list[Mend]:
         lines, is_edited = origin(finding)

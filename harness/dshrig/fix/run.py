@@ -73,13 +73,13 @@ def run_fix(
 def repair_of(outcome: Outcome, upgrade: Upgrade, request: Request) -> Repair:
     proof, draft = outcome.proof, outcome.proof.draft
     hosts = ["--from", request.baseline or "", "--to", request.target]
-    lacked = (upgrade.lacked_by(one.cause) if one.cause else None for one in proof.faults)
+    lacked = (upgrade.lacked_by(one.cause) if one.cause else None for one in outcome.left)
     return Repair(
         result=proof.result,
         diff=upgrade.diff,
         mended=[(mend.recipe, mend.finding) for mend in outcome.mends],
         rejected=[(mend.recipe, mend.finding) for mend in outcome.rejected],
-        left=proof.faults,
+        left=outcome.left,
         forms=[upgrade.heirs.forms(gone) if gone else ("", "") for gone in lacked],
         files=list(draft.changed),
         built=list(filter(draft.is_built, draft.changed)),

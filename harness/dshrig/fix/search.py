@@ -10,7 +10,7 @@ from dshrig.fix import recipes
 from dshrig.fix.draft import Draft
 from dshrig.fix.job import Job, NotUnderstood, Upgrade
 from dshrig.fix.manifest import Setting
-from dshrig.fix.proof import Mend, Proof, objections
+from dshrig.fix.proof import Mend, Proof, objections, played_down
 from dshrig.fix.ranges import declaring_target
 from dshrig.fix.script import Edit
 from dshrig.reports.model import Finding
@@ -30,6 +30,7 @@ class Outcome:
     # Those that were tried, and that the gate did not bear out.
     rejected: list[Mend]
     has_new_range: bool
+    left: list[Finding]
 
 
 def search(start: Proof, upgrade: Upgrade, gate: Callable[[Draft], Proof]) -> Outcome:
@@ -52,9 +53,10 @@ def search(start: Proof, upgrade: Upgrade, gate: Callable[[Draft], Proof]) -> Ou
             most = len(batch) // 2
     if not mends and not best.faults and (widened := declaring_target(plain, upgrade)).changed:
         best = gate(widened) if best.result.works_if_admitted is not False and not best.result.doubt else best
-    is_whole = not best.faults and best.result.verdict in ("pass", "fixed")
+    left = best.faults + (played_down(start, best, mends) if mends else [])
+    is_whole = not left and best.result.verdict in ("pass", "fixed")
     offered = best.draft if is_whole else plain
-    return Outcome(replace(best, draft=offered), mends, rejected, offered.changed != plain.changed)
+    return Outcome(replace(best, draft=offered), mends, rejected, offered.changed != plain.changed, left)
 
 
 def proposals(draft: Draft, faults: list[Finding], upgrade: Upgrade, rejected: list[Mend]) -> list[Mend]:
