@@ -89,7 +89,9 @@ def played_down(start: Proof, end: Proof, mends: Sequence[Mend]) -> list[Finding
         return cause.module, cause.symbol, cause.member, cause.services, cause.slot, cause.event
 
     untouched = {*map(lacked, start.faults)} - {None, *(lacked(one.finding) for one in mends)}
-    return [one for one in end.result.findings if one.severity == "note" and lacked(one) in untouched]
+    told = {*map(ran_at, end.faults)}
+    notes = (one for one in end.result.findings if one.severity == "note" and ran_at(one) not in told)
+    return [one for one in notes if lacked(one) in untouched]
 
 
 def objections(before: Proof, after: Proof, mends: Sequence[Mend], keeps_baseline: bool) -> list[Mend] | None:

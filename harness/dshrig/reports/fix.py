@@ -82,8 +82,8 @@ def _brief(repair: Repair) -> Iterator[str]:
         for recipe in {name: None for name, one in repair.rejected if one.message == finding.message}:
             yield f"- The recipe {code(recipe)} was tried, and the gate did not bear it out.\n"
         yield "\n"
-    has_notes = any(one.severity == "note" for one in repair.left)
-    yield f"## Proof\n\nIt is mended when this says `pass`{', with no note on those lines' * has_notes}:\n\n{code(repair.command)}\n"
+    notes = ", with no note on those lines" * any(one.severity == "note" for one in repair.left)
+    yield f"## Proof\n\nIt is mended when this says `pass`{notes}:\n\n{code(repair.command)}\n"
 
 
 def _place(finding: Finding) -> str:
