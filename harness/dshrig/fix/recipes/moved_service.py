@@ -148,7 +148,10 @@ def _member(
             raise NotUnderstood
         choice = f"{written(read)} ? {written(call)} : {new}{given}"
         is_statement = call.parent and call.parent.type == "expression_statement"
-        yield script.replace(call, choice) if is_statement else script.enclose(call, choice)
+        if is_statement and script.ancestors(call)[1].type in ("statement_block", "program"):
+            yield script.replace(call, f"if ({written(read)}) {written(call)}; else {new}{given}")
+        else:
+            yield script.replace(call, choice) if is_statement else script.enclose(call, choice)
 
 
 def _is_test(user: Node) -> bool:

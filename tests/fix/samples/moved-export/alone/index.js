@@ -5,9 +5,9 @@ import { isJsonValue as hostIsJsonValue } from '@deepseek-ai/dsh-util-values'
 
 export const inject = ['commands']
 
-const defaults = freeze({ id: CallId('first'), make: typeof createUserMessage })
+const defaults = freeze({ id: CallId('first'), uses: [typeof createUserMessage, typeof session.Session] })
 
 export function apply(ctx) {
-  const handler = () => ({ kind: 'success', text: `${defaults.id} ${hostIsJsonValue(defaults)}` })
+  const handler = () => ({ kind: 'success', text: `${ctx.name} ${defaults.id} ${hostIsJsonValue(defaults)}` })
   ctx.commands.register({ name: 'fix-moved-export', description: 'Show the defaults.', handler })
 }

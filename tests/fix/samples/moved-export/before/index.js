@@ -3,9 +3,9 @@ import * as session from '@deepseek-ai/dsh-session'
 
 export const inject = ['commands']
 
-const defaults = freeze({ id: CallId('first'), make: typeof createUserMessage })
+const defaults = freeze({ id: CallId('first'), uses: [typeof createUserMessage, typeof session.Session] })
 
 export function apply(ctx) {
-  const handler = () => ({ kind: 'success', text: `${defaults.id} ${session.isJsonValue(defaults)}` })
+  const handler = () => ({ kind: 'success', text: `${ctx.name} ${defaults.id} ${session.isJsonValue(defaults)}` })
   ctx.commands.register({ name: 'fix-moved-export', description: 'Show the defaults.', handler })
 }

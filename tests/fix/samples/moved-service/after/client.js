@@ -6,7 +6,7 @@ window['__ModuleLoader__'].load({
       const workspaces = ctx.get('workspaces')
       const showFirst = () => {
         const [first] = ctx.sessions.list.getSnapshot().ids
-        ctx.sessions.open ? ctx.sessions.open(first) : ctx.get('uiWorkspace').openSession(first)
+        if (ctx.sessions.open) ctx.sessions.open(first); else ctx.get('uiWorkspace').openSession(first)
       }
       window.addEventListener('keydown', async ({ key }) => {
         if (key !== 'F8') return
