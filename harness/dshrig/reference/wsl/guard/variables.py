@@ -1,7 +1,6 @@
 """The values that each variable may have at a point of the script."""
 
 from collections.abc import Iterator
-from contextlib import contextmanager
 from itertools import product
 from math import prod
 from typing import TypeAlias
@@ -23,6 +22,7 @@ class Variables:
     def __init__(self) -> None:
         self._values: dict[str, list[Value]] = {}
         self._overwritten: list[dict[str, list[Value]]] = [{}]
+        self._has_references = False
 
     @property
     def in_outermost_scope(self) -> bool:
@@ -30,13 +30,14 @@ class Variables:
 
     def get(self, name: str) -> list[Value]:
         """Empty if the variable is unknown."""
-        return self._values.get(self._target(name), [])
+        return self._values.get(self._target(name) if self._has_references else name, [])
 
     def set(self, name: str, values: list[Value]) -> None:
-        self._store(self._target(name), values)
+        self._store(self._target(name) if self._has_references else name, values)
 
     def refer(self, name: str, target: str) -> None:
         """As `declare -n` does. With no target, `name` is a variable of its own again."""
+        self._has_references = True
         self._store(_REFERENCE + name, [(target,)] if target.isidentifier() else [])
 
     def _target(self, name: str) -> str:
@@ -50,17 +51,16 @@ class Variables:
         self._overwritten[-1].setdefault(name, self._values.get(name, []))
         self._values[name] = list(dict.fromkeys(values))
 
-    @contextmanager
-    def subshell(self) -> Iterator[None]:
+    def enter(self) -> None:
+        """Opens a scope, which `leave` or `leave_branch` closes. A refusal ends the walk, and leaves none."""
         self._overwritten.append({})
-        yield
+
+    def leave(self) -> None:
+        """As a subshell ends."""
         self._values.update(self._overwritten.pop())
 
-    @contextmanager
-    def branch(self) -> Iterator[None]:
-        """What is assigned inside may or may not be in force afterwards."""
-        self._overwritten.append({})
-        yield
+    def leave_branch(self) -> None:
+        """What was assigned inside may or may not be in force afterwards."""
         for name, before in self._overwritten.pop().items():
             inside, self._values[name] = self._values[name], before
             self._store(name, inside[-_KEPT_AFTER_BRANCH:] + before[:_KEPT_AFTER_BRANCH])
@@ -68,7 +68,9 @@ class Variables:
     def choices(self, names: list[str]) -> Iterator[Choice]:
         """Each combination of values; where those are too many, each value at least once."""
         varying = {name: values for name in names if len(values := self.get(name)) > 1}
-        if prod(map(len, varying.values())) <= _MAX_COMBINATIONS:
+        if not varying:
+            yield {}
+        elif prod(map(len, varying.values())) <= _MAX_COMBINATIONS:
             for values_chosen in product(*varying.values()):
                 yield dict(zip(varying, values_chosen, strict=True))
         else:

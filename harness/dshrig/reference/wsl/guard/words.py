@@ -8,10 +8,12 @@ from dshrig.reference.wsl.guard.escapes import unescape
 from dshrig.reference.wsl.guard.limits import Budget, Unparsable
 from dshrig.reference.wsl.guard.syntax import Arithmetic, Node, Parameter, Substitution, Text, Word
 
-_UNQUOTED = re.compile(r"""[^ \t\n;&|<>()'"\\$`]++""")
-_PLAIN_WORD = re.compile(_UNQUOTED.pattern + r"(?=[ \t\n;&|)]|\Z)")
+# The common pieces of a word, or nothing before any other.
+_PIECE = re.compile(
+    r"""(\$\((?!\()|[<>]\()|([^ \t\n;&|<>()'"\\$`]++)|"\$([A-Za-z_]\w*+)"|(")|(?=['\\$`])""", re.ASCII
+)
 _CONTINUATIONS = re.compile(r"(?:\\\n)+")
-_QUOTED = re.compile(r'[^"\\$`]+')
+_QUOTED = re.compile(r'([^"\\$`]+)|\$([A-Za-z_]\w*)', re.ASCII)
 _BRACKETED = re.compile(r"""[^][(){}'"\\$`]+""")
 _ANSI_C = re.compile(r"\$'((?:[^'\\]++|\\.)*+)'", re.DOTALL)
 _BACKTICKS = re.compile(r"`((?:[^`\\]++|\\.)*+)`", re.DOTALL)
@@ -21,12 +23,7 @@ _BRACED_PARAMETER = re.compile(
 )
 
 
-# Repeated words and variables share one object, which spares the garbage collector on long input.
-@lru_cache(maxsize=256)
-def _plain_word(text: str) -> Word:
-    return [Text(text, False)]
-
-
+# Repeated variables share one object, which spares the garbage collector on long input.
 @lru_cache(maxsize=256)
 def _plain_parameter(name: str, quoted: bool) -> Parameter:
     return Parameter(name, "", "", [], quoted)
@@ -38,7 +35,7 @@ class WordReader(ABC):
         self._not_arithmetic: set[int] = set()
 
     @abstractmethod
-    def statements(self, *, in_parentheses: bool) -> Node: ...
+    def statements(self, *, in_parentheses: bool) -> list[Node]: ...
 
     def take(self, pattern: re.Pattern[str]) -> re.Match[str] | None:
         if found := pattern.match(self.text, self.at):
@@ -52,28 +49,31 @@ class WordReader(ABC):
 
     def word(self) -> Word:
         """Empty if no word starts here."""
-        if plain := self.take(_PLAIN_WORD):
-            return _plain_word(plain[0])
         parts: Word = []
-        while True:
-            if plain := self.take(_UNQUOTED):
-                parts.append(Text(plain[0], False))
-                if plain[0][-1] in "?*+@!" and self.skip("("):
+        while piece := _PIECE.match(self.text, self.at):
+            self.at = piece.end()
+            opener, plain, name, quoted = piece.groups()
+            if opener:
+                parts.append(Substitution(opener, self.statements(in_parentheses=True), opener != "$("))
+            elif plain:
+                parts.append(Text(plain, False))
+                if plain[-1] in "?*+@!" and self.skip("("):
                     parts += [Text("(", False), *self.bracketed("(", ")"), Text(")", False)]
-            ahead = self.text[self.at : self.at + 2]
-            if ahead in ("<(", ">("):
-                self.at += 2
-                parts.append(self._substitution(ahead, quoted=True))
-            elif not ahead or ahead[0] in " \t\n;&|<>()":
-                return parts
-            elif ahead[0] in "'\"\\$`":
+            elif name:
+                parts.append(_plain_parameter(name, True))
+            elif quoted:
+                parts += self.quoted(here_document=False)
+            else:
                 self._special(parts, quoted=False)
+            if self.text[self.at : self.at + 1] in " \n;)":
+                break
+        return parts
 
     def quoted(self, *, here_document: bool) -> Word:
         parts: Word = []
         while self.at < len(self.text):
             if plain := self.take(_QUOTED):
-                parts.append(Text(plain[0], True))
+                parts.append(Text(plain[1], True) if plain[1] else _plain_parameter(plain[2], True))
             elif self.skip('"'):
                 if not here_document:
                     return parts or [Text("", True)]
@@ -157,20 +157,13 @@ class WordReader(ABC):
             if arithmetic := self.arithmetic():
                 parts += arithmetic
             elif self.skip("("):
-                parts.append(self._substitution("$(", quoted=quoted))
+                parts.append(Substitution("$(", self.statements(in_parentheses=True), quoted))
             else:
                 parts.append(Text("$", quoted))
-
-    def _substitution(self, opener: str, *, quoted: bool) -> Substitution:
-        with self.budget:
-            return Substitution(opener, self.statements(in_parentheses=True), quoted)
 
     def _backticks(self, quoted: bool) -> Substitution:
         found = self.take(_BACKTICKS)
         if not found:
             raise Unparsable("a ` is not closed")
         script = re.sub(r'\\([$`\\"])' if quoted else r"\\([$`\\])", r"\1", found[1])
-        with self.budget:
-            return Substitution(
-                "$(", type(self)(script, self.budget).statements(in_parentheses=False), quoted
-            )
+        return Substitution("$(", type(self)(script, self.budget).statements(in_parentheses=False), quoted)

@@ -8,6 +8,6 @@ export const inject = ['commands']
 const defaults = freeze({ id: CallId('first'), uses: [typeof createUserMessage, typeof session.Session] })
 
 export function apply(ctx) {
-  const handler = () => ({ kind: 'success', text: `${ctx.name} ${defaults.id} ${hostIsJsonValue(defaults)}` })
+  const handler = () => ({ kind: 'success', text: `${typeof ctx.commands} ${defaults.id} ${hostIsJsonValue(defaults)}` })
   ctx.commands.register({ name: 'fix-moved-export', description: 'Show the defaults.', handler })
 }
