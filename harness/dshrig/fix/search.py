@@ -8,8 +8,9 @@ from types import ModuleType
 
 from dshrig.fix import recipes
 from dshrig.fix.draft import Draft
-from dshrig.fix.job import Job, Upgrade
-from dshrig.fix.proof import Mend, Proof, objections
+from dshrig.fix.job import Job, NotUnderstood, Upgrade
+from dshrig.fix.manifest import Setting
+from dshrig.fix.proof import Mend, Proof, objections, played_down
 from dshrig.fix.ranges import declaring_target
 from dshrig.fix.script import Edit
 from dshrig.reports.model import Finding
@@ -29,6 +30,7 @@ class Outcome:
     # Those that were tried, and that the gate did not bear out.
     rejected: list[Mend]
     has_new_range: bool
+    left: list[Finding]
 
 
 def search(start: Proof, upgrade: Upgrade, gate: Callable[[Draft], Proof]) -> Outcome:
@@ -51,9 +53,10 @@ def search(start: Proof, upgrade: Upgrade, gate: Callable[[Draft], Proof]) -> Ou
             most = len(batch) // 2
     if not mends and not best.faults and (widened := declaring_target(plain, upgrade)).changed:
         best = gate(widened) if best.result.works_if_admitted is not False and not best.result.doubt else best
-    is_whole = not best.faults and best.result.verdict in ("pass", "fixed")
+    left = best.faults + (played_down(start, best, mends) if mends else [])
+    is_whole = not left and best.result.verdict in ("pass", "fixed")
     offered = best.draft if is_whole else plain
-    return Outcome(replace(best, draft=offered), mends, rejected, offered.changed != plain.changed)
+    return Outcome(replace(best, draft=offered), mends, rejected, offered.changed != plain.changed, left)
 
 
 def proposals(draft: Draft, faults: list[Finding], upgrade: Upgrade, rejected: list[Mend]) -> list[Mend]:
@@ -65,9 +68,16 @@ def _mends(draft: Draft, faults: list[Finding], upgrade: Upgrade, rejected: list
     failed = {mend.key for mend in rejected}
     for finding in faults:
         job = Job(upgrade=upgrade, draft=draft, finding=finding, findings=faults)
-        mends = (Mend(name, finding, tuple(recipe.mend(job))) for name, recipe in RECIPES.items())
+        mends = (Mend(name, finding, _changes(recipe, job)) for name, recipe in RECIPES.items())
         if mend := next((one for one in mends if one.key not in failed and _lasts(one, draft)), None):
             yield mend
+
+
+def _changes(recipe: ModuleType, job: Job) -> tuple[Edit | Setting, ...]:
+    try:
+        return tuple(recipe.mend(job))
+    except NotUnderstood:
+        return ()
 
 
 def _lasts(mend: Mend, draft: Draft) -> bool:
