@@ -1,0 +1,70 @@
+"""Do without `settingsNamespace` and `installSettingsSection`, which `dsh-settings` no longer exports."""
+
+from dshrig.fix.helper import Helper, styled
+from dshrig.fix.job import Changes, Job
+from dshrig.fix.reading import call_of, half, named_imports
+from dshrig.fix.script import written
+from dshrig.javascript.syntax import arguments, text
+
+_MODULE = "@deepseek-ai/dsh-settings"
+_NAMESPACE = Helper(f"""
+// Newer hosts take a plain string, and do not export this.
+function settingsNamespace(name«: string») {{
+  return name« as import('{_MODULE}').SettingsNamespace»;
+}}
+""")
+_INSTALL = Helper("""
+// Newer hosts do not export this.
+function installSettingsSection«<T>»(
+  ctx«: any»,
+  namespace«: string»,
+  schema«: (value?: any) => T»,
+  entry«: NoInfer<T>»,
+  hooks«: { setSource(source: () => T): void; onChange(): void; validate?(value: T): void }»,
+)«: void» {
+  const DISPOSED = 4;
+  const UNLOADING = 5;
+  const isEnding = () => [DISPOSED, UNLOADING].includes(ctx.fiber.state);
+  ctx.inject(['settings'], (inner«: any») => {
+    const scope = inner.settings.register(namespace, schema, { base: entry, validate: hooks.validate });
+    hooks.setSource(() => scope.get());
+    inner.effect(() => () => {
+      if (isEnding()) return;
+      hooks.setSource(() => entry);
+      hooks.onChange();
+    });
+    hooks.onChange();
+    scope.watch(() => {
+      if (!isEnding()) hooks.onChange();
+    });
+  });
+}
+""")
+_HELPERS = {one.name: one for one in (_NAMESPACE, _INSTALL)}
+
+
+def mend(job: Job) -> Changes:
+    if job.cause.module != _MODULE or job.cause.symbol not in _HELPERS:
+        return
+    for script in half(job.draft, browser=False):
+        for statement, specifiers in named_imports(script, _MODULE):
+            gone = [one for one in specifiers if text(one) in _HELPERS]
+            if not gone:
+                continue
+            if kept := ", ".join(written(one) for one in specifiers if one not in gone):
+                yield script.replace(statement, styled(script, f"import {{ {kept} }} from '{_MODULE}';"))
+            elif script.is_typescript:
+                # It declares `ctx.settings`.
+                yield script.replace(statement, styled(script, f"import type {{}} from '{_MODULE}';"))
+            else:
+                ends_line = script.code.startswith(script.newline.encode(), statement.end_byte)
+                yield script.edit(statement.start_byte, statement.end_byte + len(script.newline) * ends_line, "")
+            for specifier in gone:
+                helper = _HELPERS[text(specifier)]
+                words = [one for one in script.words(helper.name) if one.type == "identifier"]
+                calls = [call_of(one) for one in words if one.parent != specifier]
+                # Only TypeScript has a use for the name's brand.
+                if helper is _NAMESPACE and not script.is_typescript and all(calls):
+                    yield from (script.replace(one, written(arguments(one)[0])) for one in calls if one)
+                else:
+                    yield from helper.added(script, statement)
