@@ -2,7 +2,8 @@
 
 from dshrig.fix.helper import Helper, styled
 from dshrig.fix.job import Changes, Job
-from dshrig.fix.reading import call_of, half, named_imports
+from dshrig.fix.reading import call_of, function_calls, half, named_imports
+from dshrig.fix.recipes.settings_store import stored
 from dshrig.fix.script import written
 from dshrig.javascript.syntax import arguments, text
 
@@ -40,13 +41,19 @@ function installSettingsSection«<T>»(
   });
 }
 """)
+_INSTALL_IN_ROW = Helper(_INSTALL.code.replace("inner.settings.register(", "registerSettings(inner, "))
 _HELPERS = {one.name: one for one in (_NAMESPACE, _INSTALL)}
 
 
 def mend(job: Job) -> Changes:
     if job.cause.module != _MODULE or job.cause.symbol not in _HELPERS:
         return
-    for script in half(job.draft, browser=False):
+    scripts = half(job.draft, browser=False)
+    has_no_store = any((one.name, one.action) == ("settings.register", "removed") for one in job.upgrade.diff.changes)
+    # Along with it, which spares a round.
+    store = [*stored(job)] if has_no_store and any(function_calls(one, _INSTALL.name) for one in scripts) else []
+    yield from store
+    for script in scripts:
         for statement, specifiers in named_imports(script, _MODULE):
             gone = [one for one in specifiers if text(one) in _HELPERS]
             if not gone:
@@ -67,4 +74,4 @@ def mend(job: Job) -> Changes:
                 if helper is _NAMESPACE and not script.is_typescript and all(calls):
                     yield from (script.replace(one, written(arguments(one)[0])) for one in calls if one)
                 else:
-                    yield from helper.added(script, statement)
+                    yield from (_INSTALL_IN_ROW if store and helper is _INSTALL else helper).added(script, statement)

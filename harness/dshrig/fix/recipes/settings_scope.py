@@ -29,7 +29,8 @@ function bindSettings(ctx«: any», spec«: { namespace: string }»)«: any» {
 _START = "applyWithSettings"
 _APPLY = """apply({parameter})«: void» {{
   // A host has one of the two.
-  for (const service of ['settingsScope', 'configForms']) {context}.inject([service], {start});
+  {context}.inject(['settingsScope'], {start});
+  {context}.inject(['configForms'], {start});
 }}
 
 function {start}"""

@@ -82,14 +82,16 @@ function ownSettings(ctx«: any», namespace«: string»)«: unknown» {
   return settings.get ? settings.get(namespace) : ctx.fiber.entry.fiber.config.get();
 }
 """)
-_READERS = re.compile(rb"settingsScope|settings/|[sS]ettings\??\.(get|describe|update|replace|mutate)\b")
+_READERS = re.compile(rb"settingsScope|settings/\S*updated|[sS]ettings\w*\??\.(get|describe|update|replace|mutate)\(")
 
 
 def mend(job: Job) -> Changes:
-    if job.cause.member not in ("settings.register", "settings.get") and not re.search(
-        r"[sS]ettings\.(register|get) is not a function", job.cause.said
-    ):
-        return
+    is_called = re.search(r"[sS]ettings\.(register|get) is not a function", job.cause.said)
+    if is_called or job.cause.member in ("settings.register", "settings.get"):
+        yield from stored(job)
+
+
+def stored(job: Job) -> Changes:
     scripts = half(job.draft, browser=False)
     calls = [(script, *one) for script in scripts for one in _calls(script, "register", _REGISTER)]
     if calls and _is_only_a_name(job, [call for _, call, _ in calls]):
@@ -98,7 +100,7 @@ def mend(job: Job) -> Changes:
     sections = [(script, *one) for script in scripts for one in _sections(script)]
     names = {constant(namespace, scripts) for _, namespace, _, _ in sections}
     row = own_row(job.draft)
-    if not (calls and row and len(names) == 1 and (name := names.pop())):
+    if not (row and len(names) == 1 and (name := names.pop())):
         return
     edits = [edit for script, _, schema, base in sections for edit in _config(script, schema, base)]
     # Users' own patches find a row by its id, so one that takes a config keeps it.
@@ -172,7 +174,7 @@ def _config(script: Script, schema: Node | None, base: Node | None) -> Iterator[
         yield script.after(statement, styled(script, f"\n\nexport const Config = editable({text(schema)});"))
     else:
         yield None
-    yield from _EDITABLE.added(script, apply)
+    yield from (*_EDITABLE.added(script, apply), *_REGISTER.added(script, apply))
     body = field(apply, "body")
     if config and body and config.type == "identifier":
         line = styled(script, f"{text(config)} = {_PLAIN.name}({text(config)});", script.indent_of(parts(body)[0]))

@@ -1,0 +1,3 @@
+- insert:
+    - id: fix-client-runtime
+      name: fix-client-runtime

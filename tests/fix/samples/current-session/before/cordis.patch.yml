@@ -1,0 +1,3 @@
+- insert:
+    - id: fix-current-session
+      name: fix-current-session

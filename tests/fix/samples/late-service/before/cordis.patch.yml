@@ -1,0 +1,3 @@
+- insert:
+    - id: fix-late-service
+      name: fix-late-service

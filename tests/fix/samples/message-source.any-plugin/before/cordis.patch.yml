@@ -1,0 +1,3 @@
+- insert:
+    - id: fix-message-source-any-plugin
+      name: fix-message-source-any-plugin

@@ -1,0 +1,3 @@
+- insert:
+    - id: fix-message-source
+      name: fix-message-source

@@ -1,0 +1,3 @@
+- insert:
+    - id: fix-open-session
+      name: fix-open-session

@@ -1,0 +1,3 @@
+- insert:
+    - id: fix-rpc-handle
+      name: fix-rpc-handle

@@ -1,0 +1,3 @@
+- insert:
+    - id: fix-session-events
+      name: fix-session-events

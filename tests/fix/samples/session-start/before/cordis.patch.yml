@@ -1,0 +1,3 @@
+- insert:
+    - id: fix-session-start
+      name: fix-session-start

@@ -1,0 +1,3 @@
+- insert:
+    - id: fix-settings-card
+      name: fix-settings-card

@@ -1,0 +1,3 @@
+- insert:
+    - id: fix-settings-helpers
+      name: fix-settings-helpers

@@ -1,0 +1,3 @@
+- insert:
+    - id: fix-settings-read
+      name: fix-settings-read

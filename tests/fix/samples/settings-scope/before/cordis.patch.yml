@@ -1,0 +1,3 @@
+- insert:
+    - id: fix-settings-scope
+      name: fix-settings-scope

@@ -1,0 +1,3 @@
+- insert:
+    - id: fix-settings-store-validated
+      name: fix-settings-store-validated

@@ -1,0 +1,3 @@
+- insert:
+    - id: greeter
+      name: fix-settings-store
