@@ -1,0 +1,31 @@
+import { createUserMessage } from '@deepseek-ai/dsh-llm'
+import { SESSION_FORMAT_VERSION } from '@deepseek-ai/dsh-session'
+
+export const name = 'fix-message-source'
+export const inject = ['commands']
+
+export function apply(ctx) {
+  let sent = 0
+  ctx.on('session/event', (_session, { type, data }) => {
+    if (type === 'user/message' && isFromPlugin(data.source, name)) sent += 1
+  })
+  ctx.commands.register({
+    name,
+    description: 'Remind the model.',
+    handler({ agent }) {
+      const content = [{ type: 'text', text: 'Be brief.' }]
+      agent.followup(createUserMessage({ content, source: { ...pluginSource(name), form: 'instructions' } }))
+      return { kind: 'success', text: sent ? 'Reminded again.' : 'Reminded.' }
+    },
+  })
+}
+
+// A source has either form, by the session format of the host.
+function isFromPlugin(source, plugin) {
+  return source?.kind === `plugin:${plugin}` || (source?.kind === 'plugin' && source.plugin === plugin)
+}
+
+// From session format 4 on, a source names its plugin in `kind`.
+function pluginSource(plugin) {
+  return SESSION_FORMAT_VERSION < 4 ? { kind: 'plugin', plugin } : { kind: `plugin:${plugin}` }
+}

@@ -1,0 +1,14 @@
+export const inject = ['connection']
+
+export function apply(ctx) {
+  const connection = ctx.get('connection')
+  ctx.effect(() => handleRpc(ctx, '/fix-rpc-handle', async () => ({ ok: true, value: 'pong' }), { authority: 'trusted-host' }))
+}
+
+// Newer hosts fail in `rpc.handle` unless the context itself carries `webServer`.
+function handleRpc(ctx, channel, handler, options) {
+  const fiber = ctx.inject(['connection', 'webServer'], (web) => {
+    web.extend({ webServer: web.webServer }).connection.rpc.handle(channel, handler, options)
+  })
+  return () => fiber.dispose()
+}

@@ -1,0 +1,19 @@
+export const inject = ['commands']
+
+export function apply(ctx) {
+  const calendar = { events: ['lunch'] }
+  ctx.commands.register({
+    name: 'fix-session-events',
+    description: 'Count the turns.',
+    handler({ agent }) {
+      const turns = eventsOf(agent.session).filter((event) => event.type === 'turn/start')
+      const last = eventsOf(agent?.session)?.at(-1)
+      return { kind: 'success', text: `${turns.length} turns, ${typeof last}, then ${calendar.events[0]}.` }
+    },
+  })
+}
+
+// Newer hosts have `snapshotEvents()` in place of `events`.
+function eventsOf(session) {
+  return session?.snapshotEvents?.() ?? session?.events
+}

@@ -1,0 +1,72 @@
+import z from '@deepseek-ai/schemastery'
+
+export const inject = ['commands']
+export const Config = editable(z.object({ signature: z.string().default('Kind regards') }))
+
+export function apply(ctx, config) {
+  config = plainConfig(config)
+  let current = () => config
+  installSettingsSection(ctx, 'fix-settings-helpers', Config, config, {
+    setSource: (source) => (current = source),
+    onChange() {},
+  })
+  ctx.commands.register({
+    name: 'fix-settings-helpers',
+    description: 'Show the signature.',
+    handler: () => ({ kind: 'success', text: current().signature }),
+  })
+}
+
+// Newer hosts let the user edit only a volatile Config.
+function editable(schema) {
+  return schema.volatile?.() ?? schema
+}
+
+// Newer hosts keep settings in the volatile Config of the row, and have no `settings.register`.
+function registerSettings(ctx, namespace, schema, options) {
+  const settings = ctx.get('settings')
+  if (settings.register) return settings.register(namespace, schema.extra('volatile', undefined), options)
+  const { fiber, options: row } = ctx.fiber.entry
+  const get = () => fiber.config.get()
+  // It throws now, and not at the first read, if the schema library knows no volatile values.
+  get()
+  return {
+    get,
+    update: (patch) => settings.update(row.id, patch),
+    replace: (section) => settings.replace(row.id, section),
+    watch(callback) {
+      let last = get()
+      const notify = () => {
+        const [next, previous] = [get(), last]
+        last = next
+        Promise.resolve().then(() => callback(next, previous)).catch((error) => ctx.logger.warn(error))
+      }
+      return ctx.effect(() => fiber.ctx.on('loader/volatile-update', notify))
+    },
+  }
+}
+
+// A volatile Config arrives as a reference to its values.
+function plainConfig(config) {
+  return typeof config?.get === 'function' ? config.get() : config
+}
+
+// Newer hosts do not export this.
+function installSettingsSection(ctx, namespace, schema, entry, hooks) {
+  const DISPOSED = 4
+  const UNLOADING = 5
+  const isEnding = () => [DISPOSED, UNLOADING].includes(ctx.fiber.state)
+  ctx.inject(['settings'], (inner) => {
+    const scope = registerSettings(inner, namespace, schema, { base: entry, validate: hooks.validate })
+    hooks.setSource(() => scope.get())
+    inner.effect(() => () => {
+      if (isEnding()) return
+      hooks.setSource(() => entry)
+      hooks.onChange()
+    })
+    hooks.onChange()
+    scope.watch(() => {
+      if (!isEnding()) hooks.onChange()
+    })
+  })
+}

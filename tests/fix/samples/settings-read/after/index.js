@@ -1,0 +1,15 @@
+export const inject = ['commands', 'settings']
+
+export function apply(ctx) {
+  ctx.commands.register({
+    name: 'fix-settings-read',
+    description: 'Count the providers.',
+    handler: () => ({ kind: 'success', text: `${Object.keys(readSettings(ctx.settings, 'llm-pi-ai').providers).length} providers.` }),
+  })
+}
+
+// Newer hosts have no `settings.get`.
+function readSettings(settings, namespace) {
+  if (settings?.get) return settings.get(namespace)
+  return settings?.describe().find((one) => one.ns === namespace)?.value
+}

@@ -1,0 +1,3 @@
+- insert:
+    - id: fix-settings-store
+      name: fix-settings-store
