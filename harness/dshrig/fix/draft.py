@@ -18,6 +18,7 @@ from dshrig.plugins.outputs import build_scripts
 
 _NOT_THE_PLUGINS = re.compile(r"\..*|node_modules|coverage|tests?|__tests__|examples?|docs?")
 _NO_CODE = re.compile(r".*\.(d|test|spec|config)\.[cm]?[jt]sx?")
+_OUTPUT = re.compile(r"^[^/]*$|(^|/)(lib|dist|build|out|esm|cjs|client)/")
 _BUILDERS_MARK = re.compile(rb"^\s*//(# sourceMappingURL=|#region | src/\S+\.[jt]sx?\r?$)", re.MULTILINE)
 
 
@@ -64,7 +65,8 @@ class Draft:
         stem = posixpath.splitext(posixpath.basename(file))[0]
         has_namesake = any(re.search(rf"(^|/){re.escape(stem)}[./]", one) for one in sources)
         is_marked = _BUILDERS_MARK.search(self.scripts[file].code) or self.has(f"{file}.map")
-        return bool(is_marked or (has_namesake and build_scripts(self.manifest)))
+        is_output = has_namesake and _OUTPUT.search(file)
+        return bool(is_marked or (is_output and build_scripts(self.manifest)))
 
     def edited(self, changes: Iterable[Edit | Setting]) -> "Draft":
         """Edits count their places in this draft, and must not overlap."""

@@ -86,7 +86,9 @@ def function_calls(script: Script, name: str) -> list[Node]:
 def members(node: Node | None) -> dict[str, Node]:
     """Those of an object that is written out. A spread has the empty name."""
     inner = unwrapped(node) if node else None
-    return {plain_name(key_node(one)): one for one in parts(inner)} if inner and inner.type == "object" else {}
+    return (
+        {plain_name(key_node(one)): one for one in parts(inner)} if inner and inner.type == "object" else {}
+    )
 
 
 def value_of(member: Node) -> Node:

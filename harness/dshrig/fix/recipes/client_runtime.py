@@ -6,7 +6,7 @@ from tree_sitter import Node
 
 from dshrig.fix.draft import Draft
 from dshrig.fix.helper import Helper, styled
-from dshrig.fix.job import Changes, Job
+from dshrig.fix.job import Changes, Job, NotUnderstood
 from dshrig.fix.reading import above, field, function_calls, half, last_name, named_imports
 from dshrig.fix.script import Edit, Script, written
 from dshrig.javascript.source import LANGUAGES
@@ -33,18 +33,17 @@ def mend(job: Job) -> Changes:
         return
     scripts, on_both = half(job.draft, browser=True), job.upgrade.keeps_baseline
     edits = [one for script in scripts for form in (_required, _imported) for one in form(script, on_both)]
-    if edits and None not in edits:
-        yield from filter(None, edits)
-        yield from _externals(job.draft)
+    if edits:
+        yield from (*edits, *_externals(job.draft))
 
 
-def _required(script: Script, on_both: bool) -> Iterator[Edit | None]:
+def _required(script: Script, on_both: bool) -> Iterator[Edit]:
     for call in function_calls(script, "require"):
         if [*map(literal, arguments(call))] != [_OLD] or _STORES.holds(script, call):
             continue
         if not (_taken(script, call) <= _MOVED and _STORES.fits(script)):
-            yield None
-        elif on_both:
+            raise NotUnderstood
+        if on_both:
             yield script.replace(call, f"{_STORES.name}()")
             yield from _STORES.added(script, call)
         else:
@@ -62,15 +61,14 @@ def _taken(script: Script, call: Node) -> set[str]:
     return {last_name(word.parent) for word in uses}
 
 
-def _imported(script: Script, on_both: bool) -> Iterator[Edit | None]:
+def _imported(script: Script, on_both: bool) -> Iterator[Edit]:
     for statement, specifiers in named_imports(script, _OLD):
         types = [one for one in specifiers if text(one).startswith("type ")]
         values = [one for one in specifiers if one not in types]
         if not values:
             continue
         if not ({field_text(one, "name") for one in values} <= _MOVED and _STORES.fits(script)):
-            yield None
-            continue
+            raise NotUnderstood
         kept = ", ".join(written(one).removeprefix("type ") for one in types)
         lines = [f"import type {{ {kept} }} from '{_OLD}';"] * bool(types)
         names = ", ".join(map(written, values))

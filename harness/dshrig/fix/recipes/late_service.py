@@ -37,8 +37,12 @@ def _guarded(script: Script, lookup: Node, call: Node) -> Node | None:
     name, body = field_text(declarator, "name"), field(test, "consequence")
     if not (test and body and function and parts(body) and body.type == "statement_block"):
         return None
-    is_plain = len(parts(lookup)) == 1 and field(declarator, "value") == call and not field(test, "alternative")
-    is_test = re.fullmatch(rf"\({re.escape(name)}( !==? (undefined|void 0|null))?\)", text(field(test, "condition")))
+    is_plain = (
+        len(parts(lookup)) == 1 and field(declarator, "value") == call and not field(test, "alternative")
+    )
+    is_test = re.fullmatch(
+        rf"\({re.escape(name)}( !==? (undefined|void 0|null))?\)", text(field(test, "condition"))
+    )
     uses = [one for one in script.words(name) if one.type.endswith("identifier") and function in above(one)]
     is_enclosed = all(lookup in above(one) or test in above(one) for one in uses)
     words = (one for word in _BOUND for one in script.words(word) if body in above(one))

@@ -9,7 +9,7 @@ from collections.abc import Iterator
 from tree_sitter import Node
 
 from dshrig.fix.helper import Helper, is_module, styled, without
-from dshrig.fix.job import Changes, Job
+from dshrig.fix.job import Changes, Job, NotUnderstood
 from dshrig.fix.manifest import Setting
 from dshrig.fix.reading import above, constant, field, half, last_name, members, reads, value_of
 from dshrig.fix.script import Edit, Script, written
@@ -38,16 +38,18 @@ def mend(job: Job) -> Changes:
     names = {constant(value_of(members(one)["plugin"]), scripts) for _, one in sources} - {None}
     everywhere = [*scripts, *half(job.draft, browser=True)]
     tests = [edit for script in everywhere for edit in _tests(script, names, everywhere)]
-    if not sources or None in tests or not all(_SOURCE.fits(script) for script, _ in sources):
+    if not sources or not all(_SOURCE.fits(script) for script, _ in sources):
         return
-    yield from filter(None, tests)
+    yield from tests
     for script, source in sources:
         yield from (_on_both if job.upgrade.keeps_baseline else _on_target)(script, source)
     manifest = job.draft.manifest
     if job.upgrade.keeps_baseline and _PACKAGE not in manifest.names("dependencies", "peerDependencies"):
         # As a peer, it is also left out of a bundle, which would otherwise freeze the number.
         peers = [name for name in manifest.names("peerDependencies") if name.startswith("@deepseek-ai/dsh-")]
-        yield Setting(("peerDependencies", _PACKAGE), manifest.get("peerDependencies", peers[0]) if peers else "*")
+        yield Setting(
+            ("peerDependencies", _PACKAGE), manifest.get("peerDependencies", peers[0]) if peers else "*"
+        )
 
 
 def _sources(script: Script) -> Iterator[Node]:
@@ -91,8 +93,8 @@ def _on_target(script: Script, source: Node) -> Iterator[Edit]:
     yield without(script, fields["plugin"])
 
 
-def _tests(script: Script, names: set[str | None], scripts: list[Script]) -> Iterator[Edit | None]:
-    """None for a test that also meant the host's own messages, which now have kinds of their own."""
+def _tests(script: Script, names: set[str | None], scripts: list[Script]) -> Iterator[Edit]:
+    """A test of the kind alone also meant the host's messages, which now have kinds of their own."""
     kinds = [
         access.parent
         for access, holder in reads(script, "kind")
@@ -105,8 +107,7 @@ def _tests(script: Script, names: set[str | None], scripts: list[Script]) -> Ite
         operator, name = text(field(test, "operator")), field(test, "right")
         is_understood = operator in ("===", "!==") and name and constant(name, scripts) in names
         if not (test and name and is_understood and _IS_FROM.fits(script)):
-            yield None
-            continue
+            raise NotUnderstood
         joint, start = b"&&" if operator == "===" else b"||", test.start_byte
         for kind in kinds:
             is_alike = field_text(kind, "operator") == operator
@@ -118,7 +119,7 @@ def _tests(script: Script, names: set[str | None], scripts: list[Script]) -> Ite
         yield script.edit(start, test.end_byte, call)
         yield from _IS_FROM.added(script, test)
     if kinds:
-        yield None
+        raise NotUnderstood
 
 
 def _is_source(script: Script, holder: Node) -> bool:

@@ -1,10 +1,13 @@
 """Do without `settingsNamespace` and `installSettingsSection`, which `dsh-settings` no longer exports."""
 
+from contextlib import suppress
+
 from dshrig.fix.helper import Helper, styled
-from dshrig.fix.job import Changes, Job
+from dshrig.fix.job import Changes, Job, NotUnderstood
+from dshrig.fix.manifest import Setting
 from dshrig.fix.reading import call_of, function_calls, half, named_imports
 from dshrig.fix.recipes.settings_store import stored
-from dshrig.fix.script import written
+from dshrig.fix.script import Edit, written
 from dshrig.javascript.syntax import arguments, text
 
 _MODULE = "@deepseek-ai/dsh-settings"
@@ -49,9 +52,14 @@ def mend(job: Job) -> Changes:
     if job.cause.module != _MODULE or job.cause.symbol not in _HELPERS:
         return
     scripts = half(job.draft, browser=False)
-    has_no_store = any((one.name, one.action) == ("settings.register", "removed") for one in job.upgrade.diff.changes)
+    has_no_store = any(
+        (one.name, one.action) == ("settings.register", "removed") for one in job.upgrade.diff.changes
+    )
     # Along with it, which spares a round.
-    store = [*stored(job)] if has_no_store and any(function_calls(one, _INSTALL.name) for one in scripts) else []
+    store: list[Edit | Setting] = []
+    if has_no_store and any(function_calls(one, _INSTALL.name) for one in scripts):
+        with suppress(NotUnderstood):
+            store = [*stored(job)]
     yield from store
     for script in scripts:
         for statement, specifiers in named_imports(script, _MODULE):
@@ -65,7 +73,9 @@ def mend(job: Job) -> Changes:
                 yield script.replace(statement, styled(script, f"import type {{}} from '{_MODULE}';"))
             else:
                 ends_line = script.code.startswith(script.newline.encode(), statement.end_byte)
-                yield script.edit(statement.start_byte, statement.end_byte + len(script.newline) * ends_line, "")
+                yield script.edit(
+                    statement.start_byte, statement.end_byte + len(script.newline) * ends_line, ""
+                )
             for specifier in gone:
                 helper = _HELPERS[text(specifier)]
                 words = [one for one in script.words(helper.name) if one.type == "identifier"]
@@ -74,4 +84,6 @@ def mend(job: Job) -> Changes:
                 if helper is _NAMESPACE and not script.is_typescript and all(calls):
                     yield from (script.replace(one, written(arguments(one)[0])) for one in calls if one)
                 else:
-                    yield from (_INSTALL_IN_ROW if store and helper is _INSTALL else helper).added(script, statement)
+                    yield from (_INSTALL_IN_ROW if store and helper is _INSTALL else helper).added(
+                        script, statement
+                    )

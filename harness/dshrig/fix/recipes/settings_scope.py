@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator
 
 from dshrig.fix.helper import Helper, styled, without
-from dshrig.fix.job import Changes, Job
+from dshrig.fix.job import Changes, Job, NotUnderstood
 from dshrig.fix.reading import (
     above,
     constant,
@@ -43,13 +43,12 @@ def mend(job: Job) -> Changes:
         return
     scripts = half(job.draft, browser=True)
     row = own_row(job.draft)
-    edits = [edit for script in scripts for edit in _bound(script, scripts, row.id if row else "")]
-    if edits and None not in edits and not any(_MODE.search(script.code) for script in scripts):
-        yield from filter(None, edits)
+    if row and not any(_MODE.search(script.code) for script in scripts):
+        yield from (edit for script in scripts for edit in _bound(script, scripts, row.id))
 
 
-def _bound(script: Script, scripts: list[Script], row: str) -> Iterator[Edit | None]:
-    """None for any use but a binding of the plugin's own row."""
+def _bound(script: Script, scripts: list[Script], row: str) -> Iterator[Edit]:
+    """Only the plugin's own row is known to have its namespace for an id."""
     words = [word for word in script.words(_OLD) if not _BIND.holds(script, word)]
     for call, holder in method_calls(script, "bind"):
         context = context_of(holder, _OLD)
@@ -63,10 +62,11 @@ def _bound(script: Script, scripts: list[Script], row: str) -> Iterator[Edit | N
         apply = top_function(script, "apply")
         is_injected = holder.type == "array" and field_text(declarator, "name") == "inject"
         if not (is_injected and apply and text(apply).startswith("function") and len(parameters(apply)) == 1):
-            yield None
-            continue
+            raise NotUnderstood
         parameter = parameters(apply)[0]
         context_name = field_text(parameter, "pattern") or text(parameter)
-        code = _APPLY.format(parameter=written(parameter), context=context_name, start=script.unused_name(_START))
+        code = _APPLY.format(
+            parameter=written(parameter), context=context_name, start=script.unused_name(_START)
+        )
         yield without(script, string)
         yield script.replace(apply.children[1], styled(script, code, script.indent_of(apply)).lstrip())

@@ -9,7 +9,7 @@ from collections.abc import Iterator
 from tree_sitter import Node
 
 from dshrig.fix.helper import Helper, is_module, styled
-from dshrig.fix.job import Changes, Job
+from dshrig.fix.job import Changes, Job, NotUnderstood
 from dshrig.fix.reading import (
     above,
     constant,
@@ -82,7 +82,9 @@ function ownSettings(ctx«: any», namespace«: string»)«: unknown» {
   return settings.get ? settings.get(namespace) : ctx.fiber.entry.fiber.config.get();
 }
 """)
-_READERS = re.compile(rb"settingsScope|settings/\S*updated|[sS]ettings\w*\??\.(get|describe|update|replace|mutate)\(")
+_READERS = re.compile(
+    rb"settingsScope|settings/\S*updated|[sS]ettings\w*\??\.(get|describe|update|replace|mutate)\("
+)
 
 
 def mend(job: Job) -> Changes:
@@ -102,11 +104,11 @@ def stored(job: Job) -> Changes:
     row = own_row(job.draft)
     if not (row and len(names) == 1 and (name := names.pop())):
         return
-    edits = [edit for script, _, schema, base in sections for edit in _config(script, schema, base)]
     # Users' own patches find a row by its id, so one that takes a config keeps it.
-    if None in edits or (row.id != name and any(_config_of(script) for script, *_ in sections)):
+    if row.id != name and any(_config_of(script) for script, *_ in sections):
         return
-    yield from filter(None, edits)
+    for script, _, schema, base in sections:
+        yield from _config(script, schema, base)
     if row.id != name:
         yield row.renamed(name)
     for script, call, context in calls:
@@ -139,7 +141,11 @@ def _sections(script: Script) -> Iterator[tuple[Node, Node | None, Node | None]]
             namespace, *rest = arguments(call)
             options = members(origin(rest[1])) if rest[1:] else {}
             is_known = len(rest) == 1 or (options and options.keys() <= {"base", "applies"})
-            yield namespace, rest[0] if is_known else None, value_of(options["base"]) if "base" in options else None
+            yield (
+                namespace,
+                rest[0] if is_known else None,
+                value_of(options["base"]) if "base" in options else None,
+            )
     for given in map(arguments, function_calls(script, _INSTALL)):
         if len(given) == 5:
             is_known = members(origin(given[4])).keys() == {"setSource", "onChange"}
@@ -152,14 +158,13 @@ def _config_of(script: Script) -> Node | None:
     return field(given[1], "pattern") or field(given[1], "left") or given[1] if given[1:] else None
 
 
-def _config(script: Script, schema: Node | None, base: Node | None) -> Iterator[Edit | None]:
-    """Makes the schema the plugin's `Config`. None where that would change what the plugin reads."""
+def _config(script: Script, schema: Node | None, base: Node | None) -> Iterator[Edit]:
+    """Makes the schema the plugin's `Config`, unless that would change what the plugin reads."""
     apply, config = top_function(script, "apply"), _config_of(script)
     fits = all(one.fits(script) for one in (_REGISTER, _EDITABLE, _PLAIN))
     is_base_kept = base is None or text(unwrapped(base)) in ("{}", text(config))
     if not (schema and apply and fits and is_base_kept and is_module(script)):
-        yield None
-        return
+        raise NotUnderstood
     schema, value = unwrapped(schema), origin(schema)
     uses = [word for word in script.words("Config") if word.type == "identifier" and word != schema]
     holders = sorted(word.parent.type for word in uses if word.parent and word.parent.type != "type_query")
@@ -173,12 +178,14 @@ def _config(script: Script, schema: Node | None, base: Node | None) -> Iterator[
         statement = apply if statement.type == "program" else statement
         yield script.after(statement, styled(script, f"\n\nexport const Config = editable({text(schema)});"))
     else:
-        yield None
+        raise NotUnderstood
     yield from (*_EDITABLE.added(script, apply), *_REGISTER.added(script, apply))
     body = field(apply, "body")
     if config and body and config.type == "identifier":
-        line = styled(script, f"{text(config)} = {_PLAIN.name}({text(config)});", script.indent_of(parts(body)[0]))
+        line = styled(
+            script, f"{text(config)} = {_PLAIN.name}({text(config)});", script.indent_of(parts(body)[0])
+        )
         yield script.after(body.children[0], f"\n{line}")
         yield from _PLAIN.added(script, apply)
     elif config:
-        yield None
+        raise NotUnderstood
