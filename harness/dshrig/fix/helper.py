@@ -9,7 +9,7 @@ from tree_sitter import Node
 
 from dshrig.fix.reading import above, field, top_function
 from dshrig.fix.script import Edit, Script
-from dshrig.javascript.syntax import FUNCTIONS, arguments, parts
+from dshrig.javascript.syntax import FUNCTIONS, arguments, field_text, parts
 
 _TYPES = re.compile(r"«(.*?)»", re.DOTALL)
 
@@ -54,7 +54,8 @@ class Helper:
         if given := arguments(call):
             opening = given[0].parent or given[0]
             gap = "" if given[0].start_point[0] > opening.start_point[0] else " "
-            yield script.edit(call.start_byte, opening.start_byte + 1, f"{self.name}({first},{gap}")
+            types = field_text(call, "type_arguments") * (f"{self.name}«<" in self.code)
+            yield script.edit(call.start_byte, opening.start_byte + 1, f"{self.name}{types}({first},{gap}")
             yield from self.added(script, call)
 
 

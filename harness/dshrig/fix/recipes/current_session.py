@@ -15,7 +15,8 @@ _SNAPSHOT = re.compile(r"sessions\w*\)?[?!]?\.list[?!]?\.getSnapshot(\?\.)?\(\)$
 _CURRENT = Helper("""
 // On newer hosts, the open session is the one that the main view retains.
 function currentSessionOf(list«: any»)«: any» {
-  return list?.current ?? Object.values«<any>»(list?.byId ?? {}).find((one) => one.retainedBy?.mainView > 0)?.id;
+  const isOpen = (session«: any») => session.retainedBy?.mainView > 0;
+  return list?.current ?? Object.values«<any>»(list?.byId ?? {}).find(isOpen)?.id;
 }
 """)
 

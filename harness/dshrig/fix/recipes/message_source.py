@@ -19,7 +19,7 @@ _PACKAGE, _FORMAT = "@deepseek-ai/dsh-session", "SESSION_FORMAT_VERSION"
 _SOURCE = Helper("""
 // From session format 4 on, a source names its plugin in `kind`.
 function pluginSource(plugin«: string»)«: { kind: 'plugin'; plugin: string }» {
-  return SESSION_FORMAT_VERSION < 4 ? { kind: 'plugin', plugin } : «(»{ kind: `plugin:${plugin}` }« as never)»;
+  return SESSION_FORMAT_VERSION < 4 ? { kind: 'plugin', plugin } : { kind: `plugin:${plugin}` }« as never»;
 }
 """)
 _IS_FROM = Helper("""

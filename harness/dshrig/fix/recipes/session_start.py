@@ -9,7 +9,10 @@ from dshrig.javascript.syntax import arguments, literal, unwrapped
 _OLD = "agent/session-start"
 _LISTEN = Helper("""
 // Newer hosts tell of a session's start in `agent/created`, which only there has a `source`.
-function onSessionStart(ctx«: any», listener«: (start: { agent: any; source: any }) => unknown»)«: () => void» {
+function onSessionStart(
+  ctx«: any»,
+  listener«: (start: { agent: any; source: any }) => unknown»,
+)«: () => void» {
   const tell = async (start«: any») => listener(start);
   const disposers = [
     ctx.on('agent/session-start', listener),

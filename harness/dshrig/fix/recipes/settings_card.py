@@ -1,4 +1,4 @@
-"""Show a plugin's settings card on its own page of the plugin manager, where `settings.plugin.item` is gone."""
+"""Show a plugin's settings card on its page of the plugin manager, where `settings.plugin.item` is gone."""
 
 from dshrig.fix.job import Changes, Job
 from dshrig.fix.reading import above, field, half, last_name, members, method_calls, origin

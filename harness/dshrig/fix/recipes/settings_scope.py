@@ -22,7 +22,10 @@ from dshrig.javascript.syntax import arguments, field_text, parameters, text
 _OLD = "settingsScope"
 _BIND = Helper("""
 // Newer hosts have `configForms` in place of `settingsScope`.
-function bindSettings(ctx«: any», spec«: { namespace: string }»)«: any» {
+function bindSettings«<T>»(
+  ctx«: any»,
+  spec«: { namespace: string }»,
+)«: import('@deepseek-ai/dsh-client-runtime/client').SettingsScope<T>» {
   return ctx.get('configForms')?.get(spec.namespace) ?? ctx.get('settingsScope').bind(spec);
 }
 """)

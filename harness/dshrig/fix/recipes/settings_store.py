@@ -1,6 +1,6 @@
 """Keep a plugin's settings in the volatile `Config` of its row, where the host has no `settings.register`.
 
-The host moves each section of `settings.yaml` to the row of that id, so the row must be named for the namespace.
+The host moves each section of `settings.yaml` to the row of that id, so the row takes the namespace's name.
 """
 
 import re
@@ -42,7 +42,10 @@ function registerSettings«<T>»(
   watch(callback: (next: T, previous: T) => unknown): () => void;
 }» {
   const settings = ctx.get('settings');
-  if (settings.register) return settings.register(namespace, «(»schema« as any)».extra('volatile', undefined), options);
+  if (settings.register) {
+    const plain = «(»schema« as any)».extra('volatile', undefined);
+    return settings.register(namespace, plain, options);
+  }
   const { fiber, options: row } = ctx.fiber.entry;
   const get = () => fiber.config.get();
   // It throws now, and not at the first read, if the schema library knows no volatile values.

@@ -12,7 +12,8 @@ window['__ModuleLoader__'].load({
 
     // On newer hosts, the open session is the one that the main view retains.
     function currentSessionOf(list) {
-      return list?.current ?? Object.values(list?.byId ?? {}).find((one) => one.retainedBy?.mainView > 0)?.id
+      const isOpen = (session) => session.retainedBy?.mainView > 0
+      return list?.current ?? Object.values(list?.byId ?? {}).find(isOpen)?.id
     }
 
     return { inject: ['sessions'], apply }

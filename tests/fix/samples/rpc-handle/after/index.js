@@ -1,8 +1,9 @@
-export const inject = ['connection']
+export const inject = ['commands', 'connection']
 
 export function apply(ctx) {
   const connection = ctx.get('connection')
   ctx.effect(() => handleRpc(ctx, '/fix-rpc-handle', async () => ({ ok: true, value: 'pong' }), { authority: 'trusted-host' }))
+  ctx.commands.register({ name: 'fix-rpc-handle', description: 'Name the channel.', handler: () => ({ kind: 'success', text: '/fix-rpc-handle' }) })
 }
 
 // Newer hosts fail in `rpc.handle` unless the context itself carries `webServer`.

@@ -31,7 +31,10 @@ function editable(schema) {
 // Newer hosts keep settings in the volatile Config of the row, and have no `settings.register`.
 function registerSettings(ctx, namespace, schema, options) {
   const settings = ctx.get('settings')
-  if (settings.register) return settings.register(namespace, schema.extra('volatile', undefined), options)
+  if (settings.register) {
+    const plain = schema.extra('volatile', undefined)
+    return settings.register(namespace, plain, options)
+  }
   const { fiber, options: row } = ctx.fiber.entry
   const get = () => fiber.config.get()
   // It throws now, and not at the first read, if the schema library knows no volatile values.

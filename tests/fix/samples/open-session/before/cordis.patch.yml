@@ -1,3 +1,0 @@
-- insert:
-    - id: fix-open-session
-      name: fix-open-session
