@@ -18,7 +18,7 @@ from dshrig.javascript.syntax import field_text, literal, outermost, parts, text
 _PACKAGE, _FORMAT = "@deepseek-ai/dsh-session", "SESSION_FORMAT_VERSION"
 _SOURCE = Helper("""
 // From session format 4 on, a source names its plugin in `kind`.
-function pluginSource(plugin«: string»)«: { kind: 'plugin'; plugin: string }» {
+function sourceOfPlugin(plugin«: string»)«: { kind: 'plugin'; plugin: string }» {
   return SESSION_FORMAT_VERSION < 4 ? { kind: 'plugin', plugin } : { kind: `plugin:${plugin}` }« as never»;
 }
 """)

@@ -8,7 +8,7 @@ from dshrig.fix.script import written
 # `ctx.root.connection` would do too, but its channel outlives the plugin.
 _HANDLE = Helper("""
 // Newer hosts fail in `rpc.handle` unless the context itself carries `webServer`.
-function handleRpc(
+function handleRpcChannel(
   ctx«: any»,
   channel«: string»,
   handler«: (endpoint: string, payload: any, signal: AbortSignal) => unknown»,

@@ -13,7 +13,7 @@ from dshrig.javascript.syntax import has_token, text
 _GONE = "Session.events"
 _EVENTS_OF = Helper("""
 // Newer hosts have `snapshotEvents()` in place of `events`.
-function eventsOf«<S>»(session«: S»)«: S extends { events?: unknown } ? S['events'] : undefined» {
+function loggedEvents«<S>»(session«: S»)«: S extends { events?: unknown } ? S['events'] : undefined» {
   return «(»session« as any)»?.snapshotEvents?.() ?? «(»session« as any)»?.events;
 }
 """)

@@ -9,7 +9,7 @@ from dshrig.javascript.syntax import arguments, literal, unwrapped
 _OLD = "agent/session-start"
 _LISTEN = Helper("""
 // Newer hosts tell of a session's start in `agent/created`, which only there has a `source`.
-function onSessionStart(
+function listenToSessionStart(
   ctx«: any»,
   listener«: (start: { agent: any; source: any }) => unknown»,
 )«: () => void» {

@@ -44,7 +44,7 @@ function installSettingsSection«<T>»(
   });
 }
 """)
-_INSTALL_IN_ROW = Helper(_INSTALL.code.replace("inner.settings.register(", "registerSettings(inner, "))
+_INSTALL_IN_ROW = Helper(_INSTALL.code.replace("inner.settings.register(", "registerRowSettings(inner, "))
 _HELPERS = {one.name: one for one in (_NAMESPACE, _INSTALL)}
 
 

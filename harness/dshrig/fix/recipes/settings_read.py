@@ -10,7 +10,7 @@ from dshrig.javascript.syntax import arguments
 _KEPT = ("llm-pi-ai", "agent-default-model")
 _READ = Helper("""
 // Newer hosts have no `settings.get`.
-function readSettings(settings«: any», namespace«: string»)«: unknown» {
+function readHostSettings(settings«: any», namespace«: string»)«: unknown» {
   if (settings?.get) return settings.get(namespace);
   return settings?.describe().find((one«: any») => one.ns === namespace)?.value;
 }

@@ -22,10 +22,10 @@ from dshrig.javascript.syntax import arguments, field_text, parameters, text
 _OLD = "settingsScope"
 _BIND = Helper("""
 // Newer hosts have `configForms` in place of `settingsScope`.
-function bindSettings«<T>»(
+function bindSettingsForm«<T>»(
   ctx«: any»,
-  spec«: { namespace: string }»,
-)«: import('@deepseek-ai/dsh-client-runtime/client').SettingsScope<T>» {
+  spec«: { namespace: string; decode?: (value: unknown) => T }»,
+)«: any» {
   return ctx.get('configForms')?.get(spec.namespace) ?? ctx.get('settingsScope').bind(spec);
 }
 """)

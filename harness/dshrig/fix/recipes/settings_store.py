@@ -30,7 +30,7 @@ from dshrig.javascript.syntax import arguments, parameters, parts, text, unwrapp
 _INSTALL = "installSettingsSection"
 _REGISTER = Helper("""
 // Newer hosts keep settings in the volatile Config of the row, and have no `settings.register`.
-function registerSettings«<T>»(
+function registerRowSettings«<T>»(
   ctx«: any»,
   namespace«: string»,
   schema«: (value?: any) => T»,
@@ -68,7 +68,7 @@ function registerSettings«<T>»(
 """)
 _EDITABLE = Helper("""
 // Newer hosts let the user edit only a volatile Config.
-function editable«<S>»(schema«: S»)«: S» {
+function editableConfig«<S>»(schema«: S»)«: S» {
   return «(»schema« as any)».volatile?.() ?? schema;
 }
 """)
@@ -100,7 +100,11 @@ def stored(job: Job) -> Changes:
     scripts = half(job.draft, browser=False)
     calls = [(script, *one) for script in scripts for one in _calls(script, "register", _REGISTER)]
     if calls and _is_only_a_name(job, [call for _, call, _ in calls]):
-        yield from (script.after(call.children[0], "?.") for script, call, _ in calls)
+        for script, call, _ in calls:
+            settings = written(call.children[0].children[0])
+            test = f"!('configure' in {settings})" if script.is_typescript else f"!{settings}.configure"
+            remark = "// Newer hosts show the card with no namespace."
+            yield script.before(call, f"{remark}\n{script.indent_of(call)}if ({styled(script, test)}) ")
         return
     sections = [(script, *one) for script in scripts for one in _sections(script)]
     names = {constant(namespace, scripts) for _, namespace, _, _ in sections}
@@ -131,9 +135,10 @@ def _calls(script: Script, method: str, helper: Helper) -> Iterator[tuple[Node, 
 def _is_only_a_name(job: Job, calls: list[Node]) -> bool:
     """An older host shows a card only for a registered namespace, even if nothing reads its values."""
     codes = [one.code for browser in (True, False) for one in half(job.draft, browser=browser)]
-    is_unread = all(call.parent and call.parent.type == "expression_statement" for call in calls)
+    places = {tuple(one.type for one in above(call))[:2] for call in calls}
+    is_unread = places == {("expression_statement", "statement_block")}
     has_card = any(b"settings.plugin.item" in code for code in codes)
-    is_plain = all(call.children[1].type == "arguments" for call in calls)
+    is_plain = not any("?." in text(call.children[0]) + text(call.children[1])[:2] for call in calls)
     return is_unread and is_plain and has_card and not any(map(_READERS.search, codes))
 
 
@@ -179,7 +184,9 @@ def _config(script: Script, schema: Node | None, base: Node | None) -> Iterator[
     elif is_shared and not uses and not config and b"export default" not in script.code:
         statement = [*above(apply if value == schema else value)][-2:][0]
         statement = apply if statement.type == "program" else statement
-        yield script.after(statement, styled(script, f"\n\nexport const Config = editable({text(schema)});"))
+        yield script.after(
+            statement, styled(script, f"\n\nexport const Config = editableConfig({text(schema)});")
+        )
     else:
         raise NotUnderstood
     yield from (*_EDITABLE.added(script, apply), *_REGISTER.added(script, apply))

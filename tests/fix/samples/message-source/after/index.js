@@ -14,7 +14,7 @@ export function apply(ctx) {
     description: 'Remind the model.',
     handler({ agent }) {
       const content = [{ type: 'text', text: 'Be brief.' }]
-      agent.followup(createUserMessage({ content, source: { ...pluginSource(name), form: 'instructions' } }))
+      agent.followup(createUserMessage({ content, source: { ...sourceOfPlugin(name), form: 'instructions' } }))
       return { kind: 'success', text: sent ? 'Reminded again.' : 'Reminded.' }
     },
   })
@@ -26,6 +26,6 @@ function isFromPlugin(source, plugin) {
 }
 
 // From session format 4 on, a source names its plugin in `kind`.
-function pluginSource(plugin) {
+function sourceOfPlugin(plugin) {
   return SESSION_FORMAT_VERSION < 4 ? { kind: 'plugin', plugin } : { kind: `plugin:${plugin}` }
 }

@@ -2,12 +2,12 @@ export const inject = ['commands', 'connection']
 
 export function apply(ctx) {
   const connection = ctx.get('connection')
-  ctx.effect(() => handleRpc(ctx, '/fix-rpc-handle', async () => ({ ok: true, value: 'pong' }), { authority: 'trusted-host' }))
+  ctx.effect(() => handleRpcChannel(ctx, '/fix-rpc-handle', async () => ({ ok: true, value: 'pong' }), { authority: 'trusted-host' }))
   ctx.commands.register({ name: 'fix-rpc-handle', description: 'Name the channel.', handler: () => ({ kind: 'success', text: '/fix-rpc-handle' }) })
 }
 
 // Newer hosts fail in `rpc.handle` unless the context itself carries `webServer`.
-function handleRpc(ctx, channel, handler, options) {
+function handleRpcChannel(ctx, channel, handler, options) {
   const fiber = ctx.inject(['connection', 'webServer'], (web) => {
     web.extend({ webServer: web.webServer }).connection.rpc.handle(channel, handler, options)
   })

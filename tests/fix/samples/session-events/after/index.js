@@ -6,14 +6,14 @@ export function apply(ctx) {
     name: 'fix-session-events',
     description: 'Count the turns.',
     handler({ agent }) {
-      const turns = eventsOf(agent.session).filter((event) => event.type === 'turn/start')
-      const last = eventsOf(agent?.session)?.at(-1)
+      const turns = loggedEvents(agent.session).filter((event) => event.type === 'turn/start')
+      const last = loggedEvents(agent?.session)?.at(-1)
       return { kind: 'success', text: `${turns.length} turns, ${typeof last}, then ${calendar.events[0]}.` }
     },
   })
 }
 
 // Newer hosts have `snapshotEvents()` in place of `events`.
-function eventsOf(session) {
+function loggedEvents(session) {
   return session?.snapshotEvents?.() ?? session?.events
 }

@@ -2,7 +2,7 @@ export const inject = ['commands']
 
 export function apply(ctx) {
   const sources = new WeakMap()
-  onSessionStart(ctx, ({ agent, source }) => sources.set(agent, source))
+  listenToSessionStart(ctx, ({ agent, source }) => sources.set(agent, source))
   ctx.commands.register({
     name: 'fix-session-start',
     description: 'Say how the conversation began.',
@@ -11,7 +11,7 @@ export function apply(ctx) {
 }
 
 // Newer hosts tell of a session's start in `agent/created`, which only there has a `source`.
-function onSessionStart(ctx, listener) {
+function listenToSessionStart(ctx, listener) {
   const tell = async (start) => listener(start)
   const disposers = [
     ctx.on('agent/session-start', listener),

@@ -1,7 +1,7 @@
 import z from '@deepseek-ai/schemastery'
 
 export const inject = ['commands']
-export const Config = editable(z.object({ signature: z.string().default('Kind regards') }))
+export const Config = editableConfig(z.object({ signature: z.string().default('Kind regards') }))
 
 export function apply(ctx, config) {
   config = plainConfig(config)
@@ -18,12 +18,12 @@ export function apply(ctx, config) {
 }
 
 // Newer hosts let the user edit only a volatile Config.
-function editable(schema) {
+function editableConfig(schema) {
   return schema.volatile?.() ?? schema
 }
 
 // Newer hosts keep settings in the volatile Config of the row, and have no `settings.register`.
-function registerSettings(ctx, namespace, schema, options) {
+function registerRowSettings(ctx, namespace, schema, options) {
   const settings = ctx.get('settings')
   if (settings.register) {
     const plain = schema.extra('volatile', undefined)
@@ -60,7 +60,7 @@ function installSettingsSection(ctx, namespace, schema, entry, hooks) {
   const UNLOADING = 5
   const isEnding = () => [DISPOSED, UNLOADING].includes(ctx.fiber.state)
   ctx.inject(['settings'], (inner) => {
-    const scope = registerSettings(inner, namespace, schema, { base: entry, validate: hooks.validate })
+    const scope = registerRowSettings(inner, namespace, schema, { base: entry, validate: hooks.validate })
     hooks.setSource(() => scope.get())
     inner.effect(() => () => {
       if (isEnding()) return

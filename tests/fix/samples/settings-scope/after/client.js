@@ -10,12 +10,12 @@ window['__ModuleLoader__'].load({
     }
 
     function applyWithSettings(ctx) {
-      const scope = bindSettings(ctx, { namespace: 'fix-settings-scope' })
+      const scope = bindSettingsForm(ctx, { namespace: 'fix-settings-scope' })
       ctx.effect(() => scope.subscribe(() => (document.body.dataset.accent = scope.getSnapshot().value?.accent)))
     }
 
     // Newer hosts have `configForms` in place of `settingsScope`.
-    function bindSettings(ctx, spec) {
+    function bindSettingsForm(ctx, spec) {
       return ctx.get('configForms')?.get(spec.namespace) ?? ctx.get('settingsScope').bind(spec)
     }
 

@@ -2,21 +2,21 @@ import z from '@deepseek-ai/schemastery'
 
 const Look = z.object({ accent: z.string().default('blue') })
 
-export const Config = editable(Look)
+export const Config = editableConfig(Look)
 
 export const inject = ['settings']
 
 export function apply(ctx) {
-  registerSettings(ctx, 'fix-settings-scope', Look)
+  registerRowSettings(ctx, 'fix-settings-scope', Look)
 }
 
 // Newer hosts let the user edit only a volatile Config.
-function editable(schema) {
+function editableConfig(schema) {
   return schema.volatile?.() ?? schema
 }
 
 // Newer hosts keep settings in the volatile Config of the row, and have no `settings.register`.
-function registerSettings(ctx, namespace, schema, options) {
+function registerRowSettings(ctx, namespace, schema, options) {
   const settings = ctx.get('settings')
   if (settings.register) {
     const plain = schema.extra('volatile', undefined)

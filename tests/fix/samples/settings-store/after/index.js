@@ -2,12 +2,12 @@ import z from '@deepseek-ai/schemastery'
 
 const Greeting = z.object({ word: z.string().default('Hello'), uses: z.natural().default(0) })
 
-export const Config = editable(Greeting)
+export const Config = editableConfig(Greeting)
 
 export const inject = ['commands', 'settings']
 
 export function apply(ctx) {
-  const scope = registerSettings(ctx, 'fix-settings-store', Greeting)
+  const scope = registerRowSettings(ctx, 'fix-settings-store', Greeting)
   ctx.commands.register({
     name: 'fix-settings-store',
     description: 'Greet, and count it.',
@@ -24,12 +24,12 @@ export function apply(ctx) {
 }
 
 // Newer hosts let the user edit only a volatile Config.
-function editable(schema) {
+function editableConfig(schema) {
   return schema.volatile?.() ?? schema
 }
 
 // Newer hosts keep settings in the volatile Config of the row, and have no `settings.register`.
-function registerSettings(ctx, namespace, schema, options) {
+function registerRowSettings(ctx, namespace, schema, options) {
   const settings = ctx.get('settings')
   if (settings.register) {
     const plain = schema.extra('volatile', undefined)
