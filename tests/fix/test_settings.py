@@ -1,4 +1,4 @@
-"""The gate cannot tell settings that are kept from ones that only look it, so these ask for a user's values."""
+"""A stand-in that held only defaults would pass the gate, so this asks for a user's own values."""
 
 import json
 import shutil

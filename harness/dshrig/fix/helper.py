@@ -21,13 +21,13 @@ class Helper:
 
     @property
     def name(self) -> str:
-        return re.findall(r"^»?function (\w+)", self.code, re.MULTILINE)[0]
+        return str(re.findall(r"^»?function (\w+)", self.code, re.MULTILINE)[0])
 
     def is_in(self, script: Script) -> bool:
         return self.code.strip().splitlines()[0].encode() in script.code
 
     def holds(self, script: Script, node: Node) -> bool:
-        return self.is_in(script) and top_function(script, self.name) in above(node)
+        return self.is_in(script) and top_function(script, self.name) in script.ancestors(node)
 
     def fits(self, script: Script) -> bool:
         """False where the plugin has its own use for the name."""

@@ -16,6 +16,7 @@ from dshrig.fix.script import Edit, Script, written
 from dshrig.javascript.syntax import field_text, literal, outermost, parts, text, unwrapped
 
 _PACKAGE, _FORMAT = "@deepseek-ai/dsh-session", "SESSION_FORMAT_VERSION"
+_HEAD = re.compile(r"#!|.use strict|import[\s{*'\"]")
 _SOURCE = Helper("""
 // From session format 4 on, a source names its plugin in `kind`.
 function sourceOfPlugin(plugin«: string»)«: { kind: 'plugin'; plugin: string }» {
@@ -75,14 +76,10 @@ def _on_both(script: Script, source: Node) -> Iterator[Edit]:
         yield without(script, fields["plugin"])
     yield from _SOURCE.added(script, source)
     if not next(script.words(_FORMAT), None):
-        statements = [one for one in parts(script.root) if one.type != "hash_bang_line"]
-        imports = [one for one in statements if one.type == "import_statement"]
+        heads = [one for one in parts(script.root) if _HEAD.match(text(one))]
         form = "import {{ {} }} from '{}';" if is_module(script) else "const {{ {} }} = require('{}');"
         line = styled(script, form.format(_FORMAT, _PACKAGE))
-        if imports or re.match(r".use strict", text(statements[0])):
-            yield script.after((imports or statements)[-1 if imports else 0], f"\n{line}")
-        else:
-            yield script.edit(*[script.root.start_byte] * 2, f"{line}\n\n")
+        yield script.after(heads[-1], f"\n{line}") if heads else script.before(script.root, f"{line}\n\n")
 
 
 def _on_target(script: Script, source: Node) -> Iterator[Edit]:

@@ -145,7 +145,7 @@ def _is_only_a_name(job: Job, calls: list[Node]) -> bool:
 def _sections(script: Script) -> Iterator[tuple[Node, Node | None, Node | None]]:
     """Each namespace, with its schema and its base. No schema where the new host has no such option."""
     for call, _ in _calls(script, "register", _REGISTER):
-        if top_function(script, _INSTALL) not in above(call):
+        if top_function(script, _INSTALL) not in script.ancestors(call):
             namespace, *rest = arguments(call)
             options = members(origin(rest[1])) if rest[1:] else {}
             is_known = len(rest) == 1 or (options and options.keys() <= {"base", "applies"})
