@@ -6,9 +6,9 @@ from tree_sitter import Node
 
 from dshrig.fix.helper import Helper
 from dshrig.fix.job import Changes, Job
-from dshrig.fix.reading import above, field, half, last_name, origin, reads
+from dshrig.fix.reading import field, function_around, half, last_name, origin, reads
 from dshrig.fix.script import written
-from dshrig.javascript.syntax import FUNCTIONS, parameters, text
+from dshrig.javascript.syntax import parameters, text
 
 _GONE = "sessions.list.getSnapshot().current"
 _SNAPSHOT = re.compile(r"sessions\w*\)?[?!]?\.list[?!]?\.getSnapshot(\?\.)?\(\)$", re.IGNORECASE)
@@ -22,11 +22,12 @@ function currentSessionOf(list«: any»)«: any» {
 
 
 def mend(job: Job) -> Changes:
-    if job.cause.member != _GONE:
+    is_absent = job.cause.in_browser and (job.cause.kind, job.cause.member) == ("absent", "current")
+    if job.cause.member != _GONE and not is_absent:
         return
     blamed = [word.parent for _, word in job.sites("current") if field(word.parent, "object")]
     # A finding has no column, and React's refs have a `current` too.
-    is_clear = len({text(one) for one in blamed}) == 1
+    is_clear = not is_absent and len({text(one) for one in blamed}) == 1
     for script in filter(_CURRENT.fits, half(job.draft, browser=True)):
         for access, holder in reads(script, "current"):
             is_list = _is_list(holder) or (is_clear and access in blamed)
@@ -36,10 +37,11 @@ def mend(job: Job) -> Changes:
 
 
 def _is_list(holder: Node) -> bool:
-    function = next((one for one in above(holder) if one.type in FUNCTIONS), None)
+    function = function_around(holder)
     call = function.parent.parent if function and function.parent else None
     is_selected = function and [*map(text, parameters(function))] == [text(holder)]
     return bool(
         _SNAPSHOT.search(text(origin(holder)))
+        or ("session" in text(holder).lower() and f"{text(holder)}.byId" in text(function))
         or (is_selected and last_name(field(call, "function")) == "useSessions")
     )
