@@ -18,6 +18,7 @@ from dshrig.checks.wording import DEFECT, NO_NETWORK, steady
 _NEXT_STEPS = 10
 _NEXT_LINES = 30
 _NAMES_IT = re.compile(r"""["'`]|exists""")
+_COPY = re.compile(r"([\w$]+|\{[\w$, ]+\}) ?= ?([\w$]+)\??\.[\w$?.]+")
 _ABOUT_AN_ERROR = ("message", "stack", "name", "code", "length")
 
 
@@ -184,8 +185,18 @@ class Comparison:
             return self._code.is_foreign(site)
         return site.names[-1] not in _ABOUT_AN_ERROR if site.kind in ("read", "bind") else not site.is_idle
 
+    def _copies(self, spot: Spot) -> set[tuple[str, str]]:
+        """The variables that it fills with an object's fields, each with that object."""
+        copy = spot.site.kind == "store" and _COPY.fullmatch(self._code.quote(spot))
+        return {(name, copy[2]) for name in re.findall(r"[\w$]+", copy[1])} if copy else set()
+
     def _falls_back(self, spot: Spot, new: Sighting, undone: list[Spot]) -> bool:
         """Whether it takes something else right there, or comes to the same work from elsewhere."""
+        others = (one for one in self._after.seen if _is_below(one, spot) and not self._is_undone(one))
+        copied = set().union(*map(self._copies, others))
+        lost = [self._copies(one) for one in undone if one.site.kind != "give"]
+        if new.saw == "other" and lost and all(one and one <= copied for one in lost):
+            return True
         index = next(index for index, (_, one) in enumerate(self._after.steps) if one is new)
         near = {one for one, _ in self._after.steps[max(index - _NEXT_STEPS // 2, 0) : index + _NEXT_STEPS]}
         owners = {one.site.names[0] for one in (spot, *undone) if one.site.kind in ("read", "call")}
@@ -194,13 +205,23 @@ class Comparison:
             takes = one.site.kind != "call" or not one.site.is_idle or one.site.names[0] in owners
             if takes and (one in near or _is_below(one, spot) or _is_below(spot, one)):
                 return True
-        fresh = (
+        fresh = [
             one
             for one in self._after.seen
             if one not in self._before.seen and self._is_work(one, self._after)
-        )
+        ]
+        if any(self._is_other_way(one, lost) for one in fresh for lost in undone):
+            return True
         names = {one.site.names[-1:] for one in fresh} - {()}
         return bool(self._gained) and any(one.site.names[-1:] in names for one in undone)
+
+    def _is_other_way(self, new: Spot, old: Spot) -> bool:
+        """As in `a.open ? a.open(id) : b.show(id)`, where neither call gives anything."""
+        is_beside = _is_below(new, old) and new.site.line == old.site.line
+        if not (is_beside and new.site.kind == old.site.kind == "call" and self._code.is_foreign(new.site)):
+            return False
+        given = self._code.quote(old).rpartition(old.site.names[-1] or "(")[2]
+        return bool(given) and self._code.quote(new).endswith(new.site.names[-1] + given)
 
 
 def _is_below(one: Spot, other: Spot) -> bool:

@@ -30,7 +30,7 @@ def mend(job: Job) -> Changes:
     # All sites at once: a test for the old method must not let the code go on to a call that is not mended.
     here = job.sites(gone.name)
     # The finding names a line, on which another object may have a method of that name.
-    is_alone = [(script.file, one.start_point[0] + 1) for script, one in here].count(ran_at(job.finding)) == 1
+    is_alone = sum((one.file, token.start_point[0] + 1) == ran_at(job.finding) for one, token in here) == 1
     for script in job.scripts() if gone.kind == "member" else job.draft.scripts.values():
         for token in script.words(gone.name):
             if gone.kind == "service":
@@ -148,7 +148,10 @@ def _member(
             raise NotUnderstood
         choice = f"{written(read)} ? {written(call)} : {new}{given}"
         is_statement = call.parent and call.parent.type == "expression_statement"
-        yield script.replace(call, choice) if is_statement else script.enclose(call, choice)
+        if is_statement and script.ancestors(call)[1].type in ("statement_block", "program"):
+            yield script.replace(call, f"if ({written(read)}) {written(call)}; else {new}{given}")
+        else:
+            yield script.replace(call, choice) if is_statement else script.enclose(call, choice)
 
 
 def _is_test(user: Node) -> bool:
