@@ -1,7 +1,6 @@
 export const inject = ['commands', 'connection']
 
 export function apply(ctx) {
-  const connection = ctx.get('connection')
-  ctx.effect(() => connection.rpc.handle('/fix-rpc-handle', async () => ({ ok: true, value: 'pong' }), { authority: 'trusted-host' }))
+  ctx.effect(() => ctx.connection.rpc.handle('/fix-rpc-handle', async () => ({ ok: true, value: 'pong' }), { authority: 'trusted-host' }))
   ctx.commands.register({ name: 'fix-rpc-handle', description: 'Name the channel.', handler: () => ({ kind: 'success', text: '/fix-rpc-handle' }) })
 }
