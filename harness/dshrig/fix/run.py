@@ -13,7 +13,7 @@ from dshrig.diff.hosts import surface_diff
 from dshrig.fix.draft import Draft
 from dshrig.fix.job import Upgrade
 from dshrig.fix.proof import Proof
-from dshrig.fix.search import Outcome, search
+from dshrig.fix.search import RECIPES, Outcome, search
 from dshrig.gate.request import Request
 from dshrig.gate.run import examine
 from dshrig.hosts.obtain import obtain
@@ -73,6 +73,7 @@ def run_fix(
 def repair_of(outcome: Outcome, upgrade: Upgrade, request: Request) -> Repair:
     proof, draft = outcome.proof, outcome.proof.draft
     hosts = ["--from", request.baseline or "", "--to", request.target]
+    used = dict.fromkeys(RECIPES[mend.recipe] for mend in outcome.mends)
     lacked = (upgrade.lacked_by(one.cause) if one.cause else None for one in outcome.left)
     return Repair(
         result=proof.result,
@@ -81,6 +82,7 @@ def repair_of(outcome: Outcome, upgrade: Upgrade, request: Request) -> Repair:
         rejected=[(mend.recipe, mend.finding) for mend in outcome.rejected],
         left=outcome.left,
         forms=[upgrade.heirs.forms(gone) if gone else ("", "") for gone in lacked],
+        cautions=[one.CAUTION for one in used if hasattr(one, "CAUTION")],
         files=list(draft.changed),
         built=list(filter(draft.is_built, draft.changed)),
         has_new_range=outcome.has_new_range,

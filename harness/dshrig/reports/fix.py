@@ -24,6 +24,8 @@ class Repair:
     left: list[Finding]
     # For each of those, the definitions of what it lacks and of the proven heir. Empty if unknown.
     forms: list[tuple[str, str]]
+    # What the recipes that were used say to look at.
+    cautions: list[str]
     files: list[str]
     # The edited files that a build makes.
     built: list[str]
@@ -40,6 +42,7 @@ def summary(repair: Repair) -> Iterator[str]:
     yield from dict.fromkeys(exact_line(f"Mended     {_place(one)}  {name}") for name, one in repair.mended)
     if repair.has_new_range:
         yield f"Mended     package.json  declares DSH {one_line(repair.diff.target)}"
+    yield from (f"Caution    {caution}" for caution in repair.cautions)
     if repair.built:
         yield exact_line(
             f"Built code got the same edits as its source. Build again: {', '.join(repair.built)}"

@@ -5,6 +5,7 @@ from dshrig.fix.job import Changes, Job
 from dshrig.fix.reading import context_of, field, half, last_name, method_calls, origin
 from dshrig.fix.script import written
 
+CAUTION = "Newer hosts ignore a channel's `authority`, so any signed-in page can call it."
 # `ctx.root.connection` would do too, but its channel outlives the plugin.
 _HANDLE = Helper("""
 // Newer hosts fail in `rpc.handle` unless the context itself carries `webServer`.

@@ -27,6 +27,7 @@ from dshrig.fix.rows import own_row
 from dshrig.fix.script import Edit, Script, written
 from dshrig.javascript.syntax import arguments, parameters, parts, text, unwrapped
 
+CAUTION = "Where the patch renames a row, a user who disabled it by its id must do so again."
 _INSTALL = "installSettingsSection"
 _REGISTER = Helper("""
 // Newer hosts keep settings in the volatile Config of the row, and have no `settings.register`.
