@@ -248,8 +248,12 @@ class Simulator:
         )
         return answer(Question(sides=sides, plugins=plugins, subjects=plugins, **question), hosts).results
 
-    def matrix(self, *conducts, wanted=None, **options):
+    def matrix(self, *conducts, **options):
         """The cells, and the boots on each host."""
+        outcome, boots = self.outcome(*conducts, **options)
+        return outcome.cells, boots
+
+    def outcome(self, *conducts, wanted=None, **options):
         plugins, sides, hosts = self.world(*conducts, **options)
         evidence = Evidence()
 
@@ -258,5 +262,5 @@ class Simulator:
             question = Question(sides=asked, plugins=plugins, subjects=tuple(subjects), together=False)
             return answer(question, hosts, evidence)
 
-        cells = rows(ask, plugins, list(hosts), wanted or list(hosts)).cells
-        return cells, tuple(host.boots for host in hosts.values())
+        outcome = rows(ask, plugins, list(hosts), wanted or list(hosts))
+        return outcome, tuple(host.boots for host in hosts.values())

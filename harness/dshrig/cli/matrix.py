@@ -1,5 +1,7 @@
 """`dshrig matrix`."""
 
+from dataclasses import replace
+from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
 import typer
@@ -7,7 +9,7 @@ import typer
 from dshrig.base.errors import InputError
 from dshrig.cli import options
 from dshrig.cli.grouping import grouped
-from dshrig.cli.judging import Judging
+from dshrig.cli.judging import Judging, warn_of_sandbox
 from dshrig.cli.outputs import Outputs
 
 if TYPE_CHECKING:
@@ -22,6 +24,10 @@ _MAX_DEFAULT_WORKERS = 8
 def matrix(
     plugins: options.Plugins = None,
     profile: options.Profile = None,
+    index_file: Annotated[
+        Path | None,
+        typer.Option("--index", metavar="FILE", help="A catalogue: DSH's market index, or one spec a line."),
+    ] = None,
     hosts: Annotated[
         list[str] | None,
         typer.Option("--hosts", metavar="HOST,HOST,...", help="Or all, for every release. Repeatable."),
@@ -46,11 +52,19 @@ def matrix(
     outputs: Outputs,
 ) -> None:
     """Show on which DSH a whole profile works, or each plugin, with the engines.dsh to write."""
+    if index_file and any(path.resolve() == index_file.resolve() for path in outputs.files):
+        raise InputError(f"{index_file} is read by this command. Give the report a name of its own.")
     gate = judging.request(plugins, profile, outputs)
-    if not gate.plugins and gate.profile is None:
+    if index_file:
+        if profile is not None:
+            raise InputError("A catalogue's plugins are judged apart, and a profile's together. Name one.")
+        if not gate.plugins and gate.profile is None:
+            warn_of_sandbox(gate.sandbox)
+        gate = replace(gate, plugins=(), profile=None)
+    elif not gate.plugins and gate.profile is None:
         raise InputError(
-            "A matrix takes plugins (a folder, a tarball, an npm spec or sample:NAME) "
-            "or a profile (--profile web). Name them here or in dshrig.toml."
+            "A matrix takes plugins (a folder, a tarball, an npm spec or sample:NAME), "
+            "a catalogue (--index FILE) or a profile (--profile web). Name them here or in dshrig.toml."
         )
     if gate.profile is not None and (gateways or shard is not None):
         option = "--tx" if gateways else "--shard"
@@ -60,9 +74,11 @@ def matrix(
     from dshrig.cli.display import progress_display
     from dshrig.cli.verdicts import conclude
     from dshrig.matrix.fleet import worker_specs
+    from dshrig.matrix.index import read_index
     from dshrig.matrix.run import MatrixRequest, run_matrix
     from dshrig.matrix.shard import parse_shard
 
+    index = read_index(index_file, plugins or ()) if index_file else None
     if workers is None:
         workers = 0 if gateways else _room_for_workers()
     request = MatrixRequest(
@@ -70,6 +86,7 @@ def matrix(
         hosts=specs,
         workers=worker_specs(workers, gateways or ()),
         shard=None if shard is None else parse_shard(shard),
+        entries=index.entries if index else (),
     )
     with progress_display() as progress:
         result = run_matrix(request, progress)

@@ -13,6 +13,7 @@ from dshrig.hosts.obtain import obtain
 from dshrig.hosts.releases import Catalogue
 from dshrig.hosts.spec import release_meant
 from dshrig.hosts.versions import oldest_first
+from dshrig.matrix import ties
 from dshrig.matrix.ranges import version_of
 from dshrig.reports.model import HostSummary
 from dshrig.trial.control import control_of
@@ -24,7 +25,7 @@ ALL = "all"
 class Column:
     summary: HostSummary
     host: Host | None
-    # Its packages and services.
+    # Its packages, services and rows.
     offers: frozenset[str] = frozenset()
 
     @property
@@ -75,6 +76,7 @@ def _column(spec: str, progress: Progress, sandbox: bool) -> Column:
         host = obtain(spec, progress)
         control = control_of(host, progress, sandbox)
         offers = {*host.packages, *(added.name for added in control.seen.accepted if added.kind == "service")}
+        offers |= {ties.row(name) for row in control.seen.rows for name in row.rows}
         return Column(host_summary("target", spec, host, control, None), host, frozenset(offers))
     except Unavailable as error:
         host = error.host if isinstance(error, UnfitNode) else host

@@ -3,6 +3,7 @@
 from collections.abc import Iterable, Sequence
 
 from dshrig.diff.model import Change
+from dshrig.matrix.job import Outcome
 from dshrig.reports.matrix import HostChanges
 from dshrig.reports.model import Check
 
@@ -27,12 +28,22 @@ def joint_isolation(lists: Sequence[list[str]]) -> list[str]:
 
 
 def joint_changes(parts: Iterable[HostChanges], hosts: list[str]) -> list[HostChanges]:
-    pairs: dict[tuple[int, int], dict[Change, None]] = {}
+    return sorted(_by_pair(parts), key=lambda one: (hosts.index(one.baseline), hosts.index(one.target)))
+
+
+def joint_outcome(outcomes: Sequence[Outcome]) -> Outcome:
+    """Without what they say of single plugins."""
+    return Outcome(
+        checks=joint_checks(check for one in outcomes for check in one.checks),
+        isolation=joint_isolation([one.isolation for one in outcomes if one.isolation]),
+        changes=_by_pair(changes for one in outcomes for changes in one.changes),
+        reused=sum(one.reused for one in outcomes),
+    )
+
+
+def _by_pair(parts: Iterable[HostChanges]) -> list[HostChanges]:
+    pairs: dict[tuple[str, str], dict[Change, None]] = {}
     for part in parts:
         if part.changes:
-            pair = hosts.index(part.baseline), hosts.index(part.target)
-            pairs.setdefault(pair, {}).update(dict.fromkeys(part.changes))
-    return [
-        HostChanges(baseline=hosts[baseline], target=hosts[target], changes=list(changes))
-        for (baseline, target), changes in sorted(pairs.items())
-    ]
+            pairs.setdefault((part.baseline, part.target), {}).update(dict.fromkeys(part.changes))
+    return [HostChanges(baseline=old, target=new, changes=list(one)) for (old, new), one in pairs.items()]

@@ -75,7 +75,7 @@ class Fleet:
     def __init__(self, specs: Sequence[str], tarballs: Mapping[str, Path]) -> None:
         self.specs = list(specs)
         self.notes: list[str] = []
-        self._tarballs = tarballs
+        self.tarballs = tarballs
         self._has_crashed: set[Job] = set()
 
     def run(self, orders: Orders, finish: Callable[[Job, Outcome], None]) -> None:
@@ -85,7 +85,7 @@ class Fleet:
                 finish(job, Outcome(problem="No worker was left to run it. Run the command again."))
             return
         specs = self.specs[: len(orders.jobs)]
-        session = _Session(specs, orders, self._tarballs, finish)
+        session = _Session(specs, orders, self.tarballs, finish)
         session.run()
         for job in session.crashed:
             if job in self._has_crashed:

@@ -8,7 +8,7 @@ import msgspec
 from msgspec import Struct
 
 from dshrig.config.model import Config
-from dshrig.reports.matrix import Cell, HostChanges
+from dshrig.reports.matrix import Cell, HostChanges, Support
 from dshrig.reports.model import Check
 
 Message = TypeVar("Message")
@@ -19,6 +19,8 @@ class Job(Struct, frozen=True, kw_only=True):
 
     plugins: tuple[str, ...]
     hosts: tuple[str, ...]
+    # False leaves its trials out of the cache.
+    keeps_trials: bool = True
 
     @property
     def label(self) -> str:
@@ -32,13 +34,31 @@ class Outcome(Struct, frozen=True, kw_only=True):
     changes: list[HostChanges] = []
     # By plugin, the services and packages that it lacked.
     awaited: dict[str, set[str]] = {}
+    # By plugin, the services that it was seen to give.
+    provided: dict[str, set[str]] = {}
     reused: int = 0
     # Why there are no cells.
     problem: str | None = None
 
 
+class Row(Struct, frozen=True, kw_only=True):
+    support: Support
+    cells: list[Cell]
+    # The positions of the plugins that were brought to its batch for it.
+    beside: list[int] = []
+
+
+class Part(Struct, frozen=True, kw_only=True):
+    """Finished rows, by their position in the matrix."""
+
+    rows: dict[int, Row]
+    # What holds for them all. It has no cells.
+    outcome: Outcome
+
+
 class Options(Struct, frozen=True, kw_only=True):
     allow_scripts: tuple[str, ...]
+    build: bool = False
     browser: bool
     sandbox: bool = True
     timeout: float
@@ -62,7 +82,7 @@ def encode(message: object) -> str:
 
 
 def decode(text: str | bytes, kind: type[Message]) -> Message:
-    return msgspec.convert(json.loads(text), kind, dec_hook=lambda _, name: Path(name))
+    return msgspec.convert(json.loads(text), kind, str_keys=True, dec_hook=lambda _, name: Path(name))
 
 
 def _file_name(path: Path) -> str:

@@ -1,14 +1,17 @@
 """Join the shards of one run."""
 
 from collections.abc import Iterator, Mapping
+from itertools import product
 from pathlib import Path
 
 from msgspec.structs import replace
 
 from dshrig.base.errors import InputError
+from dshrig.matrix import ties
 from dshrig.matrix.coverage import joint_changes, joint_checks, joint_isolation
+from dshrig.matrix.job import Row
 from dshrig.matrix.ranges import with_results
-from dshrig.matrix.rows import unknown_cell
+from dshrig.matrix.rows import named_apart, unknown_cell
 from dshrig.matrix.shard import Shard, parse_shard
 from dshrig.reports.matrix import Cell, Matrix
 from dshrig.reports.model import Report
@@ -23,35 +26,45 @@ def merge(files: Mapping[Path, Report | Matrix]) -> Matrix:
         for views in zip(*(part.hosts for part in parts), strict=True)
     ]
     names = [host.name for host in hosts]
-    plugins = [
-        max(views, key=lambda plugin: len(plugin.declared_on))
+    supports = [
+        max(views, key=lambda plugin: (len(plugin.declared_on), bool(plugin.gives)))
         for views in zip(*(part.plugins for part in parts), strict=True)
     ]
-    found = {
-        (cell.plugin, name): replace(cell, host=name)
-        for part in parts
-        for cell in part.cells
-        for name in [names[part.host_names.index(cell.host)]]
-    }
-    grid = [(plugin.name, name) for plugin in plugins for name in names]
-    absent = {
-        place: unknown_cell(
-            *place, f"Shard {number}/{count} has no result for it. Run that shard, and merge again."
-        )
-        for number in range(1, count + 1)
-        for place in Shard(number, count).share(grid)
-        if place not in found
-    }
-    every = found | absent
-    rows = {
-        plugin.name: list(_consistent([every[plugin.name, name] for name in names])) for plugin in plugins
-    }
+    found = {}
+    for part in parts:
+        own, renamed = part.rows(), dict(zip(part.host_names, names, strict=True))
+        for position, plugin in enumerate(part.plugins):
+            for cell in own[plugin.name]:
+                found[position, renamed[cell.host]] = replace(cell, host=renamed[cell.host])
+                # Only the shard that has installed an entry knows its name.
+                supports[position] = plugin if plugin.spec else supports[position]
+    everyone = range(len(supports))
+    grid = list(product(everyone, names))
+    homes = {}
+    for number in range(1, count + 1):
+        share = Shard(number, count).share
+        reason = f"Shard {number}/{count} has no result for it. Run that shard, and merge again."
+        for position, host in product(share(everyone), names) if parts[0].is_catalogue else share(grid):
+            homes[position] = number
+            found.setdefault((position, host), unknown_cell(supports[position].name, host, reason))
+    givers = ties.givers(dict(enumerate(supports)))
+    rows = []
+    for position, support in enumerate(supports):
+        cells = list(_consistent([found[position, name] for name in names]))
+        if apart := [
+            givers[one] for one in support.lacks if homes[givers.get(one, position)] != homes[position]
+        ]:
+            other = supports[apart[0]].name
+            reason = f"It needs {other}, which is in another shard. Run a matrix of these two."
+            cells = [one if one.works else unknown_cell(one.plugin, one.host, reason) for one in cells]
+        rows.append(Row(support=with_results(support, hosts, cells), cells=cells))
+    rows = named_apart(rows)
     missing = [f"{number}/{count}" for number in range(1, count + 1) if number not in shards]
     notes = [f"These shards are missing: {', '.join(missing)}."] if missing else []
     return Matrix(
         hosts=hosts,
-        plugins=[with_results(one, hosts, rows[one.name]) for one in plugins],
-        cells=[cell for row in rows.values() for cell in row],
+        plugins=[row.support for row in rows],
+        cells=[cell for row in rows for cell in row.cells],
         run=parts[0].run,
         host_changes=joint_changes((changes for part in parts for changes in part.host_changes), names),
         checks=joint_checks(check for part in parts for check in part.checks),
@@ -69,7 +82,8 @@ def _shards(files: Mapping[Path, Report | Matrix]) -> tuple[dict[int, Matrix], i
         if not isinstance(part, Matrix) or not part.shard:
             raise InputError(f"{path} is no shard. Name files that `dshrig matrix --shard I/N --json` wrote.")
         shard = parse_shard(part.shard)
-        runs.add((part.run, shard.count, len(part.hosts), tuple(plugin.name for plugin in part.plugins)))
+        plugins = tuple(bool(plugin.spec) or plugin.name for plugin in part.plugins)
+        runs.add((part.run, shard.count, len(part.hosts), plugins))
         if len(runs) > 1:
             raise InputError(
                 f"{path} and {next(iter(files))} are shards of different runs. All must have the same "

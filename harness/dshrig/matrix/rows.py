@@ -11,7 +11,7 @@ from msgspec.structs import replace
 from dshrig.base.errors import Unavailable
 from dshrig.checks.load import version_gate
 from dshrig.gate.asking import Answer
-from dshrig.matrix.job import Outcome
+from dshrig.matrix.job import Outcome, Row
 from dshrig.plugins.plugin import Plugin
 from dshrig.reports.doubts import ran_beside
 from dshrig.reports.matrix import Cell, CellVerdict, HostChanges
@@ -35,6 +35,7 @@ def rows(ask: Ask, plugins: Sequence[Plugin], hosts: Sequence[str], wanted: Coll
 
 def _rows(ask: Ask, plugins: Sequence[Plugin], hosts: Sequence[str], wanted: Collection[str]) -> Outcome:
     awaited: dict[str, set[str]] = {}
+    provided: dict[str, set[str]] = {}
 
     def judge(baseline: str | None, host: str, group: list[str]) -> Outcome:
         try:
@@ -49,11 +50,14 @@ def _rows(ask: Ask, plugins: Sequence[Plugin], hosts: Sequence[str], wanted: Col
             cells.append(cell_of(result, host, baseline, needed))
             for fault in answer.conclusion.standings[plugin][-1].faults.values():
                 awaited.setdefault(plugin.name, set()).update(fault.lacking)
+        for service, giver in (answer.conclusion.needs.offerers | answer.conclusion.needs.providers).items():
+            provided.setdefault(giver.name, set()).add(service)
         changes = [HostChanges(baseline=baseline, target=host, changes=answer.changes)] if baseline else []
         return Outcome(cells=cells, checks=answer.checks, changes=changes)
 
     outcome = walk(judge, [plugin.name for plugin in plugins], hosts, wanted)
-    return replace(outcome, awaited={name: lacking for name, lacking in awaited.items() if lacking})
+    awaited = {name: lacking for name, lacking in awaited.items() if lacking}
+    return replace(outcome, awaited=awaited, provided=provided)
 
 
 def walk(judge: Judge, plugins: Sequence[str], hosts: Sequence[str], wanted: Collection[str]) -> Outcome:
@@ -73,6 +77,21 @@ def walk(judge: Judge, plugins: Sequence[str], hosts: Sequence[str], wanted: Col
 
 def unknown_cell(plugin: str, host: str, reason: str) -> Cell:
     return Cell(plugin=plugin, host=host, verdict="unknown", reason=reason)
+
+
+def named_apart(rows: Sequence[Row]) -> list[Row]:
+    """Cells go by their plugin's name, which two entries of a catalogue may share."""
+    taken: set[str] = set()
+    found = []
+    for position, row in enumerate(rows, 1):
+        own = row.support.name
+        name = next(
+            one for one in (own, f"{own} ({row.support.spec})", f"{own} ({position})") if one not in taken
+        )
+        taken.add(name)
+        cells = [replace(cell, plugin=name) for cell in row.cells]
+        found.append(Row(support=replace(row.support, name=name), cells=cells))
+    return found
 
 
 def _grouped(baselines: Mapping[str, str | None]) -> dict[str | None, list[str]]:

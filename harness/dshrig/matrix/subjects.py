@@ -47,14 +47,17 @@ def subjects_of(
     progress("Packing the plugins")
     packed = pack(sources, folder / "packed", request.allow_scripts, request.sandbox, request.build)
     tarballs = {source: one for source, one in packed.items() if isinstance(one, Path)}
-    shipped = [replace(source, kind="tarball", location=str(path)) for source, path in tarballs.items()]
-    installed = dict(
-        zip(tarballs, install(shipped, folder, request.allow_scripts, silent, request.sandbox), strict=True)
-    )
+    # What was fetched stays a stranger's, which may not take its dependencies from this disk.
+    shipped = [
+        replace(source, kind="tarball", location=str(path)) if source.kind == "directory" else source
+        for source, path in tarballs.items()
+    ]
+    ready = install(shipped, folder, request.allow_scripts, silent, request.sandbox, request.build)
+    installed = dict(zip(tarballs, ready, strict=True))
     found = [installed[source] if isinstance(one, Path) else one for source, one in packed.items()]
     found, notes = configured(found, request.config)
     if request.config and len(found) > 1:
-        _require_owners(request.config)
+        require_owners(request.config)
     plugins = [one for one in found if isinstance(one, Plugin)]
     return [
         _subject(one, source, tarballs.get(source), plugins)
@@ -78,7 +81,7 @@ def claims(subjects: Sequence[Subject], hosts: dict[str, str]) -> list[Support]:
     ]
 
 
-def _require_owners(config: Config) -> None:
+def require_owners(config: Config) -> None:
     for call in config.scenarios:
         if not call.plugin:
             raise InputError(
@@ -90,7 +93,7 @@ def _require_owners(config: Config) -> None:
 def _subject(
     plugin: Plugin | Unprepared, source: Source, tarball: Path | None, plugins: list[Plugin]
 ) -> Subject:
-    digest = content_digest(tarball) if tarball else ""
+    digest = content_digest(tarball) if tarball and isinstance(plugin, Plugin) else ""
     folder = Path(source.location) if source.kind == "directory" else None
     subject = Subject(name=plugin.name, version=plugin.version, source=folder, tarball=tarball, digest=digest)
     if isinstance(plugin, Unprepared):

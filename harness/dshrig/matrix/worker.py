@@ -81,6 +81,6 @@ def run_job(job: Job, orders: Orders, tarballs: list[Path]) -> Outcome:
             raise Unavailable(f"On the worker, {orders.hosts[name]} is DSH {host.version}, not {name}.")
     with scratch("plugins") as folder:
         sources = locate_all([str(tarball) for tarball in tarballs])
-        installed = install(sources, folder, options.allow_scripts, silent, options.sandbox)
+        installed = install(sources, folder, options.allow_scripts, silent, options.sandbox, options.build)
         config = options.config and replace(options.config, overruled=True)
         return run_batch(job, request, configured(installed, config)[0], hosts, silent)

@@ -56,6 +56,11 @@ class Support(msgspec.Struct, frozen=True, kw_only=True):
     works_on: list[str] = []
     # The `engines.dsh` to write. None where it works nowhere, or where cells are missing.
     engines: str | None = None
+    # The rest is for a catalogue. As its index names it.
+    spec: str | None = None
+    # Packages, services and `row:ID`s: those that it has for others, and those that it failed without.
+    gives: list[str] = []
+    lacks: list[str] = []
 
 
 class ProfileSupport(msgspec.Struct, frozen=True, kw_only=True):
@@ -93,6 +98,17 @@ class Matrix(msgspec.Struct, frozen=True, kw_only=True):
     @property
     def host_names(self) -> list[str]:
         return [host.name for host in self.hosts]
+
+    @property
+    def is_catalogue(self) -> bool:
+        return any(plugin.spec for plugin in self.plugins)
+
+    def rows(self) -> dict[str, list[Cell]]:
+        """The cells, by plugin."""
+        rows: dict[str, list[Cell]] = {plugin.name: [] for plugin in self.plugins}
+        for cell in self.cells:
+            rows.setdefault(cell.plugin, []).append(cell)
+        return rows
 
     @property
     def exit_code(self) -> int:
