@@ -4,6 +4,7 @@ from pathlib import Path
 import pytest
 from msgspec.structs import replace
 
+from dshrig.checks.causes import Cause
 from dshrig.diff.model import Change
 from dshrig.reports.json_file import read_any
 from dshrig.reports.matrix import Cell, HostChanges, Matrix, Support
@@ -88,6 +89,41 @@ def grid():
             host_changes=[HostChanges(baseline="0.2.0", target="0.3.0", changes=changes)],
             checks=[Check(rule="browser-load", description="It loads", ran=False, reason="No browser.")],
             isolation=["no network"],
+            seconds=1.0,
+        )
+
+    return build
+
+
+@pytest.fixture(scope="session")
+def catalogue():
+    """Build a catalogue on two hosts. Of each four plugins, two break, each by another change."""
+
+    def build(plugins, service="jobs", names=None):
+        old, new = "0.1.0", "0.2.0"
+        names = names or [f"p{number}" for number in range(plugins)]
+        errors = [
+            ("pending-inject", Cause("waits", services=(service,))),
+            ("removed-api", Cause("reads", missing="service-member", member="settings.register")),
+        ]
+        cells = []
+        for number, name in enumerate(names):
+            findings = [
+                Finding(rule=rule, severity="error", message=f"Fault no-{number}-x.", advice="", cause=cause)
+                for rule, cause in errors[number % 4 :][:1]
+            ]
+            verdict = "broken" if findings else "pass"
+            cells.append(Cell(plugin=name, host=old, verdict="pass"))
+            cells.append(Cell(plugin=name, host=new, verdict=verdict, findings=findings, compared_with=old))
+        changes = [
+            Change(subject="service", action="removed", name=service),
+            Change(subject="service-member", action="removed", name="settings.register", member="register"),
+        ]
+        return Matrix(
+            hosts=[HostSummary(role="target", requested=host, version=host) for host in (old, new)],
+            plugins=[Support(name=name, version="1.0.0", spec=name) for name in names],
+            cells=cells,
+            host_changes=[HostChanges(baseline=old, target=new, changes=changes)],
             seconds=1.0,
         )
 

@@ -85,3 +85,39 @@ def test_the_page_follows_the_colour_scheme(visit, report):
         for scheme in ("light", "dark")
     }
     assert len(colours) == 2
+
+
+def test_ten_thousand_plugins_can_be_searched_and_filtered_down_to_their_evidence(visit, catalogue):
+    page = visit(catalogue(10_000))
+
+    def shown():
+        return page.evaluate(
+            "[...document.querySelectorAll('tbody tr')].filter(e => e.checkVisibility()).length"
+        )
+
+    assert (shown(), page.inner_text("#count")) == (200, "200 of 10000 shown")
+    page.click("#more")
+    assert shown() == 400
+    page.select_option("#verdict", "broken")
+    assert page.inner_text("#count") == "200 of 5000 shown"
+    page.click("[data-group='2']")
+    assert page.inner_text("#count") == "200 of 2500 shown"
+    page.fill("#search", "NO-9996-x")
+    assert shown() == 0
+    page.fill("#search", "NO-9997-x")
+    assert (shown(), page.is_visible("#plugin-p9997")) == (1, False)
+    page.click("tr:not(.off) a")
+    assert "Fault no-9997-x." in page.inner_text(":target")
+    assert page.is_visible("#plugin-p9997")
+
+
+def test_a_catalogues_text_stays_text_and_each_plugin_has_evidence(visit, catalogue):
+    names = [f"{HOSTILE}{number}" for number in range(24)]
+    page = visit(catalogue(24, HOSTILE, names), viewport={"width": 360, "height": 700})
+    page.fill("#search", "<script>")
+    assert page.inner_text("#count") == "24 of 24 shown"
+    assert (page.locator("script").count(), page.locator("img, [onerror]").count()) == (1, 0)
+    assert f"DSH removed the service {HOSTILE}" in page.inner_text("#summary")
+    assert page.locator("tbody th a").count() == 24
+    assert page.evaluate("[...document.links].every(link => document.querySelector(link.hash))")
+    assert page.evaluate("document.documentElement.scrollWidth") <= 360

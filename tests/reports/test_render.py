@@ -57,7 +57,7 @@ def test_it_exits_as_the_run_did(render, finding, verdict, code):
 def test_a_matrix_comes_back_whole(render, grid):
     result = render(grid(2))
     assert (result.code, len(result.files)) == (1, 4)
-    assert read_any(Path("o.json")) == grid(2)
+    assert replace(read_any(Path("o.json")), causes=[]) == grid(2)
     assert "title=plugin-0 on DSH 0.3.0%2C 0.4.0%3A pending-inject::" in result.commands[0]
 
 

@@ -1,13 +1,13 @@
 """`dshrig matrix`."""
 
 from dataclasses import replace
-from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
 import typer
 
 from dshrig.base.errors import InputError
 from dshrig.cli import options
+from dshrig.cli.catalogue import Catalogue
 from dshrig.cli.grouping import grouped
 from dshrig.cli.judging import Judging, warn_of_sandbox
 from dshrig.cli.outputs import Outputs
@@ -24,10 +24,6 @@ _MAX_DEFAULT_WORKERS = 8
 def matrix(
     plugins: options.Plugins = None,
     profile: options.Profile = None,
-    index_file: Annotated[
-        Path | None,
-        typer.Option("--index", metavar="FILE", help="A catalogue: DSH's market index, or one spec a line."),
-    ] = None,
     hosts: Annotated[
         list[str] | None,
         typer.Option("--hosts", metavar="HOST,HOST,...", help="Or all, for every release. Repeatable."),
@@ -48,14 +44,14 @@ def matrix(
         str | None, typer.Option("--shard", metavar="I/N", help="Run only this share of the cells.")
     ] = None,
     *,
+    catalogue: Catalogue,
     judging: Judging,
     outputs: Outputs,
 ) -> None:
     """Show on which DSH a whole profile works, or each plugin, with the engines.dsh to write."""
-    if index_file and any(path.resolve() == index_file.resolve() for path in outputs.files):
-        raise InputError(f"{index_file} is read by this command. Give the report a name of its own.")
+    catalogue.spare(outputs)
     gate = judging.request(plugins, profile, outputs)
-    if index_file:
+    if catalogue.index_file:
         if profile is not None:
             raise InputError("A catalogue's plugins are judged apart, and a profile's together. Name one.")
         if not gate.plugins and gate.profile is None:
@@ -74,11 +70,10 @@ def matrix(
     from dshrig.cli.display import progress_display
     from dshrig.cli.verdicts import conclude
     from dshrig.matrix.fleet import worker_specs
-    from dshrig.matrix.index import read_index
     from dshrig.matrix.run import MatrixRequest, run_matrix
     from dshrig.matrix.shard import parse_shard
 
-    index = read_index(index_file, plugins or ()) if index_file else None
+    opened = catalogue.open(plugins or ())
     if workers is None:
         workers = 0 if gateways else _room_for_workers()
     request = MatrixRequest(
@@ -86,11 +81,12 @@ def matrix(
         hosts=specs,
         workers=worker_specs(workers, gateways or ()),
         shard=None if shard is None else parse_shard(shard),
-        entries=index.entries if index else (),
+        entries=opened.index.entries if opened.index else (),
     )
     with progress_display() as progress:
         result = run_matrix(request, progress)
-    conclude(result, outputs)
+    with opened.publishing(result) as summed_up:
+        conclude(summed_up, outputs)
 
 
 def _host_specs(typed: list[str] | None, config: "Config | None") -> list[str]:

@@ -5,6 +5,7 @@ from typing import Annotated
 
 import typer
 
+from dshrig.cli.catalogue import Catalogue
 from dshrig.cli.grouping import grouped
 from dshrig.cli.outputs import Outputs
 
@@ -15,10 +16,10 @@ def render(
         Path, typer.Argument(metavar="REPORT.json", help="What gate, check or matrix wrote with --json.")
     ],
     *,
+    catalogue: Catalogue,
     outputs: Outputs,
 ) -> None:
     """Show a stored report again, and exit as its run did."""
-    from dshrig.cli.verdicts import conclude_stored
     from dshrig.reports.json_file import read_any
 
-    conclude_stored(read_any(report), [report], outputs)
+    catalogue.conclude_stored(read_any(report), [report], outputs)

@@ -1,7 +1,9 @@
-"""The report as one web page, with no script and no request."""
+"""The report as one web page, with no request. Only the filters of a long table are a script."""
 
 import base64
 import hashlib
+import re
+from collections import defaultdict
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -17,6 +19,10 @@ from dshrig.reports.model import Report
 from dshrig.reports.overview import Occurrence, Overview, Row, overview_of
 
 MAX_CHARACTERS = 4000
+# With more plugins, the table has filters.
+_FEW = 20
+# A browser lays out this many rows at once, and past them only the findings that were asked for.
+_ROWS_AT_ONCE = 200
 _TEMPLATES = Path(__file__).with_name("templates")
 _PNG = b"\x89PNG\r\n\x1a\n"
 
@@ -46,6 +52,12 @@ class _Picture:
 def write_html(result: Report | Matrix, path: Path) -> None:
     overview = overview_of(result)
     style = (_TEMPLATES / "page.css").read_text(encoding="utf-8")
+    script = (_TEMPLATES / "filter.mjs").read_text(encoding="utf-8") if overview.rows[_FEW:] else ""
+    groups = [group for summary in overview.summaries for group in summary.groups]
+    memberships: dict[str, list[int]] = defaultdict(list)
+    for number, group in enumerate(groups, 1):
+        for name in group.plugins:
+            memberships[name].append(number)
     templates = jinja2.Environment(
         loader=jinja2.FileSystemLoader(_TEMPLATES),
         autoescape=True,
@@ -54,18 +66,38 @@ def write_html(result: Report | Matrix, path: Path) -> None:
         trim_blocks=True,
         lstrip_blocks=True,
     )
-    templates.globals |= {"wording": wording, "by_place": _by_place, "advice_of": _advice_of}
+    templates.globals |= {
+        "wording": wording,
+        "by_place": _by_place,
+        "advice_of": _advice_of,
+        "anchor": _anchor,
+    }
     page = templates.get_template("page.html").render(
         overview=overview,
         result=overview.result,
-        numbers={row.name: number for number, row in enumerate(overview.rows, 1)},
+        verdicts={outcome.verdict for row in overview.rows for outcome in row.outcomes},
+        detailed={row.name for row in overview.rows if row.has_details},
+        groups=groups,
+        memberships=memberships,
+        rows_at_once=_ROWS_AT_ONCE,
         steps=_steps(overview),
         pictures=_pictures(overview.rows),
         style=style,
-        style_hash=base64.b64encode(hashlib.sha256(style.encode()).digest()).decode(),
+        style_hash=_hash(style),
+        script=script,
+        script_hash=_hash(script),
         max_kept=MAX_KEPT,
     )
     write_atomically(path, page.encode())
+
+
+def _hash(text: str) -> str:
+    return base64.b64encode(hashlib.sha256(text.encode()).digest()).decode()
+
+
+def _anchor(name: str) -> str:
+    """By name, so that a link to a plugin's evidence holds from one run to the next."""
+    return "plugin-" + re.sub(r"[^A-Za-z0-9-]", lambda other: f"_{ord(other[0]):x}", name[:250])
 
 
 def _as_text(value: object) -> object:

@@ -9,6 +9,7 @@ from dshrig.reports import wording
 from dshrig.reports.files import write_atomically
 from dshrig.reports.inert import exact_line, one_line, shortened, visible, without_ci_commands
 from dshrig.reports.matrix import Matrix
+from dshrig.reports.matrix_summary import Summary
 from dshrig.reports.model import Excerpt, Report
 from dshrig.reports.overview import Outcome, Overview, Row, overview_of
 from dshrig.reports.plan import Section
@@ -16,6 +17,8 @@ from dshrig.reports.plan import Section
 # GitHub drops the whole of a step's summary past 1 MiB. The rest is left for what the step adds later.
 MAX_BYTES = 1_000_000
 MAX_CHARACTERS = 800
+_MAX_GROUPS = 50
+_MAX_NAMES = 20
 _MARKS = {"good": "✅", "bad": "❌", "doubt": "⚠️"}
 _CUT = b"\n\n**Cut short** to fit a job summary. The HTML and JSON reports hold all of it.\n"
 _WORD = re.compile(r"(?<!\S)`([^`]+)`([.,;:]?)(?!\S)|\S+")
@@ -58,6 +61,8 @@ def _pieces(overview: Overview) -> Iterator[str]:
         yield f"**Not run:** {prose(', '.join(rules))}: {prose(reason)}\n\n"
     for section in overview.plan:
         yield from _section(section)
+    for summary in overview.summaries:
+        yield from _summary(summary)
     columns = ["Verdict", "In short"]
     if isinstance(result, Matrix):
         columns = [*map(prose, result.host_names), "Declares", "Works on", "`engines.dsh` to write"]
@@ -67,8 +72,18 @@ def _pieces(overview: Overview) -> Iterator[str]:
     yield f"**Isolation:** {prose('; '.join(result.isolation)) or 'none was in force'}\n\n"
     yield from (f"**Note:** {prose(note)}\n\n" for note in result.notes)
     for row in overview.rows:
-        if row.has_details:
+        if row.reasons or row.occurrences or row.unused:
             yield from _details(row)
+
+
+def _summary(summary: Summary) -> Iterator[str]:
+    yield f"### {summary.title}\n\n"
+    for group in summary.groups[:_MAX_GROUPS]:
+        names, rest = group.sample(_MAX_NAMES)
+        remark = f" ({prose(group.remark)})" if group.remark else ""
+        yield f"**{group.size}:** {prose(group.title)}{remark}: {', '.join(map(code, names))}{rest}\n\n"
+    if left := summary.groups[_MAX_GROUPS:]:
+        yield f"And {len(left)} smaller.\n\n"
 
 
 def _section(section: Section) -> Iterator[str]:

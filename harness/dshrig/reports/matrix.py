@@ -76,6 +76,32 @@ class HostChanges(msgspec.Struct, frozen=True, kw_only=True):
     changes: list[Change]
 
 
+class RootCause(msgspec.Struct, frozen=True, kw_only=True):
+    # Whether its plugins work on an older host.
+    is_new: bool
+    # Where the hosts' diff has it.
+    change: Change | None = None
+    # The part of the host that is changed or missed, such as a "service". Empty where only the rule is known.
+    what: str = ""
+    name: str = ""
+    rules: list[str]
+    hosts: list[str]
+    plugins: list[str]
+
+
+class Shift(msgspec.Struct, frozen=True, kw_only=True):
+    plugin: str
+    host: str
+    # The cell of the last run that it is compared with.
+    last_host: str
+    was: CellVerdict
+
+
+class Since(msgspec.Struct, frozen=True, kw_only=True):
+    broken: list[Shift]
+    mended: list[Shift]
+
+
 class Matrix(msgspec.Struct, frozen=True, kw_only=True):
     format: int = FORMAT
     command: Literal["matrix"] = "matrix"
@@ -85,6 +111,9 @@ class Matrix(msgspec.Struct, frozen=True, kw_only=True):
     hosts: list[HostSummary]
     plugins: list[Support]
     cells: list[Cell]
+    causes: list[RootCause] = []
+    # With --since.
+    since: Since | None = None
     # `I/N`, where this holds only a share of the cells.
     shard: str | None = None
     # The same for all shards of one run.

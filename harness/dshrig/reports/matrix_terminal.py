@@ -2,10 +2,12 @@
 
 from itertools import groupby
 
+from msgspec.structs import replace
 from rich.console import Console
 
 from dshrig.reports import matrix_profile, next_steps, wording
 from dshrig.reports.matrix import Cell, Matrix, Support
+from dshrig.reports.matrix_summary import Summary, summaries, unjudged
 from dshrig.reports.page import Page
 from dshrig.reports.terminal import (
     VERDICT_STYLES,
@@ -16,19 +18,27 @@ from dshrig.reports.terminal import (
     show_host_caveats,
 )
 
+_MAX_GROUPS = 15
+_MAX_NAMES = 5
+
 
 def show_matrix(matrix: Matrix, console: Console, *, verbose: bool = False) -> None:
-    page = Page(console)
+    page, is_brief = Page(console), matrix.is_catalogue and not verbose
     page.paragraph(padded("Hosts"), ", ".join(matrix.host_names), lead_style="bold")
     if matrix.profile and not verbose:
         _show_hosts(page, matrix)
-    else:
+    elif not is_brief:
         _show_plugins(page, matrix)
+    for summary in [*summaries(matrix), *unjudged(matrix) * is_brief]:
+        _show_summary(page, summary, verbose=verbose)
     page.line()
     for name, host in zip(matrix.host_names, matrix.hosts, strict=True):
         show_host_caveats(page, "Host", f"{name}: ", host, verbose=verbose)
     show_coverage(page, matrix, verbose=verbose)
     steps = matrix_profile.steps(matrix, matrix.profile) if matrix.profile else next_steps.for_matrix(matrix)
+    if is_brief:
+        general = next_steps.for_matrix(replace(matrix, plugins=[], cells=[]))
+        steps = [*general, next_steps.Step("For each plugin's evidence, add --html FILE or --verbose.")]
     show_ending(page, conclusion(matrix), matrix.exit_code, steps)
 
 
@@ -37,6 +47,19 @@ def conclusion(matrix: Matrix) -> str:
     cells = wording.tally((cell.verdict for cell in matrix.cells), "cell")
     share = f" in shard {matrix.shard}, which is not the whole matrix" if matrix.shard else ""
     return f"{answer}{cells}{share} ({matrix.seconds:.1f} s)."
+
+
+def _show_summary(page: Page, summary: Summary, *, verbose: bool) -> None:
+    page.line()
+    page.line((summary.title, "bold"))
+    shown = summary.groups if verbose else summary.groups[:_MAX_GROUPS]
+    for group in shown:
+        remark = f" ({group.remark})" if group.remark else ""
+        page.paragraph(f"  {group.size:>13}  ", f"{group.title}{remark}", lead_style="bold")
+        names, rest = group.sample(_MAX_NAMES)
+        page.paragraph(" " * 17, ", ".join(names) + rest, "cyan")
+    if left := len(summary.groups) - len(shown):
+        page.paragraph("  ", f"And {left} smaller (see --verbose).")
 
 
 def _show_hosts(page: Page, matrix: Matrix) -> None:
@@ -58,9 +81,9 @@ def _show_hosts(page: Page, matrix: Matrix) -> None:
 
 
 def _show_plugins(page: Page, matrix: Matrix) -> None:
-    findings = FindingPrinter(page)
+    findings, rows = FindingPrinter(page), matrix.rows()
     for plugin in matrix.plugins:
-        if cells := [cell for cell in matrix.cells if cell.plugin == plugin.name]:
+        if cells := rows[plugin.name]:
             page.line()
             page.line((plugin.name, "bold"), (f" {plugin.version}".rstrip(), ""))
             for _, alike in groupby(cells, _likeness):

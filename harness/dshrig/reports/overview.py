@@ -7,6 +7,7 @@ from typing import Literal
 
 from dshrig.reports import matrix_profile, wording
 from dshrig.reports.matrix import Cell, Matrix, Support
+from dshrig.reports.matrix_summary import Summary, summaries
 from dshrig.reports.model import Finding, PluginResult, Report, Verdict
 from dshrig.reports.plan import Section, plan_sections
 from dshrig.reports.redaction import without_local_paths
@@ -45,6 +46,8 @@ class Row:
     coverage: str = ""
     unused: list[str] = field(default_factory=list)
     support: Support | None = None
+    # By host, how much of a catalogue's plugin was tried: the evidence for a pass.
+    tried: dict[str, str] = field(default_factory=dict)
 
     @property
     def tone(self) -> Tone:
@@ -53,7 +56,7 @@ class Row:
 
     @property
     def has_details(self) -> bool:
-        return bool(self.reasons or self.occurrences or self.unused)
+        return bool(self.reasons or self.occurrences or self.unused or self.tried)
 
     @property
     def gist(self) -> str:
@@ -80,6 +83,7 @@ class Overview:
     # What the reader must know before trusting the answer.
     caveats: list[str] = field(default_factory=list)
     plan: list[Section] = field(default_factory=list)
+    summaries: list[Summary] = field(default_factory=list)
 
     @property
     def tone(self) -> Tone:
@@ -136,7 +140,9 @@ def _matrix_overview(matrix: Matrix, problems: list[str]) -> Overview:
     cells: dict[str, dict[str, Cell]] = defaultdict(dict)
     for cell in matrix.cells:
         cells[cell.plugin][cell.host] = cell
-    rows = [_support_row(plugin, matrix.host_names, cells[plugin.name]) for plugin in matrix.plugins]
+    # A catalogue's shard knows nothing of the other shards' plugins.
+    plugins = [plugin for plugin in matrix.plugins if cells[plugin.name] or not plugin.spec]
+    rows = [_support_row(plugin, matrix.host_names, cells[plugin.name]) for plugin in plugins]
     rows.sort(key=lambda row: (-sum(one.tone == "bad" for one in row.outcomes), row.tone == "good", row.name))
     tones = Counter(row.tone for row in rows)
     among = f"of {wording.counted(len(rows), 'plugin')}"
@@ -150,7 +156,14 @@ def _matrix_overview(matrix: Matrix, problems: list[str]) -> Overview:
         answer = "Every plugin works on every host"
     shard = [f"This is shard {matrix.shard}, and not the whole matrix."] if matrix.shard else []
     tally = wording.tally((cell.verdict for cell in matrix.cells), "cell")
-    return Overview(result=matrix, answer=answer, tally=tally, rows=rows, caveats=[*shard, *problems])
+    return Overview(
+        result=matrix,
+        answer=answer,
+        tally=tally,
+        rows=rows,
+        caveats=[*shard, *problems],
+        summaries=summaries(matrix),
+    )
 
 
 def _support_row(plugin: Support, hosts: list[str], cells: dict[str, Cell]) -> Row:
@@ -175,7 +188,17 @@ def _support_row(plugin: Support, hosts: list[str], cells: dict[str, Cell]) -> R
         pictures=pictures,
         occurrences=sorted(occurrences.values(), key=lambda one: one.finding.severity != "error"),
         support=plugin,
+        tried={host: _tried(cell) for host, cell in cells.items() if plugin.spec and cell.works},
     )
+
+
+def _tried(cell: Cell) -> str:
+    result = PluginResult(
+        name="", version="", verdict="pass", surfaces=cell.surfaces, host_uses=cell.host_uses
+    )
+    used = ", ".join(f"{one.kind} {one.name}" for one in cell.surfaces if not one.unused)
+    parts = ["It runs.", wording.coverage(result, ()), used and f"({used})", *wording.unused(cell.surfaces)]
+    return " ".join(filter(None, parts))
 
 
 def _outcome(plugin: Support, host: str, cell: Cell | None) -> Outcome:
