@@ -75,5 +75,5 @@ def _caused(cause: RootCause) -> Group:
     elif cause.what:
         title = f"Plugins miss {thing}"
     else:
-        return Group(f"{cause.rules[0]}, with no part of the host named", cause.plugins, hosts)
+        return Group(f"Errors of the rule {cause.rules[0]}", cause.plugins, hosts)
     return Group(title, cause.plugins, f"{', '.join(cause.rules)}; {hosts}")
