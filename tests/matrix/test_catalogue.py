@@ -119,7 +119,7 @@ def test_a_list_reads_however_it_was_saved(tmp_path, text, encoding):
     [
         ("# none", "names no plugin"),
         ('{"format": 2}', "format 1"),
-        ("{", "not valid JSON"),
+        ("// note\n{}", "not valid JSON"),
         ("[1]", "in quotes"),
     ],
 )

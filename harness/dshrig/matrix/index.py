@@ -109,7 +109,8 @@ class Index:
 
 def read_index(path: Path, beside: Sequence[str] = ()) -> Index:
     text = read_text(path, MAX_INDEX_BYTES)
-    document = parse_json(text, path) if text.lstrip().startswith(("{", "[")) else None
+    # No spec starts with a bracket, so JSON under a comment is not taken for a list.
+    document = parse_json(text, path) if re.search(r"^[ \t]*[{\[]", text, re.MULTILINE) else None
     if isinstance(document, dict):
         try:
             listed = msgspec.convert(document, _Market).plugins
