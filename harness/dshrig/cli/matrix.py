@@ -1,13 +1,15 @@
 """`dshrig matrix`."""
 
+from dataclasses import replace
 from typing import TYPE_CHECKING, Annotated
 
 import typer
 
 from dshrig.base.errors import InputError
 from dshrig.cli import options
+from dshrig.cli.catalogue import Catalogue
 from dshrig.cli.grouping import grouped
-from dshrig.cli.judging import Judging
+from dshrig.cli.judging import Judging, warn_of_sandbox
 from dshrig.cli.outputs import Outputs
 
 if TYPE_CHECKING:
@@ -42,15 +44,23 @@ def matrix(
         str | None, typer.Option("--shard", metavar="I/N", help="Run only this share of the cells.")
     ] = None,
     *,
+    catalogue: Catalogue,
     judging: Judging,
     outputs: Outputs,
 ) -> None:
     """Show on which DSH a whole profile works, or each plugin, with the engines.dsh to write."""
+    catalogue.spare(outputs)
     gate = judging.request(plugins, profile, outputs)
-    if not gate.plugins and gate.profile is None:
+    if catalogue.index_file:
+        if profile is not None:
+            raise InputError("A catalogue's plugins are judged apart, and a profile's together. Name one.")
+        if not gate.plugins and gate.profile is None:
+            warn_of_sandbox(gate.sandbox)
+        gate = replace(gate, plugins=(), profile=None)
+    elif not gate.plugins and gate.profile is None:
         raise InputError(
-            "A matrix takes plugins (a folder, a tarball, an npm spec or sample:NAME) "
-            "or a profile (--profile web). Name them here or in dshrig.toml."
+            "A matrix takes plugins (a folder, a tarball, an npm spec or sample:NAME), "
+            "a catalogue (--index FILE) or a profile (--profile web). Name them here or in dshrig.toml."
         )
     if gate.profile is not None and (gateways or shard is not None):
         option = "--tx" if gateways else "--shard"
@@ -63,6 +73,7 @@ def matrix(
     from dshrig.matrix.run import MatrixRequest, run_matrix
     from dshrig.matrix.shard import parse_shard
 
+    opened = catalogue.open(plugins or ())
     if workers is None:
         workers = 0 if gateways else _room_for_workers()
     request = MatrixRequest(
@@ -70,10 +81,12 @@ def matrix(
         hosts=specs,
         workers=worker_specs(workers, gateways or ()),
         shard=None if shard is None else parse_shard(shard),
+        entries=opened.index.entries if opened.index else (),
     )
     with progress_display() as progress:
         result = run_matrix(request, progress)
-    conclude(result, outputs)
+    with opened.publishing(result) as summed_up:
+        conclude(summed_up, outputs)
 
 
 def _host_specs(typed: list[str] | None, config: "Config | None") -> list[str]:

@@ -56,6 +56,11 @@ class Support(msgspec.Struct, frozen=True, kw_only=True):
     works_on: list[str] = []
     # The `engines.dsh` to write. None where it works nowhere, or where cells are missing.
     engines: str | None = None
+    # The rest is for a catalogue. As its index names it.
+    spec: str | None = None
+    # Packages, services and `row:ID`s: those that it has for others, and those that it failed without.
+    gives: list[str] = []
+    lacks: list[str] = []
 
 
 class ProfileSupport(msgspec.Struct, frozen=True, kw_only=True):
@@ -71,6 +76,32 @@ class HostChanges(msgspec.Struct, frozen=True, kw_only=True):
     changes: list[Change]
 
 
+class RootCause(msgspec.Struct, frozen=True, kw_only=True):
+    # Whether its plugins work on an older host.
+    is_new: bool
+    # Where the hosts' diff has it.
+    change: Change | None = None
+    # The part of the host that is changed or missed, such as a "service". Empty where only the rule is known.
+    what: str = ""
+    name: str = ""
+    rules: list[str]
+    hosts: list[str]
+    plugins: list[str]
+
+
+class Shift(msgspec.Struct, frozen=True, kw_only=True):
+    plugin: str
+    host: str
+    # The cell of the last run that it is compared with.
+    last_host: str
+    was: CellVerdict
+
+
+class Since(msgspec.Struct, frozen=True, kw_only=True):
+    broken: list[Shift]
+    mended: list[Shift]
+
+
 class Matrix(msgspec.Struct, frozen=True, kw_only=True):
     format: int = FORMAT
     command: Literal["matrix"] = "matrix"
@@ -80,6 +111,9 @@ class Matrix(msgspec.Struct, frozen=True, kw_only=True):
     hosts: list[HostSummary]
     plugins: list[Support]
     cells: list[Cell]
+    causes: list[RootCause] = []
+    # With --since.
+    since: Since | None = None
     # `I/N`, where this holds only a share of the cells.
     shard: str | None = None
     # The same for all shards of one run.
@@ -93,6 +127,17 @@ class Matrix(msgspec.Struct, frozen=True, kw_only=True):
     @property
     def host_names(self) -> list[str]:
         return [host.name for host in self.hosts]
+
+    @property
+    def is_catalogue(self) -> bool:
+        return any(plugin.spec for plugin in self.plugins)
+
+    def rows(self) -> dict[str, list[Cell]]:
+        """The cells, by plugin."""
+        rows: dict[str, list[Cell]] = {plugin.name: [] for plugin in self.plugins}
+        for cell in self.cells:
+            rows.setdefault(cell.plugin, []).append(cell)
+        return rows
 
     @property
     def exit_code(self) -> int:
