@@ -27,6 +27,11 @@ def git(folder, *words, text=None):
     )
 
 
+def commit_all(folder):
+    for words in (["init"], ["config", "core.autocrlf", "false"], ["add", "."], ["commit", "-m", "Start"]):
+        git(folder, *words)
+
+
 @pytest.fixture
 def draft(tmp_path):
     folder = tmp_path / "my 插件"
@@ -42,8 +47,7 @@ def draft(tmp_path):
 @pytest.fixture
 def repository(draft, tmp_path):
     (tmp_path / ".gitignore").write_text("lib\n", "utf-8")
-    for words in (["init"], ["config", "core.autocrlf", "false"], ["add", "."], ["commit", "-m", "Start"]):
-        git(tmp_path, *words)
+    commit_all(tmp_path)
     return tmp_path
 
 
@@ -81,6 +85,48 @@ def test_other_files_may_have_uncommitted_changes(draft, repository):
     (draft.folder / "notes.txt").write_text("", "utf-8")
     patch.write(draft)
     assert contents(draft) == [MENDED] * 2
+
+
+@pytest.mark.parametrize("ignored", ["lib", "my*"])
+def test_in_a_repository_that_ignores_some_or_all_of_it_the_undo_is_whole(draft, tmp_path, ignored):
+    (tmp_path / ".gitignore").write_text(ignored, "utf-8")
+    commit_all(tmp_path)
+    git(draft.folder, "apply", patch.write(draft).name)
+    assert contents(draft) == [CODE] * 2
+
+
+@pytest.mark.parametrize("flag", ["--assume-unchanged", "--skip-worktree", None])
+def test_there_is_an_undo_only_where_git_does_not_watch_a_file(draft, tmp_path, flag):
+    commit_all(tmp_path)
+    if flag:
+        git(draft.folder, "update-index", flag, "a b.js")
+    assert bool(patch.write(draft)) == bool(flag)
+
+
+def test_a_file_of_an_inner_repository_can_be_undone(draft, tmp_path):
+    commit_all(draft.folder / "lib")
+    commit_all(tmp_path)
+    git(draft.folder, "apply", patch.write(draft).name)
+    assert contents(draft) == [CODE] * 2
+
+
+def test_a_linked_manifest_is_named_as_a_link(tmp_path):
+    (tmp_path / "real.json").write_text("{}", "utf-8")
+    (tmp_path / "package.json").symlink_to("real.json")
+    with pytest.raises(InputError, match="is a link"):
+        patch.write(Draft(tmp_path).edited([Setting(("a",), "b")]))
+
+
+@pytest.mark.parametrize("old", ['["node >=18"]', "[]", '"node"', "null"])
+@pytest.mark.parametrize("setting", [Setting(("a", "dsh"), "1"), Setting(("a", "dsh"), None)])
+def test_a_field_that_is_no_object_is_named_and_not_garbled(old, setting):
+    with pytest.raises(InputError, match='"a" must be an object'):
+        with_setting(f'{{"a": {old}}}'.encode(), setting)
+
+
+def test_a_field_that_is_no_list_is_named_and_not_garbled():
+    with pytest.raises(InputError, match='"files" must be a list'):
+        with_setting(b'{"files": "lib"}', Setting(("files",), "a.js", is_item=True))
 
 
 def test_nothing_is_written_if_a_file_changed_meanwhile(draft):

@@ -7,6 +7,7 @@ from dataclasses import dataclass
 
 from tree_sitter import Node, Parser
 
+from dshrig.base.errors import InputError
 from dshrig.javascript.modules import JAVASCRIPT
 from dshrig.javascript.syntax import parts
 
@@ -42,6 +43,9 @@ def _change(code: bytes, holder: Node, path: tuple[str, ...], setting: Setting) 
         return _appended(code, holder, f"{json.dumps(path[0], ensure_ascii=False)}: ", value)
     pair = pairs[path[0]]
     node = parts(pair)[1]
+    kind, words = ("object", "an object") if path[1:] else ("array", "a list")
+    if (path[1:] or setting.is_item) and node.type != kind:
+        raise InputError(f'In {FILE}, "{path[0]}" must be {words}. Repair or remove it.')
     if path[1:]:
         is_emptied = setting.value is None and [*json.loads(node.text or b"")] == [*path[1:]]
         if not is_emptied:

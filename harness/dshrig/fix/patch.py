@@ -13,6 +13,7 @@ from pathlib import Path
 
 from dshrig.base.errors import InputError, Unavailable
 from dshrig.fix.draft import Draft
+from dshrig.fix.manifest import FILE
 from dshrig.process.interrupts import uninterrupted
 from dshrig.tools.git import git
 
@@ -32,17 +33,20 @@ def write(draft: Draft) -> Path | None:
     """Gives the patch that undoes it, where git could not."""
     folder, undo = draft.folder, None
     for file in draft.changed:
+        if (folder / file).is_symlink():
+            raise InputError(f"{folder / file} is a link, so nothing was written. Edit its target yourself.")
         if not draft.has(file) or (folder / file).read_bytes() != draft.originals[file]:
             raise InputError(f"{folder / file} changed during the run, so nothing was written. Run it again.")
-    is_in_git = _prefix(folder) is not None
-    if is_in_git and (
+    prefix = _prefix(folder)
+    if prefix is not None and (
         status := git(folder, *_SAFELY, "status", "--porcelain", "-uall", "-z", "--", *draft.changed)
     ):
         files = ", ".join(entry[3:] for entry in status.split("\0") if entry[2:3] == " ")
         raise InputError(
             f"Nothing was written, as these have uncommitted changes: {files}. Commit them first."
         )
-    unknown = {file: draft.originals[file] for file in (_ignored(draft) if is_in_git else draft.changed)}
+    needs_undo = prefix is None or not _git_watches(folder, list(draft.changed))
+    originals = {file: draft.originals[file] for file in draft.changed}
     drafts = {
         folder / file: (folder / file).with_name(f".dshrig-{uuid.uuid4().hex}.tmp") for file in draft.changed
     }
@@ -50,10 +54,10 @@ def write(draft: Draft) -> Path | None:
         for (path, spare), code in zip(drafts.items(), draft.changed.values(), strict=True):
             spare.write_bytes(code)
             shutil.copymode(path, spare)
-        if unknown:
+        if needs_undo:
             names = (folder / f"dshrig-undo{f'-{n}' * bool(n)}.patch" for n in itertools.count())
             undo = next(name for name in names if not os.path.lexists(name))
-            undo.write_bytes(_unified(draft.changed, unknown, _prefix(folder) or ""))
+            undo.write_bytes(_unified(draft.changed, originals, prefix or ""))
         with uninterrupted():
             for path, spare in drafts.items():
                 spare.replace(path)
@@ -68,24 +72,27 @@ def write(draft: Draft) -> Path | None:
 
 
 def _prefix(folder: Path) -> str | None:
-    """None outside git, and in a folder that its repository ignores as a whole."""
+    """None outside git. Inside, `git apply` skips a path without it, even in an ignored folder."""
     with suppress(Unavailable):
-        prefix = git(folder, "rev-parse", "--show-prefix").removesuffix("\n")
-        return None if _ignored_among(folder, ["package.json"]) else prefix
+        return git(folder, "rev-parse", "--show-prefix").removesuffix("\n")
     return None
 
 
 def _ignored(draft: Draft) -> set[str]:
-    """What a build has made, and another checkout does not have."""
-    is_known = draft.changed and _prefix(draft.folder) is not None
-    return _ignored_among(draft.folder, list(draft.changed)) if is_known else set()
+    """What a build has made, and another checkout does not have. Nothing, if the whole folder is ignored."""
+    if _prefix(draft.folder) is None:
+        return set()
+    ignored = _listed(draft.folder, [FILE, *draft.changed], "--others", "--ignored", "--exclude-standard")
+    return set() if FILE in ignored else ignored
 
 
-def _ignored_among(folder: Path, files: list[str]) -> set[str]:
-    listed = git(
-        folder, *_SAFELY, "ls-files", "--others", "--ignored", "--exclude-standard", "-z", "--", *files
-    )
-    return set(listed.split("\0")) - {""}
+def _git_watches(folder: Path, files: list[str]) -> bool:
+    """Not a file that is ignored, marked as unchanged, or in an inner repository."""
+    return _listed(folder, files, "-v") == {f"H {file}" for file in files}
+
+
+def _listed(folder: Path, files: list[str], *options: str) -> set[str]:
+    return set(git(folder, *_SAFELY, "ls-files", *options, "-z", "--", *files).split("\0")) - {""}
 
 
 def _unified(old: Mapping[str, bytes], new: Mapping[str, bytes], prefix: str) -> bytes:
