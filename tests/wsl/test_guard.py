@@ -37,6 +37,20 @@ def test_the_reason_names_the_danger(command, reason):
 
 
 @pytest.mark.parametrize(
+    "form",
+    [
+        """python -c "subprocess.run(shlex.split('rm {r} a'))" """,
+        """pwsh -c 'Start-Process cmd -ArgumentList "/c rd {s} a" -Wait'""",
+        """pwsh -c 'saps -Wait -FilePath cmd.exe -Args "/c","rd","{s}","a"'""",
+        """pwsh -c 'start rm "{r} a"; start'""",
+    ],
+)
+def test_a_command_that_another_language_starts_is_judged(form):
+    assert judge(form.format(r="-r", s="/s")).startswith("recursive delete")
+    assert judge(form.format(r="-f", s="/q")) is None
+
+
+@pytest.mark.parametrize(
     "command",
     ["bash", "sudo sh -s", "cat | bash", "source /dev/stdin", 'eval "$(cat)"', "read -r c; $c", "xargs env"],
 )

@@ -90,7 +90,7 @@ class _Language:
     def _commands(self, bare: str, strings: list[str]) -> Iterator[str]:
         """One string is a line for a shell. Several are the words of a command."""
         assigned = dict(_ASSIGNED.findall(bare))
-        for call in re.finditer(rf"\b(?:{self.starts_program})\b{_ARGUMENTS}", bare):
+        for call in re.finditer(rf"\b(?:{self.starts_program})\b(?:\(shlex\.split)?{_ARGUMENTS}", bare):
             given = assigned.get(call[1].partition(",")[0].strip(" )")) or call[1]
             words = [
                 _INTERPOLATION.sub(UNKNOWN, "".join(strings[int(n)] for n in _STRING.findall(item)))

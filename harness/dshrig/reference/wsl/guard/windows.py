@@ -41,6 +41,7 @@ _POWERSHELL_VALUED = (
     "inputformat",
     "outputformat",
 )
+_OPTION_OF_START = re.compile(r"-(?:filepath|argumentlist|args|wait|nonewwindow|passthru)", re.IGNORECASE)
 _DOTNET_DELETE = re.compile(r"(?:::|\.)delete\((?:[^()]|\([^()]{0,200}\)){0,400}?\$true\s*\)", re.IGNORECASE)
 
 
@@ -118,6 +119,9 @@ def _run_powershell(shell: "Shell", script: str) -> None:
             pass
         elif name in _POWERSHELL_REMOVERS and (lists_tree or _has_switch(words, "recurse", 1)):
             raise tree_delete("Remove-Item -Recurse")
+        elif name in ("start-process", "saps", "start"):
+            given = " ".join(word for word in words[1:] if not _OPTION_OF_START.fullmatch(word))
+            _start(shell, given.replace(",", " ").split() or [""])
         elif name == "rm":
             # Outside Windows this is the real one. `-Force` has an r too.
             _start(shell, [word for word in words if re.fullmatch(r"(?i)-[dfirv]+|[^-].*|--.*", word)])
