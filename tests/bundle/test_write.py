@@ -1,4 +1,6 @@
 import json
+import os
+import subprocess
 import sys
 from pathlib import Path
 
@@ -10,6 +12,7 @@ from dshrig.base.errors import InputError
 from dshrig.bundle.write import write_bundle
 from dshrig.cli import app
 from dshrig.reference.wsl.settings import read_settings
+from dshrig.tools import toolchain
 
 
 def bundle(name, out):
@@ -50,3 +53,17 @@ def test_the_rows_config_outranks_the_environment():
     assert (settings.distro, settings.timeout_ms, settings.max_output_bytes) == ("Debian", 700, 2048)
     assert (settings.workdir, settings.max_timeout_ms) == ("/usr", 86_400_000)
     assert ["'workDir'" in settings.warnings[0], "maxTimeoutMs='5'" in settings.warnings[1]] == [True, True]
+
+
+def test_a_blank_python_in_the_row_leaves_the_choice_to_the_environment(tmp_path):
+    write_bundle("wsl", tmp_path)
+    script = "await (await import('./index.mjs')).apply({ plugin() {} }, { python: null })"
+    said = subprocess.run(
+        [toolchain.node(), "--input-type=module", "-e", script],
+        cwd=tmp_path,
+        env=os.environ | {"DSHRIG_PYTHON": "named-here", "PATH": ""},
+        capture_output=True,
+        text=True,
+        check=True,
+    ).stderr
+    assert '"named-here" is not the full path' in said

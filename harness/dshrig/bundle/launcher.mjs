@@ -98,8 +98,8 @@ export async function launch(ctx, plugin, config) {
   }
   try {
     if (typeof (config ?? {}) !== 'object' || Array.isArray(config)) throw new Error("the row's config must be a mapping.")
-    const { python = process.env.DSHRIG_PYTHON, ...settings } = config ?? {}
-    const child = start([...commandFor(python), plugin])
+    const { python, ...settings } = config ?? {}
+    const child = start([...commandFor(python || process.env.DSHRIG_PYTHON), plugin])
     undo.push(child.stop)
     const { half, ...address } = await child.greeting
     const { connect } = await import(half)
