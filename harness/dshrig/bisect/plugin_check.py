@@ -8,7 +8,7 @@ from dshrig.base.progress import Progress
 from dshrig.bisect.check import Build, Check, Reading
 from dshrig.bisect.model import Symptom
 from dshrig.checks.registry import RULES
-from dshrig.gate.request import DEFAULT_TIMEOUT_SECONDS, Request
+from dshrig.gate.request import Request
 from dshrig.gate.run import run_gate
 from dshrig.plugins.sources import locate_all
 from dshrig.plugins.user_profile import find_profile
@@ -74,19 +74,8 @@ class PluginCheck(Check):
         return reading.doubt
 
     def command(self, good: Build, bad: Build) -> list[str]:
-        request = self._request
         # A loss is a loss against the good end, so that stays the baseline.
-        return [
-            *("dshrig", "gate", *request.plugins),
-            *(() if request.profile is None else ("--profile", request.profile)),
-            *("--from", request.baseline or good.spec, "--to", bad.spec),
-            *(("--build",) if request.build else ()),
-            *(("--config", str(request.config.path)) if request.config else ()),
-            *(word for package in request.allow_scripts for word in ("--allow-scripts", package)),
-            *(() if request.sandbox else ("--no-sandbox",)),
-            *(() if request.browser else ("--no-browser",)),
-            *(() if request.timeout == DEFAULT_TIMEOUT_SECONDS else ("--timeout", f"{request.timeout:g}")),
-        ]
+        return replace(self._request, baseline=self._request.baseline or good.spec, target=bad.spec).command()
 
     def _gate(self, build: Build) -> Report:
         return run_gate(replace(self._request, target=build.spec), self._progress)

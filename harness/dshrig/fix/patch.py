@@ -62,8 +62,9 @@ def write(draft: Draft) -> Path | None:
             for path, spare in drafts.items():
                 spare.replace(path)
     except OSError as error:
+        left = [file for file, code in draft.changed.items() if (folder / file).read_bytes() != code]
         raise InputError(
-            f"{folder} cannot be written: {error.strerror}. Apply the patch yourself."
+            f"Not written ({error.strerror}): {', '.join(left)}. Patch these yourself."
         ) from error
     finally:
         for spare in drafts.values():

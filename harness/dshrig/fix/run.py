@@ -1,6 +1,7 @@
 """From a request to a proven draft. The user's folder is only read."""
 
 import shutil
+import stat
 from dataclasses import replace
 from pathlib import Path
 
@@ -51,6 +52,8 @@ def run_fix(
         def gate(draft: Draft) -> Proof:
             written.update(draft.changed)
             for file in written:
+                # The copy keeps a file's mode, which may be read-only.
+                (copy / file).chmod((copy / file).stat().st_mode | stat.S_IWUSR)
                 (copy / file).write_bytes(draft.read(file))
             return _proof(draft, replace(request, plugins=(str(copy),), hidden=(root,)), progress)
 
@@ -72,7 +75,6 @@ def run_fix(
 
 def repair_of(outcome: Outcome, upgrade: Upgrade, request: Request) -> Repair:
     proof, draft = outcome.proof, outcome.proof.draft
-    hosts = ["--from", request.baseline or "", "--to", request.target]
     used = dict.fromkeys(RECIPES[mend.recipe] for mend in outcome.mends)
     lacked = (upgrade.lacked_by(one.cause) if one.cause else None for one in outcome.left)
     return Repair(
@@ -86,7 +88,7 @@ def repair_of(outcome: Outcome, upgrade: Upgrade, request: Request) -> Repair:
         files=list(draft.changed),
         built=list(filter(draft.is_built, draft.changed)),
         has_new_range=outcome.has_new_range,
-        command=typed(["dshrig", "gate", *request.plugins, *hosts, *["--build"] * request.build]),
+        command=typed(request.command()),
     )
 
 

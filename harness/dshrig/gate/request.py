@@ -37,3 +37,17 @@ class Request:
     hidden: tuple[Path, ...] = ()
     # Row config, accepted findings and scenarios.
     config: "Config | None" = None
+
+    def command(self) -> list[str]:
+        """The gate that makes this request."""
+        return [
+            *("dshrig", "gate", *self.plugins),
+            *(() if self.profile is None else ("--profile", self.profile)),
+            *("--from", self.baseline or self.target, "--to", self.target),
+            *(("--build",) if self.build else ()),
+            *(("--config", str(self.config.path)) if self.config else ()),
+            *(word for package in self.allow_scripts for word in ("--allow-scripts", package)),
+            *(() if self.sandbox else ("--no-sandbox",)),
+            *(() if self.browser else ("--no-browser",)),
+            *(() if self.timeout == DEFAULT_TIMEOUT_SECONDS else ("--timeout", f"{self.timeout:g}")),
+        ]
