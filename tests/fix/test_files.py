@@ -157,3 +157,11 @@ def test_a_manifest_keeps_its_layout(fields, path, value, indent, newline):
     section = {key: one for key, one in (fields.get(path[0], {}) | {path[1]: value}).items() if one}
     expected = {key: one for key, one in (fields | {path[0]: section}).items() if one}
     assert with_setting(saved(fields), Setting(path, value)) == saved(expected)
+
+
+def test_scripts_that_are_neither_shipped_nor_source_are_left_alone(tmp_path):
+    (tmp_path / "package.json").write_text('{"files": ["./lib/*.js"]}', "utf-8")
+    for folder in ("src", "lib", "spike"):
+        (tmp_path / folder).mkdir()
+        (tmp_path / folder / "a.js").write_text("", "utf-8")
+    assert [*Draft(tmp_path).scripts] == ["lib/a.js", "src/a.js"]

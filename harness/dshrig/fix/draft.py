@@ -6,6 +6,7 @@ import posixpath
 import re
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
+from fnmatch import fnmatch
 from functools import cached_property
 from pathlib import Path
 
@@ -49,6 +50,8 @@ class Draft:
         files = []
         for parent, folders, names in os.walk(self.folder):
             folders[:] = sorted(name for name in folders if not _NOT_THE_PLUGINS.fullmatch(name))
+            if Path(parent) == self.folder:
+                folders[:] = filter(self._may_be_shipped, folders)
             paths = (Path(parent, name) for name in sorted(names) if not _NO_CODE.fullmatch(name))
             files += [path.relative_to(self.folder).as_posix() for path in paths if path.suffix in LANGUAGES]
         return {
@@ -56,6 +59,16 @@ class Draft:
             for file in filter(self.has, files)
             if (self.folder / file).stat().st_size <= MAX_SOURCE_BYTES
         }
+
+    def _may_be_shipped(self, folder: str) -> bool:
+        """No gate would run an edit of the author's experiments and tools."""
+        listed = self.manifest.get("files")
+        if not isinstance(listed, list) or not (self.folder / "src").is_dir():
+            return True
+        tops = (
+            str(one).removeprefix("./").partition("/")[0] for one in (*listed, self.manifest.string("main"))
+        )
+        return bool(re.search("src|client", folder)) or any(fnmatch(folder, top) for top in tops)
 
     def is_built(self, file: str) -> bool:
         """Whether a build would write over it."""

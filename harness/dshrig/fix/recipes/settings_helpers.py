@@ -26,21 +26,18 @@ function installSettingsSection«<T>»(
   entry«: NoInfer<T>»,
   hooks«: { setSource(source: () => T): void; onChange(): void; validate?(value: T): void }»,
 )«: void» {
-  const DISPOSED = 4;
-  const UNLOADING = 5;
-  const isEnding = () => [DISPOSED, UNLOADING].includes(ctx.fiber.state);
+  let store«: any»;
+  // From state 4 on, the plugin is on its way out.
+  const announce = () => ctx.fiber.state < 4 && hooks.onChange();
   ctx.inject(['settings'], (inner«: any») => {
-    const scope = inner.settings.register(namespace, schema, { base: entry, validate: hooks.validate });
-    hooks.setSource(() => scope.get());
-    inner.effect(() => () => {
-      if (isEnding()) return;
-      hooks.setSource(() => entry);
-      hooks.onChange();
-    });
-    hooks.onChange();
-    scope.watch(() => {
-      if (!isEnding()) hooks.onChange();
-    });
+    store = inner.settings.register(namespace, schema, { base: entry, validate: hooks.validate });
+    store.watch(announce);
+    hooks.setSource(() => store?.get() ?? entry);
+    announce();
+    return () => {
+      store = undefined;
+      announce();
+    };
   });
 }
 """)

@@ -56,20 +56,17 @@ function plainConfig(config) {
 
 // Newer hosts do not export this.
 function installSettingsSection(ctx, namespace, schema, entry, hooks) {
-  const DISPOSED = 4
-  const UNLOADING = 5
-  const isEnding = () => [DISPOSED, UNLOADING].includes(ctx.fiber.state)
+  let store
+  // From state 4 on, the plugin is on its way out.
+  const announce = () => ctx.fiber.state < 4 && hooks.onChange()
   ctx.inject(['settings'], (inner) => {
-    const scope = registerRowSettings(inner, namespace, schema, { base: entry, validate: hooks.validate })
-    hooks.setSource(() => scope.get())
-    inner.effect(() => () => {
-      if (isEnding()) return
-      hooks.setSource(() => entry)
-      hooks.onChange()
-    })
-    hooks.onChange()
-    scope.watch(() => {
-      if (!isEnding()) hooks.onChange()
-    })
+    store = registerRowSettings(inner, namespace, schema, { base: entry, validate: hooks.validate })
+    store.watch(announce)
+    hooks.setSource(() => store?.get() ?? entry)
+    announce()
+    return () => {
+      store = undefined
+      announce()
+    }
   })
 }

@@ -1,0 +1,3 @@
+- insert:
+    - id: fix-hosts-library
+      name: fix-hosts-library
