@@ -64,10 +64,13 @@ def test_plugins_of_several_apps_are_judged_in_one_run(tmp_path):
         plugin(tmp_path, "for-acp", "export const inject = ['acpAppStartup']; export function apply() {}"),
         plugin(tmp_path, "for-none", WAITS),
         plugin(tmp_path, "takes-a-row", "export function apply() {}", row="webserver"),
+        plugin(tmp_path, "asks-for-tty", "export function apply() { process.stdin.isTTY }"),
         "sample:healthy",
     )
     assert {name: result.verdict for name, result in results.items()} == {
-        **dict.fromkeys(("declares", "only-injects", "for-acp", "dshrig-sample-healthy"), "pass"),
+        **dict.fromkeys(
+            ("declares", "only-injects", "for-acp", "asks-for-tty", "dshrig-sample-healthy"), "pass"
+        ),
         **dict.fromkeys(("for-none", "takes-a-row"), "broken"),
         "breaks": "regressed",
     }

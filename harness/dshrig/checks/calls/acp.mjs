@@ -3,19 +3,20 @@ import { around } from '../../internals.mjs'
 import { directCallers } from '../../trial/probe/origins.mjs'
 import { attempt } from './attempt.mjs'
 
-/** @type {import('./attempt.mjs').Surface[]} */
-export const stdinReaders = []
+/** @type {import('./attempt.mjs').Surface['frames'] | undefined} The plugin code that first set out to read it. */
+let readerAt
 
+/** To ask whether it is a terminal, or to hand it to a child, is not to read it. */
 export function watchStdin() {
-  const { get } = /** @type {{ get: () => unknown }} */ (Object.getOwnPropertyDescriptor(process, 'stdin'))
-  Object.defineProperty(process, 'stdin', {
-    get() {
-      const frames = directCallers()
-      if (frames.length > 0 && stdinReaders.length === 0) stdinReaders.push({ kind: 'standard input', name: 'ACP', frames })
-      return get()
-    },
+  around(process.stdin, 'on', (proceed, [event]) => {
+    const frames = event === 'data' || event === 'readable' ? directCallers() : []
+    if (frames.length > 0) readerAt ??= frames
+    return proceed()
   })
 }
+
+/** @returns {import('./attempt.mjs').Surface[]} */
+export const stdinReaders = () => (readerAt ? [{ kind: 'standard input', name: 'ACP', frames: readerAt }] : [])
 
 /** @type {import('./attempt.mjs').Driver} */
 export async function* useStdin(root, [reader]) {

@@ -101,7 +101,7 @@ export async function run(root, { plugins, written, ...waivers }) {
   const isPlugins = (/** @type {Surface} */ surface) => surface.frames.length > 0 || ownerOf(surface)
   const presets = await presetsOf(root)
   // What each conversation gets of its own is there once for each.
-  const added = () => new Map([...describeContributions().filter((one) => !one.rejected), ...presets, ...stdinReaders, ...remoteMethodsOf(root)]
+  const added = () => new Map([...describeContributions().filter((one) => !one.rejected), ...presets, ...stdinReaders(), ...remoteMethodsOf(root)]
     .filter(isPlugins).map((one) => [`${one.kind} ${one.name}`, one]))
   const atFirst = added()
   /** @type {object[]} */
