@@ -91,7 +91,7 @@ def test_the_command_shows_names_and_behaviour(diff_command):
     assert {key for key in changes if key[1].startswith("jobs.") and key[0].startswith("behaviour")} == {
         ("behaviour-removed", f"jobs.{name}")
         for name in ("ids", "final-output", "streamed-output", "owner-only")
-    }
+    } | {("behaviour-changed", "jobs.long-output"), ("behaviour-changed", "jobs.kill-detail")}
 
 
 def test_the_command_shows_nothing_for_a_host_and_itself(diff_command):
