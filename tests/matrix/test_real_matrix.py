@@ -26,12 +26,14 @@ def test_a_matrix_is_true_despite_a_killed_gateway_and_its_shards_merge_to_the_s
     with subprocess.Popen(
         [*matrix, "--rerun", "--json", "whole.json"], cwd=tmp_path, stderr=subprocess.PIPE, text=True
     ) as run:
+        said = []
         for line in run.stderr:
+            said.append(line)
             if line.startswith("Packing"):
                 doomed.process.kill()
 
+    assert run.returncode == 1, "".join(said)
     whole = json.loads((tmp_path / "whole.json").read_text("utf-8"))
-    assert run.returncode == 1
     assert [(cell["verdict"], cell["compared_with"]) for cell in whole["cells"]] == [
         *(("pass", None), ("broken", OLD)),
         *(("pass", None), ("refused", OLD)),

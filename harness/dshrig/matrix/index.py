@@ -28,11 +28,12 @@ _NPM = re.compile(
 _NAMED = re.compile(rf"{PACKAGE_NAME.pattern}@(?=(npm|github|gitlab|bitbucket|git[+\w]*|https?):)")
 _URL = re.compile(r"https?://\S+")
 _COMMENT = re.compile(r"(^|\s)#.*")
-_NPM_REGISTRY = "https://registry.npmjs.org"
+# What npm serves itself is asked of the registry that the user has set, which may mirror it.
+_NPMS_OWN = re.compile(r"|https://[\w.]+\.npmjs\.org")
 
 
 class _Npm(msgspec.Struct, tag="npm"):
-    registry: str = _NPM_REGISTRY
+    registry: str = ""
 
 
 class _Git(msgspec.Struct, tag="git"):
@@ -151,7 +152,7 @@ def _newest(raw: object, position: int) -> Entry:
     if isinstance(source, _Git):
         folder = f"&path:/{source.path}" if source.path else ""
         spec = f"git+{source.url.removesuffix('.git')}.git#{source.commit}{folder}"
-    elif (registry := source.registry.rstrip("/")) == _NPM_REGISTRY:
+    elif _NPMS_OWN.fullmatch(registry := source.registry.rstrip("/")):
         spec = f"{name}@{version}"
     else:
         # The usual registry may have another's package of this name.
