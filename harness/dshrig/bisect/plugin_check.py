@@ -101,11 +101,10 @@ def target_reading(report: Report, is_profile: bool = False) -> Reading:
 
 
 def baseline_reading(report: Report, is_profile: bool = False) -> Reading:
-    """An error that the target has lost is a note in the report."""
     return Reading(
         _failures(
             report.plugins,
-            lambda found: found.seen_on == "baseline" or (found.seen_on, found.severity) == ("both", "error"),
+            lambda found: found.fails_on_baseline,
             is_profile or len(report.plugins) > 1,
         )
     )

@@ -11,6 +11,7 @@ from dshrig.javascript.scopes import bound_by
 from dshrig.javascript.syntax import (
     FUNCTIONS,
     arguments,
+    field,
     field_text,
     is_assignment,
     is_in_type_query,
@@ -36,10 +37,6 @@ def half(draft: Draft, *, browser: bool) -> list[Script]:
         if not _TOOLING.match(file)
         and browser == bool(_BROWSERS.search(file) or re.search(rb"__ModuleLoader__\W+load\(", script.code))
     ]
-
-
-def field(node: Node | None, name: str) -> Node | None:
-    return node.child_by_field_name(name) if node else None
 
 
 def above(node: Node) -> Iterator[Node]:

@@ -85,6 +85,10 @@ class Asking:
     def booted(self) -> int:
         return len(self._runner.booted)
 
+    def keep_no_trials(self) -> None:
+        """A catalogue's would fill gigabytes, and its journal is what resumes it."""
+        self._unsure.update(self.plugins)
+
     def ask(self, hosts: Sequence[Host], subjects: Sequence[Plugin], *, together: bool = True) -> Answer:
         """About the last host, in the light of the one before it. Raises Unavailable if it cannot tell."""
 

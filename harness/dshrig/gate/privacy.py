@@ -4,7 +4,7 @@ from pathlib import Path
 
 from dshrig.plugins.plugin import Plugin
 from dshrig.plugins.sources import Source
-from dshrig.plugins.user_profile import dsh_home
+from dshrig.plugins.user_profile import dsh_home, home_of
 
 
 def private_folders(
@@ -17,6 +17,6 @@ def private_folders(
     ]
     folders += [source.top for source in sources if source.top]
     if profile:
-        folders.append(profile.parent.parent if profile.parent.name == "profiles" else profile)
+        folders.append(home_of(profile) or profile)
         folders += [(profile / plugin.folder).resolve() for plugin in plugins]
     return tuple(folder for folder in folders if folder.parent != folder)

@@ -1,6 +1,5 @@
 """Observations on disk, under the digest of all that went into their trial."""
 
-import hashlib
 import os
 import sys
 from collections.abc import Collection
@@ -16,7 +15,7 @@ from dshrig.process.bounds import bounds_for
 from dshrig.process.environment import throwaway_environment
 from dshrig.reports.files import write_atomically
 from dshrig.storage.cache import cache_errors, cache_file, remove_old_files
-from dshrig.storage.identity import code_digest, digest
+from dshrig.storage.identity import checksum, code_digest, digest
 from dshrig.tools import toolchain
 from dshrig.trial.confinement import tier
 from dshrig.trial.observation import Observation
@@ -76,13 +75,8 @@ def _is_steady(trial: Trial, boot: Boot) -> bool:
 
 def _content(plugin: Plugin) -> str:
     contents = {
-        place: os.fsencode(file.readlink()) if file.is_symlink() else _checksum(file)
+        place: os.fsencode(file.readlink()) if file.is_symlink() else checksum(file)
         for place, file in files_of(plugin)
     }
     home = (plugin.home.patch, plugin.home.sections, plugin.home.exemptions)
     return digest(plugin.name, plugin.version, plugin.bundles, plugin.overlay, home, contents)
-
-
-def _checksum(path: Path) -> bytes:
-    with path.open("rb") as file:
-        return hashlib.file_digest(file, "sha256").digest()

@@ -27,6 +27,10 @@ def text(node: Node | None) -> str:
     return (node.text or b"").decode(errors="replace") if node else ""
 
 
+def field(node: Node | None, name: str) -> Node | None:
+    return node.child_by_field_name(name) if node else None
+
+
 def field_text(node: Node, name: str) -> str:
     return text(node.child_by_field_name(name))
 

@@ -16,12 +16,6 @@ from dshrig.plugins.user_profile import dsh_home
 from dshrig.trial.confinement import isolation
 
 
-class _Asking(Asking):
-    def keep_no_trials(self) -> None:
-        """A catalogue's would fill gigabytes, and its journal is what resumes it."""
-        self._unsure.update(self.plugins)
-
-
 def run_batch(
     job: Job,
     request: Request,
@@ -33,7 +27,7 @@ def run_batch(
         scenarios = tuple(call for call in config.scenarios if call.plugin in (None, *job.plugins))
         request = replace(request, config=structs.replace(config, scenarios=scenarios))
     plugins = tuple(one for one in installed if isinstance(one, Plugin))
-    asking = _Asking(request, plugins, hosts.values(), (*request.hidden, dsh_home().absolute()), progress)
+    asking = Asking(request, plugins, hosts.values(), (*request.hidden, dsh_home().absolute()), progress)
     if not job.keeps_trials:
         asking.keep_no_trials()
     outcome = rows(

@@ -1,6 +1,5 @@
 """Read a catalogue: DSH's market index, or a list of specs. It is a stranger's file, so it names no path."""
 
-import hashlib
 import os
 import re
 from collections.abc import Iterator, Sequence
@@ -17,7 +16,7 @@ from dshrig.inputs.user_files import parse_json, read_text
 from dshrig.javascript.packages import PACKAGE_NAME
 from dshrig.plugins.repository import SHORTHAND, parse_repository
 from dshrig.plugins.sources import Source, locate, locate_all
-from dshrig.storage.identity import digest
+from dshrig.storage.identity import checksum, digest
 from dshrig.tools.toolchain import without_credentials
 
 MAX_INDEX_BYTES = 256 * 2**20
@@ -169,7 +168,6 @@ def _files(root: Path) -> Iterator[Path]:
 
 def _checksum(path: Path) -> str:
     try:
-        with path.open("rb") as file:
-            return hashlib.file_digest(file, "sha256").hexdigest()
+        return checksum(path).hex()
     except OSError:
         return ""

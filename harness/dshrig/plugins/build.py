@@ -1,6 +1,5 @@
 """Build packages of a source checkout: in a copy, confined, and once for the same content."""
 
-import hashlib
 import os
 import re
 import shutil
@@ -24,7 +23,7 @@ from dshrig.plugins.secrets import SECRET_FILES
 from dshrig.plugins.tarball import MAX_FILES
 from dshrig.plugins.workspace import RUNTIME, Workspace
 from dshrig.storage.cache import cache_entry
-from dshrig.storage.identity import code_digest, digest
+from dshrig.storage.identity import checksum, code_digest, digest
 from dshrig.tools import toolchain
 
 _NOT_COPIED = (*SECRET_FILES, "node_modules", ".yarnrc*", ".pnpm-store")
@@ -66,15 +65,12 @@ class Workshop:
 
     @cached_property
     def _content(self) -> str:
-        def checksum(path: Path) -> object:
-            if path.is_symlink():
-                return str(path.readlink())
-            with path.open("rb") as file:
-                return hashlib.file_digest(file, "sha256").digest()
+        def content(path: Path) -> object:
+            return str(path.readlink()) if path.is_symlink() else checksum(path)
 
         root = unlimited(self._workspace.root)
         return digest(
-            {ascii(file.as_posix()): checksum(root / file) for file in _files_of(self._workspace.root)},
+            {ascii(file.as_posix()): content(root / file) for file in _files_of(self._workspace.root)},
             self._submodules,
         )
 

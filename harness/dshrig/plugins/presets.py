@@ -9,7 +9,7 @@ from dshrig.javascript.packages import PACKAGE_NAME, is_file, split_specifier
 from dshrig.plugins.closure import closure
 from dshrig.plugins.patch import PatchError, parse_patch, patch_rows, write_patch
 from dshrig.plugins.plugin import PRESETS, HomeShare, Plugin, Unprepared
-from dshrig.plugins.secrets import SECRET_FILES, redact, values_of
+from dshrig.plugins.secrets import is_secret_file, redact, values_of
 
 COMPOSITION = "agent.cordis.yml"
 MAX_FILES = 5000
@@ -56,15 +56,11 @@ def _files_in(folder: Path, is_users: bool) -> list[Path]:
     """A link may lead anywhere on the disk, so only one that the user has installed is followed."""
     files: list[Path] = []
     for parent, folders, names in os.walk(folder, followlinks=is_users):
-        folders[:] = [name for name in folders if not _is_secret(Path(name))]
-        paths = (Path(parent, name) for name in names if not _is_secret(Path(name)))
+        folders[:] = [name for name in folders if not is_secret_file(Path(name))]
+        paths = (Path(parent, name) for name in names if not is_secret_file(Path(name)))
         files += [path for path in paths if is_file(path) and (is_users or not path.is_symlink())]
         if len(files) > MAX_FILES:
             raise InputError(f"The preset {folder} has more than the limit of {MAX_FILES} files.")
     if closed := next((file for file in files if not os.access(file, os.R_OK)), None):
         raise InputError(f"{closed} cannot be read. Check its permissions.")
     return files
-
-
-def _is_secret(path: Path) -> bool:
-    return any(map(path.match, SECRET_FILES))

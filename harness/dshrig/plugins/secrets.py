@@ -6,6 +6,7 @@ A masked setting that a schema then refuses would be blamed on a plugin, so ordi
 import os
 import re
 from enum import IntEnum
+from pathlib import Path
 
 import yaml
 
@@ -48,6 +49,10 @@ _LABELLED_VALUE = re.compile(r"[^&;\s\"']*")
 _PRESET_DECLARATION = "@deepseek-ai/dsh-agent-preset"
 _SHORTEST_KNOWN = 6
 _TAG = "tag:yaml.org,2002:"
+
+
+def is_secret_file(path: Path) -> bool:
+    return any(map(path.match, SECRET_FILES))
 
 
 def redact(entries: list[yaml.MappingNode]) -> int:

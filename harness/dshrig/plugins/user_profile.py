@@ -25,7 +25,7 @@ from dshrig.plugins.patch import (
     write_patch,
 )
 from dshrig.plugins.plugin import HOME, HomeShare, Plugin, Unprepared, read_plugin
-from dshrig.plugins.secrets import SECRET_FILES, redact, values_of
+from dshrig.plugins.secrets import is_secret_file, redact, values_of
 from dshrig.plugins.sources import user_path
 from dshrig.plugins.user_home import UserHome, read_exemptions, read_home
 
@@ -127,8 +127,9 @@ def read_profile(directory: Path, replacements: list[Plugin]) -> UserProfile:
     exemptions, notes = read_exemptions(directory)
     if masked := redacted + home.masked:
         notes.append(f"Values in the home's files that may be credentials were masked: {masked}.")
+    private = settings | home.values
     plugins = [
-        replace(home.shared_with(one, exemptions, settings), settings=settings | home.values)
+        replace(home.shared_with(one, exemptions, settings), settings=private)
         if isinstance(one, Plugin)
         else one
         for one in plugins
@@ -256,11 +257,7 @@ def _own_part(
         imported = ModuleGraph(root.resolve(), {}).walk(module.resolve()) if is_file(module) else ()
         for file in filter(is_file, (module, *(one for _, _, one in imported if isinstance(one, Path)))):
             place = _place_of(file, directory)
-            if (
-                place
-                and not place.startswith("node_modules/")
-                and not any(map(Path(place).match, SECRET_FILES))
-            ):
+            if place and not place.startswith("node_modules/") and not is_secret_file(Path(place)):
                 files[place] = file
     return Plugin(
         name=f"profile {directory.name}",

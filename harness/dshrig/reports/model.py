@@ -45,6 +45,11 @@ class Finding(msgspec.Struct, frozen=True, kw_only=True):
     # The path of a picture of the target's web UI, for a finding that was made there.
     screenshot: str | None = None
 
+    @property
+    def fails_on_baseline(self) -> bool:
+        """An error that the target has lost is a note in the report."""
+        return self.seen_on == "baseline" or (self.seen_on, self.severity) == ("both", "error")
+
 
 class SurfaceUse(msgspec.Struct, frozen=True, kw_only=True):
     kind: str

@@ -35,3 +35,8 @@ def code_digest() -> str:
             for path in files
         }
     )
+
+
+def checksum(file: Path) -> bytes:
+    with file.open("rb") as content:
+        return hashlib.file_digest(content, "sha256").digest()

@@ -139,7 +139,7 @@ def _way_back(first: Report, planned: Report, undoing: list[PlanStep]) -> WayBac
             (plugin.name, one.id)
             for plugin in report.plugins
             for one in plugin.findings
-            if one.seen_on == "baseline" or (one.seen_on == "both" and one.severity == "error")
+            if one.fails_on_baseline
         }
 
     blockers = sorted({name for name, _ in errors(planned) - errors(first)})

@@ -7,8 +7,8 @@ from collections.abc import Iterator
 from tree_sitter import Node
 
 from dshrig.checks.trace.scripts import scripts_of
-from dshrig.checks.tripwires.source import Source, ancestors, enclosing, field, read_source
-from dshrig.javascript.syntax import FUNCTIONS, key_node, literal, parts, plain_name, text
+from dshrig.checks.tripwires.source import Source, ancestors, enclosing, read_source
+from dshrig.javascript.syntax import FUNCTIONS, field, key_node, literal, parts, plain_name, text
 from dshrig.plugins.host_half import host_side_files
 from dshrig.plugins.plugin import Plugin
 

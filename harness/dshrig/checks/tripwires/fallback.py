@@ -6,12 +6,13 @@ from enum import IntEnum
 
 from tree_sitter import Node
 
-from dshrig.checks.tripwires.source import ancestors, enclosing, field, occurrences
+from dshrig.checks.tripwires.source import ancestors, enclosing, occurrences
 from dshrig.javascript.syntax import (
     ACCESSES,
     FUNCTIONS,
     WRAPPERS,
     arguments,
+    field,
     is_assignment,
     parts,
     text,

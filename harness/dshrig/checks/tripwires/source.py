@@ -8,7 +8,7 @@ from tree_sitter import Node
 
 from dshrig.javascript import source
 from dshrig.javascript.flow.reads import readers
-from dshrig.javascript.syntax import key_node, plain_name
+from dshrig.javascript.syntax import field, key_node, plain_name
 
 
 class Source(source.Source):
@@ -35,10 +35,6 @@ class Source(source.Source):
 def read_source(path: Path) -> Source | None:
     found = Source(path.parent, path) if path.is_file() else None
     return found if found and not found.refusal else None
-
-
-def field(node: Node | None, name: str) -> Node | None:
-    return node.child_by_field_name(name) if node else None
 
 
 def occurrences(scope: Node, word: str) -> Iterator[Node]:

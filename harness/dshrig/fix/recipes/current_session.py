@@ -6,9 +6,9 @@ from tree_sitter import Node
 
 from dshrig.fix.helper import Helper
 from dshrig.fix.job import Changes, Job
-from dshrig.fix.reading import field, function_around, half, last_name, origin, reads
+from dshrig.fix.reading import function_around, half, last_name, origin, reads
 from dshrig.fix.script import written
-from dshrig.javascript.syntax import parameters, text
+from dshrig.javascript.syntax import field, parameters, text
 
 _GONE = "sessions.list.getSnapshot().current"
 _SNAPSHOT = re.compile(r"sessions\w*\)?[?!]?\.list[?!]?\.getSnapshot(\?\.)?\(\)$", re.IGNORECASE)

@@ -2,8 +2,9 @@
 
 from dshrig.fix.helper import Helper
 from dshrig.fix.job import Changes, Job
-from dshrig.fix.reading import context_of, field, half, last_name, method_calls, origin
+from dshrig.fix.reading import context_of, half, last_name, method_calls, origin
 from dshrig.fix.script import written
+from dshrig.javascript.syntax import field
 
 CAUTION = "Newer hosts ignore a channel's `authority`, so any signed-in page can call it."
 # `ctx.root.connection` would do too, but its channel outlives the plugin.

@@ -6,9 +6,9 @@ from tree_sitter import Node
 
 from dshrig.fix.helper import Helper
 from dshrig.fix.job import Changes, Job
-from dshrig.fix.reading import field, function_around, half, last_name, reads
+from dshrig.fix.reading import function_around, half, last_name, reads
 from dshrig.fix.script import Edit, Script, written
-from dshrig.javascript.syntax import has_token, text
+from dshrig.javascript.syntax import field, has_token, text
 
 _GONE = "Session.events"
 _EVENTS_OF = Helper("""

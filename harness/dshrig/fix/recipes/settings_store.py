@@ -14,7 +14,6 @@ from dshrig.fix.reading import (
     above,
     constant,
     context_of,
-    field,
     function_calls,
     half,
     members,
@@ -25,7 +24,7 @@ from dshrig.fix.reading import (
 )
 from dshrig.fix.rows import own_row
 from dshrig.fix.script import Edit, Script, written
-from dshrig.javascript.syntax import arguments, parameters, parts, text, unwrapped
+from dshrig.javascript.syntax import arguments, field, parameters, parts, text, unwrapped
 
 CAUTION = "Where the patch renames a row, a user who disabled it by its id must do so again."
 _INSTALL = "installSettingsSection"
