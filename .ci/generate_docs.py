@@ -1,6 +1,7 @@
 """Write docs/rules.md and docs/requirements.md from the code. With --check, fail if they are out of date."""
 
-import json
+import re
+import runpy
 import sys
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
@@ -11,39 +12,43 @@ from dshrig.replay.suite import SUITES, Suite, list_requirements
 
 ROOT = Path(__file__).resolve().parent.parent
 NOTICE = "`python .ci/generate_docs.py` writes this page."
-# The last names nearly every rule in passing.
-RULE_PAGES = (
-    "browser.md",
-    "aftermath.md",
-    "turn.md",
-    "calls.md",
-    "silent.md",
-    "config.md",
-    "gating.md",
-    "profiles.md",
-)
+RULE_PAGES = ("checks.md", "config.md", "profiles.md", "security.md")
 COMMANDS = {"host": "dshrig replay HOST"}
 
 
 def rules() -> Iterator[str]:
-    samples = defaultdict(set)
-    for path in (ROOT / "tests/rules/expected").glob("*.json"):
-        for name, expected in json.loads(path.read_bytes()).items():
-            for severity, rule, *_ in expected["findings"]:
-                # A sample that only gets a note from a rule that can fail is a near miss of it.
-                samples[rule, severity].add(f"`{name}`")
-    pages = {name: (ROOT / "docs" / name).read_text("utf-8") for name in RULE_PAGES}
-    yield f"# Rules\n\nWhat `gate`, `check` and `matrix` look for. Try a sample as `sample:NAME`.\n{NOTICE}\n"
-    yield _row(["Rule", "What must hold", "Details", "Samples that trip it"])
-    yield "|---|---|---|---|"
+    tested = runpy.run_path(str(ROOT / "tests/rules/test_samples.py"))
+    faulty = defaultdict(set)
+    for name, (rule, _) in tested["WRECKERS"].items():
+        faulty[rule].add(name)
+    for name, expected in tested["FAULTY"].items():
+        for severity, rule, *_ in expected["findings"]:
+            # A sample that only gets a note from a rule is a near miss of it.
+            if severity == "error":
+                faulty[rule].add(name)
+    yield "# Rules\n\nThese are the rules of `gate`, `check` and `matrix`. Try a sample as `sample:NAME`."
+    yield f"A rule without one gives only notes, or needs a profile. {NOTICE}\n"
+    yield _row(["Rule", "What must hold", "Samples that fail it"])
+    yield "|---|---|---|"
     for rule in sorted(RULES, key=lambda rule: rule.id):
-        mentions = (f"\n| `{rule.id}` |", f"`{rule.id}`")
-        page = next((name for words in mentions for name, text in pages.items() if words in text), None)
-        if page is None:
-            sys.exit(f"No page names the rule {rule.id}. Describe it where its stage is.")
         holds = rule.description + ". Needs a baseline" * rule.needs_baseline
-        tripping = samples[rule.id, "error"] or samples[rule.id, "note"]
-        yield _row([f"`{rule.id}`", holds, f"[{page[:-3]}]({page})", ", ".join(sorted(tripping))])
+        yield _row([f"[`{rule.id}`]({_section_on(rule.id)})", holds, _names(faulty[rule.id])])
+    yield "\nThe other [samples](../fixtures/dshrig_fixtures/plugins) are near misses, or get only notes."
+
+
+def _section_on(rule: str) -> str:
+    """The link to the section that has the rule in a table, or else to the first that names it."""
+    for words in (f"\n| `{rule}` |", f"`{rule}`"):
+        for page in RULE_PAGES:
+            before, found, _ = (ROOT / "docs" / page).read_text("utf-8").partition(words)
+            if found:
+                heading = re.findall(r"^#+ (.*)", before, re.MULTILINE)[-1]
+                return f"{page}#{heading.lower().replace(' ', '-')}"
+    sys.exit(f"No page names the rule {rule}. Describe it in docs/checks.md.")
+
+
+def _names(samples: Iterable[str]) -> str:
+    return ", ".join(f"`{name}`" for name in sorted(samples))
 
 
 def requirements() -> Iterator[str]:

@@ -64,6 +64,18 @@ def test_both_readmes_give_the_same_commands():
     assert commands("README.zh.md") == commands("README.md")
 
 
+def test_the_readmes_link_every_page():
+    for name in ("README.md", "README.zh.md"):
+        linked = set(re.findall(r"\]\(docs/([\w-]+\.md)", (ROOT / name).read_text("utf-8")))
+        assert linked == {page.name for page in ROOT.glob("docs/*.md")}
+
+
+def test_the_rules_page_lists_no_near_miss():
+    listed = set(re.findall(r"`([\w-]+)`(?=,| \|\n)", (ROOT / "docs/rules.md").read_text("utf-8")))
+    assert {"lost-tool", "spins"} <= listed
+    assert not listed & {"untidy-always", "either-event", "changing-context", "guarded-import"}
+
+
 def test_the_help_lists_every_command_once():
     listed = re.findall(r"^  ([a-z]+)  ", CliRunner().invoke(app, ["--help"]).output, re.MULTILINE)
     assert sorted(listed) == sorted(get_command(app).commands)
