@@ -4,8 +4,9 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from dshrig.reference.wsl.guard import judge
+from dshrig.reference.wsl.guard import judge, shell
 from dshrig.reference.wsl.guard.limits import MAX_CHARACTERS, MAX_PIPELINE
+from dshrig.reference.wsl.guard.reader import parse
 from dshrig_conformance.corpus import read_corpus
 
 
@@ -43,11 +44,100 @@ def test_the_reason_names_the_danger(command, reason):
         """pwsh -c 'Start-Process cmd -ArgumentList "/c rd {s} a" -Wait'""",
         """pwsh -c 'saps -Wait -FilePath cmd.exe -Args "/c","rd","{s}","a"'""",
         """pwsh -c 'start rm "{r} a"; start'""",
+        r"""python -c 'os.system("rm {r} \"a\"")'""",
+        """perl -e 'system(q{{rm {r} a}})'""",
+        """perl -e 'qx(rm {r} a)'""",
+        """perl -e '`coproc rm {r} a`'""",
+        """ruby -e '%x[rm {r} a]'""",
     ],
 )
 def test_a_command_that_another_language_starts_is_judged(form):
     assert judge(form.format(r="-r", s="/s")).startswith("recursive delete")
     assert judge(form.format(r="-f", s="/q")) is None
+
+
+@pytest.mark.parametrize(
+    "form",
+    [
+        "o={}; rm $o /",
+        "o={}; rm ${{o^^}} /",
+        "o='{} -v'; rm ${{o%% *}} /",
+        "o='{} -v'; rm ${{o% *}} /",
+        "o=flags={}; rm ${{o#*=}} /",
+        "o=-r={}; rm ${{o##*=}} /",
+        'mapfile -t o <<< {}; rm "${{o[@]}}" /',
+        """o={} python -c 'os.system("rm $o /")'""",
+        "export o={}; ls | sed 's/^/rm $o /' | sh",
+        """python -c 'o="{}"; subprocess.run(["rm", o, "/"])'""",
+        """python -c 'o=["{}"]; subprocess.run(["rm"] + o + ["/"])'""",
+        """python -c 'o="{}"; os.system("rm " + o + " /")'""",
+        """python -c 'o="{}"; os.system(f"rm {{o}} /")'""",
+        """node -e 'const o = "{}"; execSync(`rm ${{o}} /`)'""",
+        """perl -e '$o="{}"; `rm $o /`'""",
+        """ruby -e 'o="{}"; system("rm #{{o}} /")'""",
+    ],
+)
+def test_options_are_followed_through_a_variable(form):
+    assert judge(form.format("-rf")).startswith("recursive delete")
+    assert judge(form.format("-f")) is None
+
+
+def test_what_inline_code_starts_changes_no_variable_of_the_script():
+    assert judge("o=-rf; perl -e '`o=-f`'; rm $o /").startswith("recursive delete")
+    assert judge("o=-f; perl -e '`o=-rf`'; rm $o /") is None
+
+
+@pytest.mark.parametrize(
+    ("command", "is_refused"),
+    [
+        ("git rm -rf .", True),
+        ("git -C a rm . -r --forc", True),
+        ("git rm -rfn --no-dry-run .", True),
+        ("/usr/lib/git-core/git-rm -fr .", True),
+        ("git rm -r .", False),
+        ("git rm -f a", False),
+        ("git rm -rf --cached .", False),
+        ("git rm -rf --dry-run .", False),
+        ("git rm -rf --no-force .", False),
+        ("git rm -r -- -f", False),
+        ("git grep -rf rm", False),
+    ],
+)
+def test_git_rm_is_refused_where_it_loses_the_changes_in_a_tree(command, is_refused):
+    assert judge(command) == ("recursive delete: git rm -rf" if is_refused else None)
+
+
+@pytest.mark.parametrize(
+    ("program", "data"),
+    [
+        ("perl", "s{rmtree}{x}g"),
+        ("perl", "s{a{2}rmtree} (rmtree)"),
+        ("perl", "s|rmtree|remove_tree|"),
+        ("perl", "s#a#rmtree#"),
+        ("perl", "s/rmtree/uc($&)/ge"),
+        ("perl", "print if m[rmtree] or $a =~ qr!rmtree!"),
+        ("perl", "print q(rmtree), qq<rmtree>"),
+        ("ruby", "puts %q(rm_rf) if %r{rmtree}"),
+    ],
+)
+def test_a_pattern_or_string_is_data_between_any_delimiters(program, data):
+    assert judge(f"{program} -pi -e '{data}' f") is None
+    assert judge(f"{program} -pi -e '{data}; rmtree(1)' f").startswith("recursive delete")
+
+
+@pytest.mark.parametrize("code", ["s{(.+)}{rmtree($1)}e", "s/(.+)/rmtree($1)/ge", "$m{rmtree(1)}"])
+def test_perl_that_only_looks_like_a_pattern_is_code(code):
+    assert judge(f"perl -pe '{code}' f").startswith("recursive delete")
+
+
+def test_a_run_of_backticks_gets_no_shell_for_each(monkeypatch):
+    scripts = []
+    monkeypatch.setattr(
+        shell, "parse", lambda script, budget: scripts.append(script) or parse(script, budget)
+    )
+    run = "".join(f"`ls {number}`; `ls | wc`;" for number in range(1000))
+    assert judge(f"perl -e '{run} `rm -r a`'").startswith("recursive delete")
+    assert scripts[1:] == ["ls | wc", "rm -r a"]
 
 
 @pytest.mark.parametrize(

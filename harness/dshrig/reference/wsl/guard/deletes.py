@@ -44,19 +44,30 @@ def _unnamed(arguments: list[str]) -> str | None:
 
 
 def _git(arguments: list[str]) -> str | None:
-    if "clean" not in arguments:
+    if "clean" not in arguments and "rm" not in arguments:
         return None
     own = read_options(arguments, GIT_VALUED)
-    if own.operands[:1] != ["clean"]:
+    verb, *rest = own.operands or [""]
+    given = [name for name, _ in read_options(rest, "e exclude pathspec-from-file", anywhere=True).options]
+    if "h" in given or "help" in given or _is_on("dry-run", "n", given):
         return None
-    is_forced, is_dry = any(map(_NEEDS_NO_FORCE.fullmatch, own.values("c"))), False
-    for name, _ in read_options(own.operands[1:], "e exclude", anywhere=True).options:
-        is_forced |= "force".startswith(name)
-        if name in ("n", "h", "help") or (len(name) > 1 and "dry-run".startswith(name)):
-            is_dry = True
-        elif name.startswith("no-d"):
-            is_dry = False
-    return "git clean -f" if is_forced and not is_dry else None
+    is_forced = _is_on("force", "f", given)
+    if verb == "clean" and (is_forced or any(map(_NEEDS_NO_FORCE.fullmatch, own.values("c")))):
+        return "git clean -f"
+    # Without force, git removes only what a commit still holds.
+    if verb == "rm" and is_forced and "r" in given and not _is_on("cached", "", given):
+        return "git rm -rf"
+    return None
+
+
+def _is_on(option: str, letter: str, given: list[str]) -> bool:
+    """git takes any prefix of a long option, and the last of it and its `--no-` form."""
+    for name in reversed(given):
+        if name == letter or (len(name) > 1 and option.startswith(name)):
+            return True
+        if len(name) > len("no-") and f"no-{option}".startswith(name):
+            return False
+    return False
 
 
 def _rsync(arguments: list[str]) -> str | None:
@@ -88,6 +99,7 @@ DELETES: dict[str, Callable[[list[str]], str | None]] = {
     "find": lambda arguments: "find -delete" if read_search(arguments).deletes_tree else None,
     "git": _git,
     "git-clean": lambda arguments: _git(["clean", *arguments]),
+    "git-rm": lambda arguments: _git(["rm", *arguments]),
     "rsync": _rsync,
     "robocopy": _robocopy,
     "rimraf": _remover("rimraf", ""),

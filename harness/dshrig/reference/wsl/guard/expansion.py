@@ -10,6 +10,7 @@ from dshrig.reference.wsl.guard.syntax import UNKNOWN, Parameter, Part, Substitu
 from dshrig.reference.wsl.guard.variables import Choice, Value, Variables
 
 DEFAULT_IFS = " \t\n"
+_NOT_PLAIN = frozenset("*?[" + UNKNOWN)
 _ONLY_QUOTED = Parameter("", "", "", [], True)[1:]
 
 
@@ -137,20 +138,20 @@ class Expansion:
 
 
 def _edited(text: str, operator: str, operand: str) -> str:
-    """Patterns are followed only where they are plain text, or take the last part of a path."""
-    if operator == "##" and operand == "*/":
-        return text.rpartition("/")[2]
+    """Patterns are followed only where they are plain text, or all before or after some."""
     if operator.lstrip(":") in ("-", "=", "?") or not (operator or operand):
         return text
     if operator.endswith("+"):
         return ""
     if operator == ":" and (bounds := re.fullmatch(r"(\d{1,6})(?::(\d{1,6}))?", operand)):
         return text[int(bounds[1]) :][: int(bounds[2] or len(text))]
-    if any(mark in operand for mark in "*?[" + UNKNOWN):
-        return UNKNOWN
+    if not _NOT_PLAIN.isdisjoint(operand):
+        return _cut(text, operator, operand)
     match operator:
         case ",,":
             return text.lower()
+        case "^^":
+            return text.upper()
         case "#" | "##":
             return text.removeprefix(operand)
         case "%" | "%%":
@@ -158,4 +159,17 @@ def _edited(text: str, operator: str, operand: str) -> str:
         case "/" | "//":
             old, _, new = operand.partition("/")
             return text.replace(old, new, 1 if operator == "/" else -1) if old else text
+    return UNKNOWN
+
+
+def _cut(text: str, operator: str, pattern: str) -> str:
+    """As in `${path##*/}` and `${line%% *}`. The nearest match could lie in a part that is unknown."""
+    mark = pattern.removeprefix("*") if "#" in operator else pattern.removesuffix("*")
+    if not (mark and _NOT_PLAIN.isdisjoint(mark)) or (len(operator) == 1 and UNKNOWN in text):
+        return UNKNOWN
+    match operator:
+        case "#" | "##":
+            return (text.split(mark, 1) if operator == "#" else text.rsplit(mark, 1))[-1]
+        case "%" | "%%":
+            return (text.rsplit(mark, 1) if operator == "%" else text.split(mark, 1))[0]
     return UNKNOWN

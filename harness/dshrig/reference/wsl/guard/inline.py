@@ -1,12 +1,12 @@
 """Code that a command hands to Python, Node, Perl or Ruby. It is searched, and not followed as bash is."""
 
 import re
-from collections.abc import Iterator
 from dataclasses import dataclass
+from itertools import chain
 from typing import TYPE_CHECKING
 
 from dshrig.reference.wsl.guard.escapes import quote, unescape
-from dshrig.reference.wsl.guard.limits import Refused, tree_delete
+from dshrig.reference.wsl.guard.limits import Budget, Refused, tree_delete
 from dshrig.reference.wsl.guard.options import read_options
 from dshrig.reference.wsl.guard.syntax import UNKNOWN
 
@@ -20,12 +20,33 @@ def _between(*quotes: str) -> str:
     return "|".join(rf"{mark}(?:(?!{mark})[^\\]|\\.)*+(?:{mark}|\\?\Z)" for mark in quotes)
 
 
+def _up_to(mark: str) -> str:
+    return rf"(?:[^{re.escape(mark)}\\\n]|\\.){{0,200}}+{re.escape(mark)}"
+
+
+def _bracketed(opener: str, closer: str) -> str:
+    """With one more level of the same brackets inside."""
+    opener, closer = re.escape(opener), re.escape(closer)
+    plain = rf"[^{opener}{closer}\\]|\\."
+    return rf"{opener}(?:{plain}|{opener}(?:{plain}){{0,200}}+{closer}){{0,200}}+{closer}"
+
+
 _STRINGS = _between("'", '"', "`")
 _HASH_COMMENT = r"(?<![$\\])#[^\n]*+"
-# A pattern, as in `s/rmtree/x/` and `=~ /a'b/`, is data too.
-_SLASHED = r"/(?:[^/\\\n]|\\.){1,200}+/"
-_PATTERN = (
-    rf"\b(?:s|tr|y){_SLASHED}(?:[^/\\\n]|\\.){{0,200}}+/|(?:(?<=[(,=~!])|\b(?:m|if|unless))\s?{_SLASHED}"
+# A pattern, as in `=~ /a'b/`, is data too.
+_PATTERN = rf"(?:(?<=[(,=~!])|\b(?:if|unless))\s?/(?!/){_up_to('/')}"
+# In Perl and Ruby, an operator such as `q`, `m` or `%r` takes delimiters of the writer's choice.
+_MARKS = "/|#!,:~@%"
+_BRACKETED = "|".join(_bracketed(*pair) for pair in ("{}", "()", "[]", "<>"))
+_DELIMITED = "(?:{})".format("|".join([_BRACKETED, *(re.escape(mark) + _up_to(mark) for mark in _MARKS)]))
+_NO_NAME = r"(?<![\w$@%&>:-])"
+# With the flag `e`, the replacement is code.
+_UNLESS_EVALUATED = r"(?:{}(?![a-z]{{0,9}}e))?"
+_SUBSTITUTION = "|".join(
+    [
+        f"(?:{_BRACKETED})" + _UNLESS_EVALUATED.format(rf"\s*+{_DELIMITED}"),
+        *(re.escape(mark) + _up_to(mark) + _UNLESS_EVALUATED.format(_up_to(mark)) for mark in _MARKS),
+    ]
 )
 # What a string has become in the code that is searched: its number.
 _STRING = re.compile(r"\0(\d+)\0")
@@ -34,7 +55,9 @@ _ARGUMENTS = rf"\s*+\(?((?:[\s\[(]*+{_ITEM}[\s\])]*+[,+.]){{0,32}}(?:[\s\[]*+{_I
 _ASSIGNED = re.compile(rf"(?<![\w$])([\w$]++)\s*+=(?=[\s\[a-z]{{0,4}}\0){_ARGUMENTS}")
 # The name of a module is code though it is in quotes, and so is the key "recursive".
 _IMPORTS = re.compile(r"\b(?:require|import|from)[ (]{1,2}\Z")
-_INTERPOLATION = re.compile(r"[$#]?\{[^{}]*+\}|%s")
+_NAME = re.compile(r"(?<![\w$.\0])[\w$]++(?!\0)")
+_JOINED_LISTS = re.compile(r"\]\s*+\+\s*+\[")
+_INTERPOLATION = re.compile(r"[$#]?\{([^{}]*+)\}|%s|(\$\w++)")
 # A call with its arguments, of which one may be a call again.
 _CALL = r"\((?:[^()]|\((?:[^()]|\([^()]{0,200}+\)){0,200}+\)){0,400}?"
 
@@ -70,35 +93,68 @@ class _Language:
     def _search(self, shell: "Shell", code: str) -> None:
         shell.budget.spend(len(code))
         strings: list[str] = []
+        in_backticks: list[str] = []
 
         def set_aside(found: re.Match[str]) -> str:
-            if not found[1]:
+            if not (written := found[1]):
                 return " "
-            strings.append(unescape(found[1].strip(found[1][0])))
-            if strings[-1] == "recursive" or _IMPORTS.search(code, max(found.start() - 10, 0), found.start()):
-                return " " + strings[-1].replace("\0", "") + " "
-            return " system " * (self.runs_backticks and found[1][0] == "`") + f"\0{len(strings) - 1}\0"
+            text = _inside(written)
+            if self.runs_backticks and written.startswith(("`", "qx", "%x")):
+                in_backticks.append(text)
+                return " "
+            if text == "recursive" or _IMPORTS.search(code, max(found.start() - 10, 0), found.start()):
+                return " " + text.replace("\0", "") + " "
+            strings.append(text)
+            return f"\0{len(strings) - 1}\0"
 
         code = code.replace("\0", "")
         bare = re.sub(f"({self.strings})|{self.ignored}", set_aside, code, flags=re.DOTALL)
         if any(all(re.search(pattern, bare) for pattern in patterns) for patterns in self.deletes):
             raise tree_delete(f"in inline {self.name}")
-        for script in self._commands(bare, strings):
-            if reason := shell.reason_against(script):
+        texts = _Texts(strings, dict(_ASSIGNED.findall(bare)), shell.budget)
+        calls = re.findall(rf"\b(?:{self.starts_program})\b(?:\(shlex\.split)?{_ARGUMENTS}", bare)
+        for script in chain(map(texts.command, calls), map(texts.filled, dict.fromkeys(in_backticks))):
+            if script and (reason := shell.reason_against(script)):
                 raise Refused(reason)
 
-    def _commands(self, bare: str, strings: list[str]) -> Iterator[str]:
+
+def _inside(string: str) -> str:
+    if string[0] in "q%":
+        return unescape(string.lstrip("%").lstrip("qQx")[1:-1])
+    mark = string[:3] if string.startswith(("'''", '"""')) else string[0]
+    return unescape(string.removeprefix(mark).removesuffix(mark))
+
+
+@dataclass(frozen=True)
+class _Texts:
+    """The strings of some code, and the variables that it assigns them to."""
+
+    strings: list[str]
+    assigned: dict[str, str]
+    budget: Budget
+
+    def command(self, arguments: str) -> str:
         """One string is a line for a shell. Several are the words of a command."""
-        assigned = dict(_ASSIGNED.findall(bare))
-        for call in re.finditer(rf"\b(?:{self.starts_program})\b(?:\(shlex\.split)?{_ARGUMENTS}", bare):
-            given = assigned.get(call[1].partition(",")[0].strip(" )")) or call[1]
-            words = [
-                _INTERPOLATION.sub(UNKNOWN, "".join(strings[int(n)] for n in _STRING.findall(item)))
-                or UNKNOWN
-                for item in given.split(",")
-            ]
-            if words[0] != UNKNOWN:
-                yield f"{words[0]} {' '.join(map(quote, words[1:]))}"
+        given = _NAME.sub(lambda name: self._spent(self.assigned.get(name[0], name[0])), arguments)
+        first, *rest = (
+            self.filled(self._joined(item)) or UNKNOWN for item in _JOINED_LISTS.sub(",", given).split(",")
+        )
+        return "" if first == UNKNOWN else " ".join([first, *map(quote, rest)])
+
+    def filled(self, text: str) -> str:
+        return _INTERPOLATION.sub(self._value, text)
+
+    def _value(self, place: re.Match[str]) -> str:
+        """A `$name` that the code does not assign is the shell's."""
+        value = self._spent(self.assigned.get(place[1] or place[2], ""))
+        return " ".join(map(self._joined, value.split(","))) or place[2] or UNKNOWN
+
+    def _joined(self, code: str) -> str:
+        return "".join(self._spent(self.strings[int(number)]) for number in _STRING.findall(code))
+
+    def _spent(self, text: str) -> str:
+        self.budget.spend(len(text))
+        return text
 
 
 _PYTHON = _Language(
@@ -133,8 +189,8 @@ _PERL = _Language(
     "Perl",
     "e E",
     "I M? m? i? F? x? d? C?",
-    _STRINGS,
-    f"{_HASH_COMMENT}|{_PATTERN}",
+    f"{_STRINGS}|{_NO_NAME}q[qx]?{_DELIMITED}",
+    f"{_HASH_COMMENT}|{_PATTERN}|{_NO_NAME}(?:(?:m|qr){_DELIMITED}|(?:s|tr|y)(?:{_SUBSTITUTION}))",
     ((r"\b(?:rmtree|remove_tree|pathrmdir|pathempty)\b",), (r"\b(?:find|finddepth)\s*[({]", r"\bunlink\b")),
     "system|exec",
     runs_backticks=True,
@@ -143,8 +199,8 @@ _RUBY = _Language(
     "Ruby",
     "e",
     "r I C E i? F? x? W?",
-    _STRINGS,
-    f"{_HASH_COMMENT}|{_PATTERN}",
+    f"{_STRINGS}|%[qQx]{_DELIMITED}",
+    f"{_HASH_COMMENT}|{_PATTERN}|%r{_DELIMITED}",
     ((r"\b(?:rm_rf?|rmtree|remove_dir|remove_entry(?:_secure)?)\b(?![^;\n]{0,200}\bnoop:\s*true)",),),
     "system|exec|spawn|popen",
     runs_backticks=True,

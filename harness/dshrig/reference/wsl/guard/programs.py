@@ -6,6 +6,7 @@ from collections.abc import Callable
 from typing import TYPE_CHECKING, TypeAlias
 
 from dshrig.reference.wsl.guard import dangers, escapes, sed
+from dshrig.reference.wsl.guard.expansion import DEFAULT_IFS
 from dshrig.reference.wsl.guard.find import read_search
 from dshrig.reference.wsl.guard.inline import INTERPRETERS
 from dshrig.reference.wsl.guard.options import read_options
@@ -47,7 +48,7 @@ def _shell(shell: "Shell", arguments: list[str], stdin: str) -> str:
     with shell.child():
         shell.variables.set("0", [(operands[0],)])
         shell.variables.set("@", [tuple(operands[1:])])
-        shell.variables.set("IFS", [(" \t\n",)])
+        shell.variables.set("IFS", [(DEFAULT_IFS,)])
         return shell.run_script(script, stdin)
 
 
@@ -141,6 +142,13 @@ def _read(shell: "Shell", arguments: list[str], stdin: str) -> str:
     return ""
 
 
+def _mapfile(shell: "Shell", arguments: list[str], stdin: str) -> str:
+    name, *_ = read_options(arguments, "d n O s u C c").operands or ["MAPFILE"]
+    shell.budget.spend(len(stdin))
+    shell.variables.set(name, [tuple(stdin.splitlines() or [UNKNOWN])])
+    return ""
+
+
 def _printf(shell: "Shell", arguments: list[str], stdin: str) -> str:
     if arguments[:1] == ["-v"] and arguments[1:]:
         shell.variables.set(arguments[1], [(escapes.printf(arguments[2:], shell.budget),)])
@@ -208,6 +216,7 @@ PROGRAMS: dict[str, Program] = {
     **dict.fromkeys(SHELLS, _shell),
     **dict.fromkeys(DECLARATIONS, _declare),
     **dict.fromkeys(MAKES_REFERENCES, _declare_or_refer),
+    **dict.fromkeys(("mapfile", "readarray"), _mapfile),
     **dict.fromkeys(("source", "."), _source),
     **dict.fromkeys(("which", "type", "realpath", "readlink"), _which),
     **dict.fromkeys(("sort", "uniq", "tac"), lambda _, __, stdin: stdin or UNKNOWN),

@@ -45,6 +45,8 @@ _ASSIGNMENT = re.compile(r"(\w++)=(.*)", re.DOTALL)
 # `IFS= read -r line` sets a variable that outlives the command.
 _SETS_VARIABLES = [[name] for name in ("read", *DECLARATIONS)]
 _FOLLOWED = frozenset((*PROGRAMS, *WRAPPERS))
+# `coproc` is no program, and starts one.
+_PLAIN_COMMAND = re.compile(r" *+(?!coproc)(\w[\w.-]*+)(?: [\w ./=-]*+)?", re.ASCII)
 _STEPS_PER_NODE = 4
 _STEPS_PER_TRIAL = 10_000
 # Appending multiplies the possible values, so only this many of each side are followed.
@@ -61,9 +63,9 @@ class _Call:
 
 
 class Shell:
-    def __init__(self, budget: Budget) -> None:
+    def __init__(self, budget: Budget, inherited: Variables | None = None) -> None:
         self.budget = budget
-        self.variables = Variables()
+        self.variables = Variables(inherited)
         self.aliases: dict[str, str] = {}
         self.traps: list[str] = []
         # By a function that is surely defined, as in `shutdown() { ...; }; trap shutdown EXIT`.
@@ -108,10 +110,15 @@ class Shell:
         return output
 
     def reason_against(self, text: str) -> str | None:
-        """If it were a script. Text that is no bash is data."""
+        """If a child shell ran it. Text that is no bash is data."""
+        # Inline code may start a great many, and a new shell costs more than most of them do.
+        if (plain := _PLAIN_COMMAND.fullmatch(text)) and not _is_followed(plain[1], heard=False):
+            return None
+        child = Shell(self.budget, self.variables)
+        child.variables.set("IFS", [(DEFAULT_IFS,)])
         try:
             with self.budget, self.budget.at_most(_STEPS_PER_TRIAL):
-                Shell(self.budget).start(text, "", {})
+                child.run_script(text, "", heard=False)
         except Refused as refusal:
             return None if isinstance(refusal, Unparsable) else str(refusal)
         return None
@@ -249,12 +256,7 @@ class Shell:
 
     def _follows(self, word: str, heard: bool) -> bool:
         """The arguments of any other program are left unexpanded."""
-        if word in self._functions or word in self.aliases or "/" in word:
-            return True
-        if word in _FOLLOWED:
-            return heard or word not in ONLY_PRINT
-        name = dangers.program_name(word)
-        return dangers.may_destroy(name) or name in _FOLLOWED
+        return word in self._functions or word in self.aliases or _is_followed(word, heard)
 
     def _general_command(self, command: Command, stdin: str) -> str:
         if command.inert:
@@ -407,6 +409,12 @@ class Shell:
         self.budget.spend(sum(map(len, outputs)) // 16)
         # Unknown output would otherwise stick to the first word of the next line.
         return "".join(UNKNOWN + "\n" if output == UNKNOWN else output for output in outputs)
+
+
+def _is_followed(word: str, heard: bool) -> bool:
+    if word in _FOLLOWED:
+        return heard or word not in ONLY_PRINT
+    return "/" in word or dangers.may_destroy(name := dangers.program_name(word)) or name in _FOLLOWED
 
 
 def _declares_reference(vector: list[str]) -> bool:

@@ -1,6 +1,7 @@
 """The values that each variable may have at a point of the script."""
 
-from collections.abc import Iterator
+from collections import ChainMap
+from collections.abc import Iterator, MutableMapping
 from itertools import product
 from math import prod
 from typing import TypeAlias
@@ -19,8 +20,9 @@ FOLDER, PREVIOUS_FOLDER, _REFERENCE = "<folder>", "<previous folder>", "<referen
 
 
 class Variables:
-    def __init__(self) -> None:
-        self._values: dict[str, list[Value]] = {}
+    def __init__(self, inherited: "Variables | None" = None) -> None:
+        """What is `inherited` can be read, and is never changed."""
+        self._values: MutableMapping[str, list[Value]] = ChainMap({}, inherited._values) if inherited else {}
         self._overwritten: list[dict[str, list[Value]]] = [{}]
         self._has_references = False
 
