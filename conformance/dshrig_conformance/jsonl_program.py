@@ -15,8 +15,8 @@ from typing import Any, Self
 
 from dshrig.base.errors import InputError, Unavailable
 from dshrig.process.tree import ProcessTree
-from dshrig_conformance.supervisor.waiting import PATIENCE, START_PATIENCE
 from dshrig_conformance.template import and_said, parse_template
+from dshrig_conformance.waiting import PATIENCE, START_PATIENCE
 
 _MAX_LINE = 32 * 1024 * 1024
 Answer = dict[str, Any]

@@ -30,7 +30,7 @@ class Template:
 
 def and_said(stderr: bytes) -> str:
     """Ends a sentence on how the command failed."""
-    said = " ".join(stderr.decode(errors="replace").split())[-400:]
+    said = " ".join(stderr.decode(errors="replace").split())[-600:]
     return f" and said {said!r}" if said else ""
 
 

@@ -7,7 +7,7 @@ from concurrent.futures import Future
 import pytest
 
 from dshrig.bridge.remote import invoke
-from dshrig_conformance.supervisor.waiting import within
+from dshrig_conformance.waiting import within
 
 pytestmark = pytest.mark.real_host
 

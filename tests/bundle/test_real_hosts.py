@@ -22,7 +22,7 @@ from dshrig.plugins.install import install
 from dshrig.plugins.sources import locate
 from dshrig.process.tree import ProcessTree
 from dshrig.seams.basics import AbortSignal
-from dshrig_conformance.supervisor.waiting import within
+from dshrig_conformance.waiting import within
 from dshrig_conformance.wsl.stage import DESTRUCTIVE, NOTHING_RUNS, Stage, install_machine
 from dshrig_fakes.kernel.launch import install_kernel
 

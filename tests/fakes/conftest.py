@@ -6,7 +6,7 @@ from contextlib import ExitStack
 import pytest
 
 from dshrig.process.tree import ProcessTree
-from dshrig_conformance.supervisor.waiting import PATIENCE, within
+from dshrig_conformance.waiting import PATIENCE, within
 from dshrig_fakes.kernel import ARGUMENTS
 from dshrig_fakes.kernel.launch import install_kernel, kernel_events
 

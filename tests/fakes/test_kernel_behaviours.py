@@ -6,7 +6,7 @@ import pytest
 
 from dshrig.base.errors import InputError
 from dshrig_conformance.supervisor.processes import is_alive
-from dshrig_conformance.supervisor.waiting import PATIENCE, within
+from dshrig_conformance.waiting import PATIENCE, within
 from dshrig_fakes.kernel import ARGUMENTS
 from dshrig_fakes.kernel.behaviours import NOISE_ON_STDERR, NOISE_ON_STDOUT
 from dshrig_fakes.kernel.launch import install_kernel

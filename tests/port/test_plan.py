@@ -55,6 +55,21 @@ def test_a_new_plan_pins_an_npm_plugin_and_gets_a_valid_name(tmp_path, package, 
     assert plan_in(tmp_path, name=plan.name).name == name
 
 
+@pytest.mark.parametrize(
+    ("kind", "prefix", "label"),
+    [
+        ("git", "", "github:acme/notes#v1"),
+        ("git", "github:", "acme/notes"),
+        ("git", "", "git@example.invalid:acme/notes.git"),
+        ("url", "", "https://example.invalid/notes.tgz"),
+    ],
+)
+def test_a_plan_does_not_take_an_address_for_a_path(tmp_path, kind, prefix, label):
+    served = ServedPlugin(name="notes", version="1.2.3", host="0.1.0", patches=(), settings=ServeSettings())
+    plan = relative_to(new_plan(Source(kind, label, "elsewhere"), "npm:0.1.0", served), tmp_path)
+    assert plan_in(tmp_path, plugin=plan.plugin).plugin == prefix + label
+
+
 def test_config_takes_variables_at_start_and_leaves_out_what_is_unset(monkeypatch, capsys):
     monkeypatch.setenv("GIVEN", "value")
     monkeypatch.delenv("ABSENT", raising=False)

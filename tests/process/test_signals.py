@@ -11,7 +11,8 @@ TRIALS = """
     import json, os, signal, sys, threading
     from pathlib import Path
     from dshrig.process.jail import Jail
-    from dshrig.process.tree import Interrupted, ProcessTree, ending_on_signal
+    from dshrig.process.interrupts import Interrupted
+    from dshrig.process.tree import ProcessTree, ending_on_signal
     from dshrig.storage.scratch import scratch
 
     argv, jailed, main_thread_waits_on = json.loads(sys.argv[1])

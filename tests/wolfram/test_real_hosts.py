@@ -24,7 +24,7 @@ from dshrig.reference.wolfram.machine import Machine
 from dshrig.reference.wolfram.patch import patch_text
 from dshrig.reference.wolfram.settings import read_settings
 from dshrig.seams.basics import SeamError
-from dshrig_conformance.supervisor.waiting import within
+from dshrig_conformance.waiting import within
 
 pytestmark = [pytest.mark.real_host, pytest.mark.filterwarnings("ignore:DSH .* ended:RuntimeWarning")]
 

@@ -6,16 +6,15 @@ A test and its children take turns through files, so that only the requirements 
 import dataclasses
 import sys
 import textwrap
-import time
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
 import psutil
 import pytest
 
-from dshrig.seams.provider import Scope
 from dshrig.seams.subprocess import Collect, Collected, Outcome, ProcessHandle, Read, SpawnSpec, Subprocess
+from dshrig_conformance.waiting import within
 
 SPAWN = "packages/subprocess/subprocess-local/src/spawn.ts"
 SERVICE = "packages/subprocess/subprocess-local/src/index.ts"
@@ -58,10 +57,7 @@ def stay(name):
 
 
 def eventually(is_so: Callable[[], object], what: str) -> None:
-    deadline = time.monotonic() + DEADLINE_SECONDS
-    while not is_so():
-        assert time.monotonic() < deadline, f"gave up waiting until {what}"
-        time.sleep(0.002)
+    assert within(DEADLINE_SECONDS, is_so, pause=0.002), f"gave up waiting until {what}"
 
 
 def is_running(pid: int) -> bool:
@@ -143,10 +139,3 @@ class Stage:
     def close(self) -> None:
         """Children leave by themselves, so that a host that cannot end them leaks nothing."""
         self.say("curtain")
-
-
-@pytest.fixture(name="stage")
-def stage_fixture(dsh_host: Scope, tmp_path: Path) -> Iterator[Stage]:
-    stage = Stage(dsh_host.ctx.subprocess, tmp_path)
-    yield stage
-    stage.close()

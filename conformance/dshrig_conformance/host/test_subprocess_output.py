@@ -13,7 +13,6 @@ from dshrig_conformance.host.subprocess_stage import (
     eventually,
     outcome,
     posix_only,
-    stage_fixture,  # noqa: F401
     stdout,
     summary,
 )

@@ -7,13 +7,7 @@ from pathlib import Path
 import pytest
 
 from dshrig.seams.basics import SeamError
-from dshrig_conformance.host.subprocess_stage import (
-    DEADLINE_SECONDS,
-    SERVICE,
-    Stage,
-    posix_only,
-    stage_fixture,  # noqa: F401
-)
+from dshrig_conformance.host.subprocess_stage import DEADLINE_SECONDS, SERVICE, Stage, posix_only
 from dshrig_conformance.requirement import Observed, requirement
 
 FILE = "rigtool.exe" if sys.platform == "win32" else "rigtool"

@@ -18,7 +18,6 @@ from dshrig_conformance.host.subprocess_stage import (
     Stage,
     outcome,
     posix_only,
-    stage_fixture,  # noqa: F401
     stdout,
     summary,
 )

@@ -16,7 +16,6 @@ from dshrig_conformance.host.subprocess_stage import (
     is_running,
     outcome,
     posix_only,
-    stage_fixture,  # noqa: F401
 )
 from dshrig_conformance.requirement import Observed, requirement
 

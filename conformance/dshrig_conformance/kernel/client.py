@@ -16,6 +16,7 @@ import psutil
 
 from dshrig.process.marker import new_marker
 from dshrig.process.tree import ProcessTree
+from dshrig_conformance.template import and_said
 
 Message = dict[str, Any]
 # Returns the result, or None to leave the request unanswered.
@@ -134,8 +135,7 @@ class Client:
         return self._process.poll()
 
     def ending(self) -> str:
-        said = " ".join(self.stderr.split())[-600:]
-        return f"it exited with status {self.status}" + (f" and said {said!r}" if said else "")
+        return f"it exited with status {self.status}{and_said(self.stderr.encode())}"
 
     def close(self) -> None:
         self._outgoing.put(b"")

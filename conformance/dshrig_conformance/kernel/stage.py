@@ -11,8 +11,8 @@ import psutil
 
 from dshrig_conformance.kernel.session import Session
 from dshrig_conformance.supervisor.processes import is_alive
-from dshrig_conformance.supervisor.waiting import within
 from dshrig_conformance.template import Template
+from dshrig_conformance.waiting import within
 
 PLACEHOLDERS = ("plugin", "config", "hints", "project")
 CONFIG = {"greeting": "héllo 世界"}

@@ -6,7 +6,7 @@ from dshrig_conformance.kernel.clat import CALL_TOOL, MESSAGES, SESSION
 from dshrig_conformance.kernel.client import Message
 from dshrig_conformance.kernel.session import SOURCE, Session
 from dshrig_conformance.requirement import requirement
-from dshrig_conformance.supervisor.waiting import within
+from dshrig_conformance.waiting import within
 
 _COMMAND = "echo kernel-suite"
 _MUTATIONS = {

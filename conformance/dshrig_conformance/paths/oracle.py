@@ -5,7 +5,7 @@ from pathlib import Path
 
 from dshrig.process.jail import Jail
 from dshrig.process.tree import run
-from dshrig_conformance.supervisor.waiting import PATIENCE
+from dshrig_conformance.waiting import PATIENCE
 
 # The text comes from the program under test. A restricted shell with nothing on PATH starts no program and
 # writes no file, and `record` is all that is left to call.

@@ -15,7 +15,7 @@ import psutil
 import pytest
 
 from dshrig_conformance.supervisor.processes import is_alive
-from dshrig_conformance.supervisor.waiting import PATIENCE, within
+from dshrig_conformance.waiting import PATIENCE, within
 
 # The supervisor's first process need not be the one that ends the tree, and a kill takes a moment to land.
 _AFTER_EXIT_SECONDS = 4

@@ -10,8 +10,8 @@ from dshrig.base.errors import InputError, Unavailable
 from dshrig_conformance.supervisor.client import Client
 from dshrig_conformance.supervisor.commands import Commands, commands_from
 from dshrig_conformance.supervisor.rig import DEFAULT_GRACE_MS, Rig, stop_ignoring_signals
-from dshrig_conformance.supervisor.waiting import START_PATIENCE, within
 from dshrig_conformance.template import and_said
+from dshrig_conformance.waiting import START_PATIENCE, within
 
 
 def pytest_addoption(parser: pytest.Parser) -> None:

@@ -6,7 +6,7 @@ from pathlib import Path
 
 import psutil
 
-from dshrig_conformance.supervisor.waiting import PATIENCE, within
+from dshrig_conformance.waiting import PATIENCE, within
 from dshrig_fakes.kernel.descendants import FLAG
 
 

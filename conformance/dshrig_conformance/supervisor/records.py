@@ -6,7 +6,7 @@ from pathlib import Path
 
 import pytest
 
-from dshrig_conformance.supervisor.waiting import within
+from dshrig_conformance.waiting import within
 
 
 def read_records(state_dir: Path) -> dict[Path, bytes]:

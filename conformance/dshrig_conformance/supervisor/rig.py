@@ -15,8 +15,8 @@ from dshrig.base.errors import InputError, Unavailable
 from dshrig_conformance.supervisor.client import Client
 from dshrig_conformance.supervisor.commands import Commands
 from dshrig_conformance.supervisor.processes import Census, kill, with_descendants
-from dshrig_conformance.supervisor.waiting import PATIENCE, within
 from dshrig_conformance.template import Template
+from dshrig_conformance.waiting import PATIENCE, within
 from dshrig_fakes.kernel import ARGUMENTS
 from dshrig_fakes.kernel.launch import install_kernel, kernel_events
 

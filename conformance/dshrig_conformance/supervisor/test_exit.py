@@ -7,7 +7,7 @@ import pytest
 from dshrig_conformance.requirement import requirement
 from dshrig_conformance.supervisor.client import EVALUATION, skip_on_windows
 from dshrig_conformance.supervisor.rig import LONG_GRACE_MS, SOURCE, Rig
-from dshrig_conformance.supervisor.waiting import in_some_attempt
+from dshrig_conformance.waiting import in_some_attempt
 
 
 @requirement("exit.status", source=SOURCE, tier=2)

@@ -7,7 +7,7 @@ import pytest
 from dshrig_conformance.requirement import requirement
 from dshrig_conformance.supervisor.rig import DEFAULT_GRACE_MS, LONG_GRACE_MS, SOURCE, STUBBORN, Rig
 from dshrig_conformance.supervisor.triggers import TRIGGERS
-from dshrig_conformance.supervisor.waiting import PATIENCE, in_some_attempt, within
+from dshrig_conformance.waiting import PATIENCE, in_some_attempt, within
 
 CLIENT_SIGTERM_MS = 2000
 # Timers on Windows are coarse, and a supervisor may start its kill a little early.

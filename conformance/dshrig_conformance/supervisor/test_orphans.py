@@ -9,7 +9,7 @@ from dshrig_conformance.supervisor.client import Client, skip_on_windows
 from dshrig_conformance.supervisor.processes import kill
 from dshrig_conformance.supervisor.records import is_open_to_others, new_records, read_records, replace_pid
 from dshrig_conformance.supervisor.rig import SOURCE, STUBBORN, Rig
-from dshrig_conformance.supervisor.waiting import PATIENCE, within
+from dshrig_conformance.waiting import PATIENCE, within
 
 # `ps` gives start times in whole seconds, and no real pid comes round again sooner.
 _REUSE_SECONDS = 1.1

@@ -7,7 +7,7 @@ import time
 from dshrig_conformance.requirement import requirement
 from dshrig_conformance.supervisor.client import EVALUATION, Client
 from dshrig_conformance.supervisor.rig import LONG_GRACE_MS, SERVER, SOURCE, STUBBORN, Rig
-from dshrig_conformance.supervisor.waiting import PATIENCE, in_some_attempt, within
+from dshrig_conformance.waiting import PATIENCE, in_some_attempt, within
 from dshrig_fakes.kernel import ARGUMENTS
 from dshrig_fakes.kernel.behaviours import NOISE_ON_STDERR, NOISE_ON_STDOUT, PNG
 

@@ -9,7 +9,7 @@ import pytest
 from dshrig_conformance.requirement import requirement
 from dshrig_conformance.supervisor.client import EVALUATION, Client
 from dshrig_conformance.supervisor.rig import LONG_GRACE_MS, SOURCE, STUBBORN, Rig
-from dshrig_conformance.supervisor.waiting import PATIENCE, within
+from dshrig_conformance.waiting import PATIENCE, within
 
 _FLOOD_BYTES = 1 << 20
 # Twice as long as the MCP client waits before it kills the supervisor.

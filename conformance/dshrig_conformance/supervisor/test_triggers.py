@@ -9,7 +9,7 @@ from dshrig_conformance.requirement import requirement
 from dshrig_conformance.supervisor import triggers
 from dshrig_conformance.supervisor.client import EVALUATION, Client, request
 from dshrig_conformance.supervisor.rig import DEFAULT_GRACE_MS, SOURCE, STUBBORN, Rig
-from dshrig_conformance.supervisor.waiting import PATIENCE, within
+from dshrig_conformance.waiting import PATIENCE, within
 
 
 def _assert_ends_the_tree(rig: Rig, trigger: triggers.Trigger, *behaviours: str) -> None:

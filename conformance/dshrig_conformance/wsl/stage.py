@@ -13,7 +13,7 @@ import pytest
 from dshrig.seams.basics import Json
 from dshrig.seams.provider import Scope
 from dshrig.seams.tools import ToolResult
-from dshrig_conformance.supervisor.waiting import PATIENCE, within
+from dshrig_conformance.waiting import PATIENCE, within
 from dshrig_fakes.wsl.install import FakeWsl, install_wsl
 
 SOURCE = "docs/wsl.md"

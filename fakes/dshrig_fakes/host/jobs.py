@@ -88,11 +88,7 @@ class StandInJobs:
         self._turns = caller.kernel.turns
 
     def attach_controller(self, name: str) -> Disposer:
-        def add() -> Disposer:
-            self._table.controllers.append(name)
-            return lambda: self._table.controllers.remove(name)
-
-        return self._caller.effect(add)
+        return self._caller.enlist(self._table.controllers, name)
 
     def start(
         self, kind: str, label: str, run: Callable[[], JobHooks], *, owner: object | None = None

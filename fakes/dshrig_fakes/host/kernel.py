@@ -3,6 +3,7 @@
 from collections.abc import Callable, Sequence
 from concurrent.futures import Future
 from dataclasses import dataclass
+from typing import TypeVar
 
 from dshrig.seams.basics import Disposer, SeamError
 from dshrig.seams.context import Effect, FiberState
@@ -10,6 +11,8 @@ from dshrig_fakes.host.effects import OwnedEffect, gather_disposers, run_dispose
 from dshrig_fakes.host.events import Events
 from dshrig_fakes.host.log import Log
 from dshrig_fakes.host.turns import Steps, Turns, failures_of
+
+Item = TypeVar("Item")
 
 
 @dataclass(frozen=True, eq=False)
@@ -82,6 +85,15 @@ class StandInFiber:
             effect = OwnedEffect(self.kernel.turns, self.kernel.log, self._owned)
             effect.set_up(setup)
             return effect
+
+    def enlist(self, items: list[Item], item: Item) -> Disposer:
+        """An effect that keeps it in the list."""
+
+        def add() -> Disposer:
+            items.append(item)
+            return lambda: items.remove(item)
+
+        return self.effect(add)
 
     def provide(self, name: str, value: object) -> Disposer:
         kernel = self.kernel

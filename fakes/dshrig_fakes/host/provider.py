@@ -61,11 +61,7 @@ class StandInScope:
         return Agent()
 
     def approvals(self, answer: Callable[[ApprovalRequest], ApprovalAnswer]) -> Disposer:
-        def add() -> Disposer:
-            self._approvals.answerers.append(answer)
-            return lambda: self._approvals.answerers.remove(answer)
-
-        return self.ctx.effect(add)
+        return self._fiber.enlist(self._approvals.answerers, answer)
 
     def load(self, plugin: Path, config: Json = None) -> Fiber:
         raise SeamMissing(f"The stand-in runs no JavaScript, so it cannot load {plugin}. Use a real host.")

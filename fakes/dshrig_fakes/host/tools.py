@@ -68,11 +68,7 @@ class StandInTools:
         return self._caller.effect(lambda: self._events.add(PRE_EXECUTE, listen, prepend=prepend))
 
     def guard(self, check: Callable[[ToolCall], str | None]) -> Disposer:
-        def add() -> Disposer:
-            self._table.guards.append(check)
-            return lambda: self._table.guards.remove(check)
-
-        return self._caller.effect(add)
+        return self._caller.enlist(self._table.guards, check)
 
     def assert_supported_schema(self, schema: Json) -> None:
         assert_supported(schema)

@@ -65,13 +65,13 @@ class RunningHost:
             home.create()
             self._secret = secrets.token_hex(32)
             self._listener = stack.enter_context(socket.create_server(("127.0.0.1", 0)))
-            self._start(home, self._listener, reach, self._secret, stack)
+            self._start(home, reach, stack)
             self._stack = stack.pop_all()
 
     def connect(self) -> None:
         with self._stack as stack:
             with self._listener:
-                link = self._accept(self._listener, self._secret)
+                link = self._accept()
             self.peer = Peer(link, self._answer_seconds, self._end)
             stack.callback(self.peer.fail, "was closed")
             folders = {name: str(package.directory) for name, package in self._host.packages.items()}
@@ -89,17 +89,18 @@ class RunningHost:
     def pid(self) -> int:
         return self._tree.program().pid
 
-    def _start(
-        self, home: TrialHome, listener: socket.socket, reach: Reach | None, secret: str, stack: ExitStack
-    ) -> None:
+    def _start(self, home: TrialHome, reach: Reach | None, stack: ExitStack) -> None:
         node, jail = (
-            confine(self._host, home, replace(reach, listener=listener)) if reach else (node_for_host(), None)
+            confine(self._host, home, replace(reach, listener=self._listener))
+            if reach
+            else (node_for_host(), None)
         )
+        access = jail and jail.access()
         # All that it can read, or None where that is everything.
-        self.readable = [*jail.access().readable, *jail.access().writable] if jail else None
+        self.readable = [*access.readable, *access.writable] if access else None
         settings = {
-            "port": listener.getsockname()[1],
-            "secret": secret,
+            "port": self._listener.getsockname()[1],
+            "secret": self._secret,
             "cordis": str(cordis_entry(self._host)),
         }
         self._tree = ProcessTree(
@@ -125,11 +126,11 @@ class RunningHost:
         stack.enter_context(self._tree)
         self._output = OutputReader(cast(io.BufferedReader, self._tree.process.stdout))
 
-    def _accept(self, listener: socket.socket, secret: str) -> socket.socket:
-        listener.settimeout(_ACCEPT_SECONDS)
+    def _accept(self) -> socket.socket:
+        self._listener.settimeout(_ACCEPT_SECONDS)
         deadline = time.monotonic() + _BOOT_SECONDS
         while self._tree.process.poll() is None and time.monotonic() < deadline:
-            if link := accept_bridge(listener, secret):
+            if link := accept_bridge(self._listener, self._secret):
                 return link
         raise SeamError(self._end("did not start"))
 

@@ -6,6 +6,7 @@ from pathlib import Path
 
 from dshrig.base.errors import InputError
 from dshrig.bundle.plugins import BUNDLES
+from dshrig.inputs.manifest import read_manifest
 
 _LAUNCHER = Path(__file__).with_name("launcher.mjs")
 _ENTRY = """\
@@ -52,8 +53,8 @@ def write_bundle(name: str, folder: Path) -> None:
         raise InputError(f"Cannot write to {folder}: {error.strerror}. Name another folder.") from None
 
 
-def _package_in(folder: Path) -> object:
+def _package_in(folder: Path) -> str | None:
     try:
-        return json.loads((folder / "package.json").read_bytes())["name"]
-    except (OSError, ValueError, LookupError, TypeError):
+        return read_manifest(folder).name
+    except InputError:
         return None

@@ -1,6 +1,5 @@
 """What a tag and an npm range stand for, remembered so that a client's start asks no registry."""
 
-import hashlib
 import time
 
 import msgspec
@@ -13,6 +12,7 @@ from dshrig.plugins.sources import locate, user_path
 from dshrig.portability.standalone import cached_standalone, is_range
 from dshrig.reference.adapter.served_plugin import ServeSettings
 from dshrig.storage.cache import cache_file, write_cache_file
+from dshrig.storage.identity import digest
 
 _FRESH_SECONDS = 24 * 3600
 
@@ -36,7 +36,7 @@ def pinned(plugin: str, host: str, progress: Progress, *, ask_again: bool) -> tu
     is_tag = release is not None and release.tag is not None
     if not (is_tag or is_range(source)):
         return plugin, host
-    name = f"served-{hashlib.sha256(ascii((source.location, host)).encode()).hexdigest()[:16]}.json"
+    name = f"served-{digest(source.location, host)}.json"
     pin = _recall(name)
     if pin is None or ask_again or not 0 <= time.time() - pin.asked_at < _FRESH_SECONDS:
         # A client ends a start that downloads for too long. Its next one must not try the same.

@@ -1,6 +1,5 @@
 """Build a standalone folder: a plugin, all that it needs to run, and its settings."""
 
-import hashlib
 import os
 import re
 import shutil
@@ -29,6 +28,7 @@ from dshrig.reference.adapter.served_plugin import (
     write_served,
 )
 from dshrig.storage.cache import cache_entry
+from dshrig.storage.identity import checksum, digest
 from dshrig.storage.scratch import scratch
 
 _NOT_PACKED = ("node_modules", ".git")
@@ -132,18 +132,13 @@ def _copy(package: Path, destination: Path, *left_out: str) -> None:
 
 def _digest(source: Source) -> str:
     """Of the plugin's content, and of the code that makes a folder from it."""
-    digest = hashlib.sha256(Path(__file__).read_bytes() + Path(reach.__file__).read_bytes())
     root = Path(source.location)
-    if source.kind in ("npm", "url", "git"):
-        digest.update(source.location.encode())
     files = [root] if source.kind == "tarball" else []
     if source.kind == "directory":
         for parent, folders, names in os.walk(root):
             folders[:] = [name for name in folders if name not in _NOT_PACKED]
             files += [Path(parent, name) for name in names]
-    for file in sorted(filter(Path.is_file, files)):
-        with file.open("rb") as content:
-            digest.update(
-                os.fsencode(file.relative_to(root)) + hashlib.file_digest(content, "sha256").digest()
-            )
-    return digest.hexdigest()[:16]
+    contents = [(str(file.relative_to(root)), checksum(file)) for file in sorted(filter(Path.is_file, files))]
+    code = [checksum(Path(file)) for file in (__file__, reach.__file__)]
+    # Short, since Windows limits the paths below it.
+    return digest(code, contents or source.location)[:16]

@@ -5,6 +5,8 @@ from pathlib import Path
 
 # What programs need to start at all.
 _INHERITED = ("PATH", "LANG", "LC_ALL", "TZ", "SYSTEMROOT", "SYSTEMDRIVE", "WINDIR", "COMSPEC", "PATHEXT")
+HOMES = ("HOME", "USERPROFILE", "APPDATA", "LOCALAPPDATA")
+TEMPS = ("TMPDIR", "TEMP", "TMP")
 
 
 def throwaway_environment(home: Path, temp: Path, programs: Path) -> dict[str, str]:
@@ -12,8 +14,8 @@ def throwaway_environment(home: Path, temp: Path, programs: Path) -> dict[str, s
     environment = {name: os.environ[name] for name in _INHERITED if name in os.environ}
     return environment | {
         "PATH": os.pathsep.join([str(programs), environment.get("PATH", os.defpath)]),
-        **dict.fromkeys(("HOME", "USERPROFILE", "APPDATA", "LOCALAPPDATA"), str(home)),
-        **dict.fromkeys(("TMPDIR", "TEMP", "TMP"), str(temp)),
+        **dict.fromkeys(HOMES, str(home)),
+        **dict.fromkeys(TEMPS, str(temp)),
         # Git gives up where it finds the system's settings and may not read them.
         "GIT_CONFIG_NOSYSTEM": "1",
     }

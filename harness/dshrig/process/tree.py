@@ -14,7 +14,7 @@ from typing import IO, Any, Literal, Self
 import psutil
 
 from dshrig.process.bounds import Bounds, Meter, Resource
-from dshrig.process.interrupts import Interrupted, raise_if_interrupted, stopping_on_signal, uninterrupted
+from dshrig.process.interrupts import raise_if_interrupted, stopping_on_signal, uninterrupted
 from dshrig.process.jail import Jail
 
 if sys.platform == "win32":
@@ -22,7 +22,6 @@ if sys.platform == "win32":
 else:
     from dshrig.process.posix_session import PosixSession
 
-__all__ = ["Interrupted", "ProcessTree", "ending_on_signal", "run"]
 
 Stream = int | IO[Any] | None
 

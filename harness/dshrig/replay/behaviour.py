@@ -1,6 +1,5 @@
 """How a host behaves under the contracts, replayed once and then kept, for comparing hosts."""
 
-import hashlib
 from dataclasses import replace
 from pathlib import Path
 
@@ -16,6 +15,7 @@ from dshrig.replay.model import Checked, Result
 from dshrig.replay.suite import Suite, run_suite
 from dshrig.seams.basics import Json
 from dshrig.storage.cache import cached_value
+from dshrig.storage.identity import checksum, digest
 from dshrig.tools import toolchain
 
 
@@ -67,12 +67,10 @@ def _reason(checked: Checked) -> str:
 def _suite_fingerprint() -> str:
     """Two hosts are only comparable if the same requirements reached them in the same way."""
     package = Path(__file__).parents[1]
-    folders = (CONTRACTS, package / "bridge", package / "replay", package / "seams")
+    folders = (CONTRACTS, *(package / name for name in ("bridge", "replay", "seams", "testing")))
     files = [
         path for folder in folders for path in folder.rglob("*") if path.suffix in (".py", ".mjs", ".json")
     ]
     files += [*CONTRACTS.parent.glob("*.py"), Path(dshrig_fakes.__file__).with_name("mcp_server.py")]
-    digest = hashlib.sha256(toolchain.node_version().encode())
-    for path in sorted(files):
-        digest.update(path.read_bytes())
-    return digest.hexdigest()[:16]
+    files.append(package / "internals.mjs")
+    return digest(toolchain.node_version(), *map(checksum, sorted(files)))

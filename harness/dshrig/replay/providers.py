@@ -22,7 +22,7 @@ def followed_release(spec: str) -> str:
     return known_release(version) if colon else NEWEST
 
 
-def provider_of(host: str | Host, reach: "Reach | None" = None) -> Provider:
+def provider_of(host: str | Host, reach: "Reach | None" = None, *, renews: bool = False) -> Provider:
     if isinstance(host, str) and names_shim(host):
         from dshrig_fakes.host.provider import StandInProvider
 
@@ -31,4 +31,4 @@ def provider_of(host: str | Host, reach: "Reach | None" = None) -> Provider:
     from dshrig.bridge.provider import RealProvider
     from dshrig.hosts.obtain import obtain
 
-    return RealProvider(obtain(host) if isinstance(host, str) else host, reach=reach)
+    return RealProvider(obtain(host) if isinstance(host, str) else host, reach=reach, renews=renews)

@@ -18,6 +18,7 @@ import dshrig_conformance
 from dshrig.base.errors import InputError, Unavailable
 from dshrig.base.quoting import typed
 from dshrig.hosts.host import Host
+from dshrig.process.environment import TEMPS
 from dshrig.process.tree import run
 from dshrig.replay import worker
 from dshrig.replay.baseline import bad_entries
@@ -145,7 +146,7 @@ def _environment(folder: Path) -> dict[str, str]:
     return {
         **{name: value for name, value in os.environ.items() if not name.startswith(_DROPPED)},
         # So that nothing is left behind even if the process is killed.
-        **dict.fromkeys(("TMPDIR", "TEMP", "TMP", "HYPOTHESIS_STORAGE_DIRECTORY"), str(folder)),
+        **dict.fromkeys((*TEMPS, "HYPOTHESIS_STORAGE_DIRECTORY"), str(folder)),
         "PYTEST_DISABLE_PLUGIN_AUTOLOAD": "1",
     }
 

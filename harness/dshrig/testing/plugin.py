@@ -167,15 +167,11 @@ def _skipping_missing_seams(item: pytest.Item) -> Iterator[None]:
 def _boot(spec: str | Host, reach: Reach | None, *, renews: bool) -> Provider | str:
     """Or why it cannot be, so that such a host is tried once and not for every test."""
     from dshrig.base.errors import DshrigError
-    from dshrig.bridge.provider import RealProvider
-    from dshrig.hosts.obtain import obtain
-    from dshrig.replay.providers import names_shim, provider_of
+    from dshrig.replay.providers import provider_of
     from dshrig.seams.basics import SeamError
 
     try:
-        if isinstance(spec, str) and names_shim(spec):
-            return provider_of(spec)
-        provider = RealProvider(obtain(spec) if isinstance(spec, str) else spec, reach=reach, renews=renews)
+        provider = provider_of(spec, reach, renews=renews)
         with provider.scope():
             return provider
     except (DshrigError, SeamError) as error:

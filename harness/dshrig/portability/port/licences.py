@@ -1,20 +1,20 @@
 """The licences of the packages in a standalone folder, as one text."""
 
-import hashlib
 import re
 from collections.abc import Iterable
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 
 from dshrig.base.errors import InputError
-from dshrig.base.progress import Progress
+from dshrig.base.progress import Progress, silent
 from dshrig.hosts.store import DERIVED
 from dshrig.inputs.manifest import Manifest, read_manifest
 from dshrig.plugins.sources import Source
 from dshrig.portability.port.bundled import packages
 from dshrig.portability.standalone import unpacked
 from dshrig.reports.inert import one_line
-from dshrig.storage.cache import cache_entry
+from dshrig.storage.cache import cached_value
+from dshrig.storage.identity import digest
 from dshrig.storage.scratch import scratch
 
 _LICENCE_FILE = re.compile(
@@ -79,13 +79,8 @@ def _joined(contents: Iterable[bytes]) -> str:
 
 
 def _published(release: _Release, host_fingerprint: str) -> str:
-    key = hashlib.sha256(repr(release).encode()).hexdigest()[:16]
-    entry = cache_entry(
-        f"{DERIVED}/{host_fingerprint}/licence-{key}",
-        lambda folder: (folder / "text").write_bytes(_download(release).encode()),
-        intact=lambda folder: (folder / "text").is_file(),
-    )
-    return (entry / "text").read_bytes().decode()
+    name = f"{DERIVED}/{host_fingerprint}/licence-{digest(release)}"
+    return cached_value(name, str, lambda: _download(release), silent)
 
 
 def _download(release: _Release) -> str:

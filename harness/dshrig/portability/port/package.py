@@ -1,8 +1,6 @@
 """`port package`: check a port, build its wheel, try that out, and only then hand it over."""
 
 import stat
-import subprocess
-import sys
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -23,6 +21,7 @@ from dshrig.portability.scan import Seam
 from dshrig.portability.standalone import build_standalone
 from dshrig.reference.adapter.served_plugin import read_served
 from dshrig.reports.files import write_atomically
+from dshrig.tools.toolchain import pip
 
 
 @dataclass(frozen=True)
@@ -76,12 +75,10 @@ def _refuse_leaks(leaks: list[str]) -> None:
 
 
 def _install(wheel: Path, target: Path) -> None:
-    pip = [sys.executable, "-m", "pip", "--isolated", "install", "--no-index", "--no-deps", "--no-compile"]
-    result = subprocess.run(
-        [*pip, "--target", target, wheel], stdin=subprocess.DEVNULL, capture_output=True, check=False
-    )
+    options = ("--no-index", "--no-deps", "--no-compile", "--target", target)
+    result = pip("--isolated", "install", *options, wheel, cwd=Path.cwd())
     if result.returncode:
-        raise PortFailed("pip cannot install the wheel.", result.stderr.decode(errors="replace").splitlines())
+        raise PortFailed("pip cannot install the wheel.", result.stderr.splitlines())
 
 
 def deliver(wheel: Path, out: Path, signer: Signer | None) -> list[Path]:

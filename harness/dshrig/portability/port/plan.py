@@ -10,7 +10,8 @@ import msgspec
 from dshrig.base.errors import InputError
 from dshrig.hosts.spec import parse_release
 from dshrig.inputs.user_files import read_object
-from dshrig.plugins.sources import Source, user_path
+from dshrig.plugins.repository import SHORTHAND
+from dshrig.plugins.sources import Source, user_path, written_path
 from dshrig.portability.settings import read_settings
 from dshrig.reference.adapter.served_plugin import ServedPlugin, ServeSettings
 
@@ -19,6 +20,8 @@ FORMAT = 1
 
 # The suffix keeps the wheel's one module apart from dshrig, the standard library and its own dependencies.
 _NAME = re.compile(r"[a-z][a-z0-9]*(-[a-z0-9]+)*-mcp")
+# As `npm:`, `sample:`, `https:` and `git@host:` begin. One letter is a drive.
+_NO_PATH = re.compile(r"(?!file:|link:)[^/\\]{2,}:")
 
 
 class Plan(msgspec.Struct, frozen=True, kw_only=True, forbid_unknown_fields=True, rename="camel"):
@@ -55,28 +58,31 @@ def read_plan(folder: Path) -> Plan:
     if plan.host.strip().lower() == "installed" or (release and release.tag):
         raise InputError(f'The "host" in {path} would change by itself. Name a version, or a folder.')
     plan.settings()
-    is_path = not plan.plugin.startswith(("npm:", "sample:"))
     return msgspec.structs.replace(
         plan,
-        plugin=_absolute(plan.plugin, folder) if is_path else plan.plugin,
+        plugin=plan.plugin if _NO_PATH.match(plan.plugin) else _absolute(written_path(plan.plugin), folder),
         host=plan.host if release else _absolute(plan.host, folder),
     )
 
 
 def new_plan(source: Source, host: str, served: ServedPlugin) -> Plan:
     words = "-".join(re.findall(r"[a-z0-9]+", served.name.lower())).removesuffix("-mcp")
-    local = (
-        source.label
-        if source.label.startswith("sample:") or source.kind in ("git", "url")
-        else source.location
-    )
     return Plan(
         name=f"{words if words[:1].isalpha() else f'dsh{words}'}-mcp",
-        plugin=f"npm:{served.name}@{served.version}" if source.kind == "npm" else local,
+        plugin=_spec(source, served),
         host=host,
         config=served.settings.config,
         env=served.settings.env,
     )
+
+
+def _spec(source: Source, served: ServedPlugin) -> str:
+    if source.kind == "npm":
+        return f"npm:{served.name}@{served.version}"
+    if source.kind == "git" and SHORTHAND.fullmatch(source.label):
+        return f"github:{source.label}"
+    is_named = source.kind in ("git", "url") or source.label.startswith("sample:")
+    return source.label if is_named else source.location
 
 
 def relative_to(plan: Plan, folder: Path) -> Plan:

@@ -1,7 +1,5 @@
 """A launch as one of the host's jobs, which the model reads with `job_output` and stops with `job_kill`."""
 
-from dataclasses import dataclass
-
 from msgspec.structs import replace
 
 from dshrig.base.errors import DshrigError, Unavailable
@@ -14,12 +12,6 @@ from dshrig.seams.subprocess import ProcessHandle
 
 _LONGEST_LABEL = 120
 _REMEDY = "Load the `tool-jobs` plugin, or run the command in the foreground with a larger `timeoutMs`."
-
-
-@dataclass(frozen=True)
-class _Outcome(JobOutcome):
-    # The name under which later hosts take `output`.
-    result: str | None = None
 
 
 def start_job(ctx: Context, runner: Runner, launch: Launch, command: str, agent: object | None) -> str:
@@ -47,14 +39,9 @@ def start_job(ctx: Context, runner: Runner, launch: Launch, command: str, agent:
         )
 
     try:
-        return jobs.start("wsl", _label(command), run, owner=_owner(ctx, agent))
+        return jobs.start("wsl", _label(command), run, owner=agent)
     except SeamError as error:
         raise Unavailable(f"could not start a background job ({error}). {_REMEDY}") from None
-
-
-def _owner(ctx: Context, agent: object | None) -> object | None:
-    """A jobs service that has `readAt` knows an agent by its id."""
-    return getattr(agent, "id", None) if getattr(ctx.get("jobs"), "readAt", None) else agent
 
 
 def _label(command: str) -> str:
@@ -65,9 +52,9 @@ def _label(command: str) -> str:
 def _outcome(result: Result, stop: AbortSignal) -> JobOutcome:
     text = render(replace(result, exit_code=None, signal=None) if stop.aborted else result)
     if stop.aborted:
-        return _Outcome("killed", stop.reason, text, text)
+        return JobOutcome("killed", stop.reason, text)
     if result.timed_out:
-        return _Outcome("killed", "timed out", text, text)
+        return JobOutcome("killed", "timed out", text)
     if result.signal:
-        return _Outcome("killed", f"signal {result.signal}", text, text)
-    return _Outcome("completed", f"exit code {result.exit_code}", text, text)
+        return JobOutcome("killed", f"signal {result.signal}", text)
+    return JobOutcome("completed", f"exit code {result.exit_code}", text)

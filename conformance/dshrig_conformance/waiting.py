@@ -11,7 +11,7 @@ START_PATIENCE = 180
 _ATTEMPTS = 5
 
 
-def within(seconds: float, has_happened: Callable[[], object]) -> bool:
+def within(seconds: float, has_happened: Callable[[], object], pause: float = 0.01) -> bool:
     """Other people's processes and the kernel's log announce nothing, so they are polled."""
     deadline = time.monotonic() + seconds
     while True:
@@ -21,7 +21,7 @@ def within(seconds: float, has_happened: Callable[[], object]) -> bool:
             return True
         if is_late:
             return False
-        time.sleep(0.01)
+        time.sleep(pause)
 
 
 def in_some_attempt(check: Callable[[], None]) -> None:
