@@ -95,7 +95,7 @@ def test_so_is_one_that_starts_no_child_or_cannot_reclaim(option, said):
 
 
 def test_one_that_is_still_starting_is_no_bad_input(tmp_path):
-    impatient = "from dshrig_conformance.supervisor import waiting; waiting.START_PATIENCE = 0.1"
+    impatient = "from dshrig_conformance import waiting; waiting.START_PATIENCE = 0.1"
     command = [sys.executable, "-c", f"{impatient}; import pytest; pytest.main()", SUITES / "supervisor"]
     command += ["-x", f'--command={PYTHON} -c "input()"', f"--basetemp={tmp_path / 'temp'}"]
     ended = subprocess.run(command, cwd=tmp_path, capture_output=True, encoding="utf-8", timeout=600)
