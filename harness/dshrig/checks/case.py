@@ -90,10 +90,6 @@ class Case:
     def seen(self) -> Observation:
         return self.boot.seen
 
-    @property
-    def host_name(self) -> str:
-        return f"DSH {self.boot.host.version}"
-
     def owns(self, origin: Origin) -> bool:
         return self.boot.owner(origin) is self.plugin
 
@@ -129,6 +125,11 @@ class Case:
             (row for wanted in ids if wanted for row in self.plugin.rows if row.id == wanted), None
         )
         return (patched.file, patched.line) if patched else (None, None)
+
+    def fault_place(self, fault: Origin | None, owner: Origin) -> Place:
+        """Where it was thrown or, if that is nowhere in the plugin, the place of the thing that failed."""
+        thrown_at = self.place(fault)
+        return thrown_at if thrown_at[0] else self.place(owner)
 
     def import_place(self, row: Row, broken: BrokenImport) -> Place:
         if broken.at is None:

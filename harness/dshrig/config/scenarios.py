@@ -1,7 +1,10 @@
 """Read the `[[scenario]]` tables."""
 
 import re
+from collections.abc import Callable
 from typing import Any
+
+from msgspec.structs import replace
 
 from dshrig.config.model import Call, Expectation
 from dshrig.config.table import Table, Tables
@@ -24,7 +27,7 @@ _KINDS: dict[str, dict[str, Any]] = {
     "turn": {"turn": str, "calls": Tables, "provider": str, "preset": str} | _EXPECTED,
 }
 _COMMON = {"name": str, "plugin": str}
-_KEYS = _COMMON | _KINDS["tool"] | _KINDS["route"] | _KINDS["command"] | _KINDS["turn"]
+_KEYS = _COMMON | {key: type_ for keys in _KINDS.values() for key, type_ in keys.items()}
 _METHODS = ("GET", "HEAD", "POST", "PUT", "PATCH", "DELETE", "OPTIONS")
 _PATH = re.compile(r"/(?!/)[^\x00-\x1f\\]*")
 _COMMAND = re.compile(r"/[^\s/]+(\s.*)?", re.DOTALL)
@@ -46,24 +49,26 @@ def _scenario(table: Table, identity: str) -> Call:
     if stray := next((key for key in _KEYS if key not in valid and table.get(key) is not None), None):
         raise table.error(stray, f'"{stray}" is no key of a {kind}. Its keys are {", ".join(valid)}.')
     read = {"tool": _tool, "route": _route, "command": _command, "turn": _turn}[kind]
-    return read(table, identity, table.text("plugin"))
+    return _call(table, identity, read)
 
 
-def _tool(table: Table, identity: str, plugin: str | None) -> Call:
+def _call(table: Table, identity: str, read: Callable[[Table, str], Call]) -> Call:
+    """Adds what all kinds have to what `read` makes of its own."""
+    plugin, call = table.text("plugin"), read(table, identity)
+    name = f'"{table.text("name")}", ' if table.get("name") else ""
+    label = f"{call.label} ({name}{table.document.path.name}:{table.line})"
+    return replace(call, label=label, plugin=plugin, expectation=_expectation(table))
+
+
+def _tool(table: Table, identity: str) -> Call:
     if not (tool := table.text("tool")):
         raise table.error("tool", 'This call needs a "tool". Name one.')
     return Call(
-        id=identity,
-        kind="tool",
-        target=tool,
-        label=_label(table, f'tool "{tool}"'),
-        plugin=plugin,
-        arguments=table.get("arguments", {}),
-        expectation=_expectation(table),
+        id=identity, kind="tool", target=tool, label=f'tool "{tool}"', arguments=table.get("arguments", {})
     )
 
 
-def _route(table: Table, identity: str, plugin: str | None) -> Call:
+def _route(table: Table, identity: str) -> Call:
     path, method = table.get("route").strip(), table.get("method", "GET").strip().upper()
     if not _PATH.fullmatch(path):
         raise table.error("route", 'A route is a path on the trial\'s own host. Write it as "/my/route".')
@@ -80,33 +85,24 @@ def _route(table: Table, identity: str, plugin: str | None) -> Call:
         id=identity,
         kind="route",
         target=path,
-        label=_label(table, f"route {method} {path}"),
-        plugin=plugin,
+        label=f"route {method} {path}",
         method=method,
         headers=headers,
         body=table.get("body"),
-        expectation=_expectation(table),
     )
 
 
-def _command(table: Table, identity: str, plugin: str | None) -> Call:
+def _command(table: Table, identity: str) -> Call:
     if not _COMMAND.fullmatch(line := table.text("command") or ""):
         raise table.error("command", 'A command is written as it is typed: "/name", then any words.')
-    return Call(
-        id=identity,
-        kind="command",
-        target=line,
-        label=_label(table, f"command {line.split()[0]}"),
-        plugin=plugin,
-        expectation=_expectation(table),
-    )
+    return Call(id=identity, kind="command", target=line, label=f"command {line.split()[0]}")
 
 
-def _turn(table: Table, identity: str, plugin: str | None) -> Call:
+def _turn(table: Table, identity: str) -> Call:
     steps = enumerate(table.tables("calls", _STEP))
-    calls = tuple(_tool(step, f"{identity}.{index}", None) for index, step in steps)
+    calls = tuple(_call(step, f"{identity}.{index}", _tool) for index, step in steps)
     provider, preset = table.text("provider"), table.text("preset")
-    if not (calls or provider or preset or plugin):
+    if not (calls or provider or preset or table.get("plugin")):
         sentence = 'A turn with no "calls", "provider" or "preset" needs a "plugin" to be judged by it.'
         raise table.error("turn", f"{sentence} Name one.")
     through, on = f' through "{provider}"' if provider else "", f' on the preset "{preset}"' if preset else ""
@@ -114,18 +110,11 @@ def _turn(table: Table, identity: str, plugin: str | None) -> Call:
         id=identity,
         kind="turn",
         target=table.text("turn") or "",
-        label=_label(table, f"turn{through}{on}"),
-        plugin=plugin,
-        expectation=_expectation(table),
+        label=f"turn{through}{on}",
         steps=calls,
         provider=provider,
         preset=preset,
     )
-
-
-def _label(table: Table, what: str) -> str:
-    name = f'"{table.text("name")}", ' if table.get("name") else ""
-    return f"{what} ({name}{table.document.path.name}:{table.line})"
 
 
 def _expectation(table: Table) -> Expectation | None:

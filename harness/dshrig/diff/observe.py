@@ -51,6 +51,14 @@ def surface_of(host: Host, progress: Progress) -> Surface:
         return replace(surface, running=str(error))
 
 
+def booted_surface(host: Host, progress: Progress) -> Surface:
+    """For what is cached in turn, and must not be without the services."""
+    surface = surface_of(host, progress)
+    if isinstance(surface.running, str):
+        raise Unavailable(surface.running)
+    return surface
+
+
 def _cached(host: Host, part: type[_Part], read: Callable[[], _Part], progress: Progress) -> _Part:
     name = f"{DERIVED}/{host.fingerprint}/{part.__name__.lower()}-{_reader_fingerprint()}"
     return cached_value(name, part, read, progress)

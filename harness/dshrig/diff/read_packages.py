@@ -11,13 +11,12 @@ import msgspec
 from dshrig.diff.jailed import PROBE, run_node, without_paths
 from dshrig.diff.surface import Class, Member, Module, Package
 from dshrig.diff.syntax import instance_fields
-from dshrig.hosts.host import Host
+from dshrig.hosts.host import Host, HostPackage
 from dshrig.inputs.manifest import Manifest, read_manifest
 from dshrig.javascript.resolve import package_file
 from dshrig.storage.scratch import scratch
 from dshrig.trial.setup import TrialHome
 
-SCOPE = "@deepseek-ai/"
 _SCRIPTS = (".js", ".mjs", ".cjs")
 _NAME = re.compile(rb"""["'`]([a-z][\w-]*(?:[./][\w-]+)+|data-[\w-]+)["'`]""")
 # It knows the words of earlier releases only to convert their files.
@@ -40,40 +39,35 @@ class _Loaded(msgspec.Struct):
 
 
 def read_packages(host: Host) -> dict[str, Package]:
-    folders = _own_folders(host)
-    manifests = {name: read_manifest(folder) for name, folder in folders.items()}
-    files = {name: dict(_entry_points(folders[name], manifest)) for name, manifest in manifests.items()}
+    own = host.own_packages
+    manifests = {name: read_manifest(package.directory) for name, package in own.items()}
+    files = {name: dict(_entry_points(own[name].directory, manifest)) for name, manifest in manifests.items()}
     scripts = list(dict.fromkeys(file for found in files.values() for file in found.values() if file))
     modules = dict(zip(scripts, _load(host, scripts), strict=True))
     return {
         name: Package(
             {subpath: modules[file] if file else Module() for subpath, file in files[name].items()},
             tuple(manifest.names("dependencies", "peerDependencies")),
-            _strings(_EVENT, folders[name]),
+            _strings(_EVENT, own[name]),
         )
         for name, manifest in manifests.items()
     }
 
 
 def declaration_files(host: Host) -> Iterator[Path]:
-    for package in _own_folders(host).values():
-        for folder, inner, names in os.walk(package):
+    for package in host.own_packages.values():
+        for folder, inner, names in os.walk(package.directory):
             inner[:] = [name for name in inner if name != "node_modules"]
             yield from (Path(folder, name) for name in names if name.endswith((".d.ts", ".d.mts")))
 
 
 def names_in(host: Host) -> frozenset[str]:
-    folders = (folder for name, folder in _own_folders(host).items() if not _CONVERTER.search(name))
-    return frozenset().union(*(_strings(_NAME, folder) for folder in folders))
+    packages = (package for name, package in host.own_packages.items() if not _CONVERTER.search(name))
+    return frozenset().union(*(_strings(_NAME, package) for package in packages))
 
 
-def _strings(pattern: re.Pattern[bytes], package: Path) -> frozenset[str]:
-    sources = (path.read_bytes() for path in package.glob("lib/**/*.js") if path.is_file())
-    return frozenset(name.decode() for source in sources for name in pattern.findall(source))
-
-
-def _own_folders(host: Host) -> dict[str, Path]:
-    return {name: host.packages[name].directory for name in sorted(host.packages) if name.startswith(SCOPE)}
+def _strings(pattern: re.Pattern[bytes], package: HostPackage) -> frozenset[str]:
+    return frozenset(name.decode() for code in package.code() for name in pattern.findall(code))
 
 
 def _entry_points(folder: Path, manifest: Manifest) -> Iterator[tuple[str, Path | None]]:

@@ -4,13 +4,11 @@ from collections.abc import Iterable, Iterator
 from functools import cache, lru_cache
 from pathlib import Path
 
-import tree_sitter_typescript
-from tree_sitter import Language, Node, Parser, Query, QueryCursor
+from tree_sitter import Node, Parser, Query, QueryCursor
 
-from dshrig.javascript.modules import JAVASCRIPT, MAX_MODULE_BYTES
+from dshrig.javascript.modules import JAVASCRIPT, MAX_MODULE_BYTES, TYPESCRIPT
+from dshrig.javascript.syntax import CLASSES, field_text, has_token, text
 
-_TYPESCRIPT = Language(tree_sitter_typescript.language_typescript())
-_CLASSES = ("class", "class_declaration", "abstract_class_declaration")
 # Inside these, `this` is another object.
 _REBINDING = ("class", "class_declaration", "function_expression", "function_declaration", "object")
 
@@ -23,7 +21,7 @@ def instance_fields(class_source: str) -> frozenset[str]:
     fields: set[str] = set()
     for _, members in _classes(root):
         for member in members:
-            if any(child.type == "static" for child in member.children):
+            if has_token(member, "static"):
                 continue
             if member.type == "field_definition":
                 fields.update(_property(member))
@@ -35,23 +33,23 @@ def instance_fields(class_source: str) -> frozenset[str]:
 def declared_private(declaration_files: Iterable[Path]) -> frozenset[str]:
     """`Class.member`, unless another class of that name has such a member in public."""
     private, public = set[str](), set[str]()
-    parser = Parser(_TYPESCRIPT)
+    parser = Parser(TYPESCRIPT)
     for path in declaration_files:
         if path.stat().st_size > MAX_MODULE_BYTES or b"class " not in (source := path.read_bytes()):
             continue
         for name, members in _classes(parser.parse(source).root_node):
             for member in members:
                 is_private = any(child.text == b"private" for child in member.children)
-                (private if is_private else public).add(f"{name}.{_text(member.child_by_field_name('name'))}")
+                (private if is_private else public).add(f"{name}.{field_text(member, 'name')}")
     return frozenset(private - public)
 
 
 def _classes(node: Node) -> Iterator[tuple[str, list[Node]]]:
     for child in node.named_children:
-        if child.type not in _CLASSES:
+        if child.type not in CLASSES:
             yield from _classes(child)
         elif body := child.child_by_field_name("body"):
-            yield _text(child.child_by_field_name("name")), body.named_children
+            yield field_text(child, "name"), body.named_children
 
 
 def _assigned(method: Node) -> Iterator[str]:
@@ -72,8 +70,4 @@ def _assignments_to_this() -> Query:
 def _property(node: Node) -> Iterator[str]:
     name = node.child_by_field_name("property")
     if name and name.type == "property_identifier":
-        yield _text(name)
-
-
-def _text(node: Node | None) -> str:
-    return ((node and node.text) or b"").decode(errors="replace")
+        yield text(name)

@@ -7,9 +7,9 @@ from dataclasses import dataclass
 
 from tree_sitter import Node
 
-from dshrig.fix.reading import above, top_function
+from dshrig.fix.reading import top_function
 from dshrig.fix.script import Edit, Script
-from dshrig.javascript.syntax import FUNCTIONS, arguments, field, field_text, parts
+from dshrig.javascript.syntax import FUNCTIONS, above, arguments, field, field_text, parts
 
 _TYPES = re.compile(r"«(.*?)»", re.DOTALL)
 

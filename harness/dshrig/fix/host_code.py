@@ -8,7 +8,6 @@ from typing import Literal
 
 from tree_sitter import Node
 
-from dshrig.diff.read_packages import SCOPE
 from dshrig.fix.script import Script
 from dshrig.hosts.host import Host
 from dshrig.inputs.manifest import read_manifest
@@ -45,15 +44,8 @@ class HostCode:
     @cached_property
     def scripts(self) -> list[Script]:
         """`lib/types` has the same code again, before it was bundled."""
-        folders = (
-            one.directory for name, one in sorted(self.host.packages.items()) if name.startswith(SCOPE)
-        )
-        paths = (
-            path
-            for one in folders
-            for glob in ("lib/*.js", "dist/assets/index*.js")
-            for path in one.glob(glob)
-        )
+        own = self.host.own_packages.values()
+        paths = (path for one in own for path in one.files("lib/*.js", "dist/assets/index*.js"))
         return [Script(path.as_posix(), path.read_bytes()) for path in paths]
 
     def _having(self, words: str, in_browser: bool) -> list[Script]:

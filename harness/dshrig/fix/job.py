@@ -1,6 +1,6 @@
 """What a recipe is given, and how it finds the code to edit."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import dataclass
 from functools import cached_property
@@ -88,8 +88,6 @@ class Job:
     upgrade: Upgrade
     draft: Draft
     finding: Finding
-    # All of this round's, for a recipe that must mend several at once. Equal edits count as one.
-    findings: Sequence[Finding]
 
     @property
     def cause(self) -> Cause:

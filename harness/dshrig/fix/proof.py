@@ -30,7 +30,7 @@ class Proof:
     @property
     def faults(self) -> list[Finding]:
         """The target's. A refusal is none: it goes when the range is widened, which comes last."""
-        return [one for one in self.result.findings if one.severity == "error" and one.rule != REFUSAL]
+        return [one for one in self.result.errors if one.rule != REFUSAL]
 
     @property
     def baseline_faults(self) -> list[Finding]:

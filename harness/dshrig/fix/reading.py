@@ -10,10 +10,11 @@ from dshrig.fix.script import Script
 from dshrig.javascript.scopes import bound_by
 from dshrig.javascript.syntax import (
     FUNCTIONS,
+    above,
     arguments,
     field,
     field_text,
-    is_assignment,
+    is_assigned,
     is_in_type_query,
     key_node,
     literal,
@@ -39,12 +40,6 @@ def half(draft: Draft, *, browser: bool) -> list[Script]:
     ]
 
 
-def above(node: Node) -> Iterator[Node]:
-    while node.parent:
-        node = node.parent
-        yield node
-
-
 def function_around(node: Node) -> Node | None:
     return next((one for one in above(node) if one.type in FUNCTIONS), None)
 
@@ -60,9 +55,9 @@ def reads(script: Script, name: str) -> Iterator[tuple[Node, Node]]:
     for word in script.words(name):
         access = word.parent
         if access and field(access, "property") == word and (holder := field(access, "object")):
-            user = outermost(access).parent
-            is_written = user and is_assignment(user) and field(user, "left") == outermost(access)
-            if not (is_written or is_in_type_query(access) or text(user).startswith("delete ")):
+            whole = outermost(access)
+            is_changed = is_assigned(whole) or text(whole.parent).startswith("delete ")
+            if not (is_changed or is_in_type_query(access)):
                 yield access, holder
 
 
@@ -112,13 +107,18 @@ def origin(node: Node) -> Node:
     return unwrapped(value) if value else node
 
 
+def lookup(node: Node, service: str) -> Node | None:
+    """The `ctx` of `ctx.service` or `ctx.get('service')`."""
+    node = unwrapped(node)
+    if node.type == "call_expression" and [*map(literal, arguments(node))] == [service]:
+        node, service = field(node, "function") or node, "get"
+    return field(node, "object") if field_text(node, "property") == service else None
+
+
 def context_of(holder: Node, service: str) -> Node | None:
-    """`ctx`, where the holder is `ctx.service` or `ctx.get('service')`, or a variable that has it."""
-    source, context = origin(holder), None
-    if field_text(source, "property") == service:
-        context = field(source, "object")
-    elif last_name(field(source, "function")) == "get" and [*map(literal, arguments(source))] == [service]:
-        context = field(field(source, "function"), "object")
+    """As `lookup`, also through a variable, if the context is still in reach there."""
+    source = origin(holder)
+    context = lookup(source, service)
     if context is None or source == unwrapped(holder):
         return context
     name = unwrapped(context)

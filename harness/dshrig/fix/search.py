@@ -67,7 +67,7 @@ def proposals(draft: Draft, faults: list[Finding], upgrade: Upgrade, rejected: l
 def _mends(draft: Draft, faults: list[Finding], upgrade: Upgrade, rejected: list[Mend]) -> Iterator[Mend]:
     failed = {mend.key for mend in rejected}
     for finding in faults:
-        job = Job(upgrade=upgrade, draft=draft, finding=finding, findings=faults)
+        job = Job(upgrade=upgrade, draft=draft, finding=finding)
         mends = (Mend(name, finding, _changes(recipe, job)) for name, recipe in RECIPES.items())
         if mend := next((one for one in mends if one.key not in failed and _lasts(one, draft)), None):
             yield mend

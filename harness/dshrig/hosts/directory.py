@@ -7,7 +7,7 @@ from pathlib import Path
 from dshrig.base.errors import InputError, Unavailable
 from dshrig.base.progress import Progress
 from dshrig.hosts.desktop import from_desktop
-from dshrig.hosts.host import Host, Source
+from dshrig.hosts.host import SCOPE, Host, Source
 from dshrig.hosts.layout import Layout, survey
 from dshrig.hosts.npm import command_script
 from dshrig.hosts.releases import NPM_PACKAGE
@@ -98,7 +98,7 @@ def _stamps(layout: Layout) -> Iterator[tuple[str, int, int]]:
     for folder in layout.folders:
         yield _stamp(str(folder / "package.json"))
     for name, package in layout.packages.items():
-        if name.startswith("@deepseek-ai/"):
+        if name.startswith(SCOPE):
             for parent, folders, files in os.walk(package.directory):
                 folders[:] = [child for child in folders if child not in _NEVER_LOADED]
                 yield from (_stamp(f"{parent}{os.sep}{file}") for file in files)

@@ -1,16 +1,24 @@
 """One DSH build on disk, wherever it came from."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Literal
 
 Source = Literal["pypi", "npm", "checkout", "installation"]
+SCOPE = "@deepseek-ai/"
 
 
 @dataclass(frozen=True)
 class HostPackage:
     directory: Path
     version: str
+
+    def files(self, *patterns: str) -> Iterator[Path]:
+        return (path for pattern in patterns for path in self.directory.glob(pattern) if path.is_file())
+
+    def code(self, pattern: str = "lib/**/*.js") -> Iterator[bytes]:
+        return map(Path.read_bytes, self.files(pattern))
 
 
 @dataclass(frozen=True)
@@ -33,3 +41,8 @@ class Host:
     repairs: tuple[str, ...] = ()
     # The commit of a checkout.
     revision: str | None = None
+
+    @property
+    def own_packages(self) -> dict[str, HostPackage]:
+        """Without its libraries, in the order of their names."""
+        return {name: self.packages[name] for name in sorted(self.packages) if name.startswith(SCOPE)}

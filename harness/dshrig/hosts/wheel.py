@@ -1,6 +1,5 @@
 """A host from a runtime wheel, unpacked: its executable cannot serve the web UI, and hides its sources."""
 
-import hashlib
 import json
 import os
 import shutil
@@ -15,6 +14,7 @@ from dshrig.hosts.layout import Layout, installed_packages, survey
 from dshrig.hosts.releases import NPM_PACKAGE, PYPI_PROJECT, Offer
 from dshrig.hosts.store import fingerprint
 from dshrig.process import tree
+from dshrig.storage.identity import checksum
 from dshrig.storage.scratch import scratch
 from dshrig.tools import toolchain
 
@@ -59,8 +59,6 @@ def unpack_wheel(executable: Path, root: Path, source: Source) -> Host:
     versioned = layout.packages.get(NPM_PACKAGE if runs_profiles else _CORE_PACKAGE)
     if versioned is None:
         raise Unavailable(f"{executable.name} holds no DSH packages. {_REMEDY}")
-    with executable.open("rb") as file:
-        digest = hashlib.file_digest(file, "sha256").hexdigest()
     return Host(
         version=versioned.version,
         source=source,
@@ -69,7 +67,7 @@ def unpack_wheel(executable: Path, root: Path, source: Source) -> Host:
         runs_profiles=runs_profiles,
         packages={name: package for name, package in layout.packages.items() if package.directory != root},
         unshipped=layout.unshipped,
-        fingerprint=fingerprint(source, digest),
+        fingerprint=fingerprint(source, checksum(executable).hex()),
         repairs=repairs,
     )
 

@@ -3,6 +3,7 @@
 from tree_sitter import Parser
 
 from dshrig.javascript.modules import JAVASCRIPT
+from dshrig.javascript.syntax import arguments, field, plain_name, text
 
 
 def provided_services(source: bytes) -> set[str]:
@@ -12,12 +13,8 @@ def provided_services(source: bytes) -> set[str]:
     while nodes:
         node = nodes.pop()
         nodes += node.named_children
-        callee, arguments = node.child_by_field_name("function"), node.child_by_field_name("arguments")
-        if callee is None or arguments is None:
-            continue
-        position = {b"provide": 0, b"super": 1}.get(
-            (callee.child_by_field_name("property") or callee).text or b""
-        )
-        given = [] if position is None else arguments.named_children[position : position + 1]
-        names |= {(one.text or b"")[1:-1].decode(errors="replace") for one in given if one.type == "string"}
+        callee = field(node, "function")
+        position = {"provide": 0, "super": 1}.get(text(field(callee, "property") or callee))
+        given = [] if position is None else arguments(node)[position : position + 1]
+        names |= {plain_name(one) for one in given if one.type == "string"}
     return names

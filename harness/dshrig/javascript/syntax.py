@@ -1,5 +1,7 @@
 """The parts of a node of JavaScript or TypeScript."""
 
+from collections.abc import Iterator
+
 from tree_sitter import Node
 
 FUNCTION_VALUES = ("arrow_function", "function_expression", "generator_function")
@@ -21,6 +23,8 @@ WRAPPERS = frozenset(
     }
 )
 ACCESSES = ("member_expression", "subscript_expression")
+EXITS = ("return_statement", "throw_statement", "continue_statement", "break_statement")
+EQUALITIES = ("===", "!==", "==", "!=")
 
 
 def text(node: Node | None) -> str:
@@ -84,10 +88,8 @@ def unwrapped(node: Node) -> Node:
 
 def is_in_type_query(access: Node) -> bool:
     """As in `let kind: typeof ctx.tools`, which does not run."""
-    above = access.parent
-    while above and above.type == "member_expression":
-        above = above.parent
-    return above is not None and above.type == "type_query"
+    user = next((one for one in above(access) if one.type != "member_expression"), access)
+    return user.type == "type_query"
 
 
 def base_of(class_node: Node) -> Node | None:
@@ -109,8 +111,33 @@ def is_assignment(node: Node) -> bool:
     return node.type.endswith("assignment_expression")
 
 
+def is_assigned(node: Node) -> bool:
+    parent = node.parent
+    return parent is not None and is_assignment(parent) and field(parent, "left") == node
+
+
+def is_optional(link: Node) -> bool:
+    """Whether an access or a call has `?.`."""
+    return any(child.type in ("optional_chain", "?.") for child in link.children)
+
+
+def starts_in(node: Node, outer: Node | None) -> bool:
+    return outer is not None and outer.start_byte <= node.start_byte < outer.end_byte
+
+
+def above(node: Node) -> Iterator[Node]:
+    """Innermost first."""
+    while parent := node.parent:
+        yield (node := parent)
+
+
+def enclosing(node: Node, *endings: str) -> Node:
+    """The nearest node above whose type ends in one of these, or else the whole program."""
+    return next((one for one in above(node) if one.type.endswith((*endings, "program"))), node)
+
+
 def ancestors(root: Node, node: Node) -> list[Node]:
-    """Innermost first. `Node.parent` would search from the root at every step."""
+    """All of `above` in one descent, where `Node.parent` searches from the root at every step."""
     chain = []
     step: Node | None = root
     while step is not None and step != node:

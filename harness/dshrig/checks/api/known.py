@@ -1,6 +1,5 @@
 """Catalogues and resolutions in the cache. Only `prepare` reads a host, so the rules start nothing."""
 
-import hashlib
 import os
 from contextlib import suppress
 from functools import lru_cache
@@ -16,13 +15,13 @@ from dshrig.checks.api.observe import page_shapes, turn_shapes
 from dshrig.checks.api.resolver import Resolution, package_of, resolve
 from dshrig.checks.browser.result import NAME as BROWSER
 from dshrig.checks.case import Case
-from dshrig.diff.observe import surface_of
+from dshrig.diff.observe import booted_surface
 from dshrig.hosts.host import Host
 from dshrig.hosts.store import DERIVED
 from dshrig.javascript.source import LANGUAGES
 from dshrig.plugins.plugin import Plugin
 from dshrig.storage.cache import cache_dir, cache_entry, cache_file, remove_old_files, write_cache_file
-from dshrig.storage.identity import code_digest, digest
+from dshrig.storage.identity import checksum, code_digest, digest
 
 _FILE = "catalogue.json"
 # A run plans its stages many times, and must not boot a host that it cannot read for each.
@@ -31,10 +30,8 @@ _failures: dict[str, Unavailable] = {}
 
 def prepare(baseline: Host, target: Host, in_browser: bool, sandbox: bool, progress: Progress) -> None:
     def side(host: Host) -> Side:
-        surface = surface_of(host, progress)
-        if isinstance(surface.running, str):
-            raise Unavailable(surface.running)
-        return surface, (page_shapes if in_browser else turn_shapes)(host, progress, sandbox)
+        read = page_shapes if in_browser else turn_shapes
+        return booted_surface(host, progress), read(host, progress, sandbox)
 
     def build(folder: Path) -> None:
         sides = parallel_map(side, [baseline] if baseline is target else [baseline, target])
@@ -97,5 +94,5 @@ def _content(plugin: Plugin) -> str:
             inner[:] = [name for name in inner if name != "node_modules"]
             paths = (Path(folder, name) for name in names if name.endswith((*LANGUAGES, "package.json")))
             files |= {path.relative_to(package).as_posix(): path for path in paths if path.is_file()}
-    sums = {name: hashlib.sha256(path.read_bytes()).digest() for name, path in files.items()}
+    sums = {name: checksum(path) for name, path in files.items()}
     return digest(sums, [row.module for row in plugin.rows], sorted(plugin.packages))

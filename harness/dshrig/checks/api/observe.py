@@ -1,13 +1,11 @@
 """The shapes of a turn and of the web UI on an empty host, read once and then kept in the cache."""
 
-import sys
 from pathlib import Path
 
 from dshrig.base.errors import Unavailable
 from dshrig.base.parallel import parallel_map
 from dshrig.base.progress import Progress
-from dshrig.checks.browser.finder import find_browser, install_command
-from dshrig.checks.browser.plan import find_playwright, installation_of
+from dshrig.checks.browser.finder import find_driver
 from dshrig.diff.surface import Live, Shapes
 from dshrig.hosts.host import Host
 from dshrig.trial.control import StageFailed, staged_control
@@ -23,16 +21,9 @@ def turn_shapes(host: Host, progress: Progress, sandbox: bool = True) -> Shapes:
 
 
 def page_shapes(host: Host, progress: Progress, sandbox: bool = True) -> Shapes:
-    if not (browser := find_browser()):
-        raise Unavailable(f"No Chromium, Chrome or Edge was found. Run `{install_command(sys.platform)}`.")
-    if not (playwright := find_playwright()):
-        raise Unavailable("Playwright is missing. Run `pip install playwright`.")
+    settings, readable = find_driver("No Chromium, Chrome or Edge was found. Run `{}`.")
     stage = Stage(
-        name=NAME,
-        order=0,
-        module=_HERE / "browse.mjs",
-        control_settings={"browser": str(browser), "playwright": str(playwright)},
-        readable=(playwright, browser, *installation_of(browser)),
+        name=NAME, order=0, module=_HERE / "browse.mjs", control_settings=settings, readable=readable
     )
     return _observed(host, stage, progress, sandbox)
 

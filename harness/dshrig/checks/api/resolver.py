@@ -11,11 +11,18 @@ from dshrig.checks.api.uses import Use, Uses
 from dshrig.checks.api.ways import Way, Ways
 from dshrig.checks.api.words import lost_words
 from dshrig.checks.tripwires.fallback import Outcome, outcome
-from dshrig.checks.tripwires.source import enclosing
 from dshrig.javascript.files import offered_name
 from dshrig.javascript.program import Program
 from dshrig.javascript.source import At, Source
-from dshrig.javascript.syntax import FUNCTIONS, arguments, field_text, is_assignment, text
+from dshrig.javascript.syntax import (
+    FUNCTIONS,
+    arguments,
+    enclosing,
+    field_text,
+    is_assigned,
+    starts_in,
+    text,
+)
 from dshrig.plugins.plugin import Plugin
 
 
@@ -99,7 +106,7 @@ class _Resolver:
         sites: dict[tuple[At, str], bool] = defaultdict(bool)
         for use, entry in self._uses.items():
             # To write a field of its own on the host's object is to need nothing.
-            if entry or not _is_written(use):
+            if entry or not is_assigned(use.at.node):
                 sites[use.at, use.key] |= bool(entry and entry.state != "unsure" and not use.is_guess)
         unresolved = sorted(
             (at.source.file, _line(at)) for (at, _), is_known in sites.items() if not is_known
@@ -144,7 +151,7 @@ class _Resolver:
         looks = [use.at for use in (*self._added, *spared) if not _is_import(use, self._uses[use])]
         ways = Ways(self._program, self._entries, looks, is_wary)
         # It puts the member back.
-        is_filled = any(map(_is_written, group))
+        is_filled = any(is_assigned(use.at.node) for use in group)
         for use, entry in group.items():
             yield Loss(
                 file=use.at.source.file,
@@ -161,7 +168,9 @@ class _Resolver:
 
     def _outcome(self, use: Use, entry: Entry) -> Outcome:
         function = enclosing(use.at.node, *FUNCTIONS)
-        beside = [one for one in self._added if _lies_in(one.at, use.at.to(function))]
+        beside = [
+            one for one in self._added if one.at.source is use.at.source and starts_in(one.at.node, function)
+        ]
         if not use.is_declared:
             found = outcome(use.at.node, entry.successors)
             is_tried = use.owner == MODULES and enclosing(use.at.node, "try_statement").type != "program"
@@ -195,15 +204,6 @@ def _is_import(use: Use, entry: Entry | None) -> bool:
 def _asks_type(use: Use) -> bool:
     asking = (use.at.node, use.at.node.parent or use.at.node)
     return any(field_text(node, "operator") in ("typeof", "in") for node in asking)
-
-
-def _is_written(use: Use) -> bool:
-    above = use.at.node.parent
-    return bool(above and is_assignment(above) and above.child_by_field_name("left") == use.at.node)
-
-
-def _lies_in(at: At, outer: At) -> bool:
-    return at.source is outer.source and outer.node.start_byte <= at.node.start_byte < outer.node.end_byte
 
 
 def _line(at: At) -> int:

@@ -26,5 +26,5 @@ async function read() {
   throw new Error('the web UI never comes to rest')
 }
 
-const result = await read().catch((error) => JSON.stringify({ failure: String(error.message).split('\n')[0].replaceAll(order.url, '<url>') }))
+const result = await read().catch((error) => JSON.stringify({ failure: String(error.message).split('\n')[0] }))
 process.stdout.write(result, () => process.exit())

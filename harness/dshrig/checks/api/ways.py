@@ -11,6 +11,7 @@ from dshrig.javascript.program import WHOLE, Program
 from dshrig.javascript.source import At, Source
 from dshrig.javascript.syntax import (
     CLASSES,
+    EXITS,
     FUNCTION_DECLARATIONS,
     FUNCTIONS,
     base_of,
@@ -19,12 +20,12 @@ from dshrig.javascript.syntax import (
     is_assignment,
     parts,
     plain_name,
+    starts_in,
     text,
     unwrapped,
 )
 
 _ASKS_VERSION = re.compile(r"version|legacy|compat", re.IGNORECASE)
-_EXITS = ("return_statement", "throw_statement", "continue_statement", "break_statement")
 _DEFINITIONS = (*FUNCTIONS, *CLASSES, "object")
 _FLAGS = ("variable_declarator", *FUNCTION_DECLARATIONS)
 _MAX_HOPS = 2
@@ -114,8 +115,7 @@ class Ways:
 
     def _has_look(self, test: At, hops: int) -> bool:
         """Also through the flags and helpers that it names."""
-        start, end = test.node.byte_range
-        if any(one.source is test.source and start <= one.node.start_byte < end for one in self._looks):
+        if any(one.source is test.source and starts_in(one.node, test.node) for one in self._looks):
             return True
         if not self._looks or hops >= _MAX_HOPS:
             return False
@@ -158,7 +158,7 @@ def _tests(above: Node, child: Node) -> Iterator[Node]:
     elif above.type == "statement_block":
         for earlier in (one for one in above.named_children if one.end_byte <= child.start_byte):
             taken = earlier.child_by_field_name("consequence")
-            if taken and (taken.type in _EXITS or any(one.type in _EXITS for one in parts(taken))):
+            if taken and (taken.type in EXITS or any(one.type in EXITS for one in parts(taken))):
                 yield from _tests(earlier, taken)
     if test and test != child:
         yield test

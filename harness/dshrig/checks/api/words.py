@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator
 
 from dshrig.checks.api.catalogue import Entry
 from dshrig.javascript.source import At, Source
-from dshrig.javascript.syntax import field_text
+from dshrig.javascript.syntax import EQUALITIES, field_text
 
 _WORD = re.compile(rb"""(?<=["'`])[a-z][\w-]*(?:/[\w-]+)+(?=["'`])|(?<=\[)data-[\w-]+""")
 _SELECTOR_ENDS = re.compile(rb"[{}`\n]")
@@ -23,7 +23,7 @@ def lost_words(sources: Iterable[Source], words: dict[str, Entry]) -> Iterator[t
         if not node or node.type != "string_fragment" or not node.parent or not (user := node.parent.parent):
             continue
         if "/" in word:
-            is_used = user.type == "switch_case" or field_text(user, "operator") in ("===", "!==", "==", "!=")
+            is_used = user.type == "switch_case" or field_text(user, "operator") in EQUALITIES
         else:
             before = _SELECTOR_ENDS.split(source.data[node.start_byte : match.start()])[-1]
             after = _SELECTOR_ENDS.split(source.data[match.end() : node.end_byte])[0]

@@ -1,11 +1,13 @@
-"""Find an installed Chromium, Chrome or Edge."""
+"""Find an installed Chromium, Chrome or Edge, and the library that drives it."""
 
+import importlib.util
 import os
 import shutil
 import sys
 from pathlib import Path
+from typing import NamedTuple
 
-from dshrig.base.errors import InputError
+from dshrig.base.errors import InputError, Unavailable
 
 # The same engine without the browser around it, which makes a visit cheaper.
 _SHELLS = ("chromium-headless-shell", "chrome-headless-shell")
@@ -32,6 +34,30 @@ _INSTALL_WITH = {
     "pacman": "sudo pacman -S chromium",
     "zypper": "sudo zypper install chromium",
 }
+
+
+class Driver(NamedTuple):
+    """What a stage needs to open the web UI."""
+
+    settings: dict[str, object]
+    readable: tuple[Path, ...]
+
+
+def find_driver(missing: str) -> Driver:
+    """Raises Unavailable. `missing` words the lack of a browser, with `{}` for the command to install one."""
+    if not (browser := find_browser()):
+        raise Unavailable(missing.format(install_command(sys.platform)))
+    if not ((spec := importlib.util.find_spec("playwright")) and spec.origin):
+        raise Unavailable("Playwright is missing. Run `pip install playwright`.")
+    # The Node library inside the Python package. Unlike that, it can run in the trial's network.
+    playwright = Path(spec.origin).resolve().parent / "driver" / "package"
+    folder = browser.resolve().parent
+    installation = [] if Path.home().resolve().is_relative_to(folder) else [folder]
+    return Driver(
+        # The time stamp makes a browser's update renew what is cached of the empty hosts.
+        {"browser": str(browser), "installed": browser.stat().st_mtime, "playwright": str(playwright)},
+        (playwright, browser, *installation),
+    )
 
 
 def find_browser() -> Path | None:

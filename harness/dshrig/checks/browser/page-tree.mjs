@@ -2,7 +2,7 @@
 import {
   around, entryOf, errorOf, isDisposed, isRow, isRunning, lineageOf, need, onFiber, onStateChange, rootOf, stateOf, waitingFor,
 } from '../../internals.mjs'
-import { clientPackages, slotRegistry, splashOf, watchClient } from './page-internals.mjs'
+import { clientPackages, idOfEntry, slotRegistry, splashOf, watchClient } from './page-internals.mjs'
 
 const page = /** @type {any} */ (globalThis)
 /** @type {any} */
@@ -64,7 +64,7 @@ const keepUntil = (use, dispose) => {
 
 const watchSlots = () => {
   around(slots, 'register', (proceed, [options, component]) => {
-    const entry = String(options.id ?? options.key ?? '')
+    const entry = idOfEntry({ options })
     const slot = String(options.name)
     const dispose = proceed()
     guarded(() => page.dshrigUse.addEntry(slots, slot, entry))

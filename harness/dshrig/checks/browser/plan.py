@@ -1,9 +1,8 @@
-import importlib.util
 import posixpath
-import sys
 from pathlib import Path
 
-from dshrig.checks.browser.finder import find_browser, install_command
+from dshrig.base.errors import Unavailable
+from dshrig.checks.browser.finder import find_driver
 from dshrig.checks.browser.result import NAME
 from dshrig.checks.planning import Omitted, Run
 from dshrig.hosts.host import Host
@@ -18,17 +17,15 @@ def plan(run: Run, host: Host) -> Stage | Omitted | None:
         return None
     if not run.browser:
         return Omitted(NAME, "--no-browser was given")
-    if not (browser := find_browser()):
-        reason = (
-            f"no Chromium, Chrome or Edge was found. Install one with `{install_command(sys.platform)}`, "
-            "name one in DSHRIG_BROWSER, or pass --no-browser."
-        )
-        return Omitted(NAME, reason, frozenset(halves))
-    if not (playwright := find_playwright()):
-        return Omitted(NAME, "Playwright is missing. Run `pip install playwright`.", frozenset(halves))
-    # The time stamp makes a browser's update renew what is cached of the empty hosts.
-    tools = {"browser": str(browser), "installed": browser.stat().st_mtime, "playwright": str(playwright)}
-    common = tools | {"confined": run.sandbox}
+    missing = (
+        "no Chromium, Chrome or Edge was found. Install one with `{}`, "
+        "name one in DSHRIG_BROWSER, or pass --no-browser."
+    )
+    try:
+        driver = find_driver(missing)
+    except Unavailable as error:
+        return Omitted(NAME, str(error), frozenset(halves))
+    common = driver.settings | {"confined": run.sandbox}
     bundles = {plugin.name: file for plugin in halves if (file := bundle_of(plugin))}
     return Stage(
         name=NAME,
@@ -37,20 +34,9 @@ def plan(run: Run, host: Host) -> Stage | Omitted | None:
         module=Path(__file__).resolve().with_name("stage.mjs"),
         settings=common | {"bundles": bundles},
         control_settings=common | {"bundles": {}},
-        readable=(playwright, browser, *installation_of(browser)),
+        readable=driver.readable,
         only_with=frozenset(halves),
     )
-
-
-def find_playwright() -> Path | None:
-    """The Node library inside the Python package. Unlike that, it can run in the trial's network."""
-    spec = importlib.util.find_spec("playwright")
-    return Path(spec.origin).resolve().parent / "driver" / "package" if spec and spec.origin else None
-
-
-def installation_of(browser: Path) -> list[Path]:
-    folder = browser.resolve().parent
-    return [] if Path.home().resolve().is_relative_to(folder) else [folder]
 
 
 def bundle_of(plugin: Plugin) -> str | None:

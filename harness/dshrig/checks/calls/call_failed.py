@@ -122,7 +122,7 @@ def _problems(case: Case, uses: list[Use]) -> Iterator[Problem]:
         slip = _SLIP.search(use.text)
         error = quote(use.error) if use.error else Quote(slip[0] if slip else " ".join(use.text.split()))
         more = len({other.name for other in others} - {use.name})
-        thrown_at, is_invalid = case.place(use.error), use.code == INVALID_OUTPUT
+        is_invalid = use.code == INVALID_OUTPUT
         yield Problem(
             subject=(subject, is_invalid),
             cause=Cause(
@@ -135,7 +135,7 @@ def _problems(case: Case, uses: list[Use]) -> Iterator[Problem]:
             remedy=Remedy(
                 "change-output" if is_invalid else "adapt", version(case), name=_scenario(use, case)
             ),
-            place=thrown_at if thrown_at[0] else case.place(use),
+            place=case.fault_place(use.error, use),
         )
 
 

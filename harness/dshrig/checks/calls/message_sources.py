@@ -7,8 +7,18 @@ from collections.abc import Iterator
 from tree_sitter import Node
 
 from dshrig.checks.trace.scripts import scripts_of
-from dshrig.checks.tripwires.source import Source, ancestors, enclosing, read_source
-from dshrig.javascript.syntax import FUNCTIONS, field, key_node, literal, parts, plain_name, text
+from dshrig.checks.tripwires.source import Source, read_source
+from dshrig.javascript.syntax import (
+    FUNCTIONS,
+    above,
+    enclosing,
+    field,
+    key_node,
+    literal,
+    parts,
+    plain_name,
+    text,
+)
 from dshrig.plugins.host_half import host_side_files
 from dshrig.plugins.plugin import Plugin
 
@@ -52,7 +62,7 @@ def _is_sent(source: Source, node: Node) -> bool:
     if node.parent and node.parent.type == "ternary_expression":
         return False
     function = enclosing(node, *FUNCTIONS)
-    holder = next((above for above, _ in ancestors(node) if field(above, "name")), function)
+    holder = next((one for one in above(node) if field(one, "name")), function)
     name = re.compile(rf"\b{re.escape(text(field(holder, 'name')) or '$^')}\b")
     for word in (word for sink in _SINKS for word in source.words(sink)):
         user = enclosing(word, *FUNCTIONS)

@@ -1,7 +1,7 @@
 // Reopens the user's conversations, and tells only whether each did.
-import { readFileSync, readdirSync } from 'node:fs'
 import { basename, join } from 'node:path'
 import { presetOfSession, sessionIdOf } from '../../internals.mjs'
+import { storedFiles } from '../turn/conversation.mjs'
 import { reopen } from '../turn/reopen.mjs'
 
 export { serveModel as preload } from '../turn/model.mjs'
@@ -23,11 +23,10 @@ async function opens(root, id, files) {
  * @param {{ from: string, folders: string[] }} waiting
  */
 export async function run(root, { from, folders }) {
+  const waiting = join(String(process.env.DSH_HOME), from)
   const opened = []
   for (const folder of folders) {
-    const path = join(String(process.env.DSH_HOME), from, folder)
-    const names = readdirSync(path, { withFileTypes: true }).filter((entry) => entry.isFile()).map(({ name }) => name)
-    const files = Object.fromEntries(names.map((name) => [`${folder}/${name}`, readFileSync(join(path, name), 'base64')]))
+    const files = storedFiles(waiting, join(waiting, folder))
     // oxlint-disable-next-line no-await-in-loop -- each has the folder to itself
     opened.push(await opens(root, sessionIdOf(basename(folder)), files))
   }

@@ -20,12 +20,11 @@ def _inspect(case: Case) -> Iterator[Problem]:
         is_row = isinstance(unit, Row)
         if not unit.fault or unit.fault.message in explained or (is_row and is_config_fault(unit.fault)):
             continue
-        thrown_at = case.place(unit.fault)
         yield Problem(
             subject=essence(unit.fault),
             cause=Cause("throws", error=quote(unit.fault), nested=not is_row),
             remedy=Remedy("adapt", host=version(case)),
-            place=thrown_at if thrown_at[0] else case.place(unit),
+            place=case.fault_place(unit.fault, unit),
         )
 
 

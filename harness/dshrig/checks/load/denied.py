@@ -27,7 +27,7 @@ _AT_RUN_TIME = {
 
 
 def _inspect(case: Case) -> Iterator[Problem]:
-    if denials := [one for one in _own(case) if one.kind not in ("variable", "child")]:
+    if denials := _refusals(case):
         yield Problem(
             subject="sandbox",
             severity="note",
@@ -68,7 +68,7 @@ def possible_causes(case: Case, rule: str, fault: Problem) -> list[Denial]:
     said = fault.cause.said
     unset = {name for row in case.plugin.rows for name in row.variables} - _given(case)
     unset |= {one.target for one in _own(case) if one.kind == "variable" and _CREDENTIAL.search(one.target)}
-    others = [one for one in _own(case) if one.kind not in ("variable", "child")]
+    others = _refusals(case)
     others += [Denial(kind="read", target=f"~/{path}") for path in _IN_THE_HOME.findall(said)]
     # A plugin may see through a placeholder or complain of a refusal, but neither makes it trip over itself.
     unseen = [] if "TypeError" in said else [*others, *_variables(set(_given(case)))]
@@ -77,6 +77,10 @@ def possible_causes(case: Case, rule: str, fault: Problem) -> list[Denial]:
 
 def _own(case: Case) -> list[Denial]:
     return list(filter(case.owns, case.seen.denials))
+
+
+def _refusals(case: Case) -> list[Denial]:
+    return [one for one in _own(case) if one.kind not in ("variable", "child")]
 
 
 def _given(case: Case) -> frozenset[str]:

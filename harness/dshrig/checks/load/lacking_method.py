@@ -32,8 +32,7 @@ def _hosts_methods(case: Case, service: str) -> set[str]:
 def _calls(host: Host, service: str, method: str) -> bool:
     """With no `?.`, which would allow for its absence."""
     call = re.compile(rf"{re.escape(service)}\b[\"')]*\??\.{re.escape(method)}\(".encode())
-    own = (package.directory for name, package in host.packages.items() if name.startswith("@deepseek-ai/"))
-    return any(call.search(path.read_bytes()) for folder in own for path in folder.glob("lib/*.js"))
+    return any(call.search(code) for one in host.own_packages.values() for code in one.code("lib/*.js"))
 
 
 RULE = Rule(

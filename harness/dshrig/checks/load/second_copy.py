@@ -6,7 +6,7 @@ from dshrig.checks.rule import Problem, Rule
 from dshrig.javascript.packages import split_specifier
 
 # These hold services, symbols and classes that must exist once in a process.
-_STATEFUL = ("@deepseek-ai/dsh", "@deepseek-ai/cordis")
+STATEFUL = ("@deepseek-ai/dsh", "@deepseek-ai/cordis")
 
 
 def usurpers(case: Case) -> list[str]:
@@ -21,7 +21,7 @@ def _inspect(case: Case) -> Iterator[Problem]:
     direct = plugin.manifest.names("dependencies", "optionalDependencies") if plugin.manifest else []
     usurping = usurpers(case)
     for place, copy in plugin.packages.items():
-        is_direct = copy.name in direct and copy.name.startswith(_STATEFUL)
+        is_direct = copy.name in direct and copy.name.startswith(STATEFUL)
         is_usurper = place in usurping
         if copy.name not in host.packages or not (is_direct or is_usurper):
             continue

@@ -1,6 +1,6 @@
 """What the scenario rules share: one plugin's part in the answers of a trial."""
 
-from dshrig.checks.case import Case, Place
+from dshrig.checks.case import Case
 from dshrig.checks.scenarios.result import Answer, all_answers
 
 
@@ -12,8 +12,3 @@ def is_own(case: Case, answer: Answer) -> bool:
 def answers_of(case: Case) -> dict[str, Answer]:
     """By the id of the call."""
     return {one.call.id: one for one in all_answers(case.seen) if is_own(case, one) and not one.skipped}
-
-
-def place_of(case: Case, answer: Answer) -> Place:
-    thrown = case.place(answer.error)
-    return thrown if thrown[0] else case.place(answer)

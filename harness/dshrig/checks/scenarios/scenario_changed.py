@@ -1,9 +1,10 @@
-"""It takes several trials on each host, so `gate/scenario_repeats.py` asks for its problems."""
+"""It takes several trials on each host, so `repeats.py` asks for its problems."""
+
+from os.path import commonprefix
 
 from dshrig.checks.case import Case
 from dshrig.checks.causes import Cause, Changed, Remedy
 from dshrig.checks.rule import Problem, Rule, version
-from dshrig.checks.scenarios.answers import place_of
 from dshrig.checks.scenarios.differences import Difference
 from dshrig.checks.scenarios.result import NAME, Answer, shown
 
@@ -26,7 +27,7 @@ def problem(case: Case, answer: Answer, found: list[Difference]) -> Problem:
         subject=answer.call.id,
         cause=Cause("differs", scenario=answer.call.label, changed=parts, more=len(changed[_SHOWN:])),
         remedy=Remedy("adapt", host=version(case)),
-        place=place_of(case, answer),
+        place=case.fault_place(answer.error, answer),
     )
 
 
@@ -37,10 +38,7 @@ def _part(change: Difference) -> Changed:
         lost, gained = [key for key in old if key not in new], [key for key in new if key not in old]
         return Changed(change.path, lost=shown(lost)[1:-1], gained=shown(gained)[1:-1])
     if isinstance(old, str) and isinstance(new, str):
-        equal = next(
-            (index for index, pair in enumerate(zip(old, new, strict=False)) if len(set(pair)) > 1), None
-        )
-        start = (min(len(old), len(new)) if equal is None else equal) - 60
+        start = len(commonprefix([old, new])) - 60  # noqa: RUF071 (these are no paths)
         old, new = (f"...{text[start:]}" if start > 0 else text for text in (old, new))
     return Changed(change.path, shown(old), shown(new))
 

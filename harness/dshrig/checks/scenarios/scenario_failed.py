@@ -6,7 +6,7 @@ from msgspec.structs import replace
 from dshrig.checks.case import Case
 from dshrig.checks.causes import Cause, Remedy, quote
 from dshrig.checks.rule import Problem, Rule, version
-from dshrig.checks.scenarios.answers import answers_of, place_of
+from dshrig.checks.scenarios.answers import answers_of
 from dshrig.checks.scenarios.differences import same
 from dshrig.checks.scenarios.result import INVALID_OUTPUT, NAME, Answer, shown
 from dshrig.config.model import Expectation
@@ -24,7 +24,7 @@ def _inspect(case: Case) -> Iterator[Problem]:
                 remedy=Remedy(
                     "adapt-or-use-turn" if is_direct and answer.error else "adapt", host=version(case)
                 ),
-                place=place_of(case, answer),
+                place=case.fault_place(answer.error, answer),
             )
 
 

@@ -16,10 +16,12 @@ from tree_sitter import Node
 
 from dshrig.javascript.syntax import (
     ACCESSES,
+    EQUALITIES,
     FUNCTION_VALUES,
     FUNCTIONS,
     arguments,
     field_text,
+    is_optional,
     key_node,
     literal,
     parts,
@@ -44,7 +46,6 @@ _NAMED, _RESULTS = ("identifier", "this"), ("call_expression", "parenthesized_ex
 # A method of a promise, and which of its arguments gets the error.
 _HANDLERS = (("catch", 0), ("then", 1))
 _STAND_INS = ("identifier", *FUNCTION_VALUES)
-_EQUALITIES = ("===", "!==", "==", "!=")
 # By a node's type, the field that must stay as it is: it is assigned to, or V8 would quote it.
 _UNTOUCHED = {
     **dict.fromkeys(_CHANGES[:2], "left"),
@@ -174,7 +175,7 @@ class Rewriter:
         if not has_call and not all(names):
             return self._inside(node)
         start, path = text(root) if root.type == "identifier" else "", _path(links)
-        guards = has_call and any(map(_is_optional, links[: len(path) + 1]))
+        guards = has_call and any(map(is_optional, links[: len(path) + 1]))
         is_recursive = bool(start and not names and start in self._defining)
         flags = {"is_idle": is_idle, "guards_call": guards or guards_call, "is_recursive": is_recursive}
         site = self._site("call" if has_call else "read", whole, [start, *names], **flags)
@@ -290,7 +291,7 @@ def _compared_with(parent: Node, node: Node, role: str | None) -> list[Node]:
     if role == "subject":
         cases = (case.child_by_field_name("value") for case in parts(parent.child_by_field_name("body")))
         return [case for case in cases if case and case.type == "string" and "\n" not in text(case)]
-    if parent.type != "binary_expression" or parent.children[1].type not in _EQUALITIES:
+    if parent.type != "binary_expression" or parent.children[1].type not in EQUALITIES:
         return []
     other = parent.child_by_field_name("left" if role == "right" else "right")
     is_constant = other and other.type == "identifier" and len(text(other)) > 3 and text(other).isupper()
@@ -300,14 +301,10 @@ def _compared_with(parent: Node, node: Node, role: str | None) -> list[Node]:
 def _links(node: Node) -> tuple[Node, list[Node]]:
     """A chain's start, and its accesses and calls from the left. One starts anew at `?.` after a call."""
     links: list[Node] = []
-    while node.type in _LINKS and not (links and node.type == "call_expression" and _is_optional(links[-1])):
+    while node.type in _LINKS and not (links and node.type == "call_expression" and is_optional(links[-1])):
         links.append(node)
         node = node.named_children[0]
     return node, links[::-1]
-
-
-def _is_optional(link: Node) -> bool:
-    return any(child.type in ("optional_chain", "?.") for child in link.children)
 
 
 def _name(link: Node) -> str:
@@ -323,7 +320,7 @@ def _name(link: Node) -> str:
 def _trailing_reads(root: Node, links: list[Node]) -> tuple[Node, list[Node]]:
     """What is read off the last call's result, unless a `?.` before it may skip that too."""
     last = max((index for index, link in enumerate(links) if link.type == "call_expression"), default=-1)
-    is_apart = 0 <= last < len(links) - 1 and not any(map(_is_optional, links[: last + 1]))
+    is_apart = 0 <= last < len(links) - 1 and not any(map(is_optional, links[: last + 1]))
     return (links[last], links[last + 1 :]) if is_apart else (root, links)
 
 

@@ -6,14 +6,20 @@ from enum import IntEnum
 
 from tree_sitter import Node
 
-from dshrig.checks.tripwires.source import ancestors, enclosing, occurrences
+from dshrig.checks.tripwires.source import occurrences
 from dshrig.javascript.syntax import (
     ACCESSES,
+    EXITS,
     FUNCTIONS,
     WRAPPERS,
+    above,
     arguments,
+    enclosing,
     field,
+    field_text,
+    is_assigned,
     is_assignment,
+    is_optional,
     parts,
     text,
     unwrapped,
@@ -26,7 +32,6 @@ _EMPTY = ("[]", "{}", "''", '""', "``", "0", "false", "!1", "newMap()", "newSet(
 _LOG_METHOD = re.compile(r"(console|log|logger)\??\.(trace|debug|log|info|warn|error)$", re.IGNORECASE)
 # A call that tells somebody does none of the work.
 _COMPLAINT = re.compile(r"toast|alert|warn|error|fail|^(\w+\??\.)*log\w*$", re.IGNORECASE)
-_EXITS = ("return_statement", "throw_statement", "continue_statement", "break_statement")
 _ASKS_IF_MISSING = re.compile(r"^\((![\w$]+|[\w$]+===?(undefined|void0))(\)$|\|\|)")
 _MAX_CALLERS = 2
 _MAX_VARIABLES = 6
@@ -66,7 +71,7 @@ def _undefined(node: Node, depth: int, in_chain: bool = False) -> Outcome:
             handler = next(iter(arguments(parent.parent or parent)), None)
             return _instead(field(handler, "body") or handler, parent.parent or parent, depth)
         case kind if kind in _ACCESSES and parent.children[0] == node:
-            is_safe = in_chain or any(child.type in ("optional_chain", "?.") for child in parent.children)
+            is_safe = in_chain or is_optional(parent)
             return _undefined(parent, depth, in_chain=True) if is_safe else Outcome.LOSES
         case "binary_expression" if operator in ("??", "||") and field(parent, "left") == node:
             return _instead(field(parent, "right"), parent, depth)
@@ -97,7 +102,7 @@ def _undefined(node: Node, depth: int, in_chain: bool = False) -> Outcome:
             return _returned(parent, Outcome.LOSES, depth)
         case "variable_declarator":
             return _variable(field(parent, "name"), depth)
-        case _ if is_assignment(parent) and field(parent, "left") == node:
+        case _ if is_assigned(node):
             return Outcome.FALLS_BACK
         case "assignment_expression":
             return _variable(field(parent, "left"), depth)
@@ -108,8 +113,8 @@ def _undefined(node: Node, depth: int, in_chain: bool = False) -> Outcome:
 
 def _guarded(conjunction: Node, depth: int) -> Outcome:
     """`member && ...` is a test, so it only loses by what follows it or by the branch that it picks."""
-    outer = (above for above, _ in ancestors(conjunction) if above.type not in WRAPPERS)
-    user = next((above for above in outer if text(field(above, "operator")) != "&&"), conjunction)
+    outer = (one for one in above(conjunction) if one.type not in WRAPPERS)
+    user = next((one for one in outer if field_text(one, "operator") != "&&"), conjunction)
     chooses = user.type in ("binary_expression", "unary_expression", "ternary_expression", "if_statement")
     return min(Outcome.LOSES if chooses else Outcome.SKIPS, _undefined(conjunction, depth))
 
@@ -178,12 +183,12 @@ def _tested(test: Node, holds: bool, depth: int) -> Outcome:
 def _branch(statement: Node, holds: bool, depth: int) -> Outcome:
     taken = _statements(field(statement, "consequence" if holds else "alternative"))
     left_out = _statements(field(statement, "alternative" if holds else "consequence"))
-    if not taken and any(one.type in _EXITS for one in left_out):
+    if not taken and any(one.type in EXITS for one in left_out):
         taken = _following(statement)
     work = [one for one in taken if not _only_complains(one)]
     if not work:
         return Outcome.FALLS_BACK if _is_spare(statement, left_out) else Outcome.SKIPS
-    if work[0].type not in _EXITS:
+    if work[0].type not in EXITS:
         return Outcome.FALLS_BACK
     if work[0].type != "return_statement":
         return Outcome.SKIPS
@@ -234,7 +239,7 @@ def _variable(name: Node | None, depth: int) -> Outcome:
         # Nothing after a guard that leaves runs without the member.
         statement = enclosing(use, "statement", "declaration")
         is_beside = statement.parent == enclosing(name, "statement", "declaration").parent
-        leaves = any(one.type in _EXITS for one in _statements(field(statement, "consequence")))
+        leaves = any(one.type in EXITS for one in _statements(field(statement, "consequence")))
         if is_beside and leaves and _ASKS_IF_MISSING.search(_compact(field(statement, "condition"))):
             break
     return min(found, default=Outcome.FALLS_BACK)
@@ -291,7 +296,7 @@ def _assigned(statements: list[Node]) -> dict[str, Node]:
 
 def _is_only_logged(value: Node) -> bool:
     holders = ("template_substitution", "template_string", "pair", "object", "arguments")
-    user = next((above for above, _ in ancestors(value) if above.type not in holders), None)
+    user = next((one for one in above(value) if one.type not in holders), None)
     callee = field(user, "function")
     return callee != value and bool(_LOG_METHOD.search(text(callee)))
 
@@ -309,8 +314,10 @@ def _is_test(call: Node) -> bool:
     if text(field(call, "function")) in ("Array.isArray", "Boolean"):
         return True
     passed = ("parenthesized_expression", "unary_expression", "binary_expression")
-    above, child = next((pair for pair in ancestors(call) if pair[0].type not in passed), (call, call))
-    return field(above, "condition") == child
+    test = call
+    while test.parent and test.parent.type in passed:
+        test = test.parent
+    return field(test.parent, "condition") == test
 
 
 def _compares_true(comparison: Node, absent: tuple[str, ...]) -> bool:

@@ -1,22 +1,21 @@
-import hashlib
 from pathlib import Path
 
 import msgspec
 
-from dshrig import diff
 from dshrig.base.errors import Unavailable
 from dshrig.base.parallel import parallel_map
 from dshrig.base.progress import Progress
 from dshrig.checks.planning import Omitted, Run
 from dshrig.checks.tripwires.result import NAME, Removed
 from dshrig.diff.hosts import removed_members
-from dshrig.diff.observe import surface_of
+from dshrig.diff.observe import booted_surface
 from dshrig.hosts.host import Host
 from dshrig.hosts.store import DERIVED
 from dshrig.inputs.manifest import read_manifest
 from dshrig.javascript.packages import split_specifier
 from dshrig.javascript.resolve import package_file
 from dshrig.storage.cache import cached_value
+from dshrig.storage.identity import code_digest, digest
 from dshrig.trial.stage import Stage
 
 _HERE = Path(__file__).resolve().parent
@@ -38,15 +37,12 @@ def plan(run: Run, host: Host) -> Stage | Omitted | None:
 
 
 def _watched(baseline: Host, target: Host, progress: Progress) -> list[Removed]:
-    name = f"{DERIVED}/{target.fingerprint}/removed-{_fingerprint(baseline)}"
+    name = f"{DERIVED}/{target.fingerprint}/removed-{digest(baseline.fingerprint, code_digest())[:16]}"
     return cached_value(name, list[Removed], lambda: _removed(baseline, target, progress), progress)
 
 
 def _removed(baseline: Host, target: Host, progress: Progress) -> list[Removed]:
-    # A list that lacks the services must not be cached.
-    for surface in parallel_map(lambda host: surface_of(host, progress), (baseline, target)):
-        if isinstance(surface.running, str):
-            raise Unavailable(surface.running)
+    parallel_map(lambda host: booted_surface(host, progress), (baseline, target))
     return [
         Removed(
             name=change.name,
@@ -67,11 +63,3 @@ def _file_of(module: str, host: Host) -> Path | None:
     name, subpath = split_specifier(module)
     directory = host.packages[name].directory
     return package_file(directory, read_manifest(directory), subpath)
-
-
-def _fingerprint(baseline: Host) -> str:
-    digest = hashlib.sha256(baseline.fingerprint.encode())
-    makers = [*Path(diff.__file__).parent.rglob("*"), _HERE / "plan.py", _HERE / "result.py"]
-    for path in sorted(path for path in makers if path.suffix in (".py", ".mjs")):
-        digest.update(path.read_bytes())
-    return digest.hexdigest()[:16]

@@ -18,8 +18,8 @@ from dshrig.checks.causes import Cause, Remedy
 from dshrig.checks.rule import Problem, Rule, version
 from dshrig.checks.tripwires.fallback import Outcome, outcome
 from dshrig.checks.tripwires.result import NAME, Read, Removed, Tripwires
-from dshrig.checks.tripwires.source import Source, enclosing, read_source
-from dshrig.javascript.syntax import FUNCTIONS, field
+from dshrig.checks.tripwires.source import Source, read_source
+from dshrig.javascript.syntax import FUNCTIONS, enclosing, field
 from dshrig.plugins.plugin import Plugin
 
 # Rules that report where a missing member leads, a few lines or calls away from the read.

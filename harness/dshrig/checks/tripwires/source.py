@@ -8,7 +8,7 @@ from tree_sitter import Node
 
 from dshrig.javascript import source
 from dshrig.javascript.flow.reads import readers
-from dshrig.javascript.syntax import field, key_node, plain_name
+from dshrig.javascript.syntax import enclosing, field, key_node, plain_name
 
 
 class Source(source.Source):
@@ -45,15 +45,3 @@ def occurrences(scope: Node, word: str) -> Iterator[Node]:
         token = scope.descendant_for_byte_range(start, start + len(wanted))
         if token and token.byte_range == (start, start + len(wanted)):
             yield token
-
-
-def ancestors(node: Node) -> Iterator[tuple[Node, Node]]:
-    """Each node above, with its child on the way there."""
-    while parent := node.parent:
-        yield parent, node
-        node = parent
-
-
-def enclosing(node: Node, *endings: str) -> Node:
-    """The nearest node above whose type ends in one of these, or else the whole program."""
-    return next((above for above, _ in ancestors(node) if above.type.endswith((*endings, "program"))), node)

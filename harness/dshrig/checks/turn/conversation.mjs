@@ -14,6 +14,12 @@ export function conversationsFolder() {
   return join(String(process.env.DSH_HOME), 'sessions')
 }
 
+/** @type {(root: string, folder: string) => Record<string, string>} Base64, by path below `root`. */
+export function storedFiles(root, folder) {
+  const files = readdirSync(folder, { withFileTypes: true }).filter((entry) => entry.isFile()).map(({ name }) => join(folder, name))
+  return Object.fromEntries(files.map((file) => [relative(root, file).replaceAll(sep, '/'), readFileSync(file, 'base64')]))
+}
+
 /** @param {any} event */
 function shapesOf({ type, data }) {
   const messages = [data, data?.message, data?.inserted].flat().filter((message) => message?.source)
@@ -32,10 +38,9 @@ function shapesOf({ type, data }) {
 export function describeConversation(root, session, log) {
   const path = fileOfSession(root, session)
   if (!path?.startsWith(conversationsFolder()) || !existsSync(path)) return undefined
-  const files = readdirSync(dirname(path), { withFileTypes: true }).filter((entry) => entry.isFile()).map(({ name }) => join(dirname(path), name))
   return {
     id: session.id,
-    files: Object.fromEntries(files.map((file) => [relative(conversationsFolder(), file).replaceAll(sep, '/'), readFileSync(file, 'base64')])),
+    files: storedFiles(conversationsFolder(), dirname(path)),
     // Whether the host has named the conversation by now is chance.
     shapes: log.filter(({ event, frames }) => frames.length > 0 || !event.type.startsWith('session/title')).flatMap(({ event }) => shapesOf(event)),
   }

@@ -1,12 +1,11 @@
 import functools
 from collections.abc import Iterator
-from pathlib import Path
 
 from dshrig.checks.case import Case
 from dshrig.checks.causes import Cause, Remedy
 from dshrig.checks.rule import Problem, Rule, version
 from dshrig.checks.turn.result import NAME, turn_of
-from dshrig.hosts.host import Host
+from dshrig.hosts.host import Host, HostPackage
 
 
 def _compare(baseline: Case | None, target: Case) -> Iterator[Problem]:
@@ -43,15 +42,13 @@ def _beside(event: str, events: tuple[str, ...]) -> list[str]:
 
 
 def _knows(host: Host, event: str) -> bool:
-    own = (package.directory for name, package in host.packages.items() if name.startswith("@deepseek-ai/"))
-    return any(_names(directory, event) for directory in own)
+    return any(_names(package, event) for package in host.own_packages.values())
 
 
 @functools.cache
-def _names(package: Path, event: str) -> bool:
+def _names(package: HostPackage, event: str) -> bool:
     literals = (f'"{event}"'.encode(), f"'{event}'".encode())
-    sources = (path.read_bytes() for path in package.glob("lib/**/*.js") if path.is_file())
-    return any(literal in source for source in sources for literal in literals)
+    return any(literal in code for code in package.code() for literal in literals)
 
 
 RULE = Rule(

@@ -7,10 +7,20 @@ from tree_sitter import Node
 from dshrig.fix.draft import Draft
 from dshrig.fix.helper import Helper, styled
 from dshrig.fix.job import Changes, Job, NotUnderstood
-from dshrig.fix.reading import above, function_calls, half, last_name, named_imports
+from dshrig.fix.reading import function_calls, half, last_name, named_imports
 from dshrig.fix.script import Edit, Script, written
 from dshrig.javascript.source import LANGUAGES
-from dshrig.javascript.syntax import arguments, field, field_text, key_node, literal, parts, plain_name, text
+from dshrig.javascript.syntax import (
+    above,
+    arguments,
+    field,
+    field_text,
+    key_node,
+    literal,
+    parts,
+    plain_name,
+    text,
+)
 
 _OLD, _NEW = "@deepseek-ai/dsh-client-runtime/client", "@deepseek-ai/dsh-client-store"
 # Its other exports went to plugins of the page, or changed.

@@ -1,5 +1,6 @@
 """Move the host's own packages from `dependencies` to `peerDependencies`."""
 
+from dshrig.checks.load.second_copy import STATEFUL
 from dshrig.fix.job import Changes, Job
 from dshrig.fix.manifest import Setting
 from dshrig.plugins.outputs import build_scripts
@@ -13,9 +14,7 @@ def mend(job: Job) -> Changes:
     for section in ("dependencies", "optionalDependencies"):
         # All at once, since each of them brings copies of the others.
         for name in manifest.names(section):
-            if name.startswith(("@deepseek-ai/dsh", "@deepseek-ai/cordis")) and all(
-                name in host.packages for host in hosts
-            ):
+            if name.startswith(STATEFUL) and all(name in host.packages for host in hosts):
                 yield Setting((section, name), None)
                 for home in ("peerDependencies", *["devDependencies"] * bool(build_scripts(manifest))):
                     if name not in manifest.names(home):

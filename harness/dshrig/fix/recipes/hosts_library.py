@@ -2,7 +2,8 @@
 
 from dshrig.fix.job import Changes, Job
 from dshrig.fix.manifest import Setting
-from dshrig.fix.reading import above, half
+from dshrig.fix.reading import half
+from dshrig.javascript.syntax import above
 
 
 def mend(job: Job) -> Changes:

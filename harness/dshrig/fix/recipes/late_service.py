@@ -6,9 +6,9 @@ from tree_sitter import Node
 
 from dshrig.fix.helper import styled
 from dshrig.fix.job import Changes, Job
-from dshrig.fix.reading import above, function_around, half, method_calls
+from dshrig.fix.reading import function_around, half, method_calls
 from dshrig.fix.script import Script, written
-from dshrig.javascript.syntax import arguments, field, field_text, literal, parts, text
+from dshrig.javascript.syntax import above, arguments, field, field_text, literal, parts, text
 
 _SERVICE = "webServer"
 # In a callback, each of these would mean something else.

@@ -11,9 +11,9 @@ from tree_sitter import Node
 from dshrig.fix.helper import Helper, is_module, styled, without
 from dshrig.fix.job import Changes, Job, NotUnderstood
 from dshrig.fix.manifest import Setting
-from dshrig.fix.reading import above, constant, half, last_name, members, reads, value_of
+from dshrig.fix.reading import constant, half, last_name, members, reads, value_of
 from dshrig.fix.script import Edit, Script, written
-from dshrig.javascript.syntax import field, field_text, literal, outermost, parts, text, unwrapped
+from dshrig.javascript.syntax import above, field, field_text, literal, outermost, parts, text, unwrapped
 
 _PACKAGE, _FORMAT = "@deepseek-ai/dsh-session", "SESSION_FORMAT_VERSION"
 _HEAD = re.compile(r"#!|.use strict|import[\s{*'\"]")

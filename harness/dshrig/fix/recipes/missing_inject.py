@@ -16,7 +16,7 @@ def mend(job: Job) -> Changes:
     # A row that waits for a service which the baseline lacks would never start there.
     if any((one.subject, one.name) == ("service", service) for one in job.upgrade.diff.changes):
         return
-    for script in job.scripts() or ():
+    for script in job.scripts():
         if ("client" in script.file) != job.cause.in_browser:
             continue
         holders = (token.parent for token in script.words("inject"))

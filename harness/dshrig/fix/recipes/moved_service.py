@@ -7,12 +7,12 @@ from tree_sitter import Node
 
 from dshrig.fix.host_code import Thing
 from dshrig.fix.job import Changes, Job, NotUnderstood, ran_at
+from dshrig.fix.reading import call_of, lookup
 from dshrig.fix.script import Edit, Script, written
 from dshrig.javascript.syntax import (
-    arguments,
     field_text,
     is_in_type_query,
-    literal,
+    is_optional,
     outermost,
     text,
     unwrapped,
@@ -46,12 +46,12 @@ def mend(job: Job) -> Changes:
 def _service(job: Job, script: Script, token: Node, heir: Thing) -> Iterator[Edit]:
     above = script.ancestors(token)
     is_asked_for = (
-        token.type == "string_fragment" and above[1].type == "arguments" and _lookup(above[2], text(token))
+        token.type == "string_fragment" and above[1].type == "arguments" and lookup(above[2], text(token))
     )
     is_listed = (
         token.type == "string_fragment" and above[1].type == "array" and "inject" in text(above[2])[:40]
     )
-    if not (is_asked_for or is_listed or _lookup(above[0], text(token))):
+    if not (is_asked_for or is_listed or lookup(above[0], text(token))):
         return
     if not job.upgrade.keeps_baseline:
         yield script.replace(token, heir.name)
@@ -65,15 +65,6 @@ def _service(job: Job, script: Script, token: Node, heir: Thing) -> Iterator[Edi
         )
 
 
-def _lookup(node: Node, service: str) -> Node | None:
-    """The `ctx` of `ctx.service` or `ctx.get('service')`."""
-    node = unwrapped(node)
-    if node.type == "call_expression" and [literal(one) for one in arguments(node)] == [service]:
-        node, service = node.child_by_field_name("function") or node, "get"
-    is_read = node.type == "member_expression" and field_text(node, "property") == service
-    return node.child_by_field_name("object") if is_read else None
-
-
 def _holder_of(script: Script, receiver: Node, service: str) -> Node | None:
     """What the receiver was taken from, where it is the service."""
     binding = script.scopes.binding(receiver) if receiver.type == "identifier" else None
@@ -81,7 +72,7 @@ def _holder_of(script: Script, receiver: Node, service: str) -> Node | None:
     value = (
         declarator and declarator.type == "variable_declarator" and declarator.child_by_field_name("value")
     )
-    return _lookup(value or receiver, service)
+    return lookup(value or receiver, service)
 
 
 def _context(job: Job, script: Script, read: Node, holder: Node | None) -> str:
@@ -117,18 +108,11 @@ def _member(
         # The plugin's own type for it may have only what the plugin has used.
         is_cast = script.is_typescript and f"{context}.get(".encode() not in script.code
         owner = f"{f'({context} as any)' if is_cast else context}.get({script.quoted(heir.owner)})"
-    user = outermost(read).parent
-    call = (
-        user
-        if user and user.type == "call_expression" and user.child_by_field_name("function") == read
-        else None
-    )
+    user, call = outermost(read).parent, call_of(read)
     if not call and not (user and _is_test(user)):
         raise NotUnderstood
-    is_optional = "?." in text(read)[len(text(receiver)) :] or (
-        is_moved and (not call or call.children[1].type in ("?.", "optional_chain"))
-    )
-    new = f"{owner}{'?' * is_optional}.{heir.name}"
+    may_lack = "?." in text(read)[len(text(receiver)) :] or (is_moved and (not call or is_optional(call)))
+    new = f"{owner}{'?' * may_lack}.{heir.name}"
     is_first = any(
         one.type == "expression_statement" and one.start_byte == read.start_byte
         for one in script.ancestors(read)

@@ -1,9 +1,9 @@
 """Show a plugin's settings card on its page of the plugin manager, where `settings.plugin.item` is gone."""
 
 from dshrig.fix.job import Changes, Job
-from dshrig.fix.reading import above, half, last_name, members, method_calls, origin
+from dshrig.fix.reading import half, last_name, members, method_calls, origin
 from dshrig.fix.script import Edit
-from dshrig.javascript.syntax import arguments, field, literal
+from dshrig.javascript.syntax import above, arguments, field, literal
 
 _OLD, _NEW = "settings.plugin.item", "plugins.bundle.config"
 

@@ -6,7 +6,6 @@ from collections.abc import Iterator
 from dshrig.fix.helper import Helper, styled, without
 from dshrig.fix.job import Changes, Job, NotUnderstood
 from dshrig.fix.reading import (
-    above,
     constant,
     context_of,
     half,
@@ -17,7 +16,7 @@ from dshrig.fix.reading import (
 )
 from dshrig.fix.rows import own_row
 from dshrig.fix.script import Edit, Script, written
-from dshrig.javascript.syntax import arguments, field_text, parameters, text
+from dshrig.javascript.syntax import above, arguments, field_text, parameters, text
 
 _OLD = "settingsScope"
 _BIND = Helper("""

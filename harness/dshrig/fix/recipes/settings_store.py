@@ -11,7 +11,6 @@ from tree_sitter import Node
 from dshrig.fix.helper import Helper, is_module, styled
 from dshrig.fix.job import Changes, Job, NotUnderstood
 from dshrig.fix.reading import (
-    above,
     constant,
     context_of,
     function_calls,
@@ -24,7 +23,7 @@ from dshrig.fix.reading import (
 )
 from dshrig.fix.rows import own_row
 from dshrig.fix.script import Edit, Script, written
-from dshrig.javascript.syntax import arguments, field, parameters, parts, text, unwrapped
+from dshrig.javascript.syntax import above, arguments, field, parameters, parts, text, unwrapped
 
 CAUTION = "Where the patch renames a row, a user who disabled it by its id must do so again."
 _INSTALL = "installSettingsSection"

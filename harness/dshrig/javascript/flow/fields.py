@@ -68,7 +68,7 @@ class Fields:
         for source in [owner.source] if is_private else self._flow.program.sources:
             for word in source.words(key, owner.node if is_private else None):
                 for reader, subject in readers(At(source, word)):
-                    subjects = self._subjects(subject)
+                    subjects = self._values.of(subject) or [None]
                     is_known = any(self._is_of(each, owner) for each in subjects)
                     if not is_known and None not in subjects:
                         continue
@@ -100,9 +100,6 @@ class Fields:
                         self._flow.destructure(at, instance)
                 elif any(self._is_of(each, owner) for each in self._values.of(at)):
                     self._flow.follow(at, instance)
-
-    def _subjects(self, subject: At | None) -> list[Value]:
-        return self._values.of(subject) or [None]
 
     def _is_of(self, value: Value, owner: At) -> bool:
         actual = value.of if isinstance(value, Instance) else value

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from tree_sitter import Node
 
 from dshrig.javascript.source import At, Source
-from dshrig.javascript.syntax import ACCESSES, arguments
+from dshrig.javascript.syntax import ACCESSES, arguments, starts_in
 
 # Only where to look: walking the whole tree would cost as much as the rest of a scan.
 _UNNAMED_READ = re.compile(
@@ -46,7 +46,7 @@ def _read_through(token: Node, parent: Node, *above: Node) -> list[Node]:
 def readers(word: At) -> Iterator[tuple[At, At | None]]:
     """The access or the pattern's member that reads a property by this word, with what it is read from."""
     for node in (word.node, *word.source.ancestors(word.node)[:2]):
-        if node.type in ACCESSES and not _is_within(word.node, node.child_by_field_name("object")):
+        if node.type in ACCESSES and not starts_in(word.node, node.child_by_field_name("object")):
             yield word.to(node), word.to(node).field("object")
             return
         pattern = node.parent
@@ -55,7 +55,3 @@ def readers(word: At) -> Iterator[tuple[At, At | None]]:
             return
         if node != word.node and node.type != "string":
             return
-
-
-def _is_within(node: Node, outer: Node | None) -> bool:
-    return outer is not None and outer.start_byte <= node.start_byte < outer.end_byte

@@ -14,7 +14,7 @@ from dshrig.javascript.syntax import (
     base_of,
     field_text,
     has_token,
-    is_assignment,
+    is_assigned,
     key_node,
     outermost,
     parts,
@@ -56,8 +56,7 @@ class Objects:
             map(definition.to, self._values.variables.uses_of(definition))
         ):
             access = use.to(use.node.parent or use.node)
-            outer = access.to(access.node.parent or use.node)
-            if access.field("object") == use and outer.field("left") == access and is_assignment(outer.node):
+            if access.field("object") == use and is_assigned(access.node):
                 yield access
 
     def bases(self, class_at: At) -> list[Value]:

@@ -14,7 +14,7 @@ from dshrig.javascript.syntax import (
     arguments,
     field_text,
     has_token,
-    is_assignment,
+    is_assigned,
     outermost,
     parts,
     runtime_parameters,
@@ -47,7 +47,7 @@ class Variables:
                 yield Items(
                     tuple(value for each in arguments(outer.node) for value in self._values.of(use.to(each)))
                 )
-            elif access.field("index") and outer.field("left") == access and is_assignment(outer.node):
+            elif access.field("index") and is_assigned(access.node):
                 yield Items(tuple(self._values.of(outer.field("right"))))
 
     def aliases(self, uses: Iterable[At]) -> list[At]:
@@ -79,7 +79,7 @@ class Variables:
             yield from self.given_to(At(source, name))
         for use in scopes.uses(binding):
             parent = use.parent or use
-            if is_assignment(parent) and parent.child_by_field_name("left") == use:
+            if is_assigned(use):
                 is_added_to = field_text(parent, "operator") == "+="
                 yield from [None] if is_added_to else self._values.of(At(source, parent).field("right"))
             elif (
