@@ -82,3 +82,30 @@ def test_what_is_offered(code, keeps_baseline, mended, declared, tmp_path, monke
     draft = search.search(gate(Draft(tmp_path)), upgrade, gate).proof.draft
     assert draft.read("index.js").decode().split() == mended.split()
     assert draft.manifest.get("engines", "dsh") == declared
+
+
+def test_a_plugin_that_both_hosts_refuse_is_mended_though_the_baseline_still_refuses_it(
+    tmp_path, monkeypatch
+):
+    def refusing(draft):
+        is_admitted = "2.0.0" in draft.manifest.get("engines", "dsh")
+        proof = gate(draft)
+        proof.result.findings.append(
+            Finding(
+                rule="version-gate",
+                severity="note" if is_admitted else "error",
+                seen_on="baseline" if is_admitted else "both",
+                file="package.json",
+                line=1,
+                message="",
+                advice="",
+            )
+        )
+        return proof
+
+    monkeypatch.setattr(search, "RECIPES", {"test": SimpleNamespace(mend=mend)})
+    (tmp_path / "package.json").write_bytes(MANIFEST)
+    (tmp_path / "index.js").write_text("old", "utf-8")
+    upgrade = Upgrade(baseline=None, target=SimpleNamespace(version="2.0.0"), diff=None)
+    outcome = search.search(refusing(Draft(tmp_path)), upgrade, refusing)
+    assert (outcome.proof.draft.read("index.js"), outcome.rejected) == (b"fine", [])

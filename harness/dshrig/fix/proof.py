@@ -34,8 +34,7 @@ class Proof:
 
     @property
     def baseline_faults(self) -> list[Finding]:
-        fixed = [one for one in self.result.findings if one.seen_on == "baseline"]
-        return [*fixed, *(one for one in self.faults if one.seen_on == "both")]
+        return [one for one in self.result.findings if one.fails_on_baseline]
 
 
 @dataclass(frozen=True)
