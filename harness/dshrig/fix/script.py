@@ -9,7 +9,7 @@ from functools import cached_property
 from tree_sitter import Node, Parser
 
 from dshrig.javascript.scopes import Scopes
-from dshrig.javascript.source import LANGUAGES
+from dshrig.javascript.source import LANGUAGES, find_words
 from dshrig.javascript.syntax import ancestors
 
 _ROOMY = ("arguments", "variable_declarator", "pair", "parenthesized_expression")
@@ -48,13 +48,7 @@ class Script:
         return f"{quote}{text}{quote}"
 
     def words(self, word: str, within: Node | None = None) -> Iterator[Node]:
-        """The tokens that are exactly `word`: names, and the whole text of strings."""
-        # With the word first, the search is many times faster.
-        pattern = re.compile(rb"%s(?![\w$])" % re.escape(word.encode()))
-        for found in pattern.finditer(self.code, *within.byte_range if within else ()):
-            node = self.root.descendant_for_byte_range(*found.span())
-            if node and node.byte_range == found.span():
-                yield node
+        return find_words(self, self.code, word, within)
 
     def ancestors(self, node: Node) -> list[Node]:
         return ancestors(self.root, node)

@@ -12,6 +12,7 @@ from msgspec import Struct
 from tree_sitter import Language, Node, Parser
 
 from dshrig.javascript.modules import JAVASCRIPT, TYPESCRIPT
+from dshrig.javascript.scopes import Tree
 from dshrig.javascript.syntax import ancestors
 
 # A syntax tree takes some forty times the memory of its source.
@@ -64,18 +65,7 @@ class Source:
         return root
 
     def words(self, word: str, within: Node | None = None) -> Iterator[Node]:
-        """The tokens that are exactly `word`: names, keywords, and the whole text of strings."""
-        needle, data = word.encode(), self.data
-        position, limit = (within.start_byte, within.end_byte) if within else (0, len(data))
-        while needle and (start := data.find(needle, position, limit)) >= 0:
-            position = start + len(needle)
-            if position < len(data) and data[position] in _WORD_BYTES:
-                continue
-            if start and data[start - 1] in _WORD_BYTES:
-                continue
-            node = (within or self.root).descendant_for_byte_range(start, position)
-            if node and node.start_byte == start and node.end_byte == position:
-                yield node
+        return find_words(self, self.data, word, within)
 
     def position_of(self, offset: int) -> int:
         """Where in `data` an offset of V8's lies, which counts UTF-16 units."""
@@ -95,6 +85,21 @@ class Source:
                 return node
             pending += [child for child in reversed(faulty) if child.type not in _TYPES]
         return None
+
+
+def find_words(tree: Tree, code: bytes, word: str, within: Node | None) -> Iterator[Node]:
+    """The tokens that are exactly `word`: names, keywords, and the whole text of strings."""
+    needle = word.encode()
+    position, limit = within.byte_range if within else (0, len(code))
+    while needle and (start := code.find(needle, position, limit)) >= 0:
+        position = start + len(needle)
+        if position < len(code) and code[position] in _WORD_BYTES:
+            continue
+        if start and code[start - 1] in _WORD_BYTES:
+            continue
+        node = (within or tree.root).descendant_for_byte_range(start, position)
+        if node and node.start_byte == start and node.end_byte == position:
+            yield node
 
 
 class At(Struct, frozen=True):
