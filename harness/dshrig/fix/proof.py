@@ -30,12 +30,11 @@ class Proof:
     @property
     def faults(self) -> list[Finding]:
         """The target's. A refusal is none: it goes when the range is widened, which comes last."""
-        return [one for one in self.result.findings if one.severity == "error" and one.rule != REFUSAL]
+        return [one for one in self.result.errors if one.rule != REFUSAL]
 
     @property
     def baseline_faults(self) -> list[Finding]:
-        fixed = [one for one in self.result.findings if one.seen_on == "baseline"]
-        return [*fixed, *(one for one in self.faults if one.seen_on == "both")]
+        return [one for one in self.result.findings if one.fails_on_baseline]
 
 
 @dataclass(frozen=True)
