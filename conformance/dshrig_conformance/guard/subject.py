@@ -2,7 +2,7 @@
 
 from dshrig_conformance.jsonl_program import JsonlProgram
 
-SOURCE = "docs/wsl-guard.md"
+SOURCE = "docs/wsl.md"
 
 
 class Guard:

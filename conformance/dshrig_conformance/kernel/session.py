@@ -9,7 +9,7 @@ from typing import Any
 from dshrig_conformance.kernel.clat import CALL_TOOL, CONTEXT_CHANGED, EXTENSION, GET_CONTEXT, Clat
 from dshrig_conformance.kernel.client import Client, Message
 
-SOURCE = "docs/kernel.md"
+SOURCE = "docs/conformance.md"
 SAMPLING = "sampling/createMessage"
 ELICITATION = "elicitation/create"
 PROMPT_MARK = "io.artec.clat/dshSystemPrompt"

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 from dshrig_conformance.jsonl_program import JsonlProgram, NoAnswer
 
-SOURCE = "docs/wsl-paths.md"
+SOURCE = "docs/wsl.md"
 
 
 @dataclass(frozen=True)

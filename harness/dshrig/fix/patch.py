@@ -18,8 +18,7 @@ from dshrig.process.interrupts import uninterrupted
 from dshrig.tools.git import git
 
 _LINE = re.compile(rb"[^\n]*\n|[^\n]+")
-# The folder may be a stranger's, and `core.fsmonitor` names a program.
-_SAFELY = ("-c", "core.fsmonitor=false", "--literal-pathspecs")
+_LITERALLY = "--literal-pathspecs"
 
 
 def patch_of(draft: Draft) -> bytes:
@@ -39,7 +38,7 @@ def write(draft: Draft) -> Path | None:
             raise InputError(f"{folder / file} changed during the run, so nothing was written. Run it again.")
     prefix = _prefix(folder)
     if prefix is not None and (
-        status := git(folder, *_SAFELY, "status", "--porcelain", "-uall", "-z", "--", *draft.changed)
+        status := git(folder, _LITERALLY, "status", "--porcelain", "-uall", "-z", "--", *draft.changed)
     ):
         files = ", ".join(entry[3:] for entry in status.split("\0") if entry[2:3] == " ")
         raise InputError(
@@ -93,7 +92,7 @@ def _git_watches(folder: Path, files: list[str]) -> bool:
 
 
 def _listed(folder: Path, files: list[str], *options: str) -> set[str]:
-    return set(git(folder, *_SAFELY, "ls-files", *options, "-z", "--", *files).split("\0")) - {""}
+    return set(git(folder, _LITERALLY, "ls-files", *options, "-z", "--", *files).split("\0")) - {""}
 
 
 def _unified(old: Mapping[str, bytes], new: Mapping[str, bytes], prefix: str) -> bytes:

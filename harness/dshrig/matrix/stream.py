@@ -19,6 +19,7 @@ from dshrig.matrix.index import Entry
 from dshrig.matrix.job import Outcome, Part, Row
 from dshrig.matrix.journal import Journal
 from dshrig.matrix.subjects import Subject, subjects_of
+from dshrig.plugins.repository import checkouts_in
 from dshrig.process.interrupts import raise_if_interrupted
 from dshrig.storage.scratch import remove_tree
 
@@ -94,9 +95,12 @@ class Stream:
 
     def _install(self, positions: Sequence[int]) -> _Wave:
         folder = Path(tempfile.mkdtemp(dir=self._folder))
-        everyone = ties.company(positions, self._needs)
+        with checkouts_in(folder):
+            return _Wave(positions, folder, self._subjects(positions, folder))
+
+    def _subjects(self, positions: Sequence[int], folder: Path) -> dict[int, Subject] | None:
         subjects, sources = {}, {}
-        for position in everyone:
+        for position in ties.company(positions, self._needs):
             try:
                 sources[position] = self._entries[position].source()
             except DshrigError as error:
@@ -107,9 +111,7 @@ class Stream:
             found, _ = subjects_of(list(sources.values()), self._request, folder, silent)
         # Whatever a stranger's package sets off, the other thousands are still to be judged.
         except Exception as error:
-            if positions[1:]:
-                return _Wave(positions, folder, None)
-            return _Wave(positions, folder, {positions[0]: self._absent(positions[0], error)})
+            return None if positions[1:] else {positions[0]: self._absent(positions[0], error)}
         subjects |= {one: self._as_listed(one, subject) for one, subject in zip(sources, found, strict=True)}
         names = {position: subject.name for position, subject in subjects.items() if not subject.problem}
         for position in names:
@@ -117,7 +119,7 @@ class Stream:
             subjects[position] = replace(subjects[position], needs=subjects[position].needs | needed)
         for position, subject in subjects.items():
             subjects[position] = replace(subject, needs=subject.needs.intersection(names.values()))
-        return _Wave(positions, folder, dict(sorted(subjects.items())))
+        return dict(sorted(subjects.items()))
 
     def _as_listed(self, position: int, subject: Subject) -> Subject:
         entry = self._entries[position]

@@ -11,7 +11,7 @@ from dshrig.config.model import Config
 from dshrig.gate.needs import declared_needs
 from dshrig.gate.request import Request
 from dshrig.matrix.ranges import admitted
-from dshrig.plugins.install import install
+from dshrig.plugins.install import install_packed
 from dshrig.plugins.pack import pack
 from dshrig.plugins.plugin import Plugin, Unprepared
 from dshrig.plugins.requirements import requirements
@@ -47,14 +47,12 @@ def subjects_of(
     progress("Packing the plugins")
     packed = pack(sources, folder / "packed", request.allow_scripts, request.sandbox, request.build)
     tarballs = {source: one for source, one in packed.items() if isinstance(one, Path)}
-    # What was fetched stays a stranger's, which may not take its dependencies from this disk.
-    shipped = [
-        replace(source, kind="tarball", location=str(path)) if source.kind == "directory" else source
-        for source, path in tarballs.items()
-    ]
-    ready = install(shipped, folder, request.allow_scripts, silent, request.sandbox, request.build)
-    installed = dict(zip(tarballs, ready, strict=True))
-    found = [installed[source] if isinstance(one, Path) else one for source, one in packed.items()]
+    # A folder counts as its tarball, which is all that a worker gets. What was fetched stays a stranger's.
+    shipped = {
+        replace(source, kind="tarball") if source.kind == "directory" else source: one
+        for source, one in packed.items()
+    }
+    found = install_packed(shipped, folder, request.allow_scripts, silent, request.sandbox, request.build)
     found, notes = configured(found, request.config)
     if request.config and len(found) > 1:
         require_owners(request.config)

@@ -22,7 +22,7 @@ from dshrig.plugins.scripts import confined_npm, require_confinement
 from dshrig.plugins.secrets import SECRET_FILES
 from dshrig.plugins.tarball import MAX_FILES
 from dshrig.plugins.workspace import RUNTIME, Workspace
-from dshrig.storage.cache import cache_entry
+from dshrig.storage.cache import held_entry
 from dshrig.storage.identity import checksum, code_digest, digest
 from dshrig.tools import toolchain
 
@@ -55,13 +55,13 @@ class Workshop:
     def tarball(self, package: Path) -> Path:
         place = package.relative_to(self._workspace.root).as_posix()
         key = digest(code_digest(), toolchain.node_version(), self._content, place, self._sandbox)
-        entry = cache_entry(
+        with held_entry(
             f"{toolchain.TOOLS}/built-{key}",
             lambda folder: self._make(package, folder / _TARBALL),
-            intact=lambda folder: is_file(folder / _TARBALL),
-            progress=self._progress,
-        )
-        return entry / _TARBALL
+            lambda folder: is_file(folder / _TARBALL),
+            self._progress,
+        ) as entry:
+            return shutil.copyfile(entry / _TARBALL, self._copy.with_name(f"built-{key}.tgz"))
 
     @cached_property
     def _content(self) -> str:

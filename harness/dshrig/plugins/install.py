@@ -2,7 +2,7 @@
 
 import json
 import shutil
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
@@ -47,11 +47,21 @@ def install(
     if not sources:
         return []
     progress("Packing the plugins")
+    tarballs = pack(sources, folder, allow_scripts, sandbox, build, progress)
+    return install_packed(tarballs, folder, allow_scripts, progress, sandbox, build)
 
+
+def install_packed(
+    tarballs: Mapping[Source, Path | Unprepared],
+    folder: Path,
+    allow_scripts: tuple[str, ...],
+    progress: Progress,
+    sandbox: bool,
+    build: bool,
+) -> list[Plugin | Unprepared]:
     def fetch(library: Source, into: Path) -> Path | Unprepared:
         return pack([library], into, allow_scripts, sandbox, build, progress)[library]
 
-    tarballs = pack(sources, folder, allow_scripts, sandbox, build, progress)
     items = [
         _opened(source, tarball, folder / f"unpacked-{index}", fetch)
         if isinstance(tarball, Path)

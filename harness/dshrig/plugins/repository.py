@@ -1,6 +1,9 @@
 """Read pnpm's ways of naming a git repository, and check one out into the cache."""
 
 import re
+from collections.abc import Iterator
+from contextlib import contextmanager
+from contextvars import ContextVar
 from dataclasses import dataclass
 from pathlib import Path
 from urllib.parse import unquote
@@ -30,6 +33,8 @@ _COMMIT = re.compile(r"[0-9a-f]{7,40}")
 # Links could lead to the user's files, and npm packs none.
 _PLAIN = ("-c", "core.symlinks=false", "-c", "core.autocrlf=false", "-c", "core.hooksPath=/dev/null")
 _INDEX = ".git/index.txt"
+
+_instead_of_cache: ContextVar[Path | None] = ContextVar("instead_of_cache", default=None)
 
 
 @dataclass(frozen=True)
@@ -64,14 +69,28 @@ def parse_repository(spec: str) -> Repository | None:
     return Repository(url, ref, semver, subfolder.strip("/"))
 
 
+@contextmanager
+def checkouts_in(folder: Path) -> Iterator[None]:
+    """For this thread's repositories. Those of a catalogue would fill the cache."""
+    before = _instead_of_cache.set(folder)
+    try:
+        yield
+    finally:
+        _instead_of_cache.reset(before)
+
+
 def check_out(repository: Repository, label: str) -> tuple[Path, Path]:
     """The files of the commit that is meant, and the subfolder in them."""
     commit = _commit(repository, label)
-    entry = cache_entry(
-        f"{TOOLS}/git-{digest(repository.url, commit)}",
-        lambda folder: _fetch(repository.url, commit, folder / "files", label),
-    )
-    root = entry / "files"
+    name = f"git-{digest(repository.url, commit)}"
+
+    def fetch(entry: Path) -> None:
+        _fetch(repository.url, commit, entry / "files", label)
+
+    elsewhere = _instead_of_cache.get()
+    root = (elsewhere / name if elsewhere else cache_entry(f"{TOOLS}/{name}", fetch)) / "files"
+    if not root.exists():
+        fetch(root.parent)
     folder = (root / repository.subfolder).resolve()
     if not folder.is_relative_to(root) or not folder.is_dir():
         raise InputError(f"{label} has no folder {repository.subfolder}. Correct its path.")
@@ -102,8 +121,8 @@ def absent_submodules(root: Path) -> dict[str, Repository]:
 
 
 def tracked(folder: Path, path: str | Path) -> str:
-    """The entries of git's index. The folder may be a stranger's, and `core.fsmonitor` names a program."""
-    return git(folder, "-c", "core.fsmonitor=false", "ls-files", "--stage", "-z", "--", path)
+    """The entries of git's index."""
+    return git(folder, "ls-files", "--stage", "-z", "--", path)
 
 
 def _commit(repository: Repository, label: str) -> str:
@@ -128,7 +147,6 @@ def _commit(repository: Repository, label: str) -> str:
 
 
 def _fetch(url: str, commit: str, files: Path, label: str) -> None:
-    files.mkdir()
     with scratch("git") as store:
         git(store, "init", "--quiet", "--template=")
         try:
@@ -140,6 +158,7 @@ def _fetch(url: str, commit: str, files: Path, label: str) -> None:
             git(store, "cat-file", "-e", f"{commit}^{{commit}}")
         except GitError as error:
             raise InputError(f"{label} has no commit {commit}. Correct what follows the #.") from error
+        files.mkdir(parents=True)
         git(store, *_PLAIN, f"--work-tree={files}", "read-tree", "--reset", "-u", commit)
         if (files / ".gitmodules").is_file():
             (files / _INDEX).parent.mkdir()

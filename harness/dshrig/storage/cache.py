@@ -55,12 +55,21 @@ def cache_entry(
 
     Where it is absent or not `intact`, `build` fills an empty folder that then takes its place.
     """
+    with held_entry(name, build, intact, progress) as entry:
+        _lease(entry)
+    return entry
+
+
+@contextmanager
+def held_entry(
+    name: str, build: Callable[[Path], object], intact: Callable[[Path], bool], progress: Progress
+) -> Iterator[Path]:
+    """Safe only within the block. A lease keeps a file open, which a run cannot do for thousands."""
     entry = cache_dir() / name
     with awaited_on_stop(), cache_errors(), _locked(entry, progress):
         if not (is_entry(entry) and intact(entry)):
             _rebuild(entry, build)
-        _lease(entry)
-    return entry
+        yield entry
 
 
 def cached_value(name: str, kind: type[_Value], make: Callable[[], _Value], progress: Progress) -> _Value:

@@ -11,6 +11,8 @@ from dshrig.process import tree
 from dshrig.tools.toolchain import without_credentials
 
 _MAX_SECONDS = 600
+# The folder may be a stranger's, and `core.fsmonitor` names a program.
+_SAFELY = ("-c", "core.fsmonitor=false")
 
 
 class GitError(Unavailable):
@@ -41,7 +43,7 @@ def _run(folder: Path, arguments: tuple[str | Path, ...], environment: dict[str,
     if program is None:
         raise Unavailable("This needs git, which is not on the PATH. Install it.")
     try:
-        ended = tree.run([program, *arguments], cwd=folder, env=environment, timeout=_MAX_SECONDS)
+        ended = tree.run([program, *_SAFELY, *arguments], cwd=folder, env=environment, timeout=_MAX_SECONDS)
     except subprocess.TimeoutExpired as error:
         raise Unavailable(f"git {arguments[0]} did not finish in {_MAX_SECONDS} seconds.") from error
     if ended.returncode != 0:

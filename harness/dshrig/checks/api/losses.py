@@ -1,4 +1,4 @@
-"""Which of the resolver's losses are findings, and how grave. docs/aftermath.md states the rule."""
+"""Which of the resolver's losses are findings, and how grave. docs/checks.md states the rule."""
 
 from collections.abc import Iterator
 from typing import Literal, NamedTuple

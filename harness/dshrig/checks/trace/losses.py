@@ -1,6 +1,6 @@
 """What a plugin got on the baseline and not on the target, and whether work is left undone for it.
 
-docs/silent.md states the rule.
+docs/checks.md states the rule.
 """
 
 import re

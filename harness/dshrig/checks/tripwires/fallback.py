@@ -1,4 +1,4 @@
-"""What code does when a member that it reads is undefined. docs/aftermath.md states the rule."""
+"""What code does when a member that it reads is undefined. docs/checks.md states the rule."""
 
 import re
 from collections.abc import Iterable
