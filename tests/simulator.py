@@ -61,6 +61,9 @@ class Conduct:
     # It does something that the probe cannot trace to it.
     is_untraceable: bool = False
     disabled: bool = False
+    # Its calls leave no time for those of the others.
+    is_slow: bool = False
+    calls_fail: bool = False
 
 
 @dataclass
@@ -158,12 +161,14 @@ class SimulatedHost:
             hindrances=tuple(Origin(rows=(name,)) for name in hinderers),
             unattributed=sum(self.conduct[name].is_untraceable for name in loaded),
             skips=skips,
-            stages={"calls": {"uses": [_use(one) for one in added if one.kind == "tool"]}},
+            stages={"calls": {"uses": [self._use(one, loaded) for one in added if one.kind == "tool"]}},
         )
 
-
-def _use(tool):
-    return {"kind": "tool", "name": tool.name, "rows": list(tool.rows), "outcome": "worked"}
+    def _use(self, tool, loaded):
+        (name,) = tool.rows
+        is_late = any(self.conduct[other].is_slow for other in loaded if other != name)
+        outcome = "untried" if is_late else "failed" if self.conduct[name].calls_fail else "worked"
+        return {"kind": "tool", "name": tool.name, "rows": [name], "outcome": outcome}
 
 
 def _frame(name, line=1):

@@ -317,3 +317,16 @@ def test_what_the_same_company_silences_on_both_hosts_is_no_loss(simulator):
     before |= {"odd": {"is_untraceable": True}, "a": {}}
     after = {"bad": {"fault": "damages", "nested_part_throws": True}}
     assert simulator.gate(before, after, aborts=True)[0]["shy"].verdict == "pass"
+
+
+@pytest.mark.parametrize("slow_on", [(0,), (1,), (0, 1)])
+def test_a_slow_neighbour_hides_no_failing_call(simulator, aborts, slow_on):
+    before, after = (
+        healthy(6) | {"slow": {"is_slow": side in slow_on}, "bad": {"calls_fail": side == 1}}
+        for side in (0, 1)
+    )
+    results, _ = simulator.gate(before, after, aborts=aborts)
+    assert {name: one.verdict for name, one in results.items() if one.verdict != "pass"} == {
+        "bad": "regressed"
+    }
+    assert not any(surface.unused for name in healthy(6) for surface in results[name].surfaces)

@@ -19,6 +19,7 @@ from dshrig.matrix.index import Entry, read_index
 from dshrig.matrix.merge import merge
 from dshrig.matrix.shard import Shard
 from dshrig.reports.model import HostSummary
+from dshrig.tools.git import git
 
 HOSTS = ("0.1.0", "0.2.0")
 SPECS = ["a@1.0.0", "@b/c", "github:d/e#main", "f@>=1 <2"]
@@ -65,9 +66,11 @@ class Rig:
         return Column(HostSummary(role="target", requested=version, version=version), host)
 
     def _run(self, job, request, plugins, *_):
+        source = plugins[0].packages[f"node_modules/{plugins[0].name}"].source
+        self.installed_in = source.parents[2]
         self.before_batch(job)
         self.batches.append(job.plugins)
-        self.installed.append(plugins[0].packages[f"node_modules/{plugins[0].name}"].source)
+        self.installed.append(source)
         conduct = {name: self.conduct[name] for name in job.plugins}
         return self.simulator.outcome(conduct, conduct, aborts=False, names=HOSTS)[0]
 
@@ -226,6 +229,22 @@ def test_a_wave_is_removed_before_many_more_are_installed(rig):
     rig.before_batch = lambda job: held.append(sum(map(Path.exists, rig.installed)))
     assert rig.run().exit_code == 0
     assert (len(held), max(held) <= 1) == (5, True)
+
+
+def test_a_repository_goes_with_its_wave(rig, monkeypatch, tmp_path):
+    with tarfile.open(rig.add("cloned")) as archive:
+        archive.extractall(tmp_path, filter="data")
+    for command in ("init -q", "add .", "-c user.name=t -c user.email=t@example.invalid commit -qm one"):
+        git(tmp_path / "package", *command.split())
+    address = "https://example.invalid/cloned.git"
+    settings = {"COUNT": "1", "KEY_0": f"url.{(tmp_path / 'package').as_uri()}.insteadOf", "VALUE_0": address}
+    for name, value in settings.items():
+        monkeypatch.setenv(f"GIT_CONFIG_{name}", value)
+    checkouts = []
+    rig.before_batch = lambda job: checkouts.extend(rig.installed_in.glob("git-*/files/p.yml"))
+
+    assert verdicts(rig.run(address, beside=[])) == {"cloned": {"pass"}}
+    assert [path.exists() for path in checkouts] == [False]
 
 
 def test_a_plugin_meets_what_it_needs_from_other_batches(rig):

@@ -2,6 +2,9 @@
 
 from msgspec import Struct
 
+# Neighbours may use up a check's time, or hide a part of the page.
+_MAY_BE_NEIGHBOURS = ("untried", "cut-short", "no-conversation", "not-shown", "not-in-menu")
+
 
 class Surface(Struct, frozen=True, omit_defaults=True):
     # Such as `tool`, `route`, `listener` or `slot`.
@@ -11,3 +14,7 @@ class Surface(Struct, frozen=True, omit_defaults=True):
     unused: str | None = None
     # Another's words for that, such as an error's.
     quote: str = ""
+
+    @property
+    def may_be_crowded_out(self) -> bool:
+        return self.unused in _MAY_BE_NEIGHBOURS

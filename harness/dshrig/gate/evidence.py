@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
+from functools import cache
 from typing import TypeVar
 
 from dshrig.checks import registry
@@ -81,6 +82,8 @@ class Wish:
     shares: bool = False
     # It is to confirm a comparison, which takes the same trial on the baseline, and patience on both.
     compares: bool = False
+    # It takes the same trial on the baseline, and no patience.
+    is_paired: bool = False
 
 
 class Missing(Exception):
@@ -109,6 +112,7 @@ class Evidence:
     def __init__(self) -> None:
         self._boots: dict[Trial, Boot] = {}
         self._cases: dict[tuple[object, ...], Case] = {}
+        self.surfaces = cache(registry.surfaces)
         self._problems: dict[tuple[Case | None, ...], Problems] = {}
 
     @property

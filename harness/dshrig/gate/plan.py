@@ -2,7 +2,7 @@
 
 import itertools
 import math
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 from dshrig.checks.case import Case
@@ -38,8 +38,12 @@ def plan(question: Question, evidence: Evidence) -> list[Trial] | Conclusion:
         wishes = [one for one in dict.fromkeys(missing.wanted) if isinstance(one, Wish)]
         trials = [one for one in missing.wanted if isinstance(one, Trial)]
     for record in records:
-        for company, patient in _packed([wish for wish in wishes if wish.side == record.side]):
-            trials += [side.another(company, patient) for side in (records if patient else [record])]
+        for group in _packed([wish for wish in wishes if wish.side == record.side]):
+            company, patient = _company(group), [wish.plugin for wish in group if wish.compares]
+            sides = records if patient or any(wish.is_paired for wish in group) else [record]
+            if all(wish.is_paired for wish in group):
+                sides = [side for side in sides if side.trial(company) not in side.boots] or sides
+            trials += [side.another(company, patient) for side in sides]
     # The longest start first, so that a round does not end with one core idle.
     return sorted(dict.fromkeys(trials), key=lambda trial: -len(trial.plugins))
 
@@ -95,8 +99,8 @@ def _standings(question: Question, records: list[Record]) -> dict[Plugin, list[S
     return standings
 
 
-def _packed(wishes: list[Wish]) -> Iterator[tuple[frozenset[Plugin], list[Plugin]]]:
-    """As few companies as meet the wishes, each with the plugins to be patient with."""
+def _packed(wishes: list[Wish]) -> list[list[Wish]]:
+    """In as few groups as can each be met by one trial."""
     groups: list[list[Wish]] = []
     # A comparison needs a whole run on both hosts, which the other suspects may not allow.
     for compares in (False, True):
@@ -110,8 +114,7 @@ def _packed(wishes: list[Wish]) -> Iterator[tuple[frozenset[Plugin], list[Plugin
         if group is None:
             rest.append(group := [])
         group.append(wish)
-    for group in (*groups, *rest):
-        yield _company(group), [wish.plugin for wish in group if wish.compares]
+    return groups + rest
 
 
 def _company(wishes: list[Wish]) -> frozenset[Plugin]:

@@ -100,17 +100,23 @@ class Record:
         views = self.views(plugin)
         if complete := [view for view in views if view.is_complete]:
             return max(complete, key=lambda view: len(view.strangers))
-        company = self.needs.company(plugin)
-        partners = {
-            other for view in views for one in faults(view.problems).values() for other in one.partners
-        }
-        avoids = frozenset(
-            {*self.stoppers, *self.hinderers, *self.needs.lenders(plugin), *partners} - company
-        )
+        company, avoids = self.needs.company(plugin), self.spoilers_for(plugin)
         # Where there is nobody to avoid, the company is halved until the cause is found.
         sizes = [(len(view.trial.plugins) + 1) // 2 for view in views if not view.strangers & avoids]
         most = 0 if company & self.stoppers else min(sizes, default=len(self.question.plugins))
         raise Missing(Wish(self.side, plugin, company, avoids, most))
+
+    def spoilers_for(self, plugin: Plugin) -> frozenset[Plugin]:
+        """The strangers beside whom a view of it would not be complete."""
+        found = (fault for view in self.views(plugin) for fault in faults(view.problems).values())
+        partners = {other for fault in found for other in fault.partners}
+        spoilers = {*self.stoppers, *self.hinderers, *self.needs.lenders(plugin), *partners}
+        return frozenset(spoilers - self.needs.company(plugin))
+
+    def is_crowded(self, view: View) -> bool:
+        """Whether strangers may be why a part of it was not used."""
+        surfaces = self.evidence.surfaces(view.case) if view.strangers and view.case.boot.sound else ()
+        return any(surface.may_be_crowded_out for surface in surfaces)
 
     @cached_property
     def stoppers(self) -> set[Plugin]:
@@ -171,7 +177,7 @@ class Record:
             # Such a host gives up for this plugin's row alone.
             return seen.ending == "aborted" and seen.settled and not seen.during and any(is_stopped)
         # The host only outlives an unhandled error where a neighbour swallows it.
-        if any(map(case.owns, seen.crashes)):
+        if any(map(case.owns, seen.crashes)) or seen.is_cut_short:
             return False
         missed = seen.stage_failures.keys() - {STAGES[key.rule] for key in faults(problems)}
         return not missed or missed.isdisjoint(stage.name for stage in self.side.stages_for((plugin,)))

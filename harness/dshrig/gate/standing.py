@@ -56,8 +56,7 @@ class _Hearing:
         self._views = [view for view in record.views(plugin) if view.is_fair or not view.strangers]
         self._changes: dict[View, Problems] = {}
         for view in self._views if is_target else ():
-            # Beside other neighbours than on the baseline, their absence could pass for a change.
-            twin = self._twin(view) or (self._before if view is self._first else None)
+            twin = self._counterpart(view)
             if view.is_complete and (twin or not baseline):
                 self._changes[view] = record.evidence.compare(twin.case if twin else None, view.case)
         old = self._before.problems if self._before else {}
@@ -78,11 +77,15 @@ class _Hearing:
             lambda key: self._weigh(key, found[key]),
             [key for key in found if together or not found[key].partners],
         )
+        is_worse = result.faults.keys() - (self._before.problems if self._before else {})
+        if self._changes and not is_worse and all(map(self._is_crowded, self._changes)):
+            raise Missing(self._wish_for_room())
 
         def worth(view: View) -> tuple[int, ...]:
             shown = len(self._shown[view].keys() & result.problems.keys() - result.unsteady)
+            is_whole = view in self._changes, not self._record.is_crowded(view)
             is_patient = self._plugin in view.trial.patient_with
-            return bool(view.case.seen.rows), shown, view in self._changes, is_patient, len(view.strangers)
+            return bool(view.case.seen.rows), shown, *is_whole, is_patient, len(view.strangers)
 
         speaker = max((view for view in self._views if view.is_complete), key=worth)
         if self._before and speaker.case.seen.unattributed > self._before.case.seen.unattributed:
@@ -93,6 +96,22 @@ class _Hearing:
             if key not in faults(self._shown[speaker]) and (together or not one.partners)
         }
         return replace(result, case=speaker.case, problems=rest | result.problems)
+
+    def _counterpart(self, view: View) -> View | None:
+        # Beside other neighbours than on the baseline, their absence could pass for a change.
+        return self._twin(view) or (self._before if view is self._first else None)
+
+    def _is_crowded(self, view: View) -> bool:
+        """A call that the baseline never made shows no change either."""
+        return any(map(self._record.is_crowded, filter(None, (view, self._counterpart(view)))))
+
+    def _wish_for_room(self) -> Wish:
+        record, plugin = self._record, self._plugin
+        avoids = record.spoilers_for(plugin).union(
+            self._baseline.spoilers_for(plugin) if self._baseline else ()
+        )
+        most = min(len(view.trial.plugins) for view in record.views(plugin)) // 2
+        return Wish(record.side, plugin, record.needs.company(plugin), avoids, most, is_paired=True)
 
     def _twin(self, view: View) -> View | None:
         """The same trial on the baseline."""

@@ -13,6 +13,7 @@ import shutil
 import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
+from functools import cache
 from pathlib import Path
 from typing import TypeVar
 
@@ -106,7 +107,9 @@ def write_cache_file(name: str, content: bytes) -> None:
             draft.replace(path)
 
 
+@cache
 def remove_old_files(folder: Path, pattern: str) -> None:
+    """Once a process, since a catalogue would list the folder again for each plugin."""
     for path in folder.glob(pattern):
         # Another run may be removing it too, or a viewer may hold it open.
         with suppress(OSError):

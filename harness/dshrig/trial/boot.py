@@ -33,6 +33,8 @@ PROBE = Path(__file__).resolve().parent / "probe"
 # The probe ends a boot that stands still. This ends one that keeps moving and never arrives.
 _STALLS_PER_BOOT = 12
 _MIN_BOOT_SECONDS = 120
+# Once a basic stage has failed among this many, the rest would take long, and all are tried again anyway.
+_CROWD = 5
 
 
 class Blocked(msgspec.Struct, tag=True):
@@ -121,7 +123,15 @@ def _boot(setup: Setup, home: TrialHome, events: Path) -> tuple[str, str | None]
         "stallMs": setup.stall_seconds * 1000,
         "patientWith": [plugin.folder for plugin in setup.patient_with],
         "compileCache": {"folder": str(compiled[0]), "fills": bool(filled)} if compiled else None,
-        "stages": [{"name": s.name, "module": s.module.as_uri(), "settings": s.settings} for s in stages],
+        "stages": [
+            {
+                "name": stage.name,
+                "module": stage.module.as_uri(),
+                "settings": stage.settings,
+                "isLastIfFailed": stage.is_basic and len(setup.plugins) >= _CROWD,
+            }
+            for stage in stages
+        ],
     }
     settings_file = home.root / "probe.json"
     settings_file.write_text(json.dumps(settings), "utf-8")

@@ -143,6 +143,8 @@ class Observation(Struct, frozen=True, kw_only=True, tag=True, dict=True):
     # What each stage found, by name, and the stage in which the host ended, if it ended in one.
     stages: dict[str, Any] = {}
     during: str | None = None
+    # Whether a stage has failed, and the later ones were left out.
+    is_cut_short: bool = False
     # What the probe failed to read. With plugins there, one of them may be the cause.
     unreadable: str | None = None
     # The start and the end of what the host printed.

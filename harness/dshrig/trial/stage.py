@@ -20,5 +20,7 @@ class Stage:
     control_settings: Any = None
     # What it needs to see in the jail, besides the module's folder.
     readable: tuple[Path, ...] = ()
+    # Whether the later stages are of little use once it has failed.
+    is_basic: bool = False
     # The plugins that cannot pass where it cannot run. None means all.
     only_with: frozenset[Plugin] | None = None

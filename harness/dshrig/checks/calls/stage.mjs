@@ -27,8 +27,11 @@ import { isExcluded, isPartlyScripted, readWaivers, waiverOf } from './waivers.m
 /** @typedef {import('./attempt.mjs').Surface} Surface */
 
 // No call starts after this many timeouts, so that the stage ends before the probe takes it for hung.
-const TIMEOUTS_IN_ALL = 3
-const hasTime = () => clock.spentMs <= settings.stallMs * TIMEOUTS_IN_ALL
+const TIMEOUTS_IN_ALL = 4
+// So that one slow plugin leaves time for the others.
+const TIMEOUTS_PER_PLUGIN = 3
+/** @type {Map<unknown, number>} By plugin. */
+const spentMs = new Map()
 const NEED_TURNS = new Set(['tool', 'model provider', 'preset', 'message source'])
 /** @type {Record<string, import('./attempt.mjs').Driver>} Routes come late, when there is something for them to show. */
 const DRIVERS = {
@@ -131,13 +134,17 @@ export async function run(root, { plugins, written, ...waivers }) {
         if (outcome || isPartlyScripted(surface)) keep(surface, { outcome: outcome ?? 'scripted' })
         return !outcome
       })
-      const left = new Set(surfaces)
-      for await (const [surface, result] of hasTime() && (hasTurns || !NEED_TURNS.has(kind)) ? drive(root, surfaces) : []) {
-        keep(surface, result)
-        left.delete(surface)
-        if (!hasTime()) break
+      for (const [owner, own] of Map.groupBy(surfaces, ownerOf)) {
+        const [left, since] = [new Set(own), clock.spentMs - (spentMs.get(owner) ?? 0)]
+        const hasTime = () => clock.spentMs <= Math.min(since + settings.stallMs * TIMEOUTS_PER_PLUGIN, settings.stallMs * TIMEOUTS_IN_ALL)
+        for await (const [surface, result] of hasTime() && (hasTurns || !NEED_TURNS.has(kind)) ? drive(root, own) : []) {
+          keep(surface, result)
+          left.delete(surface)
+          if (!hasTime()) break
+        }
+        spentMs.set(owner, clock.spentMs - since)
+        for (const surface of left) keep(surface, { outcome: 'untried' })
       }
-      for (const surface of left) keep(surface, { outcome: 'untried' })
     }
   }
   try {

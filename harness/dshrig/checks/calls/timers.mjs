@@ -3,8 +3,10 @@ import { fireEarly, slowTimers } from '../../trial/probe/late-work.mjs'
 import { attemptInConversation } from './conversations.mjs'
 
 let aheadMs = 0
+let isClockMoved = false
 
 function moveClock() {
+  isClockMoved = true
   const RealDate = Date
   const now = () => RealDate.now() + aheadMs
   globalThis.Date = new Proxy(RealDate, {
@@ -25,7 +27,7 @@ export function timersOf() {
 
 /** @type {import('./attempt.mjs').Driver} */
 export async function* useTimers(root, timers) {
-  if (timers.length > 0) moveClock()
+  if (!isClockMoved) moveClock()
   for (const timer of /** @type {ReturnType<typeof timersOf>} */ (timers)) {
     aheadMs = Math.max(aheadMs, Math.ceil(timer.pending.due - performance.now()))
     yield [timer, await attemptInConversation(root, async () => (await fireEarly(timer.pending.timer), { outcome: 'worked' }))]

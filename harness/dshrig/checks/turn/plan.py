@@ -7,4 +7,5 @@ from dshrig.trial.stage import Stage
 
 
 def plan(run: Run, host: Host) -> Stage:
-    return Stage(name=NAME, order=20, module=Path(__file__).with_name("turn.mjs"), control_settings={})
+    module = Path(__file__).with_name("turn.mjs")
+    return Stage(name=NAME, order=20, module=module, control_settings={}, is_basic=True)

@@ -10,7 +10,7 @@ import { openSync, readFileSync, writeSync } from 'node:fs'
  * @property {string} cordis The host's copy of Cordis.
  * @property {{ folder: string, fills: boolean } | null} compileCache Node's, of the host's code.
  * @property {number} stallMs How long the boot may stand still.
- * @property {{ name: string, module: string, settings: any }[]} stages
+ * @property {{ name: string, module: string, settings: any, isLastIfFailed: boolean }[]} stages
  * @property {string[]} patientWith Plugins whose slow timers are waited for as well.
  */
 

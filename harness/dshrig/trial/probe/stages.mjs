@@ -13,6 +13,7 @@ let stages = []
 export const results = {}
 /** @type {string | undefined} */
 export let during
+export let isCutShort = false
 
 /** Not done on import, so that a stage may import any module of the probe. */
 export async function preloadStages() {
@@ -38,6 +39,8 @@ export async function runStages(root, onProgress) {
       const result = await stage.hooks.run(root, stage.settings)
       if (result?.unreadable) noteUnreadable(result.unreadable)
       results[stage.name] = result
+      isCutShort = stage.isLastIfFailed && Boolean(result?.failure)
+      if (isCutShort) break
     } catch (error) {
       results[stage.name] = { failure: faultOf(error).message }
     }

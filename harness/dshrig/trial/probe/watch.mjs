@@ -13,7 +13,7 @@ import { watchListeners } from './listeners.mjs'
 import { logs, watchLogs } from './logs.mjs'
 import { callers, faultOf, noteUnreadable, unreadable } from './origins.mjs'
 import { send, settings } from './settings.mjs'
-import { during, preloadStages, prepareStages, results, runStages } from './stages.mjs'
+import { during, isCutShort, preloadStages, prepareStages, results, runStages } from './stages.mjs'
 import { describeFibers, describeRows, pluginFibersLoading, watchTree } from './tree.mjs'
 
 const TURN_MS = 5
@@ -62,6 +62,7 @@ function finish(how) {
     timers_at_last_stage: timersAtLastStage,
     stages: results,
     during,
+    is_cut_short: isCutShort,
     unreadable,
   })
   if (settings.compileCache?.fills) flushCompileCache()
