@@ -1,14 +1,18 @@
 """Which app a plugin is made for, where no profile says so."""
 
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Collection, Iterable, Sequence
 
 from dshrig.checks.case import Case
+from dshrig.gate.plan import Conclusion
 from dshrig.plugins.plugin import Plugin
 from dshrig.plugins.reading import mentions
 from dshrig.trial.app import APPS, BASE, WEB, App
 from dshrig.trial.observation import Observation, Row
 
 _WEB_PACKAGES = ("@deepseek-ai/dsh-web-app", "@deepseek-ai/dsh-host-", "@deepseek-ai/dsh-client-")
+
+# What the hosts show in an app with no plugin.
+_Empty = Callable[[App], Iterable[Observation]]
 
 
 def declared_app(plugin: Plugin) -> App:
@@ -18,7 +22,24 @@ def declared_app(plugin: Plugin) -> App:
     return next((app for app in APPS if app is not BASE and app.bundles[-1] in names), WEB)
 
 
-def better_app(tried: App, cases: Sequence[Case], empty: Callable[[App], Iterable[Observation]]) -> App:
+def moves(
+    tried: Sequence[tuple[App, Collection[Plugin], Conclusion]], unplaced: set[Plugin], empty: _Empty
+) -> dict[Plugin, App]:
+    """The plugins that another app suits better, and those that must follow one of them."""
+    moved = {
+        plugin: better
+        for app, plugins, conclusion in tried
+        for plugin in unplaced.intersection(plugins)
+        if (better := better_app(app, [one.case for one in conclusion.standings[plugin]], empty)) != app
+    }
+    for _, plugins, conclusion in tried:
+        for plugin in (one for one in plugins if not one.has_browser_half):
+            if needed := [one for one in moved if one in conclusion.needs.company(plugin)]:
+                moved.setdefault(plugin, moved[needed[0]])
+    return moved
+
+
+def better_app(tried: App, cases: Sequence[Case], empty: _Empty) -> App:
     """The one that leaves it the least to lack, on the host that suits it best.
 
     What only one of the hosts has is no reason to change the app: that is a fault for the rules to report.

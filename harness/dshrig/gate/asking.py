@@ -13,7 +13,7 @@ from dshrig.checks.planning import Omitted, Run, plan_stages
 from dshrig.config.model import Config
 from dshrig.diff.hosts import surface_diff
 from dshrig.diff.model import Change, Diff
-from dshrig.gate.apps import better_app, declared_app
+from dshrig.gate.apps import declared_app, moves
 from dshrig.gate.evidence import Question, Side
 from dshrig.gate.judge import judge
 from dshrig.gate.plan import Conclusion
@@ -102,17 +102,7 @@ class Asking:
         for app in dict.fromkeys(self.apps[plugin] for plugin in subjects):
             own = [plugin for plugin in subjects if self.apps[plugin] == app]
             answers.append((app, self._ask_in(app, hosts, own, together)))
-        moved = {
-            plugin: better
-            for app, answer in answers
-            for plugin in self._unplaced.intersection(answer.results)
-            for cases in [[one.case for one in answer.conclusion.standings[plugin]]]
-            if (better := better_app(app, cases, empty)) != app
-        }
-        for _, answer in answers:
-            for plugin in (one for one in answer.results if not one.has_browser_half):
-                if needed := [one for one in moved if one in answer.conclusion.needs.company(plugin)]:
-                    moved.setdefault(plugin, moved[needed[0]])
+        moved = moves([(app, one.results, one.conclusion) for app, one in answers], self._unplaced, empty)
         self._unplaced -= set(subjects)
         self.apps |= moved
         if moved:

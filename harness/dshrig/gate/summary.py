@@ -28,11 +28,7 @@ def host_summary(
         source=host.source,
         revision=host.revision,
         node=toolchain.node_version(),
-        packages={
-            name: package.version
-            for name, package in sorted(host.packages.items())
-            if name.startswith("@deepseek-ai/")
-        },
+        packages={name: package.version for name, package in host.own_packages.items()},
         notes=[*host.repairs, *map(_disabled_note, control.disabled if control else ())],
         problem=problem,
     )

@@ -24,8 +24,8 @@ from dshrig.matrix.profile import run_profile_matrix
 from dshrig.matrix.ranges import with_results
 from dshrig.matrix.rows import named_apart, unknown_cell
 from dshrig.matrix.shard import Shard
-from dshrig.matrix.stream import BATCH, Stream
-from dshrig.matrix.subjects import Subject, claims, require_owners, subjects_of
+from dshrig.matrix.stream import Stream
+from dshrig.matrix.subjects import Subject, batches, claims, require_owners, subjects_of
 from dshrig.plugins.plugin import Plugin
 from dshrig.plugins.sources import locate_all
 from dshrig.reports.matrix import Cell, Matrix, Support
@@ -203,10 +203,9 @@ class _Runner:
     def _jobs(self, plugins: list[str], hosts: tuple[str, ...]) -> Iterator[Job]:
         machines = 1 if self._request.is_local else len(self._request.workers)
         is_catalogue = bool(self._request.entries)
-        size = min(BATCH if is_catalogue else _BATCH, math.ceil(len(plugins) / machines)) or 1
-        for start in range(0, len(plugins), size):
-            batch = self._with_needs(plugins[start : start + size])
-            yield Job(plugins=batch, hosts=hosts, keeps_trials=not is_catalogue)
+        most = min(_BATCH, math.ceil(len(plugins) / machines))
+        for batch in batches([self._subjects[name] for name in plugins], most):
+            yield Job(plugins=self._with_needs(batch), hosts=hosts, keeps_trials=not is_catalogue)
 
     def _with_needs(self, plugins: list[str]) -> tuple[str, ...]:
         for plugin in plugins:

@@ -1,6 +1,6 @@
 """The plugins of a matrix, each packed once."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 
@@ -19,6 +19,11 @@ from dshrig.plugins.sources import Source
 from dshrig.plugins.tarball import content_digest
 from dshrig.reports.matrix import Support
 from dshrig.reports.sources import repository_folder
+
+# About one real plugin in four spoils a shared trial, and each slows the others' calls down.
+_LARGE_PER_BATCH = 6
+# Of a tarball.
+_LARGE_BYTES = 16 * 2**10
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -61,6 +66,20 @@ def subjects_of(
         _subject(one, source, tarballs.get(source), plugins)
         for source, one in zip(packed, found, strict=True)
     ], notes
+
+
+def batches(subjects: Sequence[Subject], most: int) -> Iterator[list[str]]:
+    """The names of those that share their boots."""
+    batch: list[str] = []
+    load = 0
+    for subject in subjects:
+        batch.append(subject.name)
+        load += min(subject.tarball.stat().st_size if subject.tarball else 0, _LARGE_BYTES)
+        if len(batch) == most or load >= _LARGE_PER_BATCH * _LARGE_BYTES:
+            yield batch
+            batch, load = [], 0
+    if batch:
+        yield batch
 
 
 def claims(subjects: Sequence[Subject], hosts: dict[str, str]) -> list[Support]:
