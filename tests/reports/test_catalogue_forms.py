@@ -66,6 +66,27 @@ def test_errors_group_by_the_hosts_change_whatever_their_words(catalogue):
     ]
 
 
+def test_errors_that_name_no_change_group_by_words_that_several_plugins_share(catalogue):
+    def broken(name, *texts, named=()):
+        causes = [*(Cause("throws", error=Quote(text)) for text in texts), *named]
+        errors = [Finding(rule="crash", severity="error", message="", advice="", cause=one) for one in causes]
+        return Cell(plugin=name, host=NEW, verdict="broken", findings=errors, compared_with=OLD)
+
+    slip = "Cannot read properties of undefined (reading 'length')"
+    cells = [
+        broken("p0", "p0: transport failure for /p0/get: HTTP 405"),
+        broken("p1", "p1: transport failure for /other/put: HTTP 405"),
+        broken("p2", slip),
+        broken("p3", slip, "its own bug"),
+        broken("p4", slip, named=[Cause("waits", services=("jobs",))]),
+    ]
+    assert [(one.what, one.name, one.plugins) for one in root_causes(replace(catalogue(5), cells=cells))] == [
+        ("", "", ["p2", "p3"]),
+        ("error", "…: transport failure for …: HTTP 405", ["p0", "p1"]),
+        ("service", "jobs", ["p4"]),
+    ]
+
+
 def test_each_form_leads_with_the_causes_and_the_terminal_stays_short(catalogue, render, tmp_path):
     output = render(catalogue(401), "--json o.json --markdown o.md")
     assert "101 plugins  DSH removed the service jobs" in output

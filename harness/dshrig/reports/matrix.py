@@ -81,7 +81,8 @@ class RootCause(msgspec.Struct, frozen=True, kw_only=True):
     is_new: bool
     # Where the hosts' diff has it.
     change: Change | None = None
-    # The part of the host that is changed or missed, such as a "service". Empty where only the rule is known.
+    # The part of the host that is changed or missed, such as a "service", or "error" with its words.
+    # Empty where only the rule is known.
     what: str = ""
     name: str = ""
     rules: list[str]

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 from dshrig.reports import wording
 from dshrig.reports.matrix import Matrix, RootCause, Shift
-from dshrig.reports.root_causes import root_causes
+from dshrig.reports.root_causes import ERROR, root_causes
 
 
 @dataclass(frozen=True)
@@ -39,9 +39,10 @@ def summaries(matrix: Matrix) -> list[Summary]:
         )
     causes = matrix.causes or root_causes(matrix)
     if not matrix.profile and (matrix.is_catalogue or any(one.plugins[1:] and one.what for one in causes)):
+        checks = {check.rule: check.description for check in matrix.checks}
         titles = {True: "What newer hosts break", False: "What fails with no older host to compare"}
         for is_new, title in titles.items():
-            if groups := [_caused(one) for one in causes if one.is_new == is_new]:
+            if groups := [_caused(one, checks) for one in causes if one.is_new == is_new]:
                 found.append(Summary(title, groups))
     return found
 
@@ -67,13 +68,15 @@ def _shifted(title: str, shifts: list[Shift]) -> list[Group]:
     ]
 
 
-def _caused(cause: RootCause) -> Group:
+def _caused(cause: RootCause, checks: dict[str, str]) -> Group:
     hosts = f"on {', '.join(cause.hosts)}"
     thing = f"the {cause.what.replace('-', ' ')} {cause.name}"
     if cause.change:
         title = f"DSH {cause.change.action} {thing}"
+    elif cause.what == ERROR:
+        title = f"Plugins meet the error: {cause.name}"
     elif cause.what:
         title = f"Plugins miss {thing}"
     else:
-        return Group(f"Errors of the rule {cause.rules[0]}", cause.plugins, hosts)
+        title = f'Plugins fail the check "{checks.get(cause.rules[0], cause.rules[0])}"'
     return Group(title, cause.plugins, f"{', '.join(cause.rules)}; {hosts}")

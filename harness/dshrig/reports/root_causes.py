@@ -1,49 +1,98 @@
 """Group a matrix's errors by what is behind them, from their typed causes and the hosts' diff."""
 
+import re
+from collections import defaultdict
 from collections.abc import Iterator, Sequence
-from typing import get_args
+from typing import NamedTuple, get_args
 
 from msgspec.structs import replace
 
 from dshrig.checks.causes import Cause, likely_removals
+from dshrig.checks.wording import steady
 from dshrig.diff.model import Change, Subject
 from dshrig.reports.explain import is_new_error
-from dshrig.reports.matrix import Matrix, RootCause
+from dshrig.reports.matrix import Cell, Matrix, RootCause
+from dshrig.reports.model import Finding
+from dshrig.reports.redaction import redact
 
-# A change of the host, or a sort of thing with its name. With neither, only the rule is known.
-_Root = tuple[Change | None, str, str]
+# The sort of thing, where plugins have only the words of an error in common.
+ERROR = "error"
+_MAX_ERROR = 160
+# Any two bugs may end in these words.
+_COMMONPLACE = re.compile(r"Cannot (read|destructure|set) propert|Minified React error|^\W*$")
+_ROUTE = re.compile(r"(?<!\w)/[\w@./-]+")
+
+
+class _Root(NamedTuple):
+    """A change of the host, or a sort of thing with its name. With neither, only the rule is known."""
+
+    change: Change | None = None
+    what: str = ""
+    name: str = ""
+
+
+class _Error(NamedTuple):
+    cell: Cell
+    finding: Finding
+    is_new: bool
+    root: _Root
+
+    @property
+    def words(self) -> str:
+        """What was thrown, as far as it could be the same for another plugin."""
+        error = self.finding.cause and self.finding.cause.error
+        # A credential is masked first, since it is no longer known for one once it is cut.
+        text = redact(str(error)) if error else ""
+        return _ROUTE.sub("…", text).replace(self.cell.plugin, "…")[:_MAX_ERROR]
 
 
 def root_causes(matrix: Matrix) -> list[RootCause]:
     """What newer hosts break comes first, and the largest first. A plugin is under each of its causes."""
+    errors = _by_shared_words(list(_errors(matrix)))
+    explained = {(one.cell.plugin, one.cell.host) for one in errors if any(one.root)}
+    groups: dict[tuple[bool, _Root, str], list[_Error]] = defaultdict(list)
+    for one in errors:
+        # What is thrown for no known reason, beside a known one, mostly follows from that.
+        if any(one.root) or not (one.words and (one.cell.plugin, one.cell.host) in explained):
+            groups[one.is_new, one.root, "" if any(one.root) else one.finding.rule].append(one)
+    found = [
+        RootCause(
+            is_new=is_new,
+            **root._asdict(),
+            rules=sorted({one.finding.rule for one in group}),
+            hosts=[host for host in matrix.host_names if any(one.cell.host == host for one in group)],
+            plugins=sorted({one.cell.plugin for one in group}),
+        )
+        for (is_new, root, _), group in groups.items()
+    ]
+    return sorted(found, key=lambda one: (not one.is_new, -len(one.plugins), one.name, one.rules))
+
+
+def _errors(matrix: Matrix) -> Iterator[_Error]:
     diffs = {(step.baseline, step.target): step.changes for step in matrix.host_changes}
     traced: dict[tuple[Cause, str, str], list[_Root]] = {}
-    groups: dict[tuple[bool, _Root, str], tuple[set[str], set[str], set[str]]] = {}
     for cell in (cell for cell in matrix.cells if cell.fails):
         for finding in (one for one in cell.findings if one.severity == "error"):
             is_new = bool(cell.compared_with) and is_new_error(finding)
             cause, baseline = finding.cause or Cause(""), cell.compared_with or "" if is_new else ""
             if (key := (cause, baseline, cell.host)) not in traced:
                 traced[key] = _roots(cause, diffs.get((baseline, cell.host), []))
-            for root in traced[key]:
-                rule = "" if any(root) else finding.rule
-                plugins, hosts, rules = groups.setdefault((is_new, root, rule), (set(), set(), set()))
-                plugins.add(cell.plugin)
-                hosts.add(cell.host)
-                rules.add(finding.rule)
-    found = [
-        RootCause(
-            is_new=is_new,
-            change=change,
-            what=what,
-            name=name,
-            rules=sorted(rules),
-            hosts=[host for host in matrix.host_names if host in hosts],
-            plugins=sorted(plugins),
-        )
-        for (is_new, (change, what, name), _), (plugins, hosts, rules) in groups.items()
-    ]
-    return sorted(found, key=lambda one: (not one.is_new, -len(one.plugins), one.name, one.rules))
+            yield from (_Error(cell, finding, is_new, root) for root in traced[key])
+
+
+def _by_shared_words(errors: list[_Error]) -> list[_Error]:
+    """An error that names no part of the host is still a cause where several plugins meet it."""
+    alike: dict[tuple[bool, str], list[int]] = defaultdict(list)
+    for position, one in enumerate(errors):
+        if not any(one.root) and not _COMMONPLACE.search(one.words):
+            alike[one.is_new, steady(one.words)].append(position)
+    roots = {
+        position: _Root(None, ERROR, errors[positions[0]].words)
+        for positions in alike.values()
+        if len({errors[position].cell.plugin for position in positions}) > 1
+        for position in positions
+    }
+    return [one._replace(root=roots.get(position, one.root)) for position, one in enumerate(errors)]
 
 
 def _roots(cause: Cause, changes: Sequence[Change]) -> list[_Root]:
@@ -54,10 +103,11 @@ def _roots(cause: Cause, changes: Sequence[Change]) -> list[_Root]:
     # The diff lists a package's modules and exports too, which went with it.
     found = [one for one in found if one.subject == "package"] or found
     # What may take its place depends on the pair of hosts, and the change is the same.
-    roots: list[_Root] = [
-        (replace(one, successors=(), moved_to=()), one.subject, _name(one.name, one.module)) for one in found
+    roots = [
+        _Root(replace(one, successors=(), moved_to=()), one.subject, _name(one.name, one.module))
+        for one in found
     ]
-    return roots or [(None, f"{side}{what}", name) for what, name in asked] or [(None, "", "")]
+    return roots or [_Root(None, f"{side}{what}", name) for what, name in asked] or [_Root()]
 
 
 def _asked_for(cause: Cause) -> Iterator[tuple[str, str]]:
@@ -76,6 +126,8 @@ def _asked_for(cause: Cause) -> Iterator[tuple[str, str]]:
         yield "event", cause.event
     elif cause.missing in ("row", "config-key"):
         yield cause.missing, ".".join(filter(None, (cause.row, cause.setting)))
+    elif cause.kind == "unmatched":
+        yield "value", cause.expected
     elif cause.what in get_args(Subject) and cause.missing:
         yield cause.what, cause.name
 
