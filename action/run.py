@@ -84,7 +84,7 @@ def _names_plugins(extra: list[str]) -> bool:
     words = [part for word in extra for part in word.split("=", 1)]
     named = next((Path(value) for flag, value in itertools.pairwise(words) if flag == "--config"), None)
     config = find_config(named)
-    return "--profile" in words or bool(config and (config.plugins or config.profile))
+    return bool({"--profile", "--index"} & {*words} or (config and (config.plugins or config.profile)))
 
 
 def cache_digest(report: Path) -> str:

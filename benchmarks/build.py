@@ -7,7 +7,7 @@ from pathlib import Path
 
 import typer
 
-from benchmarks.measure import ROUNDS, gate, healthy_plugins, medians, show, timed
+from benchmarks.measure import ROUNDS, gate, healthy_plugins, medians, show, show_seconds, timed
 
 _MODULE_BYTES = 10_000
 
@@ -32,7 +32,7 @@ def main(modules: int = 500, rounds: int = ROUNDS) -> None:
             "cached": timed(lambda: gate([checkout], "--rerun", "--build")),
         }
         seconds = medians(measures, rounds)
-    print(", ".join(f"{name} {value:.2f} s" for name, value in seconds.items()))
+    show_seconds(seconds)
     show("gate with a cached build / gate", seconds["cached"] / seconds["built"], "x", at_most=1.1)
 
 

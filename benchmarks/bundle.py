@@ -26,8 +26,8 @@ PYTHON = {"DSHRIG_PYTHON": sys.executable, "PYTHONPATH": os.environ.get("PYTHONP
 def calls(spec: str, bundle: Plugin, launcher: Path) -> None:
     argv = [str(launcher), "-e", "bash", "-lc", "true"]
     with closing(RealProvider(obtain(spec))) as provider, provider.bare_scope(PYTHON) as scope:
-        installed = bundle.packages[bundle.folder.rstrip("/")].source
-        for folder, config in ((installed, {"launcher": str(launcher)}), (TIMER, None)):
+        assert bundle.installed_at
+        for folder, config in ((bundle.installed_at, {"launcher": str(launcher)}), (TIMER, None)):
             scope.load(folder, config).settled().result(60)
         timer = scope.ctx.get("secondsOf")
 

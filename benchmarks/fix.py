@@ -6,7 +6,7 @@ from typing import Annotated
 
 import typer
 
-from benchmarks.measure import BASELINE, ROUNDS, TARGET, dshrig, gate, medians, show, timed
+from benchmarks.measure import BASELINE, ROUNDS, TARGET, dshrig, gate, medians, show, show_seconds, timed
 
 _SAMPLES = Path(__file__).parents[1] / "tests/fix/samples"
 
@@ -17,7 +17,8 @@ def main(plugins: Annotated[list[Path] | None, typer.Argument()] = None, rounds:
         fix = partial(dshrig, "fix", plugin, "--from", BASELINE, "--to", TARGET, "--rerun", may_fail=True)
         measures = {"gate": timed(partial(gate, [plugin], "--rerun", may_fail=True)), "fix": timed(fix)}
         seconds = medians(measures, rounds)
-        print(f"{plugin}:", ", ".join(f"{name} {value:.2f} s" for name, value in seconds.items()))
+        print(plugin)
+        show_seconds(seconds)
         show("fix / gate", seconds["fix"] / seconds["gate"], "x", at_most=4)
 
 

@@ -17,6 +17,8 @@ from benchmarks.measure import (
     healthy_plugins,
     medians,
     show,
+    show_seconds,
+    tarballs_in,
     timed,
 )
 
@@ -30,9 +32,7 @@ def main(
     ] = None,
     rounds: int = ROUNDS,
 ) -> None:
-    public = sorted(tarballs.glob("*.tgz")) if tarballs else []
-    if tarballs and not public:
-        raise typer.BadParameter(f"{tarballs} holds no .tgz file.")
+    public = tarballs_in(tarballs) if tarballs else []
     boots: list[int] = []
     hosts = ("--from", BASELINE, "--to", TARGET)
     with tempfile.TemporaryDirectory() as folder:
@@ -55,7 +55,7 @@ def main(
         if public:
             measures[PUBLIC] = timed(lambda: boots.append(count_boots(public, "--rerun", may_fail=True)))
         seconds = medians(measures, rounds)
-    print(", ".join(f"{name} {value:.2f} s" for name, value in seconds.items()))
+    show_seconds(seconds)
     for name, target in {FIRST: 2, PAGE: 4, SECOND: 0.3, PUBLIC: 15}.items():
         if name in seconds:
             show(f"{name} / {BARE}", seconds[name] / seconds[BARE], "x", at_most=target)

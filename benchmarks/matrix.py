@@ -5,7 +5,17 @@ from pathlib import Path
 
 import typer
 
-from benchmarks.measure import BASELINE, TARGET, dshrig, gate, healthy_plugins, medians, show, timed
+from benchmarks.measure import (
+    BASELINE,
+    TARGET,
+    dshrig,
+    gate,
+    healthy_plugins,
+    medians,
+    show,
+    show_seconds,
+    timed,
+)
 
 
 def main(plugins: int = 100, rounds: int = 3) -> None:
@@ -16,7 +26,7 @@ def main(plugins: int = 100, rounds: int = 3) -> None:
             {"gate": timed(lambda: gate(healthy, "--rerun")), "matrix": timed(lambda: dshrig(*matrix))},
             rounds,
         )
-    print(", ".join(f"{name} {value:.2f} s" for name, value in seconds.items()))
+    show_seconds(seconds)
     show(f"matrix / gate, {plugins} plugins", seconds["matrix"] / seconds["gate"], "x", at_most=2)
 
 

@@ -8,12 +8,15 @@ import time
 from collections.abc import Callable
 from pathlib import Path
 
+import typer
+
 from dshrig.base.progress import silent
 from dshrig.hosts.obtain import obtain
 from dshrig.plugins.plugin import Plugin
 from dshrig.process.tree import ProcessTree
 from dshrig.storage.scratch import scratch
 from dshrig.tools import toolchain
+from dshrig.trial.app import WEB
 from dshrig.trial.control import control_of
 from dshrig.trial.setup import PROFILE_NAME, Setup, TrialHome, write_profile
 from dshrig_fixtures.samples import sample
@@ -22,11 +25,11 @@ ROUNDS = 5
 BASELINE, TARGET = "npm:0.1.0-rc.8", "0.2.1-rc.2"
 
 
-def timed(work: Callable[[], object]) -> Callable[[], float]:
+def timed(work: Callable[[], object], clock: Callable[[], float] = time.perf_counter) -> Callable[[], float]:
     def measure() -> float:
-        started = time.perf_counter()
+        started = clock()
         work()
-        return time.perf_counter() - started
+        return clock() - started
 
     return measure
 
@@ -47,15 +50,7 @@ def bare_boot(spec: str, plugins: tuple[Plugin, ...] = (), env: dict[str, str] |
         write_profile(
             Setup(host=host, plugins=plugins, disabled_rows=disabled, stall_seconds=0), home.profile
         )
-        command = [
-            str(toolchain.node()),
-            str(host.entry),
-            "--profile",
-            PROFILE_NAME,
-            "--port",
-            "0",
-            "--no-open",
-        ]
+        command = [str(toolchain.node()), str(host.entry), "--profile", PROFILE_NAME, *WEB.arguments]
         environment = home.environment() | (env or {})
         started = time.perf_counter()
         with ProcessTree(command, cwd=home.work, env=environment, stdout=subprocess.PIPE) as tree:
@@ -83,6 +78,16 @@ def dshrig(*arguments: str | Path, may_fail: bool = False) -> None:
 
 def gate(plugins: list[Path], *options: str, may_fail: bool = False) -> None:
     dshrig("gate", *plugins, "--from", BASELINE, "--to", TARGET, *options, may_fail=may_fail)
+
+
+def tarballs_in(folder: Path) -> list[Path]:
+    if not (found := sorted(folder.resolve().glob("*.tgz"))):
+        raise typer.BadParameter(f"{folder} holds no .tgz file.")
+    return found
+
+
+def show_seconds(seconds: dict[str, float]) -> None:
+    print(", ".join(f"{name} {value:.3f} s" for name, value in seconds.items()))
 
 
 def show(what: str, value: float, unit: str, *, at_most: float = 0, at_least: float = 0) -> None:

@@ -7,7 +7,7 @@ from typing import Annotated
 
 import typer
 
-from benchmarks.measure import gate, medians, show, timed
+from benchmarks.measure import gate, medians, show, show_seconds, tarballs_in, timed
 from dshrig.tools import toolchain
 
 GATE, PLAN = "the gate", "the plan"
@@ -30,8 +30,7 @@ def main(
     ],
     rounds: int = 1,
 ) -> None:
-    if not (public := sorted(tarballs.resolve().glob("*.tgz"))):
-        raise typer.BadParameter(f"{tarballs} holds no .tgz file.")
+    public = tarballs_in(tarballs)
     with tempfile.TemporaryDirectory() as folder:
         install_profile(Path(folder), public)
         options = ("--profile", folder, "--rerun")
@@ -40,7 +39,7 @@ def main(
             PLAN: timed(lambda: gate([], *options, "--plan", may_fail=True)),
         }
         seconds = medians(measures, rounds)
-    print(", ".join(f"{name} {value:.2f} s" for name, value in seconds.items()))
+    show_seconds(seconds)
     show(f"{PLAN} / {GATE}, for {len(public)} plugins", seconds[PLAN] / seconds[GATE], "x", at_most=3)
 
 

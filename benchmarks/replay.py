@@ -1,22 +1,14 @@
 """Replay and the shim against a bare boot. Run `python -m benchmarks.replay` on an otherwise idle machine."""
 
-import subprocess
-import sys
 import tempfile
 from pathlib import Path
 
-from benchmarks.measure import bare_boot, medians, show, timed
+from benchmarks.measure import BASELINE, bare_boot, dshrig, medians, show, show_seconds, timed
 from dshrig_conformance.host.subprocess_stage import Stage
 from dshrig_conformance.host.test_subprocess_output import test_memory_holds_the_last_bytes
 from dshrig_fakes.host.provider import StandInProvider
 
-HOST = "npm:0.1.0-rc.8"
 ROUNDS = 3
-
-
-def replay() -> None:
-    """As a user runs it. A replay that fails measures nothing."""
-    subprocess.run([sys.executable, "-m", "dshrig", "replay", HOST], stdout=subprocess.DEVNULL, check=True)
 
 
 def seam_test() -> None:
@@ -26,10 +18,11 @@ def seam_test() -> None:
 
 
 def main() -> None:
+    replay = timed(lambda: dshrig("replay", BASELINE))
     seconds = medians(
-        {"bare boot": lambda: bare_boot(HOST), "replay": timed(replay), "seam test": timed(seam_test)}, ROUNDS
+        {"bare boot": lambda: bare_boot(BASELINE), "replay": replay, "seam test": timed(seam_test)}, ROUNDS
     )
-    print(", ".join(f"{name} {value:.3f} s" for name, value in seconds.items()))
+    show_seconds(seconds)
     show("replay / bare boot", seconds["replay"] / seconds["bare boot"], "x", at_most=10)
     show("bare boot / seam test on the shim", seconds["bare boot"] / seconds["seam test"], "x", at_least=20)
 

@@ -8,20 +8,11 @@ from unittest.mock import patch
 
 from tree_sitter import Parser
 
-from benchmarks.measure import medians, show
+from benchmarks.measure import medians, show, timed
 from dshrig.javascript.source import LANGUAGES, Source
 from dshrig.portability.scan import Rules, scan
 
 RULE_SETS: tuple[Rules, ...] = ("default", "clat-v2")
-
-
-def processor_time(work: Callable[[], object]) -> Callable[[], float]:
-    def measure() -> float:
-        started = time.process_time()
-        work()
-        return time.process_time() - started
-
-    return measure
 
 
 def compare(checkout: Path, rules: Rules) -> None:
@@ -35,9 +26,8 @@ def compare(checkout: Path, rules: Rules) -> None:
         for language, content in files:
             Parser(language).parse(content)
 
-    seconds = medians(
-        {"parse": processor_time(parse), "scan": processor_time(lambda: scan(checkout, rules))}, 3
-    )
+    works: dict[str, Callable[[], object]] = {"parse": parse, "scan": lambda: scan(checkout, rules)}
+    seconds = medians({name: timed(work, time.process_time) for name, work in works.items()}, 3)
     what = f"{rules} rules, {packages} packages, against parsing their {len(files)} files"
     show(what, seconds["scan"] / seconds["parse"], "x", at_most=3)
 

@@ -3,7 +3,7 @@
 import subprocess
 import sys
 
-from benchmarks.measure import medians, show, timed
+from benchmarks.measure import medians, show, show_seconds, timed
 
 
 def _python(*arguments: str) -> None:
@@ -16,7 +16,7 @@ def main() -> None:
         "help": timed(lambda: _python("-m", "dshrig", "--help")),
     }
     seconds = medians(measures, rounds=20)
-    print(", ".join(f"{name} {value * 1000:.0f} ms" for name, value in seconds.items()))
+    show_seconds(seconds)
     show("--help / a bare interpreter", seconds["help"] / seconds["bare"], "x", at_most=10)
 
 

@@ -52,6 +52,11 @@ def test_the_settings_may_name_the_plugins(repository, file, args):
     assert run.arguments({"INPUT_ARGS": args})[1] == []
 
 
+@pytest.mark.parametrize("args", ["--index list.txt", "--index=list.txt", "--profile web"])
+def test_the_repository_does_not_join_a_catalogue_or_a_profile(args):
+    assert run.arguments({"INPUT_HOSTS": "latest", "INPUT_ARGS": args})[1] == []
+
+
 @pytest.mark.parametrize("inputs", [{"INPUT_HOSTS": "latest", "INPUT_TO": "latest"}, {"INPUT_ARGS": "'open"}])
 def test_bad_inputs_are_refused(inputs):
     with pytest.raises(InputError):

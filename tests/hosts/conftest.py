@@ -1,6 +1,3 @@
-import base64
-import hashlib
-import io
 import json
 import os
 import shlex
@@ -8,12 +5,9 @@ import shutil
 import socket
 import subprocess
 import sys
-import tarfile
-import threading
-import zipfile
-from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
 import pytest
+from tests.registry import serving
 
 from dshrig.storage.cache import cache_dir
 from dshrig.tools import toolchain
@@ -82,71 +76,6 @@ def runtime_script(tmp_path):
     return make
 
 
-class Registry(ThreadingHTTPServer):
-    """npm and PyPI in one, on loopback."""
-
-    def __init__(self):
-        super().__init__(("127.0.0.1", 0), Handler)
-        self.url = f"http://127.0.0.1:{self.server_port}"
-        self.pages = {}
-        self.requests = []
-        # Starts of the paths that get a server error.
-        self.failing = ()
-
-    def add_npm(self, name, version, published="2024-01-01T00:00:00.000Z", tag="latest", **fields):
-        manifest = {"name": name, "version": version, **fields}
-        buffer = io.BytesIO()
-        with tarfile.open(fileobj=buffer, mode="w:gz") as archive:
-            for file, content in {"package.json": json.dumps(manifest).encode(), "lib/bin.js": b""}.items():
-                member = tarfile.TarInfo(f"package/{file}")
-                member.size = len(content)
-                archive.addfile(member, io.BytesIO(content))
-        path = f"/{name}/-/{version}.tgz"
-        self.pages[path] = buffer.getvalue()
-        digest = base64.b64encode(hashlib.sha512(buffer.getvalue()).digest()).decode()
-        page = json.loads(self.pages.get(f"/{name}", '{"versions": {}, "time": {}}'))
-        page |= {"name": name, "dist-tags": page.get("dist-tags", {}) | {tag: version}}
-        dist = {"tarball": self.url + path, "integrity": f"sha512-{digest}"}
-        page["versions"][version] = manifest | {"dist": dist}
-        page["time"][version] = published
-        self.pages[f"/{name}"] = json.dumps(page).encode()
-
-    def add_wheel(self, version, script=""):
-        stem = f"deepseek_harness_runtime_bin-{version}"
-        files = {
-            "deepseek_harness_runtime/runtime/runtime-exe": script,
-            f"{stem}.dist-info/METADATA": (
-                f"Metadata-Version: 2.1\nName: deepseek-harness-runtime-bin\nVersion: {version}\n"
-            ),
-            f"{stem}.dist-info/WHEEL": "Wheel-Version: 1.0\nRoot-Is-Purelib: true\nTag: py3-none-any\n",
-            f"{stem}.dist-info/RECORD": "",
-        }
-        buffer = io.BytesIO()
-        with zipfile.ZipFile(buffer, "w") as archive:
-            for file, content in files.items():
-                member = zipfile.ZipInfo(file)
-                member.external_attr = 0o100755 << 16
-                archive.writestr(member, content)
-        path, index = f"/{stem}-py3-none-any.whl", "/simple/deepseek-harness-runtime-bin/"
-        self.pages[path] = buffer.getvalue()
-        self.pages[index] = self.pages.get(index, b"") + f'<a href="{path}">wheel</a>'.encode()
-
-
-class Handler(BaseHTTPRequestHandler):
-    def do_GET(self):
-        self.server.requests.append(self.path)
-        content = self.server.pages.get(self.path.replace("%2f", "/").replace("%2F", "/"))
-        status = 404 if content is None else 200
-        self.send_response(500 if self.path.startswith(self.server.failing) else status)
-        self.send_header("Content-Type", "text/html" if "/simple/" in self.path else "application/json")
-        self.send_header("Content-Length", str(len(content or b"")))
-        self.end_headers()
-        self.wfile.write(content or b"")
-
-    def log_message(self, *args):
-        pass
-
-
 @pytest.fixture
 def point_at(tmp_path, monkeypatch):
     """Make one URL the only registry of npm, pnpm and pip."""
@@ -167,11 +96,9 @@ def point_at(tmp_path, monkeypatch):
 
 @pytest.fixture
 def registry(cache, point_at):
-    with Registry() as server:
-        threading.Thread(target=server.serve_forever, args=(0.01,), daemon=True).start()
+    with serving() as server:
         point_at(server.url)
         yield server
-        server.shutdown()
 
 
 @pytest.fixture

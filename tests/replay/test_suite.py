@@ -4,6 +4,7 @@ from xml.etree import ElementTree
 import pytest
 
 from dshrig.base.errors import InputError, Unavailable
+from dshrig.cli.options import SuiteOptions
 from dshrig.cli.suites import check_suite
 from dshrig.replay.behaviour import confirmed_behaviour
 from dshrig.replay.suite import list_requirements, run_suite
@@ -43,7 +44,9 @@ def results(report):
 
 def test_every_form_of_the_report_tells_the_same(suite_of, tmp_path, capsys):
     suite = suite_of(MIXED)
-    code = check_suite(lambda _: suite, [], None, tmp_path / "r.json", tmp_path / "r.xml")
+    code = check_suite(
+        lambda _: suite, SuiteOptions(json_file=tmp_path / "r.json", junit_file=tmp_path / "r.xml")
+    )
 
     assert code == 1
     document = json.loads((tmp_path / "r.json").read_bytes())
@@ -240,7 +243,9 @@ def test_added():
 @pytest.mark.parametrize(("strict", "label"), [(False, "note"), (True, "fail")])
 def test_the_second_tier_is_reported_and_fails_only_a_strict_run(suite_of, tmp_path, capsys, strict, label):
     suite = suite_of(TIERS, strict=strict)
-    assert check_suite(lambda _: suite, [], None, tmp_path / "r.json", tmp_path / "r.xml") == int(strict)
+    assert check_suite(
+        lambda _: suite, SuiteOptions(json_file=tmp_path / "r.json", junit_file=tmp_path / "r.xml")
+    ) == int(strict)
     listed = json.loads((tmp_path / "r.json").read_bytes())["requirements"]
     assert [(one["tier"], one["result"]) for one in listed] == [(1, "pass"), (2, "fail")]
     assert ElementTree.parse(tmp_path / "r.xml").getroot().attrib["failures"] == str(int(strict))

@@ -6,6 +6,7 @@ import typer
 
 from dshrig.base.errors import InputError
 from dshrig.cli import conform_wsl, options
+from dshrig.cli.grouping import grouped
 
 
 class _Entry(NamedTuple):
@@ -24,6 +25,7 @@ _SUITES = {
 _NAMES = ", ".join(_SUITES)
 
 
+@grouped
 def conform(
     suite: Annotated[str, typer.Argument(metavar="SUITE", help=f"One of: {_NAMES}.", show_default=False)],
     plugin: conform_wsl.Plugin = None,
@@ -45,11 +47,8 @@ def conform(
     strict: Annotated[
         bool, typer.Option("--strict", help="Fail on the second tier too: what dshrig adds to the design.")
     ] = False,
-    only: options.Only = None,
-    list_only: options.ListOnly = False,
-    expected_failures: options.ExpectedFailures = None,
-    json_file: options.JsonFile = None,
-    junit_file: options.JunitFile = None,
+    *,
+    asked: options.SuiteOptions,
 ) -> None:
     """Check any implementation against a suite of requirements."""
     from dshrig.cli.suites import check_suite, list_suite
@@ -58,8 +57,8 @@ def conform(
     name = suite.lower()
     if name not in _SUITES:
         raise InputError(f"There is no suite {suite!r}. Name one of: {_NAMES}.")
-    if list_only:
-        raise typer.Exit(list_suite(SUITES / name, only or (), expected_failures, json_file, junit_file))
+    if asked.list_only:
+        raise typer.Exit(list_suite(SUITES / name, asked))
     templates = {"--command": command, "--reclaim-command": reclaim_command}
     templates |= {"PLUGIN": plugin, "--host": host, "--no-sandbox": "" if no_sandbox else None}
     given = {option: template for option, template in templates.items() if template is not None}
@@ -67,7 +66,7 @@ def conform(
         raise InputError(f"The {name} suite has no use for {unused.pop()}. Leave it out.")
     if name == "wsl":
         with conform_wsl.suite_for(plugin, host, no_sandbox) as prepare:
-            raise typer.Exit(check_suite(prepare, only or (), expected_failures, json_file, junit_file))
+            raise typer.Exit(check_suite(prepare, asked))
     chosen = Suite(
         folder=SUITES / name,
         subject=command or "the reference",
@@ -82,4 +81,4 @@ def conform(
         ),
         strict=strict,
     )
-    raise typer.Exit(check_suite(lambda _: chosen, only or (), expected_failures, json_file, junit_file))
+    raise typer.Exit(check_suite(lambda _: chosen, asked))

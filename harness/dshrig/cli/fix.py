@@ -1,14 +1,13 @@
 """`dshrig fix`."""
 
 import sys
-from dataclasses import replace
 from pathlib import Path
 from typing import Annotated
 
 import typer
 
 from dshrig.cli.grouping import grouped
-from dshrig.cli.judging import Judging, first_given
+from dshrig.cli.judging import Judging, between
 from dshrig.cli.outputs import Outputs
 
 
@@ -39,12 +38,7 @@ def fix(
     from dshrig.reports.files import claim_paths, write_atomically
     from dshrig.reports.inert import exact_line
 
-    request = judging.request([plugin], None, Outputs())
-    config = request.config
-    baseline = first_given(baseline, config.baseline if config else None, "installed")
-    request = replace(
-        request, baseline=baseline, target=first_given(target, config.target if config else None, "latest")
-    )
+    request = between(judging.request([plugin], None, Outputs()), baseline, target)
     claim_paths([brief_file] if brief_file else [])
     folder = folder_of(plugin, to_write=write)
     with progress_display() as progress:

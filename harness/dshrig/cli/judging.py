@@ -1,7 +1,7 @@
 """From the options that say how plugins are judged, and `dshrig.toml`, to a request and its verdicts."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Annotated, NoReturn
 
@@ -73,8 +73,17 @@ def first_given(option: str | None, setting: str | None, default: str) -> str:
     return option if option is not None else setting or default
 
 
-def judge(request: Request, outputs: Outputs) -> NoReturn:
-    if not request.plugins and request.profile is None:
+def between(request: Request, baseline: str | None, target: str | None) -> Request:
+    config = request.config
+    return replace(
+        request,
+        baseline=first_given(baseline, config.baseline if config else None, "installed"),
+        target=first_given(target, config.target if config else None, "latest"),
+    )
+
+
+def judge(request: Request, outputs: Outputs, *, plan: bool = False) -> NoReturn:
+    if not (plan or request.plugins) and request.profile is None:
         raise InputError(
             "There is nothing to judge. Name a plugin (a folder, a tarball, an npm spec or sample:NAME) "
             "or a profile (--profile web), here or in dshrig.toml."
@@ -82,8 +91,12 @@ def judge(request: Request, outputs: Outputs) -> NoReturn:
 
     from dshrig.cli.display import progress_display
     from dshrig.cli.verdicts import conclude
-    from dshrig.gate.run import run_gate
+
+    if plan:
+        from dshrig.upgrade.run import run_plan as run
+    else:
+        from dshrig.gate.run import run_gate as run
 
     with progress_display() as progress:
-        report = run_gate(request, progress)
+        report = run(request, progress)
     conclude(report, outputs)

@@ -1,5 +1,6 @@
 """The arguments that several commands take."""
 
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Annotated
 
@@ -38,12 +39,24 @@ Build = Annotated[bool, typer.Option("--build", help="Build source checkouts: co
 NoSandbox = Annotated[
     bool, typer.Option("--no-sandbox", help="Let plugins reach the network and your files.")
 ]
-Only = Annotated[
-    list[str] | None,
-    typer.Option("--only", metavar="ID_OR_PREFIX", help="Check only these requirements. Repeatable."),
-]
-ListOnly = Annotated[bool, typer.Option("--list", help="Show the requirements, and check none.")]
-ExpectedFailures = Annotated[
-    Path | None,
-    typer.Option("--expected-failures", metavar="FILE", help="Tolerate the failures listed, one id a line."),
-]
+
+
+@dataclass(frozen=True)
+class SuiteOptions:
+    only: Annotated[
+        list[str] | None,
+        typer.Option("--only", metavar="ID_OR_PREFIX", help="Check only these requirements. Repeatable."),
+    ] = None
+    list_only: Annotated[bool, typer.Option("--list", help="Show the requirements, and check none.")] = False
+    expected_failures: Annotated[
+        Path | None,
+        typer.Option(
+            "--expected-failures", metavar="FILE", help="Tolerate the failures listed, one id a line."
+        ),
+    ] = None
+    json_file: JsonFile = None
+    junit_file: JunitFile = None
+
+    @property
+    def chosen(self) -> list[str]:
+        return [part for value in self.only or () for part in value.split(",")]

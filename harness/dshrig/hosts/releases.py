@@ -138,11 +138,7 @@ def _recall(registry: Registry) -> Listing | None:
 
 
 def _ask_npm(folder: Path, seconds: float) -> tuple[list[Offer], dict[str, str]]:
-    # Asked for one field that is present, npm prints its bare value. `name` keeps the answer an object.
-    fields = ("name", "versions", "time", "dist-tags")
-    # When the registry fails, npm answers from its own cache and says nothing. This one is empty.
-    options = ("--json", "--cache", folder / "cache")
-    result = toolchain.npm("view", NPM_PACKAGE, *fields, *options, cwd=folder, timeout=seconds)
+    result = toolchain.npm_view(NPM_PACKAGE, "versions", "time", "dist-tags", cwd=folder, timeout=seconds)
     if result.returncode != 0 or not result.stdout.strip():
         raise toolchain.download_error("npm could not list the DSH releases", result)
     answer = json.loads(result.stdout)

@@ -5,7 +5,6 @@ import re
 import shutil
 from collections.abc import Iterator, Mapping
 from contextlib import suppress
-from fnmatch import translate
 from functools import cached_property
 from itertools import islice
 from pathlib import Path
@@ -19,14 +18,14 @@ from dshrig.plugins.dev_dependencies import install_for_build, local_packages
 from dshrig.plugins.outputs import build_scripts, missing_outputs, publish_folder
 from dshrig.plugins.repository import Repository, absent_submodules, check_out
 from dshrig.plugins.scripts import confined_npm, require_confinement
-from dshrig.plugins.secrets import SECRET_FILES
+from dshrig.plugins.secrets import is_secret_file
 from dshrig.plugins.tarball import MAX_FILES
 from dshrig.plugins.workspace import RUNTIME, Workspace
 from dshrig.storage.cache import held_entry
 from dshrig.storage.identity import checksum, code_digest, digest
 from dshrig.tools import toolchain
 
-_NOT_COPIED = (*SECRET_FILES, "node_modules", ".yarnrc*", ".pnpm-store")
+_NOT_COPIED = re.compile(r"node_modules|\.yarnrc.*|\.pnpm-store")
 _TYPE_ERROR = re.compile(r"\berror TS\d+")
 _UNCHECKED_TYPES = Path(__file__).with_name("unchecked_types.cjs")
 _TARBALL = "built.tgz"
@@ -213,12 +212,11 @@ def _files_of(root: Path) -> list[Path]:
 
 def _walk(root: Path) -> Iterator[Path]:
     """Its plain files, and the links that stay inside it."""
-    left_out = re.compile("|".join(map(translate, _NOT_COPIED)))
     queue = [root]
     for folder in queue:
         with suppress(PermissionError), os.scandir(folder) as entries:
             for entry in entries:
-                if left_out.match(entry.name):
+                if is_secret_file(entry.name) or _NOT_COPIED.fullmatch(entry.name):
                     continue
                 if entry.is_dir(follow_symlinks=False):
                     queue.append(Path(entry))

@@ -14,6 +14,7 @@ from typing import Any
 from dshrig.base.errors import InputError, Unavailable
 from dshrig.inputs.manifest import read_manifest
 from dshrig.inputs.user_files import parse_json, read_text
+from dshrig.plugins.plugin import HOST_SCOPE
 from dshrig.plugins.pnpm import pnpm_install
 from dshrig.plugins.workspace import RUNTIME, WORKSPACE_FILE, Workspace, dependencies, parse_yaml, table
 from dshrig.tools import toolchain
@@ -114,7 +115,7 @@ def _choices(workspace: Workspace, package: Path, copy: Path) -> Iterator[tuple[
             specs = [locked.get(name, spec), spec, *(f"^{one}" for one in _VERSION.findall(spec)[:1]), "*"]
         else:
             # Under a name of the author's own, the registry may hold a stranger's package.
-            specs = [peers.get(name, "*"), "*"] if name in peers or name.startswith("@deepseek-ai/") else []
+            specs = [peers.get(name, "*"), "*"] if name in peers or name.startswith(HOST_SCOPE) else []
         yield name, list(dict.fromkeys(filter(_FROM_REGISTRY.fullmatch, specs)))
 
 

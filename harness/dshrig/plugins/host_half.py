@@ -9,13 +9,10 @@ from dshrig.plugins.plugin import Plugin
 
 def host_side_files(plugin: Plugin) -> dict[str, Path]:
     """Its own modules that its entry imports, which leaves out its tests and its browser half."""
-    copy = plugin.packages.get(plugin.folder.rstrip("/"))
-    entry = copy and plugin.manifest and package_file(copy.source, plugin.manifest)
-    if not copy or not entry or not entry.is_file():
+    package = plugin.installed_at
+    entry = package and plugin.manifest and package_file(package, plugin.manifest)
+    if not package or not entry or not entry.is_file():
         return dict(plugin.files)
-    imported = (target for _, _, target in ModuleGraph(copy.source, {}).walk(entry))
-    files = {
-        entry,
-        *(file for file in imported if isinstance(file, Path) and file.is_relative_to(copy.source)),
-    }
-    return {file.relative_to(copy.source).as_posix(): file for file in sorted(files)}
+    imported = (target for _, _, target in ModuleGraph(package, {}).walk(entry))
+    files = {entry, *(file for file in imported if isinstance(file, Path) and file.is_relative_to(package))}
+    return {file.relative_to(package).as_posix(): file for file in sorted(files)}

@@ -2,6 +2,7 @@
 
 import json
 import shutil
+from collections import Counter
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field, replace
 from pathlib import Path
@@ -88,7 +89,7 @@ def install_packed(
 
 
 def refuse_namesakes(names: list[str]) -> None:
-    if repeated := next((name for name in names if names.count(name) > 1), None):
+    if repeated := next((name for name, count in Counter(names).items() if count > 1), None):
         raise InputError(
             f"Two of the plugins are named {repeated}. A profile holds only one: gate them apart."
         )
@@ -154,8 +155,6 @@ def _install_together(
     packed: list[_Packed], project: Path, allow_scripts: tuple[str, ...], sandbox: bool, progress: Progress
 ) -> dict[str, Path | str]:
     """By plugin, the project that it is installed in, or why it could not be."""
-    if not packed:
-        return {}
     progress("Installing the plugins' dependencies")
     problem = _run_pnpm(packed, project, progress) or _run_scripts(project, allow_scripts, sandbox)
     if problem is None or len(packed) == 1:

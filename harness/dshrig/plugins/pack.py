@@ -228,10 +228,8 @@ def _pack_together(
     if not labels:
         return {}
     folder = _new_folder(parent)
-    # npm reads the .npmrc beside the nearest package.json.
-    (folder / "package.json").write_text("{}", "utf-8")
     try:
-        with npmrc.applied(npmrc.registry_settings(), folder):
+        with npmrc.empty_project(folder):
             result = toolchain.npm(*_PACK, *map(_npm_argument, labels), cwd=folder)
     except Unavailable as error:
         result = CompletedProcess((), 1, "", str(error))

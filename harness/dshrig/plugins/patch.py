@@ -184,13 +184,16 @@ def fields(node: yaml.Node | None) -> dict[str, yaml.Node]:
     return {key.value: value for key, value in pairs if isinstance(key, yaml.ScalarNode)}
 
 
+def listed_in(node: yaml.Node | None) -> list[yaml.Node]:
+    return node.value if isinstance(node, yaml.SequenceNode) else []
+
+
 def _sequence(items: list[yaml.MappingNode]) -> yaml.SequenceNode:
     return yaml.SequenceNode("tag:yaml.org,2002:seq", items, flow_style=False)
 
 
 def _mappings(node: yaml.Node | None) -> list[yaml.MappingNode]:
-    items = node.value if isinstance(node, yaml.SequenceNode) else []
-    return [item for item in items if isinstance(item, yaml.MappingNode)]
+    return [item for item in listed_in(node) if isinstance(item, yaml.MappingNode)]
 
 
 def _text(node: yaml.Node | None) -> str | None:

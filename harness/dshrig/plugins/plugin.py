@@ -10,6 +10,7 @@ from dshrig.javascript.packages import is_file
 from dshrig.plugins.patch import PatchError, PatchPastLimit, PatchRow, parse_patch, patch_rows
 from dshrig.plugins.secrets import credentials_in
 
+HOST_SCOPE = "@deepseek-ai/"
 # The DSH home, as a path under a profile.
 HOME = "../../"
 PRESETS = f"{HOME}.agent-presets/"
@@ -88,6 +89,12 @@ class Plugin:
         if self.preset:
             return f"{PRESETS}{self.preset}/"
         return f"node_modules/{self.name}/" if self.manifest else ""
+
+    @property
+    def installed_at(self) -> Path | None:
+        """The folder that trials copy its own package from."""
+        own = self.packages.get(self.folder.rstrip("/"))
+        return own.source if own else None
 
     @property
     def has_browser_half(self) -> bool:

@@ -15,6 +15,10 @@ COMPOSITION = "agent.cordis.yml"
 MAX_FILES = 5000
 
 
+def is_preset(folder: Path) -> bool:
+    return is_file(folder / COMPOSITION)
+
+
 def read_preset(folder: Path, profile: Path | None = None) -> Plugin | Unprepared:
     """`profile` has the packages that its rows may name."""
     try:
@@ -56,8 +60,8 @@ def _files_in(folder: Path, is_users: bool) -> list[Path]:
     """A link may lead anywhere on the disk, so only one that the user has installed is followed."""
     files: list[Path] = []
     for parent, folders, names in os.walk(folder, followlinks=is_users):
-        folders[:] = [name for name in folders if not is_secret_file(Path(name))]
-        paths = (Path(parent, name) for name in names if not is_secret_file(Path(name)))
+        folders[:] = [name for name in folders if not is_secret_file(name)]
+        paths = (Path(parent, name) for name in names if not is_secret_file(name))
         files += [path for path in paths if is_file(path) and (is_users or not path.is_symlink())]
         if len(files) > MAX_FILES:
             raise InputError(f"The preset {folder} has more than the limit of {MAX_FILES} files.")

@@ -49,9 +49,8 @@ def borrowed(plugin: Plugin) -> frozenset[str]:
 
 
 def _scripts(plugin: Plugin) -> Iterator[bytes]:
-    own = plugin.packages.get(plugin.folder.rstrip("/"))
     files: list[Path] = [*plugin.files.values()]
-    folders = [own.source] if own else []
+    folders = [plugin.installed_at] if plugin.installed_at else []
     for folder in folders:
         for path in folder.iterdir():
             if not (path.is_symlink() or path.name in ("node_modules", ".git")):

@@ -13,7 +13,7 @@ from dshrig.javascript.graph import ModuleGraph
 from dshrig.javascript.packages import is_file
 from dshrig.javascript.resolve import package_file
 from dshrig.plugins.patch import PATCH_FILE
-from dshrig.plugins.plugin import PackageCopy, read_plugin
+from dshrig.plugins.plugin import HOST_SCOPE, PackageCopy, read_plugin
 from dshrig.plugins.workspace import RUNTIME, workspace_at
 
 _MAX_FOLDERS = 5000
@@ -70,10 +70,6 @@ def plugins_of(root: Path) -> list[Path]:
 def may_be_plugin(folder: Path) -> bool:
     """One whose manifest is damaged must not drop out of a run unseen."""
     return is_plugin(folder) or (is_file(folder / "package.json") and _manifest(folder) is None)
-
-
-def is_preset(folder: Path) -> bool:
-    return is_file(folder / "agent.cordis.yml")
 
 
 def plugins_inside(root: Path, is_one: Callable[[Path], bool] | None = None) -> Iterator[Path]:
@@ -147,7 +143,7 @@ def _hints_at_plugin(folder: Path, manifest: Manifest) -> bool:
     if is_file(folder / PATCH_FILE):
         return True
     needs = manifest.names("dependencies", "peerDependencies")
-    is_for_dsh = any(name.startswith("@deepseek-ai/") or name == "cordis" for name in needs)
+    is_for_dsh = any(name.startswith(HOST_SCOPE) or name == "cordis" for name in needs)
     graph = ModuleGraph(folder, {})
     return bool(is_for_dsh or manifest.get("dsh") or manifest.get("engines", "dsh")) and any(
         {"apply", "default"} & (graph.exports(entry) or set()) for entry in _entries(folder, manifest)

@@ -6,7 +6,7 @@ A masked setting that a schema then refuses would be blamed on a plugin, so ordi
 import os
 import re
 from enum import IntEnum
-from pathlib import Path
+from fnmatch import translate
 
 import yaml
 
@@ -15,6 +15,7 @@ from dshrig.plugins.patch import fields
 
 # Never copied from a user's folder.
 SECRET_FILES = (".env", ".env.*", ".envrc", ".npmrc", ".netrc", ".credentials*", ".git")
+_SECRET_FILE = re.compile("|".join(map(translate, SECRET_FILES)))
 
 
 class _Secrecy(IntEnum):
@@ -51,8 +52,8 @@ _SHORTEST_KNOWN = 6
 _TAG = "tag:yaml.org,2002:"
 
 
-def is_secret_file(path: Path) -> bool:
-    return any(map(path.match, SECRET_FILES))
+def is_secret_file(name: str) -> bool:
+    return bool(_SECRET_FILE.match(os.path.normcase(name)))
 
 
 def redact(entries: list[yaml.MappingNode]) -> int:

@@ -14,14 +14,8 @@ from dshrig.inputs.manifest import Manifest, read_manifest
 from dshrig.javascript.packages import PACKAGE_NAME, is_file
 from dshrig.plugins.outputs import missing_outputs
 from dshrig.plugins.plugin import Unprepared
-from dshrig.plugins.recognise import (
-    is_plugin,
-    is_preset,
-    may_be_plugin,
-    plugins_inside,
-    plugins_of,
-    require_plugin,
-)
+from dshrig.plugins.presets import is_preset
+from dshrig.plugins.recognise import is_plugin, may_be_plugin, plugins_inside, plugins_of, require_plugin
 from dshrig.plugins.repository import SHORTHAND, check_out, parse_repository
 from dshrig.plugins.workspace import matches
 from dshrig.tools.toolchain import without_credentials

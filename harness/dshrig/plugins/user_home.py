@@ -13,9 +13,8 @@ from dshrig.inputs.user_files import encoding_of, read_bytes, read_object, read_
 from dshrig.javascript.packages import is_file
 from dshrig.plugins.patch import PatchError, fields, parse_yaml
 from dshrig.plugins.plugin import Plugin, Unprepared
-from dshrig.plugins.presets import read_preset
+from dshrig.plugins.presets import is_preset, read_preset
 from dshrig.plugins.reading import quoted_in
-from dshrig.plugins.recognise import is_preset
 from dshrig.plugins.secrets import redact, values_of
 
 SETTINGS_FILE = "settings.yaml"
@@ -46,12 +45,13 @@ class UserHome:
         self, plugin: Plugin, exemptions: dict[str, list[str]], patched: frozenset[str]
     ) -> Plugin:
         """A section is a plugin's if it has the name of its row, or its code has that name."""
-        if plugin.manifest or plugin.preset:
-            names = quoted_in(plugin, self.sections) | (plugin.inserted_ids & self.sections.keys())
-        else:
+        is_rest_of_profile = not (plugin.manifest or plugin.preset)
+        if is_rest_of_profile:
             names = set(self.sections)
+        else:
+            names = quoted_in(plugin, self.sections) | (plugin.inserted_ids & self.sections.keys())
         values = {value for name in names for value in self.sections[name].values}
-        if not (plugin.manifest or plugin.preset):
+        if is_rest_of_profile:
             values |= patched
         share = replace(
             plugin.home,
@@ -59,7 +59,7 @@ class UserHome:
             exemptions=exemptions,
             needs=plugin.home.needs
             | {one.name for one in self.presets if isinstance(one, Plugin) and one.preset in values},
-            conversations={} if plugin.manifest or plugin.preset else self.conversations,
+            conversations=self.conversations if is_rest_of_profile else {},
         )
         return replace(plugin, home=share)
 

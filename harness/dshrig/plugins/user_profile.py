@@ -19,17 +19,17 @@ from dshrig.plugins.patch import (
     PatchError,
     PatchRow,
     fields,
+    listed_in,
     parse_patch,
     patch_rows,
     split_inserts,
     write_patch,
 )
-from dshrig.plugins.plugin import HOME, HomeShare, Plugin, Unprepared, read_plugin
+from dshrig.plugins.plugin import HOME, HOST_SCOPE, HomeShare, Plugin, Unprepared, read_plugin
 from dshrig.plugins.secrets import is_secret_file, redact, values_of
 from dshrig.plugins.sources import user_path
 from dshrig.plugins.user_home import UserHome, read_exemptions, read_home
 
-_HOST_SCOPE = "@deepseek-ai/"
 _APP_BUNDLES = ("/dsh-base", "/dsh-headless", "/dsh-sdk-minimal", "-app")
 
 
@@ -94,7 +94,7 @@ def read_profile(directory: Path, replacements: list[Plugin]) -> UserProfile:
     settings = values_of([entry.node for entry in entries])
     mounted = {name for name in dependencies if any(_mounts(entry, name) for entry in entries)}
     grouped = {name for name in mounted if any(e.is_grouped and _mounts(e, name) for e in entries)}
-    host_bundles = [name for name in bundles if name.startswith(_HOST_SCOPE) and name not in dependencies]
+    host_bundles = [name for name in bundles if name.startswith(HOST_SCOPE) and name not in dependencies]
     host_bundles = [name for name in host_bundles if name.endswith(_APP_BUNDLES) or not _has(directory, name)]
     names = [name for name in dict.fromkeys([*bundles, *dependencies]) if name not in host_bundles]
     given = {plugin.name: plugin for plugin in replacements}
@@ -169,9 +169,9 @@ def _place_modules(entry: yaml.MappingNode, directory: Path, base: Path) -> bool
 
     Hosts differ in whether a relative path there starts from the home or from the profile.
     """
-    rows = [*_listed(fields(entry).get("insert"))]
+    rows = [*listed_in(fields(entry).get("insert"))]
     for row in rows:
-        rows += _listed(fields(row).get("config")) if "group" in fields(row) else []
+        rows += listed_in(fields(row).get("config")) if "group" in fields(row) else []
     names = [name for row in rows if isinstance(name := fields(row).get("name"), yaml.ScalarNode)]
     if base != directory and any(name.value.startswith(("./", "../")) for name in names):
         return True
@@ -179,10 +179,6 @@ def _place_modules(entry: yaml.MappingNode, directory: Path, base: Path) -> bool
         if (path := _module_path(name.value, directory)) and (place := _place_of(path, directory)):
             name.value = place if place.startswith(HOME) else f"./{place}"
     return False
-
-
-def _listed(node: yaml.Node | None) -> list[yaml.Node]:
-    return node.value if isinstance(node, yaml.SequenceNode) else []
 
 
 def _place_of(path: Path, directory: Path) -> str | None:
@@ -257,7 +253,7 @@ def _own_part(
         imported = ModuleGraph(root.resolve(), {}).walk(module.resolve()) if is_file(module) else ()
         for file in filter(is_file, (module, *(one for _, _, one in imported if isinstance(one, Path)))):
             place = _place_of(file, directory)
-            if place and not place.startswith("node_modules/") and not is_secret_file(Path(place)):
+            if place and not place.startswith("node_modules/") and not is_secret_file(file.name):
                 files[place] = file
     return Plugin(
         name=f"profile {directory.name}",

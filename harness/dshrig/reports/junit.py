@@ -1,6 +1,6 @@
 """The report for CI servers: one test case a plugin."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from pathlib import Path
 from xml.etree import ElementTree
 from xml.etree.ElementTree import Element
@@ -14,11 +14,8 @@ from dshrig.reports.plan import Section, plan_sections
 
 def write_junit(report: Report, path: Path) -> None:
     hosts = f"{report.baseline} to {report.target}" if report.baseline else report.target
-    root = Element("testsuites", name="dshrig")
-    suite = add_element(root, "testsuite", name=f"dshrig {report.command} {hosts}")
-    properties = add_element(suite, "properties")
-    for name, value in _properties(report):
-        add_element(properties, "property", name=name, value=value)
+    suite = new_suite(f"{report.command} {hosts}")
+    add_properties(suite, _properties(report))
     for host in report.hosts:
         if host.problem:
             case = add_element(
@@ -30,10 +27,22 @@ def write_junit(report: Report, path: Path) -> None:
     if report.plan:
         _add_plan(suite, report.plan, plan_sections(report))
     add_element(suite, "system-out", wording.conclusion(report))
-    write_tree(root, suite, report.seconds, path)
+    write_suite(suite, report.seconds, path)
 
 
-def write_tree(root: Element, suite: Element, seconds: float, path: Path) -> None:
+def new_suite(name: str) -> Element:
+    return Element("testsuite", name=visible(f"dshrig {name}"))
+
+
+def add_properties(suite: Element, values: Iterable[tuple[str, str]]) -> None:
+    properties = add_element(suite, "properties")
+    for name, value in values:
+        add_element(properties, "property", name=name, value=value)
+
+
+def write_suite(suite: Element, seconds: float, path: Path) -> None:
+    root = Element("testsuites", name="dshrig")
+    root.append(suite)
     tags = {"tests": "testcase", "failures": "failure", "errors": "error", "skipped": "skipped"}
     totals = {total: str(len(suite.findall(f".//{tag}"))) for total, tag in tags.items()}
     for element in (root, suite):
@@ -43,7 +52,7 @@ def write_tree(root: Element, suite: Element, seconds: float, path: Path) -> Non
 
 
 def add_element(parent: Element, tag: str, text: str = "", **attributes: str) -> Element:
-    """All text enters the tree here, because ElementTree writes characters that XML forbids."""
+    """All text must be made `visible`, because ElementTree writes characters that XML forbids."""
     element = ElementTree.SubElement(parent, tag, {key: visible(value) for key, value in attributes.items()})
     element.text = visible(text)
     return element

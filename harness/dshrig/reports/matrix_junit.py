@@ -4,26 +4,23 @@ from pathlib import Path
 from xml.etree.ElementTree import Element
 
 from dshrig.reports import wording
-from dshrig.reports.junit import add_element, write_tree
+from dshrig.reports.junit import add_element, add_properties, new_suite, write_suite
 from dshrig.reports.matrix import Cell, Matrix
 from dshrig.reports.matrix_terminal import conclusion
 
 
 def write_matrix_junit(matrix: Matrix, path: Path) -> None:
-    root = Element("testsuites", name="dshrig")
-    suite = add_element(root, "testsuite", name=f"dshrig matrix {matrix.shard or ''}".rstrip())
-    properties = add_element(suite, "properties")
+    suite = new_suite(f"matrix {matrix.shard or ''}".rstrip())
     values = {f"engines.{plugin.name}": plugin.engines for plugin in matrix.plugins if plugin.engines}
     if matrix.profile:
         values |= {"profile": matrix.profile.name, "profile.works_on": " ".join(matrix.profile.works_on)}
     values |= {f"check.{one.rule}": f"not run: {one.reason}" for one in matrix.checks if not one.ran}
     values |= {f"note.{number}": note for number, note in enumerate(matrix.notes, 1)}
-    for name, value in values.items():
-        add_element(properties, "property", name=name, value=value)
+    add_properties(suite, values.items())
     for cell in matrix.cells:
         _add_cell(suite, cell)
     add_element(suite, "system-out", conclusion(matrix))
-    write_tree(root, suite, matrix.seconds, path)
+    write_suite(suite, matrix.seconds, path)
 
 
 def _add_cell(suite: Element, cell: Cell) -> None:

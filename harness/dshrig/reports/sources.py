@@ -28,9 +28,8 @@ _NEVER_SHOWN = (*SECRET_FILES, "*.pem", "*.key", "id_*sa", "id_ed25519", "creden
 
 def with_sources(result: PluginResult, plugin: Plugin | Unprepared) -> PluginResult:
     """Call it while the plugin is still installed. A profile's own patch holds keys, and is never quoted."""
-    if not isinstance(plugin, Plugin) or plugin.manifest is None:
+    if not isinstance(plugin, Plugin) or not (package := plugin.installed_at):
         return result
-    package = plugin.packages[f"node_modules/{plugin.name}"].source
     lines_of = cache(lambda file: _lines(package, file))
     origins = Origins(package)
     secrets = spellings(plugin.credentials)
@@ -55,8 +54,8 @@ def with_sources(result: PluginResult, plugin: Plugin | Unprepared) -> PluginRes
 
 def source_file(plugin: Plugin, file: str | None, line: int | None, cause: Cause) -> str | None:
     """The file that a report names for a place in a built one, if that is another."""
-    copy = plugin.packages.get(f"node_modules/{plugin.name}")
-    origin = Origins(copy.source).of(file, line, _word_of(cause)) if copy and file and line else None
+    package = plugin.installed_at
+    origin = Origins(package).of(file, line, _word_of(cause)) if package and file and line else None
     return origin.file if origin else None
 
 

@@ -1,15 +1,13 @@
 """A suite's report for CI servers: one test case a requirement."""
 
 from pathlib import Path
-from xml.etree.ElementTree import Element
 
 from dshrig.replay.model import Checked, SuiteReport
-from dshrig.reports.junit import add_element, write_tree
+from dshrig.reports.junit import add_element, new_suite, write_suite
 
 
 def write_suite_junit(report: SuiteReport, path: Path) -> None:
-    root = Element("testsuites", name="dshrig")
-    suite = add_element(root, "testsuite", name=f"dshrig {report.suite} suite on {report.subject}")
+    suite = new_suite(f"{report.suite} suite on {report.subject}")
     classname = f"dshrig.{report.suite}"
     if report.problem:
         case = add_element(suite, "testcase", classname=classname, name=report.subject)
@@ -27,7 +25,7 @@ def write_suite_junit(report: SuiteReport, path: Path) -> None:
     for entry in report.bad_entries:
         case = add_element(suite, "testcase", classname="dshrig.expected-failures", name=entry.id)
         add_element(case, "failure", type=entry.kind, message=entry.advice)
-    write_tree(root, suite, report.seconds, path)
+    write_suite(suite, report.seconds, path)
 
 
 def _details(failed: Checked) -> str:

@@ -22,15 +22,11 @@ def errors_first(findings: list[Finding]) -> list[Finding]:
     return sorted(findings, key=lambda found: (found.severity != "error", [*_SEEN_ON].index(found.seen_on)))
 
 
-def cause_key(finding: Finding) -> Hashable:
-    """The same for findings that one explanation serves, in whichever place or plugin."""
-    return finding.rule, finding.message, finding.advice
-
-
 def by_cause(findings: list[Finding]) -> dict[Hashable, list[Finding]]:
+    """One explanation serves all findings with the same key, in whichever place or plugin."""
     groups: dict[Hashable, list[Finding]] = {}
     for finding in errors_first(findings):
-        groups.setdefault(cause_key(finding), []).append(finding)
+        groups.setdefault((finding.rule, finding.message, finding.advice), []).append(finding)
     return groups
 
 

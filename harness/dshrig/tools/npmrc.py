@@ -3,7 +3,7 @@
 import os
 import re
 from collections.abc import Iterator, Mapping
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, contextmanager
 from pathlib import Path
 
 from dshrig.inputs.user_files import read_text
@@ -39,6 +39,12 @@ def applied(settings: Mapping[str, str], project: Path) -> Iterator[None]:
         yield
     finally:
         file.unlink()
+
+
+def empty_project(folder: Path) -> AbstractContextManager[None]:
+    """With the user's registries. npm reads the .npmrc beside the nearest package.json."""
+    (folder / "package.json").write_text("{}", "utf-8")
+    return applied(registry_settings(), folder)
 
 
 def _is_npm_setting(variable: str) -> bool:

@@ -58,6 +58,14 @@ def npm(*args: str | Path, cwd: Path, timeout: float = TIMEOUT_SECONDS) -> subpr
     return _run("npm", [node(), NPM_SCRIPT, *args], cwd, _node_environment("npm", NPM_SETTINGS), timeout)
 
 
+def npm_view(spec: str, *fields: str, cwd: Path, timeout: float) -> subprocess.CompletedProcess[str]:
+    """What the registry says today, as JSON. `cwd` is a throwaway folder."""
+    # When the registry fails, npm answers from its own cache and says nothing. This one is empty.
+    options = ("--json", "--cache", cwd / "cache")
+    # Asked for one field that is present, npm prints its bare value. `name` keeps the answer an object.
+    return npm("view", *options, "--", spec, "name", *fields, cwd=cwd, timeout=timeout)
+
+
 def pnpm_script(progress: Progress = silent) -> Path:
     """Of the pinned pnpm, which is installed on first use."""
     home = cache_entry(

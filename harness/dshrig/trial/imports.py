@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from functools import cached_property
 from pathlib import Path
 
-from dshrig.hosts.host import Host
+from dshrig.hosts.host import SCOPE, Host
 from dshrig.javascript.graph import ModuleGraph, Unresolved
 from dshrig.javascript.packages import split_specifier
 from dshrig.trial.observation import BrokenImport, Frame
@@ -60,7 +60,7 @@ class ImportChecker:
         return {symbol: packages for symbol in symbols if (packages := self._exporters(symbol, specifier))}
 
     def _exporters(self, symbol: str, specifier: str) -> tuple[str, ...]:
-        if symbol == "default" or not specifier.startswith("@deepseek-ai/"):
+        if symbol == "default" or not specifier.startswith(SCOPE):
             return ()
         return tuple(
             name
@@ -75,7 +75,6 @@ class ImportChecker:
     def _host_entries(self) -> dict[str, Path]:
         return {
             name: entry
-            for name, package in sorted(self._host.packages.items())
-            if name.startswith("@deepseek-ai/")
-            and isinstance(entry := self._graph.resolve(name, package.directory), Path)
+            for name, package in self._host.own_packages.items()
+            if isinstance(entry := self._graph.resolve(name, package.directory), Path)
         }

@@ -3,7 +3,8 @@
 import json
 import os
 import shutil
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
+from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -12,8 +13,8 @@ from dshrig.hosts.host import Host
 from dshrig.javascript.packages import split_specifier
 from dshrig.plugins.patch import PATCH_FILE
 from dshrig.plugins.plugin import HOME, Plugin
-from dshrig.plugins.secrets import SECRET_FILES
-from dshrig.plugins.user_home import files_of_conversation
+from dshrig.plugins.secrets import is_secret_file
+from dshrig.plugins.user_home import SETTINGS_FILE, files_of_conversation
 from dshrig.process.environment import throwaway_environment
 from dshrig.tools import toolchain
 from dshrig.trial.app import WEB, App
@@ -144,7 +145,7 @@ def _write_home(setup: Setup, profile: Path) -> None:
     files = {
         "compatibility.json": json.dumps(exemptions) if exemptions else "",
         HOME + PATCH_FILE: "".join(share.patch for share in shares),
-        f"{HOME}settings.yaml": "".join(sections.values()),
+        HOME + SETTINGS_FILE: "".join(sections.values()),
     } | {place: text for share in shares for place, text in share.texts.items()}
     for place, text in files.items():
         if text:
@@ -163,44 +164,68 @@ def _located(profile: Path, place: str) -> Path:
 def _copy_code(plugins: tuple[Plugin, ...], profile: Path, hidden: set[Path]) -> None:
     sources = {place: copy.source for plugin in plugins for place, copy in plugin.packages.items()}
     # Where one plugin depends on another, the copy under test is the one that counts.
-    for plugin in plugins:
-        if own := plugin.packages.get(plugin.folder.rstrip("/")):
-            sources[plugin.folder.rstrip("/")] = own.source
+    sources |= {plugin.folder.rstrip("/"): own for plugin in plugins if (own := plugin.installed_at)}
     for place, source in sources.items():
-        shutil.copytree(
-            unlimited(source),
-            unlimited(profile / place),
-            symlinks=True,
-            ignore=_left_behind(source, hidden),
-            dirs_exist_ok=True,
-        )
+        _copy_folder(str(unlimited(source)), str(unlimited(profile / place)), _unwanted(source, hidden))
     for place, source in (item for plugin in plugins for item in plugin.files.items()):
         _located(profile, place).parent.mkdir(parents=True, exist_ok=True)
         shutil.copy(source, _located(profile, place))
+
+
+def _copy_folder(source: str, target: str, unwanted: set[str]) -> None:
+    """Every trial copies thousands of small files, for which `copytree` and `Path` are too slow."""
+    os.makedirs(target, exist_ok=True)  # noqa: PTH103
+    for entry in _wanted_in(source, unwanted):
+        copy = target + os.sep + entry.name
+        if entry.is_dir(follow_symlinks=False):
+            _copy_folder(entry.path, copy, unwanted)
+        elif entry.is_symlink():
+            shutil.copy2(entry, copy, follow_symlinks=False)
+        else:
+            _copy_file(entry, copy)
+    shutil.copystat(source, target)
+
+
+def _copy_file(entry: os.DirEntry[str], target: str) -> None:
+    """With its mode and times, in half the system calls of `copy2`."""
+    status = entry.stat()
+    with open(entry, "rb", buffering=0) as source, open(target, "wb") as copy:  # noqa: PTH123
+        shutil.copyfileobj(source, copy)
+    os.chmod(target, status.st_mode)  # noqa: PTH101
+    os.utime(target, ns=(status.st_atime_ns, status.st_mtime_ns))
 
 
 def files_of(plugin: Plugin) -> Iterator[tuple[str, Path]]:
     """All that a trial may get of it, by its path under the profile."""
     yield from plugin.files.items()
     for place, copy in plugin.packages.items():
-        root, left_behind = unlimited(copy.source), _left_behind(copy.source, set())
-        for folder, folders, files in os.walk(root):
-            names = set(folders + files) - left_behind(folder, folders + files)
-            folders[:] = [name for name in folders if name in names and not Path(folder, name).is_symlink()]
-            inside = Path(folder).relative_to(root).as_posix()
-            yield from ((f"{place}/{inside}/{name}", Path(folder, name)) for name in names - set(folders))
+        queue, unwanted = [(place, str(unlimited(copy.source)))], _unwanted(copy.source, set())
+        for inside, folder in queue:
+            with suppress(OSError):
+                for entry in _wanted_in(folder, unwanted):
+                    if entry.is_dir(follow_symlinks=False):
+                        queue.append((f"{inside}/{entry.name}", entry.path))
+                    else:
+                        yield f"{inside}/{entry.name}", Path(entry)
 
 
-def _left_behind(package: Path, hidden: set[Path]) -> Callable[[str, list[str]], set[str]]:
-    secrets = shutil.ignore_patterns(*SECRET_FILES)
+def _unwanted(package: Path, hidden: set[Path]) -> set[str]:
     # The package's own dependencies are copied one by one, which leaves out its development tools.
-    # A linked folder may also hold the user's DSH home, or the socket of a running tool.
-    unwanted = set(map(unlimited, {package / "node_modules", *hidden}))
-    return lambda folder, names: (
-        secrets(folder, names)
-        | {
-            path.name
-            for path in (Path(folder, name) for name in names)
-            if path in unwanted or path.is_socket() or path.is_fifo()
-        }
-    )
+    # A linked folder may also hold the user's DSH home.
+    return {os.path.normcase(unlimited(path)) for path in (package / "node_modules", *hidden)}
+
+
+def _wanted_in(folder: str, unwanted: set[str]) -> list[os.DirEntry[str]]:
+    """Without secrets, and without the socket or pipe of a running tool."""
+    with os.scandir(folder) as entries:
+        return [
+            entry
+            for entry in entries
+            if not (is_secret_file(entry.name) or os.path.normcase(entry.path) in unwanted)
+            and (_is_plain(entry) or not (Path(entry).is_socket() or Path(entry).is_fifo()))
+        ]
+
+
+def _is_plain(entry: os.DirEntry[str]) -> bool:
+    """The listing tells this, with no further call to the system."""
+    return entry.is_file(follow_symlinks=False) or entry.is_dir(follow_symlinks=False)

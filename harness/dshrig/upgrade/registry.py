@@ -70,9 +70,7 @@ def offer_for(installed: Manifest, spec: str, target: str) -> Offer:
 
 
 def _manifests(name: str) -> dict[str, Manifest]:
-    with scratch("versions") as folder, npmrc.applied(npmrc.registry_settings(), folder):
-        # npm reads the .npmrc beside the nearest package.json.
-        (folder / "package.json").write_text("{}", "utf-8")
+    with scratch("versions") as folder, npmrc.empty_project(folder):
         labels = [one.get("versions", []) for one in _view(folder, name, "versions")]
         listed = [label for one in labels for label in ([one] if isinstance(one, str) else one)]
         if not listed:
@@ -88,9 +86,7 @@ def _manifests(name: str) -> dict[str, Manifest]:
 
 
 def _view(folder: Path, spec: str, *fields: str) -> list[dict[str, Any]]:
-    # `name` keeps the answer an object. A cache of its own keeps npm from hiding a failure.
-    options = ("--json", "--cache", folder / "cache")
-    result = toolchain.npm("view", *options, "--", spec, "name", *fields, cwd=folder, timeout=_ANSWER_SECONDS)
+    result = toolchain.npm_view(spec, *fields, cwd=folder, timeout=_ANSWER_SECONDS)
     if result.returncode and "E404" not in result.stderr:
         raise toolchain.download_error("npm could not list them", result)
     answer = [] if result.returncode else json.loads(result.stdout.strip() or "[]")
