@@ -17,12 +17,14 @@ def members(subject, **states):
     return {key: Entry(*(one.split(":")[0], subject, *one.split(":")[1:])) for key, one in states.items()}
 
 
-SERVICES = ("settings", "tools", "commands", "slots", "store")
+SERVICES = ("settings", "tools", "commands", "slots", "store", "views")
 CATALOGUE = {
     CTX: members("service", proxy="removed", gateway="added", **{one: f"kept:{one}" for one in SERVICES})
     | members("member", on="kept", get="kept", inject="kept", emit="kept", provide="kept"),
     "settings": members("service-member", get="removed", configure="added", describe="kept"),
     "tools": members("service-member", register="kept"),
+    "views": members("service-member", register="kept"),
+    "views.register(definition)": members("member", view="removed", wire="added"),
     "commands": members("service-member", register="kept"),
     "slots": members("browser-member", inject="kept", register="kept", spec="kept"),
     "store": members("browser-member", getSnapshot="kept:store.getSnapshot"),
@@ -101,6 +103,11 @@ def heard(body, rest=""):
         (f"import * as llm from '{LLM}';" + applied("llm.CallId(1)"), "error:CallId"),
         (applied(f"const {{ CallId }} = await import('{LLM}'); CallId(1)"), "error:CallId"),
         (applied(f"use(await import('{GONE}'))"), f"error:{GONE}"),
+        (applied("c.views.register({ key: 'a', view: (all) => all })"), "error:view"),
+        (applied("const make = () => ({ view() {} }); c.views.register(make())"), "error:view"),
+        (applied("try { c.settings.get('a') } catch {} isDone = true"), "error:get"),
+        (heard("show(s.events?.at(-1)?.title ?? 'Chat')"), "error:events"),
+        (applied("use(c.settings.get?.('language') ?? 'en')"), "note:get"),
         # The owner is a guess, the code may be dead, or a test on the way may be about the host.
         (applied("later((agent) => agent.session.events.length)"), "note:events"),
         (applied("function unused() { return c.settings.get('a') }"), "note:get"),
@@ -120,6 +127,11 @@ def test_a_use_of_what_is_gone_is_found(resolved, code, expected):
     "code",
     [
         applied("use(c.settings.describe())"),
+        applied("const view = () => 1; c.views.register({ view, wire: { view } })"),
+        applied("c.views.register({ view() {}, ...forThisHost() })"),
+        applied("c.views.register({ key: 'a' })"),
+        applied("use(c.get('proxy')?.name ?? 'none')"),
+        applied("use(c.settings.get?.('a') ?? 'en'); c.settings.configure?.('a')"),
         applied("if (c.settings.configure) c.settings.configure(); else c.settings.get('a')"),
         applied("if (c.settings.configure) return c.settings.configure(); c.settings.get('a')"),
         applied("c.settings.get?.('a'); c.settings.configure?.('a')"),

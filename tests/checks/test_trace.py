@@ -35,6 +35,7 @@ OLD = """({
   tools: [{ name: 'bash' }, { name: 'edit' }], settings: { get: () => 'de', version: 1 }, find: undefined,
   query: (selector) => (selector.includes('textarea') ? { focus() {} } : null), count: () => [1], send() {},
   load: async () => 'text', Input() {},
+  log: [{ type: 'ask/end', cost: 1 }, { type: 'say/part', part: { cost: 2 } }, { type: 'say/end', cost: 2 }],
 })"""
 NEW = """({
   rows: () => [{ id: 1, header: { cwd: '/w' } }], events: [{ type: 'start', seq: 1 }],
@@ -43,8 +44,18 @@ NEW = """({
   query: (selector) => (selector.includes('editor') ? { focus() {} } : null),
   count: async () => [1], send() {},
   load: async () => { throw new Error('unknown key') }, Input: { render() {} },
+  log: [{ type: 'ask/end', cost: 1 }, { type: 'say/end', cost: 2 }],
 })"""
+COSTS = """function costOf(one) {
+  if (one.type === '%s') return { %s: one.cost }
+  if (one.type === 'say/part') return { cost: one.part.cost }
+}
+ctx.send(ctx.log.map(costOf))"""
 LOSSES = {
+    COSTS % ("say/end", "cost"): "spare",
+    COSTS % ("say/end", "total"): "unmatched",
+    COSTS % ("ask/end", "cost"): "unmatched",
+    "const draw = (own) => ctx.send(own.folder), [row] = ctx.rows(); draw({ folder: row.cwd })": "absent",
     "if (ctx.rows().filter((row) => row.cwd === '/w').length) ctx.send('some')": "absent",
     "for (const { cwd } of ctx.rows()) if (cwd) ctx.send(cwd)": "nothing",
     "const [row] = ctx.rows(); const { cwd } = row; ctx.send(cwd)": "absent",
@@ -65,6 +76,7 @@ LOSSES = {
     "await ctx.load().then((text) => ctx.send(text)).catch(() => {})": "swallowed",
 }
 NEAR_MISSES = [
+    "const draw = (own) => ctx.send(own.id), [row] = ctx.rows(); draw({ id: 1, folder: row.cwd || null })",
     "let seq; for (const one of ctx.events) if (one.type === 'chunk') seq = one.seq; else seq = one.seq",
     "if (ctx.rows().filter((row) => (row.header ?? row).cwd === '/w').length) ctx.send('some')",
     "const [row] = ctx.rows(), own = '/x'; ctx.send(row.cwd ?? own); if (ctx.tools[1]) ctx.send()",
@@ -118,17 +130,18 @@ def run(scripts, runs):
     )
 
 
+def course(script, outcome):
+    assert not str(outcome[0]).startswith("threw")
+    sightings = msgspec.convert(outcome[1], list[Sighting])
+    return Course([(Spot(script.path, script.sites[one.site]), one) for one in sightings])
+
+
 @pytest.fixture(scope="module")
 def kinds():
     scripts = {body: script_of(body, f"{index}.js") for index, body in enumerate([*LOSSES, *NEAR_MISSES])}
     before, after = (
         run(scripts.values(), [[one.code, host] for one in scripts.values()]) for host in (OLD, NEW)
     )
-
-    def course(script, outcome):
-        assert not str(outcome[0]).startswith("threw")
-        sightings = msgspec.convert(outcome[1], list[Sighting])
-        return Course([(Spot(script.path, script.sites[one.site]), one) for one in sightings])
 
     def compare(script, old, new):
         code = Code([script])
@@ -146,6 +159,22 @@ def test_a_silent_loss_is_found(kinds, body):
 @pytest.mark.parametrize("body", NEAR_MISSES)
 def test_a_fallback_or_the_hosts_content_stays_silent(kinds, body):
     assert kinds[body] == []
+
+
+@pytest.mark.parametrize(
+    ("body", "is_shown"),
+    [
+        ("if (one.type === 'chunk') { if (one.text) ctx.send() }", True),
+        ("if (one.type === 'chunk') { if (one.thought) ctx.send() }", False),
+        ("if (one.type !== 'chunk') continue; if (one.text) ctx.send()", True),
+        ("if (one.type !== 'chunk') continue; if (one.thought) ctx.send()", False),
+    ],
+)
+def test_a_match_shows_nothing_where_none_of_the_work_behind_it_ran(body, is_shown):
+    script = script_of(f"for (const one of ctx.events) {{ {body} }}", "a.js")
+    seen = course(script, run([script], [[script.code, OLD]])[0])
+    (test,) = (spot for spot in seen.seen if spot.site.kind == "test")
+    assert seen.has_shown(test, Code([script])) is is_shown
 
 
 def test_rewritten_code_gives_the_same_values_and_the_same_errors():

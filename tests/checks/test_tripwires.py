@@ -102,6 +102,58 @@ def test_code_that_only_steps_around_it_skips_the_work(body):
     assert first_outcome(body) is Outcome.SKIPS
 
 
+TITLE = "function title() { const all = s.events; if (!Array.isArray(all)) return; return [...all].pop() }"
+
+
+@pytest.mark.parametrize(
+    ("body", "expected"),
+    [
+        (f"{TITLE} show(title() || 'Chat')", "SKIPS"),
+        (f"{TITLE} const say = (key) => TEXTS[language()][key]; show(title() || say('chat'))", "SKIPS"),
+        ("const NAME = 'Chat'; return s.events?.at(-1)?.title ?? NAME", "SKIPS"),
+        ("if (!s.events) return 'Chat'; return titleIn(s.events)", "SKIPS"),
+        ("let title = 'Chat'; if (s.events) title = s.events[0].title; show(title)", "SKIPS"),
+        ("let title = 'Chat'; try { title = s.events[0].title } catch {}", "SKIPS"),
+        ("return s.events?.('title') ?? 'Chat'", "DEFAULTS"),
+        ("return s.events ?? 20", "FALLS_BACK"),
+        ("const most = s.events; return typeof most === 'number' ? most : 20", "FALLS_BACK"),
+        ("const host = s.events ? 'old' : 'new'; if (host === 'old') use(s.events)", "FALLS_BACK"),
+        (f"{TITLE} show(title() || s.title() || 'Chat')", "FALLS_BACK"),
+        (f"{TITLE} show(s.title() || title() || 'Chat')", "FALLS_BACK"),
+        (f"{TITLE} const ask = (key) => s.read(key); show(title() || ask('title'))", "FALLS_BACK"),
+    ],
+)
+def test_a_constant_replaces_a_plain_value_but_not_what_is_worked_out_from_data(body, expected):
+    assert first_outcome(body).name == expected
+
+
+@pytest.mark.parametrize(
+    ("body", "expected"),
+    [
+        ("const Dot = (p) => p.size; R.createElement(Dot, { all: s.events || null, size: 1 })", "FALLS_BACK"),
+        ("function Dot({ size = 1 }) {} (0, R.jsx)(Dot, { all: s.events?.length ?? 0 })", "FALLS_BACK"),
+        ("const h = R.createElement, Dot = () => 1, { events } = s; h(Dot, { events })", "FALLS_BACK"),
+        ("function draw(size, all) { use(size) } draw(1, s.events)", "FALLS_BACK"),
+        ("function draw(p) { const { size } = p } draw({ all: s.events })", "FALLS_BACK"),
+        ("const Dot = (p) => p.all; R.createElement(Dot, { all: s.events || null })", "LOSES"),
+        ("const Dot = (p) => show(p); R.createElement(Dot, { all: s.events })", "LOSES"),
+        ("const Dot = ({ size, ...rest }) => rest; R.createElement(Dot, { all: s.events })", "LOSES"),
+        ("R.createElement(HostsDot, { all: s.events })", "LOSES"),
+        ("function draw() { use(arguments) } draw(s.events)", "LOSES"),
+        ("let draw = () => {}; draw = use; draw(s.events)", "LOSES"),
+        ("const draw = () => {}, all = s.events; draw({ all: all || null }); use(all.length)", "LOSES"),
+        ("const draw = () => {}; draw(s.events.length)", "LOSES"),
+    ],
+)
+def test_a_value_that_its_own_function_ignores_is_no_loss(body, expected):
+    assert first_outcome(body).name == expected
+
+
+def test_a_flag_that_is_set_either_way_rescues_nothing():
+    assert first_outcome("try { s.events(1) } catch {} isDone = true") is Outcome.LOSES
+    assert first_outcome("try { s.events(1) } catch { isNew = true }") is Outcome.FALLS_BACK
+
+
 def test_a_successor_in_the_same_function_is_a_fallback():
     body = "const old = s.events ?? []; return [...old, ...(s.ownEvents?.() ?? [])]"
     assert first_outcome(body) is Outcome.LOSES

@@ -29,14 +29,14 @@ def mends_of(sample, cause, *lines):
 @pytest.mark.parametrize(
     ("sample", "method", "line"), [("settings-read", "get", 7), ("settings-store", "register", 8)]
 )
-def test_a_lost_method_of_the_settings_is_known_by_its_class_too(sample, method, line):
+def test_a_lost_method_of_the_settings_is_known_by_its_service(sample, method, line):
     def mended(owner):
         mends = mends_of(sample, Cause("loses", member=f"{owner}.{method}"), line)
         draft = Draft(SAMPLES / sample / "before").edited(one for mend in mends for one in mend.changes)
         return draft.changed.get("index.js")
 
     after = (SAMPLES / sample / "after/index.js").read_bytes()
-    assert [mended(owner) for owner in ("settings", "SettingsProvider", "Store")] == [after, after, None]
+    assert [mended(owner) for owner in ("settings", "Store")] == [after, None]
 
 
 @pytest.mark.parametrize(

@@ -17,6 +17,8 @@ from dshrig.javascript.flow.held import ELEMENT, RESULT
 # The owners that are no object. Services are members of CTX, and a module is the owner of its exports.
 CTX, MODULES, EVENTS, SLOTS = "ctx", "<modules>", "<events>", "<slots>"
 WORDS = "<words>"
+# After a method's name, the owner that is the object which a plugin hands to it.
+DEFINITION = "(definition)"
 # `unsure`: the target was not seen to have it, and may all the same.
 State = Literal["kept", "added", "removed", "unsure"]
 _KIND = re.compile(r"<[^<>]*>")

@@ -11,6 +11,7 @@ from dshrig.base.errors import Unavailable
 from dshrig.base.parallel import parallel_map
 from dshrig.base.progress import Progress
 from dshrig.checks.api.catalogue import Catalogue, Side, host_catalogue, page_catalogue
+from dshrig.checks.api.definitions import definitions
 from dshrig.checks.api.observe import page_shapes, turn_shapes
 from dshrig.checks.api.resolver import Resolution, package_of, resolve
 from dshrig.checks.browser.result import NAME as BROWSER
@@ -36,6 +37,8 @@ def prepare(baseline: Host, target: Host, in_browser: bool, sandbox: bool, progr
     def build(folder: Path) -> None:
         sides = parallel_map(side, [baseline] if baseline is target else [baseline, target])
         catalogue = (page_catalogue if in_browser else host_catalogue)(sides[0], sides[-1])
+        if not in_browser:
+            catalogue |= definitions(baseline, sides[0][0], target, sides[-1][0])
         (folder / _FILE).write_bytes(msgspec.json.encode(catalogue))
 
     name = _name(baseline, target, in_browser)

@@ -47,6 +47,9 @@ def severity(loss: Loss, is_adapted: bool) -> Severity | None:
     if loss.outcome is Outcome.FALLS_BACK or loss.way is Way.SHUT:
         return None
     is_unguarded, is_reached = loss.outcome is Outcome.LOSES, loss.way is Way.OPEN and not loss.is_guess
+    if loss.outcome is Outcome.DEFAULTS:
+        is_gone = loss.entry.state == "removed" and loss.entry.subject in MEMBERS
+        return "note" if is_gone and is_reached and not is_adapted else None
     if loss.entry.state == "unsure":
         is_data = loss.entry.subject == "member"
         return "note" if is_data and is_unguarded and is_reached and not is_adapted else None

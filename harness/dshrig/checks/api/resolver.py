@@ -6,7 +6,7 @@ from pathlib import Path
 
 from msgspec import Struct
 
-from dshrig.checks.api.catalogue import EVENTS, MODULES, SLOTS, WORDS, Catalogue, Entry
+from dshrig.checks.api.catalogue import DEFINITION, EVENTS, MODULES, SLOTS, WORDS, Catalogue, Entry
 from dshrig.checks.api.uses import Use, Uses
 from dshrig.checks.api.ways import Way, Ways
 from dshrig.checks.api.words import lost_words
@@ -137,17 +137,17 @@ class _Resolver:
         tests = [
             use
             for use, found in self._outcomes.items()
-            if use in group or (use.owner == owner and found is Outcome.FALLS_BACK)
+            if use in group or (use.owner == owner and found.is_served)
             if found is not Outcome.LOSES or _asks_type(use)
         ]
         # Data is also tested because it is optional, which shows no thought of another host.
         is_aware = any(
-            use in group and (self._added or (_asks_type(use) and self._outcomes[use] is Outcome.FALLS_BACK))
+            use in group and (self._added or (_asks_type(use) and self._outcomes[use].is_served))
             for use in tests
         )
         is_wary = is_aware or any(use.owner == owner for use in self._added)
         # To wait in vain is a fault of its own, and what waits is to be mended with it.
-        spared = [use for use in tests if not use.is_declared or self._outcomes[use] is Outcome.FALLS_BACK]
+        spared = [use for use in tests if not use.is_declared or self._outcomes[use].is_served]
         looks = [use.at for use in (*self._added, *spared) if not _is_import(use, self._uses[use])]
         ways = Ways(self._program, self._entries, looks, is_wary)
         # It puts the member back.
@@ -174,7 +174,9 @@ class _Resolver:
         if not use.is_declared:
             found = outcome(use.at.node, entry.successors)
             is_tried = use.owner == MODULES and enclosing(use.at.node, "try_statement").type != "program"
-            return Outcome.FALLS_BACK if beside and (found is Outcome.SKIPS or is_tried) else found
+            return Outcome.FALLS_BACK if beside and (found is not Outcome.LOSES or is_tried) else found
+        if use.owner.endswith(DEFINITION) and any(one.owner == use.owner for one in self._added):
+            return Outcome.FALLS_BACK
         if _is_import(use, entry) or not self._is_waited_for(use):
             return Outcome.LOSES
         served = (one for one, found in self._uses.items() if found and found.state in ("kept", "added"))

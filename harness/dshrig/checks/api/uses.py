@@ -6,7 +6,7 @@ from contextlib import suppress
 
 from msgspec import Struct
 
-from dshrig.checks.api.catalogue import CTX, EVENTS, MODULES, SLOTS, Catalogue, Entry
+from dshrig.checks.api.catalogue import CTX, DEFINITION, EVENTS, MODULES, SLOTS, Catalogue, Entry
 from dshrig.javascript.flow import Flow
 from dshrig.javascript.flow.held import CONTEXT, ELEMENT, RESULT, Held
 from dshrig.javascript.flow.reads import readers
@@ -119,14 +119,14 @@ class Uses(Flow):
         owner = _owner(path)
         if owner == _AGENT_EVENT:
             return [_like(path, "Agent")] if key == "agent" else []
-        if owner in _METHODS or RESULT in self._catalogue.get(owner, ()):
+        if self._is_method(owner) or RESULT in self._catalogue.get(owner, ()):
             return [Held(path, (RESULT,))] if key == "bind" else []
         if owner not in self._catalogue:
             return []
         if key == "default" and key not in self._catalogue[owner] and owner in self._catalogue[MODULES]:
             return [Held(path)]
         leads = self._use(Use(at, owner, key, _GUESS in path))
-        if f"{owner}.{key}" in _METHODS:
+        if self._is_method(f"{owner}.{key}"):
             return [_like(path, f"{owner}.{key}")]
         if key == CTX or (owner, key) == (CTX, "root"):
             return [_like(path, CTX)]
@@ -137,6 +137,7 @@ class Uses(Flow):
         given = [self.values.of(call.to(one)) for one in arguments(call.node)[:2]]
         first, second = [*given, [], []][:2]
         names = [one.value for one in first if isinstance(one, Text)]
+        self._hand_over(owner + DEFINITION, first, call, is_guess)
         match owner:
             case "ctx.get":
                 return [held for name in names for held in self.read(_like(path, CTX).path, name, call)]
@@ -180,6 +181,17 @@ class Uses(Flow):
         is_live = owner == CTX or owner in self._catalogue[CTX]
         if is_live and not held.way and _GUESS not in held.path and not (is_gone and is_host_module(how)):
             self._use(Use(at, owner, ""))
+
+    def _is_method(self, owner: str) -> bool:
+        return owner in _METHODS or owner + DEFINITION in self._catalogue
+
+    def _hand_over(self, owner: str, definitions: list[Value], call: At, is_guess: bool) -> None:
+        """A new key that it may have counts as given, and an old one only where it is surely a function."""
+        for key, entry in self._catalogue.get(owner, {}).items():
+            values = self.values.members(definitions, key)
+            is_function = any(isinstance(one, At) and one.node.type in FUNCTIONS for one in values)
+            if is_function or (entry.state == "added" and values and any(definitions)):
+                self._use(Use(call, owner, key, is_guess, is_declared=True))
 
     def _use(self, use: Use) -> str:
         """The owner to follow from it."""

@@ -6,7 +6,7 @@ from enum import IntEnum
 
 from tree_sitter import Node
 
-from dshrig.checks.tripwires.fallback import Outcome, outcome
+from dshrig.checks.tripwires.fallback import outcome
 from dshrig.javascript.program import WHOLE, Program
 from dshrig.javascript.source import At, Source
 from dshrig.javascript.syntax import (
@@ -139,7 +139,7 @@ def _falls_back(call: At) -> bool:
     is_tried = any(one.type == "try_statement" for one in call.source.ancestors(call.node))
     return (is_tried or ".catch(" in text(call.node.parent and call.node.parent.parent)) and outcome(
         call.node
-    ) is Outcome.FALLS_BACK
+    ).is_served
 
 
 def _tests(above: Node, child: Node) -> Iterator[Node]:

@@ -5,7 +5,7 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import cache, cached_property
 
-from tree_sitter import Parser
+from tree_sitter import Node, Parser
 
 from dshrig.checks.browser.result import NAME as BROWSER
 from dshrig.checks.case import Case, Place
@@ -14,7 +14,7 @@ from dshrig.checks.trace.scripts import Script, scripts_of
 from dshrig.checks.trace.sites import CLOSE, OPEN, Site
 from dshrig.checks.tripwires.fallback import Outcome, outcome
 from dshrig.javascript.modules import JAVASCRIPT
-from dshrig.javascript.syntax import unwrapped
+from dshrig.javascript.syntax import enclosing, field, field_text, key_node, parts, text, unwrapped
 
 HOLLOW = frozenset({"nothing", "empty", "absent", "unrooted"})
 _LOGS = re.compile(
@@ -58,12 +58,37 @@ class Code:
 
     def outcome(self, spot: Spot) -> Outcome:
         """What its syntax says of the case that the value, or the function that is called, is missing."""
-        root = self._root_of(spot.path)
-        node = unwrapped(root.named_descendant_for_byte_range(spot.site.start, spot.site.end) or root)
+        node = self._node(spot)
         return outcome(node.child_by_field_name("function") or node)
 
+    def record(self, spot: Spot) -> dict[str, str]:
+        """Where it is an object that is written out: each key, and the last name in its value."""
+        node = self._node(spot)
+        values = {text(key_node(one) or one): field(one, "value") or one for one in parts(node)}
+        names = {key: text(field(value, "property") or value) for key, value in values.items()}
+        return names if node.type == "object" else {}
+
+    def work_behind(self, test: Spot) -> list[Spot]:
+        """The stores, results and calls for effect that an `if` holds back until this test matches."""
+        node = self._node(test)
+        statement = enclosing(node, "statement", "declaration")
+        if not (node.parent and statement.parent and (branch := field(statement, "consequence"))):
+            return []
+        is_guard = field_text(node.parent, "operator").startswith("!")
+        start, end = (statement.end_byte, statement.parent.end_byte) if is_guard else branch.byte_range
+        return [
+            Spot(test.path, one)
+            for one in self.scripts[test.path].sites
+            if start <= one.start < end
+            if one.kind in ("store", "give") or (one.kind == "call" and one.is_idle)
+        ]
+
+    def _node(self, spot: Spot) -> Node:
+        root = self._root_of(spot.path)
+        return unwrapped(root.named_descendant_for_byte_range(spot.site.start, spot.site.end) or root)
+
     def _has(self, pattern: str) -> bool:
-        return any(re.search(pattern, text) for text in self.written.values())
+        return any(re.search(pattern, code) for code in self.written.values())
 
     def assigns(self, key: str) -> bool:
         return self._has(rf"\.{re.escape(key)}\s*(\?\?|\|\|)?=(?!=)")
@@ -115,6 +140,11 @@ class Course:
     def matches(self, spot: Spot) -> set[str]:
         return {one.word for one in self.seen.get(spot, ()) if one.saw == "match"}
 
+    def has_shown(self, test: Spot, code: Code) -> bool:
+        """Whether it matched, and a further test did not keep all the work behind it from running."""
+        work = code.work_behind(test) if self.matches(test) else None
+        return work is not None and (not work or any(one in self.seen for one in work))
+
 
 def course_of(case: Case, stage: str) -> Course | None:
     if not (found := case.seen.stage(stage, Traced)):
@@ -141,12 +171,13 @@ def _halves(case: Case) -> Iterable[Course]:
 
 
 def lines_that_got(case: Case) -> set[Place]:
-    """Where a test of either half matched, or a query of the page found something."""
+    """Where a test of either half showed what it is for, or a query of the page found something."""
+    code = Code(scripts_of(case.plugin))
     return {
         (case.plugin.own_file(spot.path), spot.site.line)
         for course in _halves(case)
         for spot, sighting in course.steps
-        if sighting.saw == "match"
+        if (sighting.saw == "match" and course.has_shown(spot, code))
         or (not _QUERIES.isdisjoint(spot.site.names) and sighting.saw not in HOLLOW)
     }
 

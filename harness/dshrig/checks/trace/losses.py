@@ -24,7 +24,7 @@ _ABOUT_AN_ERROR = ("message", "stack", "name", "code", "length")
 
 @dataclass(frozen=True)
 class Loss:
-    # `absent`, `nothing`, `retyped`, `unmatched` or `swallowed`.
+    # `absent`, `nothing`, `retyped`, `unmatched` or `swallowed`. `spare` where a sibling may do its work.
     kind: str
     spot: Spot
     # What it came to on each host.
@@ -55,6 +55,9 @@ class Comparison:
             explained.update(following)
             undone = [one for one in following if self._is_undone(one)]
             if self._leaves_undone(kind, spot, undone) and not self._falls_back(spot, new, undone):
+                if kind == "unmatched" and self._is_spare(spot, old.word, undone):
+                    yield Loss("spare", spot, old, new, undone[0], is_certain=False)
+                    continue
                 has_lost = True
                 is_service = spot.site.names[:2] == ("ctx", new.word)
                 is_certain = (kind == "absent" and not was_rare and not is_service) or bool(
@@ -71,11 +74,11 @@ class Comparison:
 
     def _leaves_undone(self, kind: str, spot: Spot, undone: list[Spot]) -> bool:
         if kind == "swallowed":
-            return spot.site.kind != "call" or self._code.outcome(spot) is not Outcome.FALLS_BACK
+            return spot.site.kind != "call" or not self._code.outcome(spot).is_served
         if undone or kind == "retyped":
             return bool(undone)
         if spot.site.guards_call:
-            return spot.site.is_idle or self._code.outcome(spot) is not Outcome.FALLS_BACK
+            return spot.site.is_idle or not self._code.outcome(spot).is_served
         return spot.site.kind in ("read", "bind") and self._code.outcome(spot) is Outcome.LOSES
 
     def _untaken(self) -> Iterator[tuple[str, Spot, Sighting, Sighting, int]]:
@@ -215,6 +218,16 @@ class Comparison:
         names = {one.site.names[-1:] for one in fresh} - {()}
         return bool(self._gained) and any(one.site.names[-1:] in names for one in undone)
 
+    def _is_spare(self, spot: Spot, word: str, undone: list[Spot]) -> bool:
+        """Whether its branch only gave a record that the function still gives for a kindred entry."""
+        siblings = [one for one in self._after.seen if _share_function(one, spot)]
+        family, slash, _ = word.partition("/")
+        if not any(match.startswith(family + "/") for one in siblings for match in self._after.matches(one)):
+            return False
+        given = [self._code.record(one) for one in siblings if one.site.kind == "give"]
+        lost = [self._code.record(one) for one in undone if _share_function(one, spot)]
+        return bool(slash and lost) and all(one and one in given for one in lost)
+
     def _is_other_way(self, new: Spot, old: Spot) -> bool:
         """As in `a.open ? a.open(id) : b.show(id)`, where neither call gives anything."""
         is_beside = _is_below(new, old) and new.site.line == old.site.line
@@ -224,6 +237,9 @@ class Comparison:
         return bool(given) and self._code.quote(new).endswith(new.site.names[-1] + given)
 
 
+def _share_function(one: Spot, other: Spot) -> bool:
+    return (one.path, one.site.function) == (other.path, other.site.function)
+
+
 def _is_below(one: Spot, other: Spot) -> bool:
-    is_same_function = (one.path, one.site.function) == (other.path, other.site.function)
-    return is_same_function and 0 <= one.site.line - other.site.line <= _NEXT_LINES
+    return _share_function(one, other) and 0 <= one.site.line - other.site.line <= _NEXT_LINES

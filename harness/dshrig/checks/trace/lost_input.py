@@ -19,6 +19,7 @@ from dshrig.checks.turn.result import turn_of
 from dshrig.diff.successors import successors
 from dshrig.trial.observation import Origin
 
+_UNMATCHED = ("unmatched", "spare")
 _MAX_QUOTE = 80
 _MAX_CANDIDATES = 8
 
@@ -36,7 +37,7 @@ def _compare(baseline: Case | None, target: Case) -> Iterator[Problem]:
         if (before := course_of(baseline, stage)) and (after := course_of(target, stage)):
             for loss in Comparison(code, before, after).losses():
                 # The plugin may only have looked before the host had written it.
-                is_early = loss.kind == "unmatched" and loss.old.word in written
+                is_early = loss.kind in _UNMATCHED and loss.old.word in written
                 if not is_early and (loss.spot.path, loss.spot.site.line) not in wired:
                     yield _problem(loss, code, before, after, target, in_browser=stage == BROWSER)
 
@@ -54,6 +55,7 @@ def _cause(loss: Loss) -> Cause:
         "nothing": Cause("nothing"),
         "retyped": Cause("retyped", expected=old.saw, what=new.saw),
         "unmatched": Cause("unmatched", expected=old.word),
+        "spare": Cause("spare", expected=old.word),
         "swallowed": Cause("swallowed", error=Quote(" ".join(new.word.split()), new.name)),
     }[loss.kind]
 
@@ -64,12 +66,13 @@ def _problem(loss: Loss, code: Code, before: Course, after: Course, case: Case, 
     thrown_at = case.place(Origin(frames=new.frames))
     undone = [code.quote(loss.undone)[:_MAX_QUOTE]] if loss.undone and loss.undone != spot else []
     candidates = [new.moved] if new.moved else list(successors(new.word, new.holds) or new.holds)
-    if loss.kind == "unmatched":
+    if loss.kind in _UNMATCHED:
         candidates = sorted(
             {one.word for one in after.seen[spot]} - {one.word for one in before.seen[spot]} - {""}
         )
     return Problem(
         subject=(loss.kind, spot.path, spot.site.line),
+        severity="note" if loss.kind == "spare" else "error",
         cause=replace(
             _cause(loss),
             host=version(case),

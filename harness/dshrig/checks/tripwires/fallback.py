@@ -6,7 +6,9 @@ from enum import IntEnum
 
 from tree_sitter import Node
 
+from dshrig.checks.tripwires.constants import TYPE_TESTS, is_called, is_constant, is_looked_into
 from dshrig.checks.tripwires.source import occurrences
+from dshrig.javascript.parameters import is_ignored
 from dshrig.javascript.syntax import (
     ACCESSES,
     EXITS,
@@ -20,6 +22,7 @@ from dshrig.javascript.syntax import (
     is_assigned,
     is_assignment,
     is_optional,
+    outermost,
     parts,
     text,
     unwrapped,
@@ -33,17 +36,24 @@ _LOG_METHOD = re.compile(r"(console|log|logger)\??\.(trace|debug|log|info|warn|e
 # A call that tells somebody does none of the work.
 _COMPLAINT = re.compile(r"toast|alert|warn|error|fail|^(\w+\??\.)*log\w*$", re.IGNORECASE)
 _ASKS_IF_MISSING = re.compile(r"^\((![\w$]+|[\w$]+===?(undefined|void0))(\)$|\|\|)")
+_SETS_FLAG = re.compile(r"[\w$.#]+=(true|!0);?")
 _MAX_CALLERS = 2
 _MAX_VARIABLES = 6
 
 
 class Outcome(IntEnum):
     # Also where the value is only logged, or not used at all.
-    FALLS_BACK = 0
+    FALLS_BACK = -1
+    # A constant stands in for a method's answer, which may have been empty where the method was there.
+    DEFAULTS = 0
     # It tests for the member, and leaves the work undone with nothing in its place.
     SKIPS = 1
     # It goes on with undefined or an empty value, or throws.
     LOSES = 2
+
+    @property
+    def is_served(self) -> bool:
+        return self < Outcome.SKIPS
 
 
 def outcome(read: Node, successors: Iterable[str] = ()) -> Outcome:
@@ -52,10 +62,16 @@ def outcome(read: Node, successors: Iterable[str] = ()) -> Outcome:
     if any(token.type != "identifier" for token in tokens):
         return Outcome.FALLS_BACK
     if text(field(read, "operator")) == "in":
-        return _tested(read, False, 0)
-    found = _bound(read, 0) if read.type.endswith("pattern") else _undefined(read, 0)
-    is_caught = found is Outcome.LOSES and (_is_rescued(read) or _keeps_a_default(read))
-    return Outcome.FALLS_BACK if is_caught else found
+        found = _tested(read, False, 0)
+    else:
+        found = _bound(read, 0) if read.type.endswith("pattern") else _undefined(read, 0)
+    if found is Outcome.LOSES:
+        found = Outcome.FALLS_BACK if _is_rescued(read) else _kept_default(read)
+    if found is Outcome.DEFAULTS and not is_called(read):
+        # A constant can take the place of a plain value, but not of what is worked out from the host's data.
+        is_data = read.type != "call_expression" and is_looked_into(read)
+        return Outcome.SKIPS if is_data else Outcome.FALLS_BACK
+    return found
 
 
 def _undefined(node: Node, depth: int, in_chain: bool = False) -> Outcome:
@@ -63,6 +79,8 @@ def _undefined(node: Node, depth: int, in_chain: bool = False) -> Outcome:
     parent = node.parent
     if parent is None:
         return Outcome.LOSES
+    if _is_dropped(node):
+        return Outcome.FALLS_BACK
     operator = text(field(parent, "operator"))
     match parent.type:
         case kind if kind in WRAPPERS:
@@ -78,7 +96,9 @@ def _undefined(node: Node, depth: int, in_chain: bool = False) -> Outcome:
         case "binary_expression" if operator == "&&" and field(parent, "left") == node:
             return _guarded(parent, depth)
         case "binary_expression" if operator in ("??", "||", "&&"):
-            return _undefined(parent, depth)
+            found = _undefined(parent, depth)
+            # It was only the second choice.
+            return Outcome.FALLS_BACK if found is Outcome.DEFAULTS and operator != "&&" else found
         case "binary_expression" if operator in _COMPARISONS:
             other = field(parent, "right" if field(parent, "left") == node else "left")
             # To compare it with another value is to use it.
@@ -124,7 +144,13 @@ def _instead(alternative: Node | None, whole: Node, depth: int) -> Outcome:
         return _undefined(whole, depth)
     if _gives_up(alternative):
         return Outcome.SKIPS
-    return Outcome.LOSES if _is_empty(alternative) else Outcome.FALLS_BACK
+    return _taking(alternative)
+
+
+def _taking(value: Node | None) -> Outcome:
+    if _is_empty(value):
+        return Outcome.LOSES
+    return Outcome.DEFAULTS if is_constant(value) else Outcome.FALLS_BACK
 
 
 def _gives_up(value: Node | None) -> bool:
@@ -172,6 +198,9 @@ def _tested(test: Node, holds: bool, depth: int) -> Outcome:
             return min((_tested(use, holds, depth + 1) for use in uses), default=Outcome.FALLS_BACK)
         case "ternary_expression" if field(parent, "condition") == test:
             taken = field(parent, "consequence" if holds else "alternative")
+            # Two constants are names for the two hosts.
+            if all(is_constant(field(parent, side)) for side in ("consequence", "alternative")):
+                return Outcome.FALLS_BACK
             # Having tested, it knows that it may hold nothing.
             cap = Outcome.SKIPS if _compact(taken) in _NOTHING else Outcome.LOSES
             return min(cap, _instead(taken, parent, depth))
@@ -187,7 +216,7 @@ def _branch(statement: Node, holds: bool, depth: int) -> Outcome:
         taken = _following(statement)
     work = [one for one in taken if not _only_complains(one)]
     if not work:
-        return Outcome.FALLS_BACK if _is_spare(statement, left_out) else Outcome.SKIPS
+        return _without(statement, left_out)
     if work[0].type not in EXITS:
         return Outcome.FALLS_BACK
     if work[0].type != "return_statement":
@@ -195,17 +224,17 @@ def _branch(statement: Node, holds: bool, depth: int) -> Outcome:
     value = next(iter(parts(work[0])), None)
     if value is None or _compact(value) in (*_NOTHING, "false", "!1"):
         return _returned(work[0], Outcome.SKIPS, depth)
-    return Outcome.LOSES if _is_empty(value) else Outcome.FALLS_BACK
+    return _taking(value)
 
 
-def _is_spare(statement: Node, left_out: list[Node]) -> bool:
-    """Whether what is left out only logs, or sets a variable that gets a value in another way."""
+def _without(statement: Node, left_out: list[Node]) -> Outcome:
+    """What is left out may only log, or set a variable that gets a value in another way."""
     if all(map(_only_complains, left_out)):
-        return True
+        return Outcome.FALLS_BACK
     siblings = [one for one in parts(statement.parent) if one != statement]
     branches = [inner for one in siblings for inner in _statements(field(one, "consequence"))]
     others = _assigned([*siblings, *branches])
-    return any(name in others and not _is_empty(others[name]) for name in _assigned(left_out))
+    return min([Outcome.SKIPS, *(_taking(others[name]) for name in _assigned(left_out) if name in others)])
 
 
 def _only_complains(statement: Node) -> bool:
@@ -256,7 +285,7 @@ def _later_uses(name: Node | None) -> list[Node]:
         for token in tokens
         if (use := token.parent if is_field else token) and use.start_byte > name.end_byte
         if text(use) == text(name) and use.type not in ("property_identifier", "string_fragment")
-        if not _is_only_logged(use)
+        if not (_is_only_logged(use) or _is_dropped(use))
     ]
 
 
@@ -268,23 +297,27 @@ def _is_rescued(read: Node) -> bool:
         return False
     # A catch around a whole function only keeps its errors in, unless that starts by asking for a module.
     is_narrow = _is_import(read) or len(_statements(field(statement, "body"))) == 1
-    after = _statements(field(handler, "body")) or _following(statement)
+    after = _statements(field(handler, "body"))
+    if not after:
+        leaves = any(one.type in EXITS for one in _statements(field(statement, "body")))
+        # A flag that is set either way only notes that it has tried.
+        after = [one for one in _following(statement) if leaves or not _SETS_FLAG.fullmatch(_compact(one))]
     return is_narrow and any(_does_work(one, text(holder)) for one in after)
 
 
-def _keeps_a_default(read: Node) -> bool:
-    """Whether a `try` that starts with it would set a variable that has another value to go on with."""
+def _kept_default(read: Node) -> Outcome:
+    """A `try` that starts with it may only set a variable that has another value to go on with."""
     statement = enclosing(read, "try_statement", *FUNCTIONS)
     handler, body = field(statement, "handler"), _statements(field(statement, "body"))
     if not handler or not body or read.start_byte >= body[0].end_byte or not statement.parent:
-        return False
+        return Outcome.LOSES
     # Only a call or an access throws. A bare read would overwrite the default.
     if not read.parent or read.parent.type not in _ACCESSES:
-        return False
+        return Outcome.LOSES
     before = [one for one in parts(statement.parent) if one.end_byte <= statement.start_byte]
     others = _assigned([*before, *_statements(field(handler, "body"))])
     kept = (name for name in _assigned(body) if name in others and not _COMPLAINT.search(name))
-    return any(not _is_empty(others[name]) for name in kept)
+    return min((_taking(others[name]) for name in kept), default=Outcome.LOSES)
 
 
 def _assigned(statements: list[Node]) -> dict[str, Node]:
@@ -301,6 +334,14 @@ def _is_only_logged(value: Node) -> bool:
     return callee != value and bool(_LOG_METHOD.search(text(callee)))
 
 
+def _is_dropped(value: Node) -> bool:
+    """Whether it, or the default in its place, only goes to code of its own that ignores it."""
+    user = outermost(value).parent
+    if user and (field_text(user, "operator") in ("??", "||") or is_optional(user)):
+        return _is_dropped(user)
+    return is_ignored(value)
+
+
 def _does_work(statement: Node, holder: str) -> bool:
     value = next(iter(parts(statement)), None)
     if value and is_assignment(value):
@@ -311,7 +352,7 @@ def _does_work(statement: Node, holder: str) -> bool:
 
 
 def _is_test(call: Node) -> bool:
-    if text(field(call, "function")) in ("Array.isArray", "Boolean"):
+    if text(field(call, "function")) in TYPE_TESTS:
         return True
     passed = ("parenthesized_expression", "unary_expression", "binary_expression")
     test = call

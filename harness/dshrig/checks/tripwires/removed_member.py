@@ -2,6 +2,7 @@ from collections.abc import Iterator
 
 from tree_sitter import Node
 
+from dshrig.checks.api.catalogue import DEFINITION
 from dshrig.checks.api.losses import (
     MEMBERS,
     Told,
@@ -25,6 +26,7 @@ from dshrig.plugins.plugin import Plugin
 # Rules that report where a missing member leads, a few lines or calls away from the read.
 _CONSEQUENCES = ("apply-failed", "crash", "logged-error", "lost-contribution", "unclean-exit")
 _LOAD_FAULTS = ("apply-failed", "import-failed", "lost-contribution")
+_KINDS = {Outcome.LOSES: "loses", Outcome.SKIPS: "skips", Outcome.DEFAULTS: "defaults", None: "reads"}
 
 
 def _compare(baseline: Case | None, target: Case) -> Iterator[Problem]:
@@ -50,8 +52,10 @@ def _compare(baseline: Case | None, target: Case) -> Iterator[Problem]:
         ran.add((file, line, removed.key))
         result = outcome(node, removed.successors) if node else None
         # The resolver also knows what only the target has, and so a fallback by its use.
-        if loss and result is Outcome.SKIPS:
+        if loss and result in (Outcome.SKIPS, Outcome.DEFAULTS):
             result = min(result, loss.outcome)
+        if result is Outcome.DEFAULTS and is_adapted(baseline, target):
+            continue
         if result is not Outcome.FALLS_BACK and not _is_told(read, removed, file, node, told):
             is_made_up_for = result is Outcome.SKIPS and is_adapted(baseline, target)
             yield _problem(removed, (file, read.line), result, is_made_up_for, target)
@@ -61,11 +65,13 @@ def _compare(baseline: Case | None, target: Case) -> Iterator[Problem]:
 
 def _unread(found: Weighed, case: Case) -> Problem:
     loss, is_error = found.loss, found.severity == "error"
-    name, skips = f"{loss.owner.rpartition('#')[2]}.{loss.key}", loss.outcome is Outcome.SKIPS
+    name = f"{loss.owner.rpartition('#')[2]}.{loss.key}"
     is_unseen = loss.entry.state == "unsure"
-    cause = Cause(
-        "unseen" if is_unseen else "skips" if skips else "loses" if is_error else "unreached", member=name
-    )
+    is_unreached = loss.outcome is Outcome.LOSES and not is_error
+    kind = "unseen" if is_unseen else "unreached" if is_unreached else _KINDS[loss.outcome]
+    if loss.owner.endswith(DEFINITION):
+        kind = "ignored"
+    cause = Cause(kind, member=name)
     remedy = Remedy(
         "replace-member" if is_error or is_unseen else "add-scenario", name=name.partition(".")[0]
     )
@@ -75,12 +81,12 @@ def _unread(found: Weighed, case: Case) -> Problem:
 def _problem(
     removed: Removed, place: tuple[str, int], result: Outcome | None, is_made_up_for: bool, case: Case
 ) -> Problem:
-    is_error = result is not None and not is_made_up_for
+    is_error = result is not None and not result.is_served and not is_made_up_for
     return Problem(
         subject=(removed.key, *place, result),
         severity="error" if is_error else "note",
         cause=Cause(
-            "loses" if result is Outcome.LOSES else "skips" if result is Outcome.SKIPS else "reads",
+            _KINDS[result],
             missing="member" if removed.module else "service-member",
             host=version(case),
             member=removed.name,

@@ -13,12 +13,12 @@ const keys = new Set()
 /**
  * @param {object} holder A prototype, a class or a single object.
  * @param {string} key
- * @param {OnUse} onRead The first for a key stays.
+ * @param {OnUse} onRead The last for a key stays, so a service's wire replaces that of its class.
  * @param {OnUse} [onWrite]
  */
 export function wire(holder, key, onRead, onWrite) {
   const wires = wired.get(holder) ?? insertProxy(holder)
-  if (!wires.has(key)) wires.set(key, { onRead, onWrite })
+  wires.set(key, { onRead, onWrite })
   keys.add(key)
 }
 

@@ -18,7 +18,7 @@ function readHostSettings(settings«: any», namespace«: string»)«: unknown»
 
 
 def mend(job: Job) -> Changes:
-    is_named = job.cause.member in ("settings.get", "SettingsProvider.get")
+    is_named = job.cause.member == "settings.get"
     if not is_named and "settings.get is not a function" not in job.cause.said:
         return
     scripts = half(job.draft, browser=False)

@@ -91,7 +91,7 @@ _READERS = re.compile(
 
 def mend(job: Job) -> Changes:
     is_called = re.search(r"[sS]ettings\.(register|get) is not a function", job.cause.said)
-    if is_called or re.fullmatch(r"(settings|SettingsProvider)\.(register|get)", job.cause.member):
+    if is_called or job.cause.member in ("settings.register", "settings.get"):
         yield from stored(job)
 
 

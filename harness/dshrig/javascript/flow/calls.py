@@ -1,12 +1,12 @@
 """From an argument to the parameter that receives it."""
 
-import re
 from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
 from tree_sitter import Node
 
 from dshrig.javascript.flow.held import CONTEXT, ELEMENT, Held
+from dshrig.javascript.parameters import MAKES_ELEMENT
 from dshrig.javascript.source import At, Source
 from dshrig.javascript.syntax import (
     CLASSES,
@@ -25,8 +25,6 @@ if TYPE_CHECKING:
     from dshrig.javascript.flow import Flow
 
 
-# React hands the second argument to the component in the first.
-_MAKES_ELEMENT = re.compile(r"\b(createElement|jsxs?)$")
 _WEAK_COLLECTIONS = {Instance(Foreign("", "WeakMap")), Instance(Foreign("", "WeakSet"))}
 
 
@@ -71,7 +69,7 @@ class Calls:
             self.give(self._values.of(callee.field("object")), index - 1, held, at)
         elif method in ("call", "bind", "apply") and index == 0:
             self.receivers.append((at, held, callee))
-        elif index == 1 and _MAKES_ELEMENT.search(text(callee.node)):
+        elif index == 1 and MAKES_ELEMENT.search(text(callee.node)):
             self.give(self._values.of(at.to(given[0])), 0, held, at)
         elif not (index == 0 and self._only_compares(callee)):
             self.give(self._values.of(callee), index, held, at)
