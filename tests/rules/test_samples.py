@@ -98,6 +98,11 @@ def test_a_finding_says_where_a_symbol_moved(together):
     assert "STRUCTURED_OUTPUT_TOOL from @deepseek-ai/dsh-subagent" in advice
 
 
+def test_a_member_of_a_service_has_one_name_whether_or_not_the_code_ran():
+    plugin = gate_together(company_of("service-member-twice"))["service-member-twice"]
+    assert [found.cause.member for found in plugin.findings] == ["settings.get", "settings.get"]
+
+
 def test_a_refusal_says_what_happens_when_the_plugin_is_let_through(together):
     assert "no error" in together["narrow-peer"].reason
     assert "fails" in together["narrow-peer-broken"].reason

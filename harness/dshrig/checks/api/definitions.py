@@ -14,7 +14,7 @@ from dshrig.javascript.packages import split_specifier
 from dshrig.javascript.parameters import keys_read
 from dshrig.javascript.syntax import CLASSES, enclosing, field, field_text, parts, text
 
-_CALLED = re.compile(r"\.([\w$]+)(?:\?\.)?\(")
+_ACCESS = re.compile(r"([\w$]+)\??\.(?=([\w$]+)((?:\?\.)?\()?)")
 
 
 def definitions(baseline: Host, old: Surface, target: Host, new: Surface) -> Catalogue:
@@ -29,10 +29,11 @@ def changed_keys(old: Node, new: Node) -> dict[str, Entry]:
     """Only where the target's method copies what it needs, and asks for something else in their place."""
     if not (read := keys_read(new, 0)):
         return {}
-    code = text(enclosing(old, *CLASSES))
-    taken = keys_read(old, 0)
-    had = set(re.findall(r"[\w$]+", code)) if taken is None else taken
-    added, gone = tuple(sorted(read - had)), had.intersection(_CALLED.findall(code)) - read
+    accesses = _ACCESS.findall(text(enclosing(old, *CLASSES)))
+    # Where the baseline keeps the object, it is known by the keys that both hosts read.
+    holders = {holder for holder, key, _ in accesses if key in read} - {"this"}
+    had = keys_read(old, 0) or {key for holder, key, _ in accesses if holder in holders}
+    added, gone = tuple(sorted(read - had)), had.intersection(key for _, key, call in accesses if call) - read
     removed = dict.fromkeys(gone, Entry("removed", "member", successors=added))
     return removed | dict.fromkeys(added, Entry("added", "member")) if added and gone else {}
 
@@ -51,5 +52,5 @@ def _registrars(host: Host, surface: Surface) -> Iterator[tuple[str, Node]]:
             starts = ((code, found.end()) for code in package.code() if (found := heading.search(code)))
             for code, end in starts:
                 token = root_of(code).descendant_for_byte_range(end - 1, end)
-                body = field(token.parent, "body")
+                body = field(token and token.parent, "body")
                 yield from ((f"{name}.{key}", one) for one in parts(body) if field_text(one, "name") == key)
