@@ -115,6 +115,8 @@ TITLE = "function title() { const all = s.events; if (!Array.isArray(all)) retur
         ("let title = 'Chat'; if (s.events) title = s.events[0].title; show(title)", "SKIPS"),
         ("let title = 'Chat'; try { title = s.events[0].title } catch {}", "SKIPS"),
         ("return s.events?.('title') ?? 'Chat'", "DEFAULTS"),
+        ("console.log('entries: ' + (s.events?.length ?? 'none'))", "FALLS_BACK"),
+        ("const why = (said) => debug(said); why(`entries: ${s.events?.length ?? 'none'}`)", "FALLS_BACK"),
         ("return s.events ?? 20", "FALLS_BACK"),
         ("const most = s.events; return typeof most === 'number' ? most : 20", "FALLS_BACK"),
         ("const host = s.events ? 'old' : 'new'; if (host === 'old') use(s.events)", "FALLS_BACK"),

@@ -12,14 +12,11 @@ from dshrig.checks.case import Case, Place
 from dshrig.checks.trace.result import NAME, Sighting, Traced
 from dshrig.checks.trace.scripts import Script, scripts_of
 from dshrig.checks.trace.sites import CLOSE, OPEN, Site
-from dshrig.checks.tripwires.fallback import Outcome, outcome
+from dshrig.checks.tripwires.fallback import LOGS, Outcome, outcome
 from dshrig.javascript.modules import JAVASCRIPT
 from dshrig.javascript.syntax import enclosing, field, field_text, key_node, parts, text, unwrapped
 
 HOLLOW = frozenset({"nothing", "empty", "absent", "unrooted"})
-_LOGS = re.compile(
-    r"(\w*log(ger)?|console|trace|debug|dbg|diag|info|warn(ing)?|error)(?![a-z])\w*", re.IGNORECASE
-)
 # The language's own functions that only work something out.
 _PURE = frozenset(
     """Array Boolean Date JSON Math Number Object Promise Reflect String at basename catch concat dirname
@@ -111,7 +108,7 @@ class Code:
         calls = (
             Spot(path, one) for path in self.scripts for one in self.scripts[path].sites if one.kind == "call"
         )
-        return [call for call in calls if call.site.is_idle and any(map(_LOGS.fullmatch, call.site.names))]
+        return [call for call in calls if call.site.is_idle and any(map(LOGS.fullmatch, call.site.names))]
 
     def is_pure(self, call: Site) -> bool:
         is_lookup = call.names[-1] == "get" and not _HOSTS.isdisjoint(call.names)

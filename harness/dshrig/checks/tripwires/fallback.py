@@ -8,7 +8,7 @@ from tree_sitter import Node
 
 from dshrig.checks.tripwires.constants import TYPE_TESTS, is_called, is_constant, is_looked_into
 from dshrig.checks.tripwires.source import occurrences
-from dshrig.javascript.parameters import is_ignored
+from dshrig.javascript.parameters import definition, is_ignored
 from dshrig.javascript.syntax import (
     ACCESSES,
     EXITS,
@@ -32,6 +32,9 @@ _ACCESSES = (*ACCESSES, "call_expression")
 _COMPARISONS = ("==", "===", "!=", "!==", "instanceof", "<", ">", "<=", ">=")
 _NOTHING = ("undefined", "null", "void0")
 _EMPTY = ("[]", "{}", "''", '""', "``", "0", "false", "!1", "newMap()", "newSet()", "newMap", "newSet")
+LOGS = re.compile(
+    r"(\w*log(ger)?|console|trace|debug|dbg|diag|info|warn(ing)?|error)(?![a-z])\w*", re.IGNORECASE
+)
 _LOG_METHOD = re.compile(r"(console|log|logger)\??\.(trace|debug|log|info|warn|error)$", re.IGNORECASE)
 # A call that tells somebody does none of the work.
 _COMPLAINT = re.compile(r"toast|alert|warn|error|fail|^(\w+\??\.)*log\w*$", re.IGNORECASE)
@@ -144,7 +147,21 @@ def _instead(alternative: Node | None, whole: Node, depth: int) -> Outcome:
         return _undefined(whole, depth)
     if _gives_up(alternative):
         return Outcome.SKIPS
-    return _taking(alternative)
+    found = _taking(alternative)
+    is_placeholder = found is Outcome.DEFAULTS and _logs(enclosing(whole, "statement", "declaration"))
+    return Outcome.FALLS_BACK if is_placeholder else found
+
+
+def _logs(statement: Node, hops: int = 1) -> bool:
+    """Whether it is a call of a logger, or of a helper that only calls one."""
+    if statement.type == "try_statement":
+        return all(_logs(one, hops) for one in _statements(field(statement, "body")))
+    call = parts(statement)[0] if statement.type == "expression_statement" else statement
+    if not (callee := field(call, "function")):
+        return False
+    body = _statements(field(definition(callee), "body")) if hops else []
+    is_helper = bool(body) and all(_logs(one, hops - 1) for one in body)
+    return is_helper or any(map(LOGS.fullmatch, re.split(r"\??\.", text(callee))))
 
 
 def _taking(value: Node | None) -> Outcome:
