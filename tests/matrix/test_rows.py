@@ -11,6 +11,7 @@ from dshrig.matrix.merge import merge
 from dshrig.matrix.shard import Shard, parse_shard
 from dshrig.reports.matrix import Matrix, Support
 from dshrig.reports.model import HostSummary
+from dshrig.trial.observation import Contribution, Observation
 
 # By letter: passes, is broken, has silently lost its tool, is only refused, is both, is never enabled.
 CONDUCT = {
@@ -155,3 +156,11 @@ def test_files_that_do_not_belong_together_are_refused(world, change, message):
 def test_a_bad_shard_is_refused(text):
     with pytest.raises(InputError, match="no shard"):
         parse_shard(text)
+
+
+@pytest.mark.parametrize(("hosts_own", "verdict"), [("store", "pass"), ("other", "unknown")])
+def test_a_stranger_that_gives_a_service_of_the_hosts_is_no_ones_need(simulator, hosts_own, verdict):
+    control = Observation(ending="ready", contributions=(Contribution(kind="service", name=hosts_own),))
+    conduct = {"user": {"wants": "store"}, "wrecker": {"provides": "store", "fault": "throws-late"}}
+    cells, _ = simulator.matrix(conduct, names=["1"], aborts=True, control=control)
+    assert {cell.plugin: cell.verdict for cell in cells} == {"user": verdict, "wrecker": "broken"}

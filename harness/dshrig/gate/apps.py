@@ -51,8 +51,7 @@ def better_app(tried: App, cases: Sequence[Case], empty: _Empty) -> App:
     patched = {row.id for row in plugin.rows if row.id} - inserted
 
     def lacks(seen: Observation) -> int:
-        offered = {added.name for added in seen.accepted if added.kind == "service"}
-        return len(services - offered) + len(patched - {row.id for row in seen.rows})
+        return len(services - seen.services) + len(patched - {row.id for row in seen.rows})
 
     def clashes(seen: Observation) -> int:
         return len(plugin.inserted_ids & {row.id for row in seen.rows})

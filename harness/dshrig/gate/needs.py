@@ -34,10 +34,13 @@ class Needs:
         self.offerers: dict[str, Plugin] = {}
         uses: dict[Plugin, set[str]] = defaultdict(set)
         awaited, given = set[str](), set[str]()
+        # Among plugins that never meet in a profile, one that replaces the host's service is no one's need.
+        hosts_own = [side.control.seen.services for side in question.sides]
+        at_hand = set() if question.together else set.intersection(*hosts_own)
         for boot in evidence.boots.values():
             for added in (added for added in boot.seen.accepted if added.kind == "service"):
                 given.add(added.name)
-                if provider := boot.owner(added):
+                if added.name not in at_hand and (provider := boot.owner(added)):
                     self.providers.setdefault(added.name, provider)
             for unit in (*boot.seen.rows, *boot.seen.fibers):
                 if consumer := boot.owner(unit):

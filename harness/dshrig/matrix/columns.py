@@ -75,7 +75,7 @@ def _column(spec: str, progress: Progress, sandbox: bool) -> Column:
     try:
         host = obtain(spec, progress)
         control = control_of(host, progress, sandbox)
-        offers = {*host.packages, *(added.name for added in control.seen.accepted if added.kind == "service")}
+        offers = {*host.packages, *control.seen.services}
         offers |= {ties.row(name) for row in control.seen.rows for name in row.rows}
         return Column(host_summary("target", spec, host, control, None), host, frozenset(offers))
     except Unavailable as error:

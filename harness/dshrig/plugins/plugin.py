@@ -1,7 +1,11 @@
 """A plugin under test, installed and ready to be copied into a trial."""
 
+from collections.abc import Callable
 from dataclasses import dataclass, field
+from functools import wraps
 from pathlib import Path
+from typing import TypeVar
+from weakref import WeakKeyDictionary
 
 from dshrig.base.errors import InputError
 from dshrig.inputs.manifest import Manifest, read_manifest
@@ -14,6 +18,8 @@ HOST_SCOPE = "@deepseek-ai/"
 # The DSH home, as a path under a profile.
 HOME = "../../"
 PRESETS = f"{HOME}.agent-presets/"
+
+_Value = TypeVar("_Value")
 
 
 @dataclass(frozen=True)
@@ -126,6 +132,19 @@ class Unprepared:
     name: str
     version: str
     reason: str
+
+
+def per_plugin(read: Callable[[Plugin], _Value]) -> Callable[[Plugin], _Value]:
+    """Remembers for as long as the plugin is in use, which in a catalogue is one batch."""
+    known: WeakKeyDictionary[Plugin, _Value] = WeakKeyDictionary()
+
+    @wraps(read)
+    def remembered(plugin: Plugin) -> _Value:
+        if plugin not in known:
+            known[plugin] = read(plugin)
+        return known[plugin]
+
+    return remembered
 
 
 def read_plugin(name: str, packages: dict[str, PackageCopy], source: Path | None = None) -> Plugin:

@@ -2,23 +2,28 @@
 
 import re
 from collections.abc import Collection, Iterator
-from functools import lru_cache
 from pathlib import Path
 
 from dshrig.javascript.packages import split_specifier
 from dshrig.javascript.services import provided_services
-from dshrig.plugins.plugin import Plugin
+from dshrig.plugins.plugin import Plugin, per_plugin
 
 _SCRIPTS = (".js", ".mjs", ".cjs")
 _MAX_SCRIPT_BYTES = 8 * 2**20
-_REMEMBERED = 1024
 # Too much is harmless here: it only costs a trial.
 _IMPORTED = re.compile(rb"""(?:from|import|require)\s*\(?\s*["']([@a-z][^"'\s]*)["']""")
 
 
-@lru_cache(_REMEMBERED)
 def offers(plugin: Plugin, service: str) -> bool:
-    return any(service.encode() in code and service in provided_services(code) for code in _scripts(plugin))
+    if service not in (known := _offers(plugin)):
+        scripts = (code for code in _scripts(plugin) if service.encode() in code)
+        known[service] = any(service in provided_services(code) for code in scripts)
+    return known[service]
+
+
+@per_plugin
+def _offers(_plugin: Plugin) -> dict[str, bool]:
+    return {}
 
 
 def mentions(plugin: Plugin, text: str) -> bool:
@@ -35,7 +40,7 @@ def quoted_in(plugin: Plugin, words: Collection[str]) -> set[str]:
     }
 
 
-@lru_cache(_REMEMBERED)
+@per_plugin
 def borrowed(plugin: Plugin) -> frozenset[str]:
     """Where in a profile it would look for the packages that it imports and does not bring."""
     specifiers = {

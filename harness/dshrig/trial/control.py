@@ -110,7 +110,7 @@ def _boot_empty(setup: Setup) -> Control:
             seen = _calibrated(setup, disabled)
             break
         disabled += faulty
-    services = {added.name for added in seen.accepted if added.kind == "service"}
+    services = seen.services
     if seen.ending == "ready" and "tools" in services and all(row.state != "failed" for row in seen.rows):
         return Control(seen, disabled)
     faults = [*seen.crashes, *(row.fault for row in (*disabled, *seen.rows) if row.fault)]

@@ -184,5 +184,9 @@ class Observation(Struct, frozen=True, kw_only=True, tag=True, dict=True):
     def accepted(self) -> list[Contribution]:
         return [contribution for contribution in self.contributions if not contribution.rejected]
 
+    @property
+    def services(self) -> set[str]:
+        return {added.name for added in self.accepted if added.kind == "service"}
+
     def row(self, row_id: str | None) -> Row | None:
         return next((row for row in self.rows if row.id == row_id), None)

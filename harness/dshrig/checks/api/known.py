@@ -20,9 +20,10 @@ from dshrig.diff.observe import booted_surface
 from dshrig.hosts.host import Host
 from dshrig.hosts.store import DERIVED
 from dshrig.javascript.source import LANGUAGES
-from dshrig.plugins.plugin import Plugin
-from dshrig.storage.cache import cache_dir, cache_entry, cache_file, remove_old_files, write_cache_file
+from dshrig.plugins.plugin import Plugin, per_plugin
+from dshrig.storage.cache import cache_dir, cache_entry
 from dshrig.storage.identity import checksum, code_digest, digest
+from dshrig.storage.recent import recent_value
 
 _FILE = "catalogue.json"
 # A run plans its stages many times, and must not boot a host that it cannot read for each.
@@ -79,17 +80,11 @@ def _decoded(path: Path, _written: int) -> Catalogue:
 def _resolution(plugin: Plugin, catalogue: str, in_browser: bool) -> Resolution | None:
     if (table := _catalogue(cache_dir() / catalogue / _FILE)) is None:
         return None
-    name = f"resolutions/{digest(catalogue, _content(plugin))}.json"
-    with suppress(OSError, msgspec.DecodeError):
-        return msgspec.json.decode(cache_file(name).read_bytes(), type=Resolution)
-    resolution = resolve(plugin, table, in_browser)
-    cache_file(name).parent.mkdir(parents=True, exist_ok=True)
-    write_cache_file(name, msgspec.json.encode(resolution))
-    remove_old_files(cache_file(name).parent, "*.json")
-    return resolution
+    key = digest(catalogue, _content(plugin))
+    return recent_value("resolutions", key, Resolution, lambda: resolve(plugin, table, in_browser))
 
 
-@lru_cache(maxsize=256)
+@per_plugin
 def _content(plugin: Plugin) -> str:
     files = dict(plugin.files)
     if package := package_of(plugin):

@@ -1,6 +1,5 @@
 """The sources that a plugin's code gives to messages for a conversation, which no call may get it to send."""
 
-import functools
 import re
 from collections.abc import Iterator
 
@@ -20,14 +19,14 @@ from dshrig.javascript.syntax import (
     text,
 )
 from dshrig.plugins.host_half import host_side_files
-from dshrig.plugins.plugin import Plugin
+from dshrig.plugins.plugin import Plugin, per_plugin
 
 KIND = "message source"
 _SINKS = ("followup", "steer", "inject", "additionalContexts")
 _MAY_HAVE = re.compile(rb"(?<!ctx)(?<!slots)\.(followup|steer|inject)\b|additionalContexts")
 
 
-@functools.lru_cache(maxsize=256)
+@per_plugin
 def message_sources(plugin: Plugin) -> list[dict[str, object]]:
     """None where it has several kinds of its own, as it may then pick one for each host."""
     found: dict[str, dict[str, object]] = {}

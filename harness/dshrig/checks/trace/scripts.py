@@ -2,19 +2,17 @@
 
 import bisect
 import codecs
-import functools
 import re
 from contextlib import suppress
 
-import msgspec
 from msgspec import Struct
 from tree_sitter import Node, Parser
 
 from dshrig.checks.trace.sites import Rewriter, Site
 from dshrig.javascript.modules import JAVASCRIPT
-from dshrig.plugins.plugin import Plugin
-from dshrig.storage.cache import cache_file, remove_old_files, write_cache_file
+from dshrig.plugins.plugin import Plugin, per_plugin
 from dshrig.storage.identity import code_digest, digest
+from dshrig.storage.recent import recent_value
 from dshrig.trial.setup import files_of
 
 MAX_FILE_BYTES = 4 * 2**20
@@ -33,22 +31,21 @@ class Script(Struct, frozen=True):
     sites: list[Site]
 
 
-@functools.lru_cache(maxsize=256)
+@per_plugin
 def scripts_of(plugin: Plugin) -> list[Script]:
-    files = {place.replace("/./", "/"): file for place, file in files_of(plugin)}
+    files = dict(files_of(plugin))
     own = [place for place in files if _SCRIPT.fullmatch(plugin.own_file(place) or "")]
     sizes = {place: files[place].stat().st_size for place in own if not files[place].is_symlink()}
     contents, room = {}, MAX_PLUGIN_BYTES
     for place in sorted(sizes, key=lambda place: (sizes[place], place)):
         if sizes[place] <= MAX_FILE_BYTES and (room := room - sizes[place]) >= 0:
             contents[place] = files[place].read_bytes().removeprefix(codecs.BOM_UTF8)
-    name = f"traced-{digest(code_digest(), contents)}.json"
-    with suppress(OSError, msgspec.DecodeError):
-        return msgspec.json.decode(cache_file(name).read_bytes(), type=list[Script])
-    scripts = [script for place, code in contents.items() if (script := rewrite(place, code))]
-    write_cache_file(name, msgspec.json.encode(scripts))
-    remove_old_files(cache_file(""), "traced-*")
-    return scripts
+    return recent_value(
+        "traced",
+        digest(code_digest(), contents),
+        list[Script],
+        lambda: [script for place, code in contents.items() if (script := rewrite(place, code))],
+    )
 
 
 def rewrite(path: str, code: bytes) -> Script | None:
