@@ -16,6 +16,8 @@ _SKIP = re.compile(
 )
 _INCOMPATIBLE = re.compile(r"Plugin (\S+) is incompatible with dsh")
 _TOKEN = re.compile(r"(?<=[?&]token=)[\w-]+")
+# A healthy host prints this too.
+_BANNER = re.compile(r"^dsh web: http.*", re.MULTILINE)
 _TELLING = re.compile(r"^(dshrig: |dsh: |FATAL ERROR|\w*Error\b).*", re.MULTILINE)
 
 
@@ -52,5 +54,6 @@ def skips_in(output: str) -> tuple[Skip, ...]:
 def last_words(output: str) -> str:
     """The line most likely to say why the host stopped."""
     telling = _TELLING.search(output)
-    lines = output.strip().splitlines()
-    return (telling[0] if telling else lines[-1] if lines else "it printed nothing")[:500]
+    lines = _BANNER.sub("", output).strip().splitlines()
+    silence = "it printed no reason" if output.strip() else "it printed nothing"
+    return (telling[0] if telling else lines[-1] if lines else silence)[:500]

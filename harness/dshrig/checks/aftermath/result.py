@@ -25,7 +25,7 @@ class Started(Origin, frozen=True, kw_only=True):
 
 
 class Written(Origin, frozen=True, kw_only=True):
-    # The start of what went to stdout, or the path of a file.
+    # The start of what went to stdout, the path of a file, or the name of a program.
     text: str
     timer: Origin | None = None
 
@@ -39,3 +39,5 @@ class Aftermath(Struct, frozen=True, kw_only=True):
     started: tuple[Started, ...] = ()
     stdout: tuple[Written, ...] = ()
     files: tuple[Written, ...] = ()
+    # Nothing listened for their error, so each would have ended the host.
+    missing_programs: tuple[Written, ...] = ()

@@ -15,6 +15,7 @@ def left_by(case: Case) -> Aftermath:
         started=tuple(filter(case.owns, whole.started)),
         stdout=tuple(filter(case.owns, whole.stdout)),
         files=tuple(filter(case.owns, whole.files)),
+        missing_programs=tuple(filter(case.owns, whole.missing_programs)),
     )
 
 

@@ -2,6 +2,7 @@
 import { syncBuiltinESMExports } from 'node:module'
 import { faultOf } from '../../trial/probe/origins.mjs'
 import { disposePlugins } from './disposal.mjs'
+import { missingPrograms, watchPrograms } from './programs.mjs'
 import { takeStock, watchResources } from './resources.mjs'
 import { describeWrites, watchWrites } from './writes.mjs'
 
@@ -11,6 +12,7 @@ const MAX_UNHANDLED = 20
 
 export function preload() {
   watchResources()
+  watchPrograms()
   watchWrites()
   syncBuiltinESMExports()
 }
@@ -34,5 +36,5 @@ export async function run(root, rows) {
   const unhandled = catchUnhandled()
   const fates = takeStock()
   const disposal = await disposePlugins(root, rows)
-  return { ...disposal, unhandled, started: await fates(), ...describeWrites() }
+  return { ...disposal, unhandled, started: await fates(), missing_programs: missingPrograms, ...describeWrites() }
 }

@@ -25,6 +25,9 @@ export const clock = { spentMs: 0 }
 /** @type {Set<() => void>} */
 const onBeat = new Set()
 
+/** @param {string} path Under the profile. */
+export const inPackage = (path) => path.replace(/^node_modules\/(@[^/]+\/)?[^/]+\//, '')
+
 function refuse() {
   throw new Error('it tells the host to exit')
 }

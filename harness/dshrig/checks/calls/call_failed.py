@@ -28,6 +28,8 @@ _SLIP = re.compile(
 _MAX_EARLIER = 5
 # As conversations.mjs says of a preset.
 _DOES_NOT_START = "DOES_NOT_START"
+# As servers.mjs says of a proxy that lets a user in only with the host's login.
+_NEEDS_LOGIN = "NEEDS_LOGIN"
 
 
 def _inspect(case: Case) -> Iterator[Problem]:
@@ -54,7 +56,11 @@ def _compare(baseline: Case | None, target: Case) -> Iterator[Problem]:
     if not after or target.boot.damage:
         return
     earlier = {_identity(use): use for use in before.uses} if before else {}
-    worse = [use for use in after.uses if (old := earlier.get(_identity(use))) and _is_worse(old, use)]
+    pairs = [(old, use) for use in after.uses if (old := earlier.get(_identity(use)))]
+    worse = [use for old, use in pairs if use.code != _NEEDS_LOGIN and _is_worse(old, use)]
+    for old, use in pairs:
+        if use.code == _NEEDS_LOGIN != old.code and old.outcome == "worked":
+            yield _behind_login(use, target)
     yield from _problems(
         target, [use for use in worse if not _is_certain(use) and _is_news(use, worse, target)]
     )
@@ -73,6 +79,18 @@ def _compare(baseline: Case | None, target: Case) -> Iterator[Problem]:
         is_lost = use.kind == "preset" and use.outcome == "worked" and use.name not in after.presets
         if baseline and is_lost and has_run(target):
             yield _preset_gone(use.name, target, baseline.place(use))
+
+
+def _behind_login(use: Use, case: Case) -> Problem:
+    """To pass the login on is right. It is a fault only to send users to an address that lacks it."""
+    is_given_out = use.outcome != "worked"
+    return Problem(
+        subject=(_NEEDS_LOGIN, use.name),
+        severity="error" if is_given_out else "note",
+        cause=Cause("gives-bare-address" if is_given_out else "needs-login", host=version(case)),
+        remedy=Remedy("give-login"),
+        place=case.place(use),
+    )
 
 
 def _is_news(use: Use, worse: list[Use], case: Case) -> bool:

@@ -14,13 +14,17 @@ const MAX_PATHS = 24
 // A handler may stop at each missing field in turn.
 export const MAX_TRIES = 4
 const WANTS_ANOTHER_METHOD = 405
-const HANDSHAKE = { connection: 'Upgrade', upgrade: 'websocket', 'sec-websocket-version': '13', 'sec-websocket-key': btoa('dshrig-handshake') }
+export const HANDSHAKE = { connection: 'Upgrade', upgrade: 'websocket', 'sec-websocket-version': '13', 'sec-websocket-key': btoa('dshrig-handshake') }
+const ADDRESS = /https?:\/\/[\w.[\]:-]{1,255}:\d+[\w/?#=&%-]*/g
+
+/** @type {Set<string>} Those with a port that the routes' answers have spelled out. */
+export const addressesGiven = new Set()
 
 /** @param {import('./attempt.mjs').Surface} surface */
 export const sourceOf = ({ frames }) => (frames.length > 0 ? readFileSync(join(settings.profile, frames[0].path), 'utf8') : '')
 
 /** @param {import('./attempt.mjs').Surface} route */
-function pathsOf(route) {
+export function pathsOf(route) {
   if (!route.name.endsWith('*')) return [route.name]
   const prefix = route.name.slice(0, -1).replace(/\/$/, '')
   const spelled = [...sourceOf(route).matchAll(/["'`}](\/[\w./-]*\w)["'`]/g)].map(([, path]) => path)
@@ -47,6 +51,7 @@ export async function request(root, given) {
   const { route, body = null } = await withOurConversation(root, given)
   const result = await attempt(root, async (signal) => {
     answer = await callRoute(root, /** @type {any} */ ({ target: route, method: given.method, headers: given.headers ?? {}, body }), signal)
+    for (const address of answer.text?.match(ADDRESS) ?? []) addressesGiven.add(address)
     const outcome = answer.error || answer.status >= 500 ? 'failed' : answer.status >= 400 ? 'declined' : 'worked'
     return { outcome, error: answer.error, text: `${answer.status >= 400 ? `status ${answer.status}: ` : ''}${answer.text ?? ''}` }
   })

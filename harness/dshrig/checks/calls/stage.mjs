@@ -20,6 +20,7 @@ import {
 } from './conversations.mjs'
 import { useRoutes, useSockets } from './routes.mjs'
 import { channels, remoteMethodsOf, useChannels, useRemoteMethods, watchChannels } from './rpc.mjs'
+import { useServers } from './servers.mjs'
 import { timersOf, useTimers } from './timers.mjs'
 import { useTools } from './tools.mjs'
 import { isExcluded, isPartlyScripted, readWaivers, waiverOf } from './waivers.mjs'
@@ -48,6 +49,7 @@ const DRIVERS = {
     yield* useChannels(root, routes.filter(({ name }) => channels.has(name)))
   },
   'socket route': useSockets,
+  server: useServers,
   timer: useTimers,
 }
 

@@ -1,5 +1,6 @@
 // Each timer that a plugin has set, fired early, with the clock moved on to its time.
 import { fireEarly, slowTimers } from '../../trial/probe/late-work.mjs'
+import { inPackage } from './attempt.mjs'
 import { attemptInConversation } from './conversations.mjs'
 
 let aheadMs = 0
@@ -18,7 +19,7 @@ export function timersOf() {
   const soonestFirst = slowTimers().toSorted((one, other) => one.timer['_destroyed'] - other.timer['_destroyed'] || one.due - other.due)
   const named = soonestFirst.map((pending) => {
     const [{ path, line }] = pending.frames
-    return { kind: 'timer', name: `${path.replace(/^node_modules\/(@[^/]+\/)?[^/]+\//, '')}:${line}`, frames: pending.frames, pending }
+    return { kind: 'timer', name: `${inPackage(path)}:${line}`, frames: pending.frames, pending }
   })
   return named.filter((one, index) => named.findIndex((other) => other.frames[0].path === one.frames[0].path && other.name === one.name) === index)
 }

@@ -39,21 +39,28 @@ def _was_fatal(attempt: Contribution, case: Case) -> bool:
 
 def _row_ids(case: Case) -> Iterator[Problem]:
     """Read from the patches: one host aborts before it has any rows, and another drops the earlier row."""
-    host_ids = {row.id for row in case.boot.control.seen.rows}
     inserts = [
         (plugin, row) for plugin in case.boot.plugins for row in plugin.rows if row.inserted and row.id
     ]
     for row in (row for plugin, row in inserts if plugin is case.plugin):
-        others = [plugin for plugin, other in inserts if other.id == row.id and other is not row]
-        if others or row.id in host_ids:
-            yield Problem(
-                subject=("row", row.id),
-                cause=_shared(Cause("row-taken", row=row.id or ""), next(iter(others), None), case),
-                remedy=Remedy("rename-row"),
-                place=(row.file, row.line),
-                partners=tuple(others),
-                is_certain=True,
-            )
+        namesakes = [(plugin, other) for plugin, other in inserts if other.id == row.id and other is not row]
+        hosts, kept = case.boot.control.seen.row(row.id), case.seen.row(row.id)
+        if not namesakes and not hosts:
+            continue
+        others, rows = [plugin for plugin, _ in namesakes], [row, *(other for _, other in namesakes)]
+        is_repeat = all(one.module == row.module for one in (*rows, hosts) if one)
+        is_alike = is_repeat and not any(one.config_lines for one in rows)
+        is_harmless = is_alike and kept and kept.state != "disabled"
+        yield Problem(
+            subject=("row", row.id),
+            severity="note" if is_harmless else "error",
+            cause=_shared(Cause("row-taken", row=row.id or ""), next(iter(others), None), case),
+            remedy=Remedy("remove-row" if is_repeat else "rename-row"),
+            place=(row.file, row.line),
+            partners=tuple(others),
+            # A neighbour may be why there are no rows.
+            is_certain=not is_alike or len(case.boot.plugins) <= len({case.plugin, *others}),
+        )
 
 
 def _shared(cause: Cause, other: Plugin | None, case: Case) -> Cause:

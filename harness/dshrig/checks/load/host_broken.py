@@ -11,26 +11,28 @@ from dshrig.trial.output import last_words
 def _inspect(case: Case) -> Iterator[Problem]:
     seen, damage = case.seen, case.boot.damage
     skipped = [skip for skip in seen.skips if skip.hits(case.plugin)]
+    # The host checks for these last, and the probe ends the trial before it has said so.
+    gave_up = seen.ending == "aborted" and seen.settled and not seen.during
+    unstarted = [row for row in case.rows if gave_up and row.state == "disposed"]
+    remedy, row_id = Remedy("inspect"), None
     if skipped:
         subject, cause = "skipped", Cause("skipped", error=Quote(skipped[0].reason))
     elif not case.accused or case.boot.sound:
         return
     elif damage:
-        row = damage[0]
+        row, row_id = damage[0], damage[0].id
         error = quote(row.fault) if row.fault else None
         subject, cause = row.id, Cause("breaks-row", row=row.id, error=error, names=row.waiting_for)
+    elif unstarted:
+        subject = row_id = unstarted[0].id
+        cause, remedy = Cause("never-started", row=row_id), Remedy("steady-disabled")
     elif seen.stage_failures:
         subject, failure = next(iter(seen.stage_failures.items()))
         cause = Cause("breaks-check", during=subject, error=Quote(failure))
     else:
         error = quote(seen.crashes[0]) if seen.crashes else Quote(last_words(seen.output))
         subject, cause = "boot", Cause("breaks-boot", what=seen.ending, during=seen.during, error=error)
-    yield Problem(
-        subject=subject,
-        cause=cause,
-        remedy=Remedy("inspect"),
-        place=case.place(None, damage[0].id if damage else None),
-    )
+    yield Problem(subject=subject, cause=cause, remedy=remedy, place=case.place(None, row_id))
 
 
 def failed_once(boot: Boot) -> Problem:

@@ -25,11 +25,13 @@ def _inspect(case: Case) -> Iterator[Problem]:
         is_usurper = place in usurping
         if copy.name not in host.packages or not (is_direct or is_usurper):
             continue
+        # The same code may well do the same. Where it does not, a row or the turn fails.
+        replaces = is_usurper and copy.version != host.packages[copy.name].version
         remedy = Remedy("make-peer" if is_direct else "drop-dependency", package=copy.name)
         where = "package.json", plugin.manifest_line("dependencies", *([copy.name] if is_direct else []))
         yield Problem(
             subject=copy.name,
-            severity="error" if is_usurper else "note",
+            severity="error" if replaces else "note",
             cause=Cause(
                 "replaces" if is_usurper else "beside",
                 package=copy.name,
@@ -38,7 +40,7 @@ def _inspect(case: Case) -> Iterator[Problem]:
             ),
             remedy=remedy,
             place=where,
-            is_certain=is_usurper,
+            is_certain=replaces,
         )
         for row in case.boot.damage:
             if is_usurper and split_specifier(row.module)[0] == copy.name:
