@@ -20,7 +20,8 @@ export function watchPrograms() {
     const [frames, timer] = [directCallers(), causingTimer.getStore()]
     // A path may be a file of its own that it does not ship, and a missing folder gives the same error.
     if (frames.length === 0 || basename(file) !== file || (cwd && !existsSync(cwd))) return
-    child.once(errorMonitor, (/** @type {any} */ error) => {
+    // Not `once`: when its last listener goes, Node would not see the one that is added here.
+    child.on(errorMonitor, (/** @type {any} */ error) => {
       if (error?.code !== 'ENOENT' || child.listenerCount('error') > 0) return
       child.once('error', () => {})
       if (missingPrograms.length < MAX_KEPT) missingPrograms.push({ text: file, frames, timer })
