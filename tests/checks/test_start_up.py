@@ -98,7 +98,9 @@ def test_a_repeated_row_is_an_error_where_it_does_harm(gate_written, host, confi
 
 
 @pytest.mark.real_host
-@pytest.mark.parametrize(("package", "errors"), [(REFERENCE, set()), ("@deepseek-ai/dsh-tools", {"turn-failed"})])
+@pytest.mark.parametrize(
+    ("package", "errors"), [(REFERENCE, set()), ("@deepseek-ai/dsh-tools", {"turn-failed"})]
+)
 def test_a_copy_of_the_hosts_own_version_is_judged_by_what_it_does(gate_written, package, errors):
     plugin = {"package.json": {"dependencies": {package: "0.1.0-rc.8"}}}
     result = gate_written({"copies": plugin}, baseline=None, target="npm:0.1.0-rc.8")["copies"]
