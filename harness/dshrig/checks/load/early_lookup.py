@@ -24,7 +24,7 @@ _TOP_LEVEL = 2
 def _inspect(case: Case) -> Iterator[Problem]:
     code = Code(scripts_of(case.plugin))
     for spot, service in _early_lookups(case, code) if case.boot.sound else ():
-        if not _waits_for(service, code.written[spot.path]) and _gives_up(spot, code):
+        if not _is_meant(service, code.written[spot.path]) and _gives_up(spot, code):
             yield Problem(
                 subject=(service, spot.path, spot.site.line),
                 cause=Cause("too-early", name=service, host=version(case)),
@@ -71,10 +71,10 @@ def _is_offered(service: str, case: Case) -> bool:
     )
 
 
-def _waits_for(service: str, source: str) -> bool:
-    """Whether the file has another way to come by it."""
-    waiting = rf"""\.inject\(\s*[\[{{][^\]}}]*\b{service}\b|["'`]internal/service["'`]"""
-    return bool(re.search(waiting, source))
+def _is_meant(service: str, source: str) -> bool:
+    """Whether the file also waits for the service, or hides it from itself."""
+    call = rf"\.(inject\(\s*[\[{{][^\]}}]*|isolate\(\W*)\b{service}\b"
+    return "internal/service" in source or bool(re.search(call, source))
 
 
 def _gives_up(spot: Spot, code: Code) -> bool:

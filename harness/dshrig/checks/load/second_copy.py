@@ -26,7 +26,8 @@ def _inspect(case: Case) -> Iterator[Problem]:
         if copy.name not in host.packages or not (is_direct or is_usurper):
             continue
         # The same code may well do the same. Where it does not, a row or the turn fails.
-        replaces = is_usurper and copy.version != host.packages[copy.name].version
+        is_same = copy.version == host.packages[copy.name].version and not case.boot.damage
+        replaces = is_usurper and not is_same
         remedy = Remedy("make-peer" if is_direct else "drop-dependency", package=copy.name)
         where = "package.json", plugin.manifest_line("dependencies", *([copy.name] if is_direct else []))
         yield Problem(
