@@ -66,6 +66,21 @@ def test_a_denial_excuses_only_what_it_can_cause(simulator, error, denial, every
     assert (verdict(host(error, denial)), verdict(host())) == (everywhere, on_the_target)
 
 
+@pytest.mark.parametrize(
+    ("error", "is_absent"),
+    [
+        ("Error: spawn curl ENOENT", True),
+        ("Error: Command failed: curl\n/bin/sh: 1: curl: not found", True),
+        ("Error: Command failed: curl\nConnection refused", False),
+    ],
+)
+def test_a_program_that_is_not_there_is_no_denial(simulator, error, is_absent):
+    boot = host(error, Denial(kind="child", target="curl", frames=OWN))
+    result = simulator.scripted({"1": boot, "2": boot}, (PLUGIN,))[PLUGIN]
+    assert (result.verdict, "needs the program curl" in result.reason) == ("unknown", is_absent)
+    assert ("--no-sandbox" in result.findings[0].advice) != is_absent
+
+
 @pytest.mark.parametrize(("accepts", "verdict"), [("MY_API_KEY", "pass"), (None, "unknown")])
 def test_a_placeholder_is_tried_first(simulator, accepts, verdict):
     boot = host("Error: Sign in", Denial(kind="variable", target="MY_API_KEY", frames=OWN), unless=accepts)

@@ -123,7 +123,8 @@ def _less_excused(side: int, sides: list[Standing], question: Question, conclusi
             del own[key]
         elif excuse := _withheld(standing.case, key, fault, is_everywhere):
             excuses.append(excuse)
-            own[key] = replace(fault, severity="note", remedy=Remedy("withheld"))
+            program = excuse.name if excuse.kind == "needs-program" else ""
+            own[key] = replace(fault, severity="note", remedy=Remedy(excuse.kind, name=program))
     return replace(standing, problems=own, doubts=[*excuses, *standing.doubts])
 
 
@@ -156,6 +157,8 @@ def _withheld(case: Case, key: Key, fault: Problem, is_everywhere: bool) -> Doub
     """Whether the sandbox may be the cause. If the other host does without, the fault must say so."""
     causes = (denied.possible_causes if is_everywhere else denied.named_causes)(case, key.rule, fault)
     host = case.boot.host.version
+    if program := denied.absent_program(causes, fault):
+        return Doubt("needs-program", host, name=program)
     return Doubt("withheld", host, name=sentences.denials(causes)) if causes else None
 
 

@@ -22,6 +22,7 @@ if TYPE_CHECKING:
 _REMEDIES = {
     "accepted": "Accepted ({{ place }}): {{ reason }}",
     "fixed": "It does not show on the target.",
+    "needs-program": "Run dshrig where {{ name }} is installed, or accept this.",
     "withheld": "If the sandbox is the cause, accept this, or pass --no-sandbox for a plugin that you trust.",
 }
 _DENIED = {

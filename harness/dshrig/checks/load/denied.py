@@ -75,6 +75,17 @@ def possible_causes(case: Case, rule: str, fault: Problem) -> list[Denial]:
     return named_causes(case, rule, fault) or [*unseen, *_variables(unset)]
 
 
+def absent_program(causes: list[Denial], fault: Problem) -> str | None:
+    """One that never started was denied nothing."""
+    for name in (one.target for one in causes if one.kind == "child" and not re.search(r"[/\\]", one.target)):
+        if re.search(
+            rf"spawn(Sync)? {re.escape(name)} ENOENT|{re.escape(name)}: (command )?not found",
+            fault.cause.said,
+        ):
+            return name
+    return None
+
+
 def _own(case: Case) -> list[Denial]:
     return list(filter(case.owns, case.seen.denials))
 
