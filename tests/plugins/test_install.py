@@ -4,6 +4,7 @@ import socket
 import pytest
 
 from dshrig.base.errors import InputError
+from dshrig.plugins.closure import as_if_alone
 from dshrig.plugins.plugin import Plugin
 from dshrig.tools import toolchain
 
@@ -91,9 +92,20 @@ def test_one_missing_dependency_spares_the_others_and_their_versions(tmp_path, r
     registry.publish("library", "2.0.0")
     needs = {"a": {"library": "1"}, "b": {"library": "2"}, "c": {"absent": "1"}}
     a, b, c = prepare(*(package(tmp_path / name, name, dependencies=needs[name]) for name in needs))
+    a, b = as_if_alone([a, b], ())
     assert versions(a)["node_modules/library"] == "1.0.0"
     assert versions(b) == {"node_modules/b": "1.0.0", "node_modules/b/node_modules/library": "2.0.0"}
     assert "absent" in c.reason
+
+
+def test_no_neighbour_decides_what_a_plugin_gets_or_where(tmp_path, registry, package, prepare):
+    registry.publish("agent")
+    for version in ("1.0.0", "2.0.0"):
+        registry.publish("tools", version, peerDependencies={"agent": "*"})
+    needs = {"a": {"tools": "1", "agent": "1"}, "b": {"tools": "2"}}
+    installed = prepare(*(package(tmp_path / name, name, dependencies=needs[name]) for name in needs))
+    _, b = as_if_alone(installed, ["tools"])
+    assert versions(b) == {"node_modules/b": "1.0.0", "node_modules/tools": "2.0.0"}
 
 
 @pytest.mark.parametrize(

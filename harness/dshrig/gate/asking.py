@@ -22,7 +22,7 @@ from dshrig.gate.runner import Runner
 from dshrig.gate.summary import checks
 from dshrig.hosts.host import Host
 from dshrig.hosts.store import damage_to
-from dshrig.plugins.closure import without_lending
+from dshrig.plugins.closure import as_if_alone
 from dshrig.plugins.plugin import Plugin
 from dshrig.reports.explain import explained, is_new_error
 from dshrig.reports.host_changes import kept_changes
@@ -71,7 +71,7 @@ class Asking:
             row.module for host in hosts for row in control_of(host, progress, request.sandbox).seen.rows
         }
         # The same plugins, as trials get them. In a user's profile they do share their libraries.
-        self.plugins = without_lending(plugins, mounted) if request.profile is None else tuple(plugins)
+        self.plugins = as_if_alone(plugins, mounted) if request.profile is None else tuple(plugins)
         self.apps = {plugin: app or declared_app(plugin) for plugin in self.plugins}
         self._unplaced = set() if app else set(self.plugins)
         self._runner = Runner(request, hidden, progress)

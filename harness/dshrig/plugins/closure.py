@@ -3,11 +3,14 @@
 from collections.abc import Collection, Sequence
 from dataclasses import replace
 from pathlib import Path
+from typing import TypeVar
 
 from dshrig.inputs.manifest import read_manifest
 from dshrig.javascript.packages import PACKAGE_NAME, find_package, split_specifier
 from dshrig.plugins.plugin import PackageCopy, Plugin, Unprepared
 from dshrig.plugins.reading import borrowed
+
+_Subject = TypeVar("_Subject", bound=Plugin | Unprepared)
 
 
 def closure(name: str, project: Path) -> dict[str, PackageCopy]:
@@ -40,22 +43,33 @@ def closure(name: str, project: Path) -> dict[str, PackageCopy]:
     return copies
 
 
-def keep_versions_apart(subjects: list[Plugin | Unprepared]) -> list[Plugin | Unprepared]:
+def keep_versions_apart(subjects: Sequence[_Subject]) -> list[_Subject | Plugin]:
     """Plugins that were installed separately may each want another version of a library in one place."""
     under_test = {f"node_modules/{subject.name}" for subject in subjects}
     versions: dict[str, str] = {}
-    settled = []
-    for subject in subjects:
-        if isinstance(subject, Plugin):
-            shared = {place: copy for place, copy in subject.packages.items() if place not in under_test}
-            if subject.folder and any(versions.get(p, c.version) != c.version for p, c in shared.items()):
-                subject = _nested(subject)
-            versions |= {place: copy.version for place, copy in subject.packages.items()}
-        settled.append(subject)
-    return settled
+
+    def placed(plugin: Plugin) -> Plugin:
+        shared = {place: copy for place, copy in plugin.packages.items() if place not in under_test}
+        if plugin.folder and any(versions.get(p, c.version) != c.version for p, c in shared.items()):
+            plugin = _nested(plugin)
+        versions.update({place: copy.version for place, copy in plugin.packages.items()})
+        return plugin
+
+    return [placed(subject) if isinstance(subject, Plugin) else subject for subject in subjects]
 
 
-def without_lending(plugins: Sequence[Plugin], mounted: Collection[str]) -> tuple[Plugin, ...]:
+def as_if_alone(plugins: Sequence[Plugin], mounted: Collection[str]) -> tuple[Plugin, ...]:
+    """So that plugins can share a trial. `mounted` are the modules of the hosts' rows.
+
+    One that brings such a package is tried apart, and must still take the host's place there.
+    """
+    hosts_own = {f"node_modules/{split_specifier(module)[0]}" for module in mounted}
+    sharing = [plugin for plugin in plugins if hosts_own.isdisjoint(plugin.packages)]
+    placed = dict(zip(sharing, keep_versions_apart(sharing), strict=True))
+    return _without_lending([placed.get(plugin, plugin) for plugin in plugins], mounted)
+
+
+def _without_lending(plugins: Sequence[Plugin], mounted: Collection[str]) -> tuple[Plugin, ...]:
     """Keep each plugin's libraries from the others, who would otherwise get them without asking.
 
     Rows are looked up from the profile, so a plugin stays as it is if it brings a package that is `mounted`.

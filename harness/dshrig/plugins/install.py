@@ -10,7 +10,7 @@ from pathlib import Path
 from dshrig.base.errors import InputError, Unavailable
 from dshrig.base.progress import Progress
 from dshrig.inputs.manifest import Manifest, read_manifest
-from dshrig.plugins.closure import closure, keep_versions_apart
+from dshrig.plugins.closure import closure
 from dshrig.plugins.pack import pack, registries_for
 from dshrig.plugins.patch import PatchRow
 from dshrig.plugins.plugin import Plugin, Unprepared, read_plugin
@@ -85,7 +85,7 @@ def install_packed(
         for item in items
     ]
     refuse_if_all_are(subjects)
-    return keep_versions_apart(subjects)
+    return subjects
 
 
 def refuse_namesakes(names: list[str]) -> None:
@@ -152,40 +152,49 @@ def _unpack(source: Source, tarball: Path, project: Path) -> _Packed:
 
 
 def _install_together(
-    packed: list[_Packed], project: Path, allow_scripts: tuple[str, ...], sandbox: bool, progress: Progress
+    packed: list[_Packed], root: Path, allow_scripts: tuple[str, ...], sandbox: bool, progress: Progress
 ) -> dict[str, Path | str]:
     """By plugin, the project that it is installed in, or why it could not be."""
     progress("Installing the plugins' dependencies")
-    problem = _run_pnpm(packed, project, progress) or _run_scripts(project, allow_scripts, sandbox)
+    projects = {item.manifest.name: root / str(index) for index, item in enumerate(packed)}
+    problem = _run_pnpm(packed, root, progress)
     if problem is None or len(packed) == 1:
-        return {item.manifest.name: problem or project for item in packed}
-    projects: dict[str, Path | str] = {}
+        return {
+            name: problem or _run_scripts(project, allow_scripts, sandbox) or project
+            for name, project in projects.items()
+        }
+    found: dict[str, Path | str] = {}
     for index, item in enumerate(packed):
-        projects |= _install_together(
-            [item], project.with_name(f"{project.name}-{index}"), allow_scripts, sandbox, progress
+        found |= _install_together(
+            [item], root.with_name(f"{root.name}-{index}"), allow_scripts, sandbox, progress
         )
-    return projects
+    return found
 
 
-def _run_pnpm(packed: list[_Packed], project: Path, progress: Progress) -> str | None:
-    project.mkdir()
+def _run_pnpm(packed: list[_Packed], root: Path, progress: Progress) -> str | None:
+    """One run, and a project for each plugin: in a shared one, a neighbour would decide what it gets."""
 
-    def specs(tarballs: dict[str, Path], prefix: str) -> dict[str, str]:
-        # pnpm tells a tarball by its extension.
-        files = {name: f"{prefix}{index}.tgz" for index, name in enumerate(tarballs)}
-        for name, file in files.items():
-            shutil.copyfile(tarballs[name], project / file)
-        return {name: f"file:{file}" for name, file in files.items()}
+    def spec(tarball: Path, copy: Path) -> str:
+        # pnpm tells a tarball by its extension, and takes two of one name for the same.
+        copy.parent.mkdir(parents=True, exist_ok=True)
+        return f"file:{shutil.copyfile(tarball, copy).as_posix()}"
 
-    plugins = specs({item.manifest.name: item.tarball for item in packed}, "")
-    (project / "package.json").write_text(json.dumps({"private": True, "dependencies": plugins}), "utf-8")
+    for index, item in enumerate(packed):
+        needed = {item.manifest.name: spec(item.tarball, root / str(index) / f"{index}.tgz")}
+        manifest = json.dumps({"private": True, "dependencies": needed})
+        (root / str(index) / "package.json").write_text(manifest, "utf-8")
+    libraries = enumerate(packed[0].supplied.items())
     settings = {
-        "packages": ["."],
+        "packages": ["*"],
+        "sharedWorkspaceLockfile": False,
         "nodeLinker": "hoisted",
-        "overrides": specs(packed[0].supplied, "library-"),
+        "overrides": {
+            name: spec(tarball, root / f"library-{index}.tgz") for index, (name, tarball) in libraries
+        },
     }
+    (root / "package.json").write_text('{"private": true}', "utf-8")
     try:
-        result = pnpm_install(project, settings, registries_for(packed[0].source), progress)
+        result = pnpm_install(root, settings, registries_for(packed[0].source), progress)
     except Unavailable as error:
         return str(error)
     return toolchain.failure_reason(result) if result.returncode else None

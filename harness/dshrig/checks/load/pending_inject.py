@@ -64,7 +64,7 @@ def _is_replaced(ran: Fiber, baseline: Case, target: Case) -> bool:
     before = {(added.kind, added.name) for added in baseline.contributions if added.fiber == ran.uid}
     if before:
         return before <= {(added.kind, added.name) for added in target.contributions}
-    old_services = {added.name for added in baseline.seen.accepted if added.kind == "service"}
+    old_services = baseline.seen.services
     return any(
         fiber.state == "active" and not old_services.issuperset(fiber.inject) for fiber in target.fibers
     )
