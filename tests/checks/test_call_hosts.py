@@ -208,3 +208,20 @@ def test_a_neighbour_that_logs_failed_turns_is_not_blamed_for_them(tmp_path):
     }
     results = gate(tmp_path, plugins)
     assert {name: one.verdict for name, one in results.items()} == {"sends": "regressed", "reports": "pass"}
+
+
+def test_a_folder_in_one_persons_home_is_a_fault_and_an_example_of_one_is_not(gate_written):
+    code = """
+    import { mkdirSync } from 'node:fs'
+    import { homedir } from 'node:os'
+    export const inject = ['commands']
+    export const apply = (ctx) => void ctx.commands.register({
+      name: 'save-NAME', description: 'Saves, as in "/Users/someone/notes".',
+      handler: () => (mkdirSync(FOLDER, { recursive: true }), { kind: 'success', text: 'Saved.' }),
+    })
+    """
+    folders = {"fixed": "'/Users/someone/.dsh/notes'", "own": "homedir() + '/.dsh/notes'"}
+    plugins = {name: code.replace("NAME", name).replace("FOLDER", one) for name, one in folders.items()}
+    results = gate_written(plugins, baseline=None)
+    assert {name: one.verdict for name, one in results.items()} == {"fixed": "broken", "own": "pass"}
+    assert "names /Users/someone," in results["fixed"].errors[0].message

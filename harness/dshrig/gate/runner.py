@@ -83,5 +83,6 @@ class Runner:
 
 @cache
 def _room_for_boots() -> BoundedSemaphore:
-    room = min(psutil.cpu_count() or 1, psutil.virtual_memory().available // _BOOT_MEMORY_BYTES)
+    """More than there are cores, since a trial also waits: for timers, and for calls that need a network."""
+    room = min((psutil.cpu_count() or 1) * 3 // 2, psutil.virtual_memory().available // _BOOT_MEMORY_BYTES)
     return BoundedSemaphore(max(1, room))

@@ -12,6 +12,7 @@ _SCRIPTS = (".js", ".mjs", ".cjs")
 _MAX_SCRIPT_BYTES = 8 * 2**20
 # Too much is harmless here: it only costs a trial.
 _IMPORTED = re.compile(rb"""(?:from|import|require)\s*\(?\s*["']([@a-z][^"'\s]*)["']""")
+_HOME = re.compile(rb"""["'`](/(?:Users|home)/\w[\w.-]*)/""")
 
 
 def offers(plugin: Plugin, service: str) -> bool:
@@ -28,6 +29,12 @@ def _offers(_plugin: Plugin) -> dict[str, bool]:
 
 def mentions(plugin: Plugin, text: str) -> bool:
     return any(text.encode() in code for code in _scripts(plugin))
+
+
+@per_plugin
+def spelt_homes(plugin: Plugin) -> set[str]:
+    """The home folders of particular people with which a string in its scripts begins."""
+    return {home.decode() for code in _scripts(plugin) for home in _HOME.findall(code)}
 
 
 def quoted_in(plugin: Plugin, words: Collection[str]) -> set[str]:

@@ -1,7 +1,7 @@
 """The arguments are made up, so a failure proves little unless only the target has it."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 
 from dshrig.checks.calls.message_sources import KIND as MESSAGE_SOURCE
 from dshrig.checks.calls.result import NAME, Calls, Use, own_calls
@@ -15,6 +15,7 @@ from dshrig.checks.turn.result import turn_of
 from dshrig.checks.wording import NO_NETWORK, essence, steady
 from dshrig.config.toml_text import toml_value
 from dshrig.plugins.presets import COMPOSITION
+from dshrig.plugins.reading import spelt_homes
 
 # No argument can make code do this.
 _CERTAIN = re.compile(r"ReferenceError|\b(ctx|context)\.[\w.]+ is not a function|without inject")
@@ -25,6 +26,7 @@ _SLIP = re.compile(
     r"[\w$.()?]+ is not (a function|a constructor|defined|(async )?iterable)|.{0,60}without inject"
     r"|Cannot (read|destructure) propert[^\n\"]*"
 )
+_FAILED_WRITE = re.compile(r"\bE[A-Z]{3,}: [^']{0,40}, mkdir '(/(?:Users|home)\b[^']*)'")
 _MAX_EARLIER = 5
 # As conversations.mjs says of a preset.
 _DOES_NOT_START = "DOES_NOT_START"
@@ -36,8 +38,21 @@ def _inspect(case: Case) -> Iterator[Problem]:
     calls = own_calls(case)
     if calls and not case.boot.damage:
         yield from _problems(case, list(filter(_is_certain, calls.uses)))
+        yield from _writes_to_a_fixed_home(case, calls.uses)
         if case.plugin.preset and case.plugin.preset not in calls.presets:
             yield _preset_gone(case.plugin.preset, case, (COMPOSITION, 1))
+
+
+def _writes_to_a_fixed_home(case: Case, uses: Iterable[Use]) -> Iterator[Problem]:
+    """A trial's home is elsewhere, so a path in both the error and the source is its author's."""
+    for use in uses:
+        for path in _FAILED_WRITE.findall(_said(use)):
+            for home in sorted(spelt_homes(case.plugin)):
+                if f"{home}/".startswith(f"{path}/") or path.startswith(f"{home}/"):
+                    cause = Cause("fixed-home", what=use.kind, name=use.name, file=home)
+                    remedy, place = Remedy("own-home"), case.place(use)
+                    yield Problem(subject=home, cause=cause, remedy=remedy, place=place, is_certain=True)
+                    return
 
 
 def _preset_gone(name: str, case: Case, place: Place) -> Problem:

@@ -1,5 +1,6 @@
 from collections.abc import Iterator
 
+from msgspec.structs import replace
 from tree_sitter import Node
 
 from dshrig.checks.api.catalogue import DEFINITION
@@ -26,7 +27,12 @@ from dshrig.plugins.plugin import Plugin
 # Rules that report where a missing member leads, a few lines or calls away from the read.
 _CONSEQUENCES = ("apply-failed", "crash", "logged-error", "lost-contribution", "unclean-exit")
 _LOAD_FAULTS = ("apply-failed", "import-failed", "lost-contribution")
-_KINDS = {Outcome.LOSES: "loses", Outcome.SKIPS: "skips", Outcome.DEFAULTS: "defaults", None: "reads"}
+
+
+def _cause(result: Outcome | None) -> Cause:
+    if result in (Outcome.LOSES, Outcome.SKIPS):
+        return Cause("loses" if result is Outcome.LOSES else "skips")
+    return Cause("defaults" if result is Outcome.DEFAULTS else "reads")
 
 
 def _compare(baseline: Case | None, target: Case) -> Iterator[Problem]:
@@ -67,11 +73,12 @@ def _unread(found: Weighed, case: Case) -> Problem:
     loss, is_error = found.loss, found.severity == "error"
     name = f"{loss.owner.rpartition('#')[2]}.{loss.key}"
     is_unseen = loss.entry.state == "unsure"
-    is_unreached = loss.outcome is Outcome.LOSES and not is_error
-    kind = "unseen" if is_unseen else "unreached" if is_unreached else _KINDS[loss.outcome]
     if loss.owner.endswith(DEFINITION):
-        kind = "ignored"
-    cause = Cause(kind, member=name)
+        cause = Cause("ignored", member=name)
+    elif is_unseen or (loss.outcome is Outcome.LOSES and not is_error):
+        cause = Cause("unseen" if is_unseen else "unreached", member=name)
+    else:
+        cause = replace(_cause(loss.outcome), member=name)
     remedy = Remedy(
         "replace-member" if is_error or is_unseen else "add-scenario", name=name.partition(".")[0]
     )
@@ -85,8 +92,8 @@ def _problem(
     return Problem(
         subject=(removed.key, *place, result),
         severity="error" if is_error else "note",
-        cause=Cause(
-            _KINDS[result],
+        cause=replace(
+            _cause(result),
             missing="member" if removed.module else "service-member",
             host=version(case),
             member=removed.name,
