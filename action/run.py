@@ -90,12 +90,14 @@ def _names_plugins(extra: list[str]) -> bool:
 def cache_digest(report: Path) -> str:
     """Drop the hosts that this run had no use for, or a nightly gate would pile up every release."""
     used = {host.version for host in read_any(report).hosts}
-    unused = [host.name for host in cached_hosts() if host.version not in used]
+    # Listing them checks each of their files, so it is done once.
+    hosts = cached_hosts()
+    unused = [host.name for host in hosts if host.version not in used]
     # A tag that was not known today may well mean one of them tomorrow.
     if unused and None not in used:
         prune(unused)
     derived = filter(is_entry, (cache_dir() / DERIVED).glob("*/*"))
-    kept = [*(host.name for host in cached_hosts()), *sorted(map(str, derived))]
+    kept = [*(host.name for host in hosts if is_entry(host.folder)), *sorted(map(str, derived))]
     return hashlib.sha256("\n".join(kept).encode()).hexdigest()[:16]
 
 

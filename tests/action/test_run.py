@@ -6,6 +6,7 @@ import shutil
 import subprocess
 import sys
 from pathlib import Path
+from unittest.mock import Mock
 
 import pytest
 import yaml
@@ -126,6 +127,14 @@ def test_no_host_is_dropped_while_a_tag_is_not_known(tmp_path, monkeypatch, vers
     (tmp_path / "report.json").write_text(json.dumps(report))
     run.cache_digest(tmp_path / "report.json")
     assert marker.exists() == is_kept
+
+
+def test_the_hosts_are_listed_once_and_a_dropped_one_is_not_in_the_key(tmp_path, monkeypatch):
+    monkeypatch.setenv("DSHRIG_CACHE", str(tmp_path / "cache"))
+    (_made(tmp_path / "cache/hosts/npm-0.3.0") / ".dshrig-entry").touch()
+    monkeypatch.setattr(run, "cached_hosts", spy := Mock(wraps=run.cached_hosts))
+    keys = {run.cache_digest(ROOT / "tests/formats/1/every-verdict.json") for _ in range(2)}
+    assert (len(keys), spy.call_count) == (1, 2)
 
 
 @pytest.mark.real_host

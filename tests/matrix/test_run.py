@@ -17,6 +17,7 @@ from dshrig.matrix.job import Outcome
 from dshrig.reports.annotations import show_annotations
 from dshrig.reports.matrix import Cell
 from dshrig.reports.model import Finding, HostSummary
+from dshrig.reports.overview import overview_of
 from dshrig_fixtures.samples import sample
 
 
@@ -79,7 +80,7 @@ def test_an_annotation_names_the_file_of_a_plugin_in_the_repository(rig, monkeyp
     error = Finding(rule="crash", severity="error", message="", advice="", file="index.js", line=3)
     cell = Cell(plugin=rig.matrix.plugins[0].name, host="0.1.0", verdict="broken", findings=[error])
     console = Console(record=True)
-    show_annotations(msgspec.structs.replace(rig.matrix, cells=[cell]), console)
+    show_annotations(overview_of(msgspec.structs.replace(rig.matrix, cells=[cell])), console)
     assert console.export_text().startswith("::error file=plugin/index.js,line=3,")
 
 

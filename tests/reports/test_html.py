@@ -7,6 +7,7 @@ from playwright.sync_api import sync_playwright
 
 from dshrig.checks.browser.finder import find_browser
 from dshrig.reports.html import write_html
+from dshrig.reports.overview import overview_of
 
 HOSTILE = '"></title></code><script>document.title=1</script><img src=x.png onerror=alert(1)>{{ 7*7 }} 插件'
 
@@ -27,7 +28,7 @@ def visit(browser, tmp_path):
 
     def open_page(result, **settings):
         file = tmp_path / "report.html"
-        write_html(result, file)
+        write_html(overview_of(result), file)
         page = browser.new_page(offline=True, **settings)
         page.on("request", lambda sent: sent.url == file.as_uri() or events.append(sent.url))
         page.on("console", lambda message: events.append(message.text))

@@ -6,6 +6,7 @@ from hypothesis import strategies as st
 from markdown_it import MarkdownIt
 
 from dshrig.reports.markdown import write_markdown
+from dshrig.reports.overview import overview_of
 
 PARSER = MarkdownIt("commonmark").enable(["table", "strikethrough"])
 PIECES = [
@@ -16,7 +17,7 @@ PIECES = [
 
 
 def parsed(result, folder):
-    write_markdown(result, folder / "summary.md")
+    write_markdown(overview_of(result), folder / "summary.md")
     blocks = PARSER.parse((folder / "summary.md").read_text(encoding="utf-8"))
     return blocks, [span for block in blocks for span in block.children or ()]
 
@@ -48,7 +49,7 @@ def test_a_summary_stays_under_the_limit_and_keeps_the_table(grid, tmp_path, mon
     summary = tmp_path / "summary"
     summary.write_bytes(earlier)
     monkeypatch.setenv("GITHUB_STEP_SUMMARY", str(summary))
-    write_markdown(grid(400, "插" * 800), summary)
+    write_markdown(overview_of(grid(400, "插" * 800)), summary)
     content = summary.read_bytes()
     assert len(content) < 2**20
     assert content.startswith(earlier)

@@ -4,7 +4,7 @@ import pytest
 from msgspec.structs import replace
 
 from dshrig.reports.model import HostSummary
-from dshrig.reports.redaction import redact, without_local_paths
+from dshrig.reports.redaction import redact, redacted, without_local_paths
 
 SECRET = "Zq8x" + "T4vB" * 8
 
@@ -33,6 +33,9 @@ SECRET = "Zq8x" + "T4vB" * 8
         "  client_secret: {}",
         "DEEPSEEK_API_KEY={} node index.js",
         "run --auth-token {}",
+        "PWD = '{}'",
+        "dbPass: '{}'",
+        "令牌：{}",
         "eyJhbGciOiJIUzI1NiJ9.eyJzdWIiOiIxIn0.{}",
         "-----BEGIN PRIVATE KEY-----\\n{}\\n-----END PRIVATE KEY-----",
         "{}" + "A" * 28,
@@ -43,6 +46,13 @@ def test_a_credential_is_redacted_once(form):
     assert "T4vB" not in shown
     assert "[redacted]" in shown
     assert redact(shown) == shown
+
+
+def test_only_the_parts_that_change_are_copied(catalogue):
+    matrix = replace(catalogue(4), notes=[f"token={SECRET}"])
+    shown = redacted(matrix)
+    assert shown.notes == ["token=[redacted]"]
+    assert shown.cells[1] is matrix.cells[1]
 
 
 def test_the_text_around_it_stays():

@@ -4,11 +4,12 @@ import base64
 import sys
 from pathlib import Path
 from types import SimpleNamespace
+from unittest.mock import Mock
 
 import pytest
 from msgspec.structs import replace
 
-from dshrig.cli import main
+from dshrig.cli import main, verdicts
 from dshrig.reports.json_file import read_any, write_json
 from dshrig.reports.model import Finding, PluginResult
 
@@ -121,6 +122,20 @@ def test_a_job_summary_is_added_to_and_any_other_file_is_replaced(render, report
 def test_an_annotation_points_into_the_repository(render, finding, fields, start):
     (command,) = render(finding(**fields), "--annotations").commands
     assert command.startswith(start)
+
+
+def test_a_catalogue_does_not_flood_the_log_with_annotations(render, catalogue):
+    matrix = catalogue(1000)
+    errors = sum(len(cell.findings) for cell in matrix.cells)
+    commands = render(matrix, "--annotations").commands
+    assert sum(command.startswith("::error") for command in commands) == 100
+    assert f"::notice title=dshrig::{errors - 100} more are in the HTML and JSON reports." in commands
+
+
+def test_all_forms_share_one_overview(render, catalogue, monkeypatch):
+    monkeypatch.setattr(verdicts, "overview_of", spy := Mock(wraps=verdicts.overview_of))
+    render(catalogue(4))
+    assert spy.call_count == 1
 
 
 def test_plugin_text_cannot_start_a_command(render, finding):

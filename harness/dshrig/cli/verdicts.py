@@ -18,19 +18,34 @@ from dshrig.reports.matrix import Matrix
 from dshrig.reports.matrix_junit import write_matrix_junit
 from dshrig.reports.matrix_terminal import show_matrix
 from dshrig.reports.model import Report
+from dshrig.reports.overview import Overview, overview_of
 from dshrig.reports.terminal import show_report
 
 
 def conclude(result: Report | Matrix, outputs: Outputs) -> NoReturn:
+    made: list[Overview] = []
+
+    def overview(redacted: Report | Matrix) -> Overview:
+        """Once for all forms, as it reads every text of the result."""
+        if not made:
+            made.append(overview_of(redacted))
+        return made[0]
+
     def show(result: Report | Matrix, console: Console) -> None:
         if isinstance(result, Report):
             show_report(result, console, verbose=outputs.verbose)
         else:
             show_matrix(result, console, verbose=outputs.verbose)
         if outputs.annotations:
-            show_annotations(result, console)
+            show_annotations(overview(result), console)
 
-    outputs.deliver(result, show, junit=_write_junit, html=_write_html, markdown=write_markdown)
+    outputs.deliver(
+        result,
+        show,
+        junit=_write_junit,
+        html=lambda redacted, path: _write_html(overview(redacted), path),
+        markdown=lambda redacted, path: write_markdown(overview(redacted), path),
+    )
     raise typer.Exit(result.exit_code)
 
 
@@ -58,8 +73,8 @@ def _write_junit(result: Report | Matrix, path: Path) -> None:
         write_matrix_junit(result, path)
 
 
-def _write_html(result: Report | Matrix, path: Path) -> None:
+def _write_html(overview: Overview, path: Path) -> None:
     # Jinja is slow to import.
     from dshrig.reports.html import write_html
 
-    write_html(result, path)
+    write_html(overview, path)

@@ -15,8 +15,7 @@ from dshrig.reports.files import write_atomically
 from dshrig.reports.host_changes import MAX_KEPT, plugins_by_cause
 from dshrig.reports.inert import shortened, visible
 from dshrig.reports.matrix import Matrix
-from dshrig.reports.model import Report
-from dshrig.reports.overview import Occurrence, Overview, Row, overview_of
+from dshrig.reports.overview import Occurrence, Overview, Row
 
 MAX_CHARACTERS = 4000
 # With more plugins, the table has filters.
@@ -49,8 +48,7 @@ class _Picture:
         return f"data:image/png;base64,{base64.b64encode(self.png).decode()}"
 
 
-def write_html(result: Report | Matrix, path: Path) -> None:
-    overview = overview_of(result)
+def write_html(overview: Overview, path: Path) -> None:
     style = (_TEMPLATES / "page.css").read_text(encoding="utf-8")
     script = (_TEMPLATES / "filter.mjs").read_text(encoding="utf-8") if overview.rows[_FEW:] else ""
     groups = [group for summary in overview.summaries for group in summary.groups]

@@ -15,7 +15,7 @@ _LEADING_COMMAND = re.compile(r"^(\s*)::")
 def visible(text: str) -> str:
     """Keep the line breaks, drop colour codes, and spell out every character that acts or hides."""
     text = without_colour(text).replace("\r\n", "\n").replace("\t", " ")
-    return text if text.isprintable() else "".join(_spelled(character) for character in text)
+    return text if text.replace("\n", "").isprintable() else "".join(map(_spelled, text))
 
 
 def without_colour(text: str) -> str:

@@ -24,9 +24,10 @@ class _Heading(msgspec.Struct):
 
 
 def write_json(report: object, path: Path) -> None:
-    text = json.dumps(msgspec.to_builtins(report), ensure_ascii=False, indent=2)
+    # Asked to indent, `json` leaves its fast encoder for one in Python.
+    text = json.dumps(msgspec.to_builtins(report), ensure_ascii=False)
     # JavaScript strings can hold lone surrogates, which strict JSON readers refuse even when escaped.
-    write_atomically(path, f"{text}\n".encode("utf-8", "replace"))
+    write_atomically(path, msgspec.json.format(text.encode("utf-8", "replace"), indent=2) + b"\n")
 
 
 def read_any(path: Path) -> Report | matrix.Matrix:

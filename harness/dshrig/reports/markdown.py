@@ -10,8 +10,8 @@ from dshrig.reports.files import write_atomically
 from dshrig.reports.inert import exact_line, one_line, shortened, visible, without_ci_commands
 from dshrig.reports.matrix import Matrix
 from dshrig.reports.matrix_summary import Summary
-from dshrig.reports.model import Excerpt, Report
-from dshrig.reports.overview import Outcome, Overview, Row, overview_of
+from dshrig.reports.model import Excerpt
+from dshrig.reports.overview import Outcome, Overview, Row
 from dshrig.reports.plan import Section
 
 # GitHub drops the whole of a step's summary past 1 MiB. The rest is left for what the step adds later.
@@ -33,8 +33,7 @@ def is_job_summary(path: Path) -> bool:
     return Path(summary).resolve() == path.resolve() if summary else False
 
 
-def write_markdown(result: Report | Matrix, path: Path) -> None:
-    overview = overview_of(result)
+def write_markdown(overview: Overview, path: Path) -> None:
     if not is_job_summary(path):
         write_atomically(path, _document(overview, MAX_BYTES))
         return

@@ -40,9 +40,6 @@ _CREDENTIALS = [
         r"(PRIVATE KEY-----)(?:\\n|\s)*[A-Za-z0-9+/]{16}(?:\\n|[\sA-Za-z0-9+/=])*",
         # One line of a key, as an excerpt cuts it out.
         r"(?m)^([ \t]{0,64})(?=.{0,63}[G-Zg-z])[A-Za-z0-9+/]{64}$",
-        # After a name that says so, a bare value that is neither a word nor code.
-        rf"(?i)({_NAME}(?:=|: ?|： ?)|(?<!-)--[\w-]{{0,32}}{_NAME} )"
-        rf"(?![A-Za-z_]{{1,32}}\d{{0,2}}[.(]){_OPAQUE}",
     )
 ]
 # Any literal given to one of these is a secret. Under the other names, a short one is as often a keyword.
@@ -65,6 +62,15 @@ def _literal_after(name: str, shortest: int) -> re.Pattern[str]:
 
 
 _LITERALS = [_literal_after(_PASSWORD, 1), _literal_after(_NAME, 8)]
+# After a name that says so, a bare value that is neither a word nor code.
+_BARE = re.compile(
+    rf"(?i)({_NAME}(?:=|: ?|： ?)|(?<!-)--[\w-]{{0,32}}{_NAME} )"
+    rf"(?![A-Za-z_]{{1,32}}\d{{0,2}}[.(]){_OPAQUE}",
+    re.ASCII,
+)
+_ALL = (*_LITERALS, *_CREDENTIALS, _BARE)
+# The patterns that start with a name are the slowest by far, and few texts hold one of either kind.
+_ANY_NAME = re.compile(rf"{_NAME}|pwd|pass")
 _ANY_HOME = re.compile(
     r"(?:(?<=file://)|(?<![\w./:~>-]))(?:(?:/?[A-Za-z]:|/mnt/[a-z])[\\/]+Users[\\/]+[^\\/\n\"']{1,64}"
     r"|/(?:home|Users)/[^/\s]{1,64}|/root)(?=[\\/])"
@@ -74,9 +80,13 @@ _ANY_HOME = re.compile(
 def redact(text: str) -> str:
     # A colour code may stand between a name and its value, and is dropped before the text is shown.
     masked = plain = without_colour(text)
-    for credential in (*_LITERALS, *_CREDENTIALS):
-        masked = credential.sub(rf"\1{MASK}", masked)
+    for credential in _ALL if _ANY_NAME.search(plain.lower()) else _CREDENTIALS:
+        masked = credential.sub(_masked, masked)
     return text if masked == plain else masked
+
+
+def _masked(credential: re.Match[str]) -> str:
+    return credential[1] + MASK
 
 
 def redacted(data: Data) -> Data:
@@ -123,14 +133,15 @@ def with_texts(data: Data, change: Callable[[str], str]) -> Data:
                 # As in a message, a name such as `InvalidToken` tells that the text after it is a secret.
                 head, whole = f"{walk(name)}: ", walk(f"{name}: {text}")
                 return Quote(whole.removeprefix(head), walk(name))
-            case Cause() | Remedy():
-                # These are dshrig's own words, which a patch may happen to hold too.
-                texts = {
-                    key: item for key, item in msgspec.structs.asdict(value).items() if key not in _KINDS
-                }
-                return msgspec.structs.replace(value, **{key: walk(item) for key, item in texts.items()})
             case msgspec.Struct():
-                return msgspec.structs.replace(value, **walk(msgspec.structs.asdict(value)))
+                # These are dshrig's own words, which a patch may happen to hold too.
+                spared = _KINDS if isinstance(value, (Cause, Remedy)) else ()
+                changed = {
+                    key: walked
+                    for key, item in msgspec.structs.asdict(value).items()
+                    if item and key not in spared and (walked := walk(item)) != item
+                }
+                return msgspec.structs.replace(value, **changed) if changed else value
         return value
 
     return cast(Data, walk(data))
