@@ -8,31 +8,36 @@ import tarfile
 import tempfile
 import time
 from contextlib import suppress
+from functools import partial
 from pathlib import Path
 
 import psutil
 import typer
 
 from benchmarks.measure import BASELINE, TARGET, bare_boot, healthy_plugins, medians, show
+from dshrig.hosts.inventory import size_on_disk
 from dshrig.reports import wording
 from dshrig.reports.json_file import read_any
 from dshrig.reports.matrix import Matrix
 
 WHOLE_CATALOGUE, MACHINES = 15_000, 20
 _FAILING_EVERY = 10
-_SAMPLE_SECONDS = 2
+_SAMPLE_SECONDS = 10
 
 
-def main(plugins: int = 2000, real: Path | None = None, rounds: int = 3) -> None:
-    """`--real` is a folder of tarballs. Installing their dependencies counts, so run it twice."""
-    boots = medians({"baseline": lambda: bare_boot(BASELINE), "target": lambda: bare_boot(TARGET)}, rounds)
+def main(
+    plugins: int = 2000, real: Path | None = None, index: Path | None = None, keep: Path | None = None
+) -> None:
+    """`--real` is a folder of tarballs, and `--index` adds to them. `--keep` is a folder for the reports."""
+    boots = medians({"baseline": lambda: bare_boot(BASELINE), "target": lambda: bare_boot(TARGET)}, 3)
     boot = statistics.mean(boots.values())
     print(f"A bare boot: {boot:.2f} s")
     with tempfile.TemporaryDirectory() as folder:
+        reports = (keep or Path(folder)).resolve()
         if plugins:
-            _measure("generated", _generated(Path(folder), plugins), boot)
-    if real:
-        _measure("real", real.resolve(), boot)
+            _measure(_generated(Path(folder), plugins), None, reports / "generated.json", boot)
+        if real:
+            _measure(real.resolve(), index, reports / "real.json", boot)
 
 
 def _generated(folder: Path, count: int) -> Path:
@@ -45,52 +50,58 @@ def _generated(folder: Path, count: int) -> Path:
     return folder
 
 
-def _measure(kind: str, tarballs: Path, boot: float) -> None:
+def _measure(tarballs: Path, index: Path | None, report: Path, boot: float) -> None:
+    """The run is killed once it has judged some, which also warms the caches. The resumed run is timed."""
     with tempfile.TemporaryDirectory() as folder:
-        work = Path(folder)
-        # An index names no local files, so they join an empty one.
-        (work / "index.txt").touch()
+        # An index names no local files, so they stand beside it.
+        Path(folder, "index.txt").write_bytes(index.read_bytes() if index else b"")
         command = [sys.executable, "-m", "dshrig", "matrix", str(tarballs / "*.tgz"), "--index", "index.txt"]
-        command += ["--hosts", f"{BASELINE},{TARGET}", "--rerun", "--json", "matrix.json"]
-        own = whole = disk = 0
+        command += ["--build", "--hosts", f"{BASELINE},{TARGET}", "--json", str(report)]
+        start = partial(
+            psutil.Popen,
+            cwd=folder,
+            env=os.environ | {"TMPDIR": folder, "TEMP": folder},
+            stdout=subprocess.DEVNULL,
+        )
+        with start([*command, "--rerun", "--workers", "1"], stderr=subprocess.PIPE, text=True) as killed:
+            done = int(next(line for line in killed.stderr if line.startswith("Judged ")).split()[1])
+            killed.kill()
         started = time.perf_counter()
-        environment = os.environ | {"TMPDIR": folder, "TEMP": folder}
-        with psutil.Popen(command, cwd=work, env=environment, stdout=subprocess.DEVNULL) as run:
-            while run.poll() is None:
-                with suppress(psutil.Error):
-                    own = max(own, run.memory_info().rss)
-                    whole = max(whole, sum(map(_memory, [run, *run.children(recursive=True)])))
-                disk = max(disk, _size(work))
-                with suppress(psutil.TimeoutExpired):
-                    run.wait(_SAMPLE_SECONDS)
+        with start(command) as run:
+            own, whole, disk = _peaks(run, Path(folder))
         seconds = time.perf_counter() - started
-        matrix = read_any(work / "matrix.json")
+    matrix = read_any(report)
     assert isinstance(matrix, Matrix)
-    verdicts = [cell.verdict for cell in matrix.cells]
-    print(f"{len(matrix.plugins)} {kind} plugins, {seconds:.0f} s: {wording.tally(verdicts, 'cell')}")
+    assert any(f"interrupted run had judged {done} " in note for note in matrix.notes), matrix.notes
+    verdicts, count = [cell.verdict for cell in matrix.cells], len(matrix.plugins)
+    print(f"{count} {report.stem} plugins: {wording.tally(verdicts, 'cell')}")
+    print(f"Killed after {done}. The other {count - done} took {seconds:.0f} s")
     print(f"Peaks: dshrig {own >> 20} MB, with its hosts {whole >> 20} MB, temp folder {disk >> 20} MB")
-    # A cell that could not be judged may have cost nothing.
-    each = seconds / max(1, len(verdicts) - verdicts.count("unknown"))
-    show("Bare boots for each plugin and host", each / boot, "x", at_most=1)
-    hours = each * len(matrix.hosts) * WHOLE_CATALOGUE / 3600
+    each = seconds / (count - done)
+    show("Bare boots for each plugin and host", each / len(matrix.hosts) / boot, "x", at_most=1)
+    hours = each * WHOLE_CATALOGUE / 3600
     print(
         f"{WHOLE_CATALOGUE} such plugins: {hours:.1f} h here, {hours * 60 / MACHINES:.0f} min on {MACHINES}"
     )
+
+
+def _peaks(run: psutil.Popen, folder: Path) -> tuple[int, int, int]:
+    """The bytes of its own memory, of that with its hosts', and of its temp folder."""
+    own = whole = disk = 0
+    while run.poll() is None:
+        with suppress(psutil.Error):
+            own = max(own, run.memory_info().rss)
+            whole = max(whole, sum(map(_memory, [run, *run.children(recursive=True)])))
+        disk = max(disk, size_on_disk(folder))
+        with suppress(psutil.TimeoutExpired):
+            run.wait(_SAMPLE_SECONDS)
+    return own, whole, disk
 
 
 def _memory(process: psutil.Process) -> int:
     with suppress(psutil.Error):
         return int(process.memory_info().rss)
     return 0
-
-
-def _size(folder: Path) -> int:
-    total = 0
-    for parent, _, names in os.walk(folder):
-        for name in names:
-            with suppress(OSError):
-                total += Path(parent, name).lstat().st_size
-    return total
 
 
 if __name__ == "__main__":

@@ -22,7 +22,10 @@ class CachedHost:
     # None where only the record could tell, and it is lost.
     version: str | None
     fingerprint: str | None
-    is_intact: bool
+
+    @property
+    def is_intact(self) -> bool:
+        return is_intact(self.folder)
 
     @property
     def name(self) -> str:
@@ -82,7 +85,7 @@ def _describe(folder: Path) -> CachedHost:
     source, _, label = folder.name.partition("-")
     record = read_record(folder)
     version = label if source in REGISTRIES else record.version if record else None
-    return CachedHost(folder, source, version, record.fingerprint if record else None, is_intact(folder))
+    return CachedHost(folder, source, version, record.fingerprint if record else None)
 
 
 def _matching(spec: str, hosts: list[CachedHost]) -> list[CachedHost]:
