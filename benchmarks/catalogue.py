@@ -21,7 +21,7 @@ from dshrig.reports.json_file import read_any
 from dshrig.reports.matrix import Matrix
 
 WHOLE_CATALOGUE, MACHINES = 15_000, 20
-_FAILING_EVERY = 10
+_FAILING_EVERY = 50
 _SAMPLE_SECONDS = 10
 
 
