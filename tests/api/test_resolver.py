@@ -164,6 +164,24 @@ def test_a_fallback_or_a_namesake_is_silent(resolved, code):
     assert found(resolved(code)) == ""
 
 
+@pytest.mark.parametrize(
+    ("table", "key", "expected"),
+    [
+        ("{ read(d) { use(d.s.get('a')) }, list: (d) => d.s.describe() }", "job.type", "error:get"),
+        ("{}; steps.read = (d) => use(d.s.get('a'))", "job.type", "error:get"),
+        ("{ read: (d) => use(d.own.get('a')) }", "job.type", ""),
+        ("{ read: (d) => use(d.s.get('a')), list() {} }", "'list'", ""),
+        ("{ true: (d) => use(d.s.get('a')), false() {} }", "!c.settings.configure", ""),
+        # The key may tell the hosts apart.
+        ("{ old: (d) => use(d.s.get('a')), now: (d) => d.s.configure() }", "mode", "note:get"),
+        ("{ 1: (d) => use(d.s.get('a')), 2() {} }", "hostVersion()", "note:get"),
+    ],
+)
+def test_a_service_is_followed_through_a_table_of_functions(resolved, table, key, expected):
+    body = f"const steps = {table}; const step = steps[{key}]; step({{ s: c.settings, own: new Map() }})"
+    assert found(resolved(applied(body))) == expected
+
+
 def test_a_session_is_followed_into_other_files_but_not_into_one_for_the_old_host(resolved):
     code = "import { count } from './part.js';" + heard("use(count(s))")
     code += f"\nif (1) try {{ use(await import('./old.js')) }} catch {{ use = await import('{LLM}') }}"

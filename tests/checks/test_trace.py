@@ -12,7 +12,7 @@ from dshrig.checks import trace
 from dshrig.checks.trace.course import Code, Course, Spot
 from dshrig.checks.trace.losses import Comparison
 from dshrig.checks.trace.result import Sighting
-from dshrig.checks.trace.scripts import rewrite
+from dshrig.checks.trace.scripts import rewrite, rewritten
 from dshrig.tools import toolchain
 
 RECORDER = Path(trace.__file__).with_name("recorder.mjs").as_uri()
@@ -76,6 +76,7 @@ LOSSES = {
     "await ctx.load().then((text) => ctx.send(text)).catch(() => {})": "swallowed",
 }
 NEAR_MISSES = [
+    "const found = await\nctx.count(); if (found[0]) ctx.send(); if (ctx.tools[1]) ctx.send()",
     "const draw = (own) => ctx.send(own.id), [row] = ctx.rows(); draw({ id: 1, folder: row.cwd || null })",
     "let seq; for (const one of ctx.events) if (one.type === 'chunk') seq = one.seq; else seq = one.seq",
     "if (ctx.rows().filter((row) => (row.header ?? row).cwd === '/w').length) ctx.send('some')",
@@ -110,6 +111,10 @@ TRICKY = [
     "try { null.x } catch { try { throw 1 } catch ({ message }) { return [1, 2], 3 } }",
     "const ran = []; Promise.reject(1).catch(() => ran.push(1)); await 0; ran.push(2); return ran",
     "const o = { f: () => ({ a: { b: 1 } }) }; return [o.f().a.b, (await o.f()).c, o.g?.().a.b]",
+    "let text = await\nctx.load(), size = text.length; return [text, size]",
+    "let\nrows = ctx.rows(), size = rows.length; return size",
+    "const o = { p: Promise.resolve(1), f: async () => 2 }; return [await (o).p, await (o)?.f()]",
+    "const o = { f: async () => ({ v: 1 }) }; return await (0, o.f)().v ?? await [o.f()].length",
     "ctx.settings.missing()",
     "ctx.settings?.missing(1)",
     "for (const one of ctx.nothing);",
@@ -191,6 +196,17 @@ def test_a_bundled_library_and_a_file_that_does_not_parse_run_as_they_are():
     bundle = b"//#region node_modules/zod/index.js\nfunction a(x) { return x.y }\n//#endregion\nb(c.d)\n"
     assert {site.line for site in rewrite("a.js", bundle).sites} == {4}
     assert rewrite("a.js", b"function (") is None
+
+
+def test_a_file_that_the_grammar_misreads_runs_as_it_is():
+    files = {
+        "would-not-compile.js": b"run = () => {}\n[a, b] = c.d",
+        "would-call-a-number.js": b"count++\n(run)()",
+        "does-not-compile.js": b"let a = b.c; let a",
+        "module.js": b"import a from 'absent'; export const run = () => {};\n[a.b] = await a.c",
+        "script.js": b"count++;\n(run)(); process.exit(1); return",
+    }
+    assert [script.path for script in rewritten(files)] == ["module.js", "script.js"]
 
 
 def test_a_compared_credential_is_not_kept():

@@ -82,7 +82,7 @@ def _program(plugin: Plugin, in_browser: bool) -> tuple[Program, list[Source]]:
 
 class _Resolver:
     def __init__(self, uses: Uses, entries: list[Source], words: dict[str, Entry], in_browser: bool) -> None:
-        self._program, self._entries, self._in_browser = uses.program, entries, in_browser
+        self._values, self._entries, self._in_browser = uses.values, entries, in_browser
         self._words = words
         # An event that the host sends through a helper is known only as a word.
         self._uses = {
@@ -117,8 +117,8 @@ class _Resolver:
         return Resolution(tuple(losses), sum(sites.values()), tuple(unresolved), bool(self._added))
 
     def _lost_words(self) -> Iterator[Loss]:
-        ways = Ways(self._program, self._entries, [], False)
-        for at, word, line in lost_words(self._program.sources, self._words):
+        ways = Ways(self._values, self._entries, [], False)
+        for at, word, line in lost_words(self._values.program.sources, self._words):
             yield Loss(
                 file=at.source.file,
                 line=line,
@@ -149,7 +149,7 @@ class _Resolver:
         # To wait in vain is a fault of its own, and what waits is to be mended with it.
         spared = [use for use in tests if not use.is_declared or self._outcomes[use].is_served]
         looks = [use.at for use in (*self._added, *spared) if not _is_import(use, self._uses[use])]
-        ways = Ways(self._program, self._entries, looks, is_wary)
+        ways = Ways(self._values, self._entries, looks, is_wary)
         # It puts the member back.
         is_filled = any(is_assigned(use.at.node) for use in group)
         for use, entry in group.items():

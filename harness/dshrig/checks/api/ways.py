@@ -7,7 +7,7 @@ from enum import IntEnum
 from tree_sitter import Node
 
 from dshrig.checks.tripwires.fallback import outcome
-from dshrig.javascript.program import WHOLE, Program
+from dshrig.javascript.program import WHOLE
 from dshrig.javascript.source import At, Source
 from dshrig.javascript.syntax import (
     CLASSES,
@@ -24,6 +24,7 @@ from dshrig.javascript.syntax import (
     text,
     unwrapped,
 )
+from dshrig.javascript.values import Values
 
 _ASKS_VERSION = re.compile(r"version|legacy|compat", re.IGNORECASE)
 _DEFINITIONS = (*FUNCTIONS, *CLASSES, "object")
@@ -40,9 +41,10 @@ class Way(IntEnum):
 
 
 class Ways:
-    def __init__(self, program: Program, entries: list[Source], looks: Iterable[At], is_wary: bool) -> None:
+    def __init__(self, values: Values, entries: list[Source], looks: Iterable[At], is_wary: bool) -> None:
         """`looks` tell the hosts apart. Where it is wary, any other test might do so too."""
-        self._program, self._entries, self._is_wary = program, entries, is_wary
+        self._program, self._entries, self._is_wary = values.program, entries, is_wary
+        self._picked_by = values.picked_by
         self._looks = list(looks)
         self._known: dict[At, Way] = {}
 
@@ -56,10 +58,11 @@ class Ways:
     def _find(self, at: At) -> Way:
         best, child = Way.OPEN, at.node
         for above in at.source.ancestors(at.node):
-            for test in _tests(above, child):
-                if self._has_look(at.to(test), 0):
+            # The key into a table of functions is a test, as in a `switch`.
+            for test in (*map(at.to, _tests(above, child)), *self._picked_by.get(at.to(above), ())):
+                if self._has_look(test, 0):
                     return Way.SHUT
-                if self._is_wary or _ASKS_VERSION.search(text(test)):
+                if self._is_wary or _ASKS_VERSION.search(text(test.node)):
                     best = Way.DOUBTFUL
             if (users := self._users(at.to(above), child)) is not None:
                 return min(best, max(map(self.to, users), default=Way.DOUBTFUL))

@@ -83,11 +83,13 @@ class Rewriter:
         self.sites: list[Site] = []
         self._recorder, self._is_foreign = recorder, is_foreign
         self._insertions: list[tuple[int, str]] = []
+        self._code = b""
         self._function = 0
         # Of the functions and variables whose definitions are being visited.
         self._defining: list[str] = []
 
     def rewritten(self, code: bytes, root: Node) -> bytes:
+        self._code = code
         self._visit(root)
         pieces, done = [], 0
         for position, insertion in self._insertions:
@@ -108,9 +110,14 @@ class Rewriter:
     def _tell(self, node: Node, site: int, inside: Callable[[], None], rest: str = "", how: str = "") -> None:
         self._around(node, f"{self._recorder}{how}({site},", f"{rest})", inside)
 
+    def _awaited(self, node: Node) -> Node:
+        """The tree may have another operator where the code has `await`."""
+        is_operation = node.type in ("await_expression", "unary_expression")
+        return parts(node)[0] if is_operation and self._code.startswith(b"await", node.start_byte) else node
+
     def _visit(self, node: Node, is_idle: bool = False) -> None:
         kind = node.type
-        if kind in _LINKS or (kind == "await_expression" and parts(node)[0].type in _LINKS):
+        if self._awaited(node).type in _LINKS:
             self._chain(node, is_idle)
         elif kind in _CHANGES:
             target = node.child_by_field_name(_UNTOUCHED[kind]) or node
@@ -168,7 +175,7 @@ class Rewriter:
         return self._tell(node, site, partial(self._visit, node))
 
     def _chain(self, whole: Node, is_idle: bool, guards_call: bool = False) -> None:
-        node = parts(whole)[0] if whole.type == "await_expression" else whole
+        node = self._awaited(whole)
         root, links = _trailing_reads(*_links(node))
         names = [_name(link) for link in links if link.type != "call_expression"]
         has_call = len(names) < len(links)
@@ -304,6 +311,8 @@ def _links(node: Node) -> tuple[Node, list[Node]]:
     while node.type in _LINKS and not (links and node.type == "call_expression" and is_optional(links[-1])):
         links.append(node)
         node = node.named_children[0]
+    if links and node.type == "update_expression":
+        raise SyntaxError("The grammar has run `i++` and the statement on the next line together.")
     return node, links[::-1]
 
 

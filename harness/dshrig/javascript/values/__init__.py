@@ -1,5 +1,6 @@
 """What an expression may be, worked out backwards from where it is used."""
 
+from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from itertools import islice, product
 from weakref import proxy
@@ -57,6 +58,8 @@ class Values:
         self.variables = Variables(proxy(self))
         self.objects = Objects(proxy(self))
         self.exports = Exports(proxy(self))
+        # The functions that a table holds, each with the computed keys that may pick it.
+        self.picked_by: dict[At, set[At]] = defaultdict(set)
         self._known: dict[object, list[Value]] = {}
 
     def of(self, at: At | None) -> list[Value]:
@@ -104,6 +107,10 @@ class Values:
     def read(self, owners: list[Value], access: At) -> Iterator[Value]:
         for key in self.keys(access):
             yield from elements(owners) if key is None else self.members(owners, key)
+            if key is None and (index := access.field("index")):
+                for function in self.objects.functions(owners):
+                    self.picked_by[function].add(index)
+                    yield function
 
     def returned(self, functions: list[Value]) -> Iterator[Value]:
         for function in functions:

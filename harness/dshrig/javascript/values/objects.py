@@ -59,6 +59,15 @@ class Objects:
             if access.field("object") == use and is_assigned(access.node):
                 yield access
 
+    def functions(self, tables: list[Value]) -> Iterator[At]:
+        """Those that plain objects have under any name."""
+        for table in tables:
+            if isinstance(table, At) and table.node.type == "object":
+                members = (*map(table.to, parts(table.node)), *self.later_members(table))
+                for key in [key for member in members for key in self._values.keys(member) if key]:
+                    values = self._values.members([table], key)
+                    yield from (one for one in values if isinstance(one, At) and one.node.type in FUNCTIONS)
+
     def bases(self, class_at: At) -> list[Value]:
         base = base_of(class_at.node)
         return self._values.of(class_at.to(base)) if base else []
