@@ -61,6 +61,7 @@ LOSSES = {
     "const [row] = ctx.rows(); const { cwd } = row; ctx.send(cwd)": "absent",
     "const [row] = ctx.rows(); ctx.send({ folder: row.cwd })": "absent",
     "if (ctx.rows().at(0).cwd) ctx.send()": "absent",
+    "const rows = ctx.rows(); ctx.send({ folder: rows?.[0]?.cwd })": "absent",
     "await ctx.load().then(ctx.send, () => {})": "swallowed",
     "const box = ctx.query('textarea'); box?.focus()": "nothing",
     "ctx.settings.get?.('language')": "absent",
@@ -76,6 +77,8 @@ LOSSES = {
     "await ctx.load().then((text) => ctx.send(text)).catch(() => {})": "swallowed",
 }
 NEAR_MISSES = [
+    "if (ctx.tools[1]?.name) ctx.send()",
+    "const rows = ctx.rows(); ctx.send({ folder: rows[0].cwd ?? rows[0].header.cwd })",
     "const found = await\nctx.count(); if (found[0]) ctx.send(); if (ctx.tools[1]) ctx.send()",
     "const draw = (own) => ctx.send(own.id), [row] = ctx.rows(); draw({ id: 1, folder: row.cwd || null })",
     "let seq; for (const one of ctx.events) if (one.type === 'chunk') seq = one.seq; else seq = one.seq",

@@ -6,6 +6,7 @@
 // An arrow function may end in the middle of one.
 const INSERTED = / \/\*\{dshrig\*\/.*?(\/\*dshrig\}\*\/|$)/g
 const FORM_WORD = /^[a-z][a-z_/.-]{0,40}$/i
+const POSITION = /^\d+$/
 const MAX_LOOKS = 8
 const MAX_WORDS = 24
 const MAX_KEYS = 40
@@ -58,7 +59,7 @@ function lookFor(root, path) {
   let holder = root
   for (const key of path) {
     if (holder === undefined || holder === null) break
-    if (!(key in Object(holder)) && holder[key] === undefined) return { saw: 'absent', word: key, ...describe(holder, key) }
+    if (!POSITION.test(key) && !(key in Object(holder)) && holder[key] === undefined) return { saw: 'absent', word: key, ...describe(holder, key) }
     holder = holder[key]
   }
   return { saw: holder === undefined || holder === null ? 'nothing' : 'made' }

@@ -179,9 +179,12 @@ class Rewriter:
         root, links = _trailing_reads(*_links(node))
         names = [_name(link) for link in links if link.type != "call_expression"]
         has_call = len(names) < len(links)
-        if not has_call and not all(names):
-            return self._inside(node)
-        start, path = text(root) if root.type == "identifier" else "", _path(links)
+        if not has_call:
+            # Whether a list has that element is the host's content. What the element has is its form.
+            names[:-1] = (_name(link) or _position(link) for link in links[:-1])
+            if not all(names):
+                return self._inside(node)
+        start, path = text(root) if root.type == "identifier" else "", _path(links) if has_call else names
         guards = has_call and any(map(is_optional, links[: len(path) + 1]))
         is_recursive = bool(start and not names and start in self._defining)
         flags = {"is_idle": is_idle, "guards_call": guards or guards_call, "is_recursive": is_recursive}
@@ -324,6 +327,11 @@ def _name(link: Node) -> str:
         if key and key.type == "property_identifier"
         else literal(link.child_by_field_name("index")) or ""
     )
+
+
+def _position(link: Node) -> str:
+    index = field_text(link, "index")
+    return index if index.isdecimal() else ""
 
 
 def _trailing_reads(root: Node, links: list[Node]) -> tuple[Node, list[Node]]:
