@@ -9,11 +9,11 @@ from msgspec import Struct
 from tree_sitter import Node, Parser
 
 from dshrig.checks.trace.sites import Rewriter, Site
-from dshrig.javascript.compiles import goals
 from dshrig.javascript.modules import JAVASCRIPT
 from dshrig.plugins.plugin import Plugin, per_plugin
 from dshrig.storage.identity import code_digest, digest
 from dshrig.storage.recent import recent_value
+from dshrig.tools.compiles import goals
 from dshrig.trial.setup import files_of
 
 MAX_FILE_BYTES = 4 * 2**20
@@ -21,7 +21,8 @@ MAX_PLUGIN_BYTES = 8 * 2**20
 _SCRIPT = re.compile(r"(?!(.*/)?(tests?|__tests__|node_modules)/).*(?<!\.test)(?<!\.spec)(?<!\.min)\.[cm]?js")
 # How rolldown and esbuild name the module that follows.
 _MODULE = re.compile(rb"^[ \t]*//(?:#region (\S+)|#endregion| (\S+\.[cm]?[jt]sx?)\r?$)", re.MULTILINE)
-# The grammar may take these for variables, as in `await (a).b` or before a line break. It never does the others.
+# The grammar may take these for variables, as in `await (a).b` or before a line break.
+# It cannot mistake their stand-ins, which are as long and bind alike.
 _KEYWORDS = {b"await": b"void ", b"let": b"var"}
 _KEYWORD = re.compile(b"|".join(_KEYWORDS))
 

@@ -8,11 +8,12 @@ from dshrig.base.errors import Unavailable
 from dshrig.tools import toolchain
 
 _ASK = """
-const compilers = { module: (code) => new vm.SourceTextModule(code), script: (code) => vm.compileFunction(code) }
+const compilers = { module: (code) => new vm.SourceTextModule(code), script: vm.compileFunction }
 const goals = (code) => Object.keys(compilers).filter((goal) => {
   try { return compilers[goal](code) } catch { return false }
 })
-require('node:stream/consumers').json(process.stdin).then((codes) => console.log(JSON.stringify(codes.map(goals))))
+const { json } = require('node:stream/consumers')
+json(process.stdin).then((codes) => console.log(JSON.stringify(codes.map(goals))))
 """
 
 
