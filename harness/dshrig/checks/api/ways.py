@@ -47,6 +47,7 @@ class Ways:
         self._picked_by = values.picked_by
         self._looks = list(looks)
         self._known: dict[At, Way] = {}
+        self._looked: dict[tuple[At, int], bool] = {}
 
     def to(self, at: At) -> Way:
         if at not in self._known:
@@ -122,7 +123,9 @@ class Ways:
             return True
         if not self._looks or hops >= _MAX_HOPS:
             return False
-        return any(self._has_look(one, hops + 1) for one in self._definitions(test))
+        if (test, hops) not in self._looked:
+            self._looked[test, hops] = any(self._has_look(one, hops + 1) for one in self._definitions(test))
+        return self._looked[test, hops]
 
     def _definitions(self, test: At) -> Iterator[At]:
         scopes, nodes = self._program.scopes[test.source], [test.node]
