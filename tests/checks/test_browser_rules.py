@@ -9,7 +9,7 @@ import pytest
 from dshrig.checks import registry as rules
 from dshrig.checks.browser import browser_slot
 from dshrig.checks.browser.browser_surfaces import surfaces
-from dshrig.checks.browser.result import FailedRequest, Offer, PageError, Part, SlotUse, Visit
+from dshrig.checks.browser.result import FailedRequest, Offer, PageError, PageProperty, Part, SlotUse, Visit
 from dshrig.checks.case import Boot, Case
 from dshrig.checks.surface import Surface
 from dshrig.hosts.host import Host
@@ -72,6 +72,28 @@ def test_an_entry_may_move_to_another_slot_but_not_vanish():
     assert blame(seen(slots=(new,)), seen(slots=(old,))) == []
     assert blame(seen(slots=(new,)), seen(slots=(old, new))) == [("a", "browser-slot", "error", 7)]
     assert blame(seen(failure="blocked by another"), seen(slots=(old,))) == []
+
+
+@pytest.mark.parametrize(
+    ("before", "now", "severities"),
+    [
+        ("reaches reaches reaches", "shadowed reaches reaches", ["error"]),
+        ("reaches reaches reaches", "unread unread reaches", ["error"]),
+        ("reaches " * 200, "unread " * 3 + "reaches " * 197, ["note"]),
+        ("reaches unread", "unread reaches", []),
+        ("reaches reaches unread", "shadowed unread reaches", ["note", "note"]),
+        ("unread shadowed", "unread shadowed", []),
+        ("reaches", "", []),
+    ],
+    ids=["shadowed", "most-dropped", "few-dropped", "both-names", "merged", "never-reached", "not-set"],
+)
+def test_a_style_counts_where_it_reached_the_ui_and_nothing_takes_its_place(before, now, severities):
+    def styled(states):
+        own = [PageProperty(name=f"--{n}", state=one, frames=at("a")) for n, one in enumerate(states.split())]
+        return seen(properties=(*own, PageProperty(name="--0", state="reaches", frames=at("b"))))
+
+    assert blame(styled(now), styled(before)) == [("a", "browser-slot", one, 7) for one in severities]
+    assert blame(styled(now)) == []
 
 
 @pytest.mark.parametrize(

@@ -7,6 +7,8 @@ from dshrig.checks.causes import Cause, Remedy
 from dshrig.checks.rule import Problem, Rule, version
 from dshrig.checks.wording import steady
 
+_LISTED = 5
+
 
 def _compare(baseline: Case | None, target: Case) -> Iterator[Problem]:
     if not (after := running_half(target)):
@@ -24,6 +26,7 @@ def _compare(baseline: Case | None, target: Case) -> Iterator[Problem]:
     elif (before := running_half(baseline)) and not any(part.fault for part in after.parts):
         yield from _losses(before, after)
         yield from _unshadowed(before, after)
+        yield from _lost_styles(before, after)
 
 
 def _uses(half: Half, state: str) -> dict[tuple[str, str], SlotUse]:
@@ -72,9 +75,35 @@ def _unshadowed(before: Half, after: Half) -> Iterator[Problem]:
         )
 
 
+def _lost_styles(before: Half, after: Half) -> Iterator[Problem]:
+    old, new = (
+        {one.name: one for one in half.visit.properties if half.wrote(one.frames)} for half in (before, after)
+    )
+    had, has = ({name for name, one in own.items() if one.state == "reaches"} for own in (old, new))
+    lost, gained = sorted(had & new.keys() - has), has - had
+    # It sets the names of both hosts.
+    if len(gained) >= len(lost):
+        return
+    for state in ("shadowed", "unread"):
+        if names := [name for name in lost if new[name].state == state]:
+            # Hosts drop a few tokens along with what they styled, and the rest of a theme still works.
+            is_harm = not gained and (state == "shadowed" or 2 * len(lost) > len(had))
+            yield Problem(
+                subject=("style", state),
+                severity="error" if is_harm else "note",
+                cause=Cause(
+                    f"style-{state}", names=(*names[:_LISTED],), more=len(names[_LISTED:]), in_browser=True
+                ),
+                remedy=Remedy(f"style-{state}", host=version(after.case)),
+                place=after.place(new[names[0]].frames),
+            )
+
+
 def _new_waits(before: Half, after: Half) -> tuple[str, ...]:
     old, new = ({name for part in half.parts for name in part.waiting_for} for half in (before, after))
     return tuple(sorted(new - old))
 
 
-RULE = Rule("browser-slot", "What it put in the web UI's slots is still there", compare=_compare, stage=NAME)
+RULE = Rule(
+    "browser-slot", "What it put in the web UI's slots and styles is still there", compare=_compare, stage=NAME
+)

@@ -39,6 +39,17 @@ export class Bundles {
   }
 
   /**
+   * @param {string} property A custom one of CSS.
+   * @param {Frame} setter The line that put it in the page, which stands in if the bundle does not spell it out.
+   * @returns {Frame}
+   */
+  declaration(property, setter) {
+    const source = this.#files.find(({ path }) => path === setter.path)?.source ?? ''
+    const at = source.search(new RegExp(`${property}(:|["'\`]\\s*[:,])`))
+    return at < 0 ? setter : { path: setter.path, line: countLines(source.slice(0, at)) }
+  }
+
+  /**
    * @param {string} url Of a script that the page has loaded.
    * @param {() => Promise<string>} read
    */

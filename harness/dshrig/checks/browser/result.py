@@ -32,6 +32,15 @@ class SlotUse(Struct, frozen=True, kw_only=True):
     rivals: tuple[Origin, ...] = ()
 
 
+class PageProperty(Struct, frozen=True, kw_only=True):
+    """A custom property of CSS that a plugin sets for the whole page."""
+
+    name: str
+    # `shadowed`: the host's own value wins. `unread`: none of the host's styles has a use for it.
+    state: Literal["reaches", "shadowed", "unread"]
+    frames: tuple[Frame, ...] = ()
+
+
 class PageError(Struct, frozen=True, kw_only=True):
     # `render`: a slot's entry threw, and the page dropped it. `logged`: it went to console.error.
     # `command`: the page threw as it listed or started a command.
@@ -74,6 +83,7 @@ class Visit(Struct, frozen=True, kw_only=True):
     failure: str | None = None
     parts: tuple[Part, ...]
     slots: tuple[SlotUse, ...] = ()
+    properties: tuple[PageProperty, ...] = ()
     errors: tuple[PageError, ...] = ()
     requests: tuple[FailedRequest, ...] = ()
     # What was done after the first screen, by names that are the same on any host.

@@ -125,6 +125,14 @@ async function picture(page) {
   return image.toString('base64')
 }
 
+/** @param {any} page */
+async function pageProperties(page) {
+  const stacks = /** @type {string[]} */ (await read(page, 'dshrigStyles.stacks()'))
+  const owners = Object.fromEntries(stacks.flatMap((stack) => bundles.frames(stack).slice(0, 1).map(({ path }) => [stack, path])))
+  const found = located(await read(page, `dshrigStyles.describe(${JSON.stringify(owners)})`))
+  return found.map((/** @type {any} */ one) => ({ ...one, frames: [bundles.declaration(one.name, one.frames[0])] }))
+}
+
 /**
  * What loaded and what is in the slots is read here, before any control can change it.
  * @param {any} page
@@ -138,6 +146,8 @@ async function firstScreen(page, traffic) {
   // Such as a promise that is rejected with a string.
   const placeless = errors.filter((/** @type {any} */ { stack, fault }) => !/https?:\/\//.test(stack + fault.stack))
   const seen = { ...located({ failure, ...found, slots: ownSlots }), ...troubles({ errors, requesters }, traffic), hindrances, unattributed: lostGuards + placeless.length }
+  // A plugin may reload the page.
+  if (!failure) seen.properties = await pageProperties(page).catch(() => [])
   return mayHaveFindings(seen) ? { ...seen, screenshot: await picture(page) } : seen
 }
 
@@ -172,7 +182,7 @@ async function useAll(page, traffic, order, seen) {
 async function openPage(browser) {
   const page = await newPage(browser)
   page.on('popup', (/** @type {any} */ popup) => popup.close().catch(() => {}))
-  for (const script of ['page-errors.mjs', 'page-use.mjs', 'page-tree.mjs']) await page.addInitScript(pageScript(new URL(script, import.meta.url)))
+  for (const script of ['page-errors.mjs', 'page-use.mjs', 'page-tree.mjs', 'page-styles.mjs']) await page.addInitScript(pageScript(new URL(script, import.meta.url)))
   const recorder = pageScript(new URL('../trace/recorder.mjs', import.meta.url))
   await page.addInitScript(`${recorder}\nrecord(${JSON.stringify(Object.values(outfit.traced))})\nglobalThis.dshrigSightings = sightings`)
   return page
