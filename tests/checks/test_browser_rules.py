@@ -77,11 +77,11 @@ def test_an_entry_may_move_to_another_slot_but_not_vanish():
 @pytest.mark.parametrize(
     ("before", "now", "severities"),
     [
-        ("reaches reaches reaches", "shadowed reaches reaches", ["error"]),
+        ("reaches reaches unread", "shadowed reaches reaches", ["error"]),
         ("reaches reaches reaches", "unread unread reaches", ["error"]),
         ("reaches " * 200, "unread " * 3 + "reaches " * 197, ["note"]),
         ("reaches unread", "unread reaches", []),
-        ("reaches reaches unread", "shadowed unread reaches", ["note", "note"]),
+        ("reaches reaches unread", "unread unread reaches", ["note"]),
         ("unread shadowed", "unread shadowed", []),
         ("reaches", "", []),
     ],

@@ -80,14 +80,17 @@ def _lost_styles(before: Half, after: Half) -> Iterator[Problem]:
         {one.name: one for one in half.visit.properties if half.wrote(one.frames)} for half in (before, after)
     )
     had, has = ({name for name, one in own.items() if one.state == "reaches"} for own in (old, new))
-    lost, gained = sorted(had & new.keys() - has), has - had
-    # It sets the names of both hosts.
-    if len(gained) >= len(lost):
-        return
-    for state in ("shadowed", "unread"):
-        if names := [name for name in lost if new[name].state == state]:
-            # Hosts drop a few tokens along with what they styled, and the rest of a theme still works.
-            is_harm = not gained and (state == "shadowed" or 2 * len(lost) > len(had))
+    lost = sorted(had & new.keys() - has)
+    shadowed, unread = ([name for name in lost if new[name].state == one] for one in ("shadowed", "unread"))
+    # It may set the names of both hosts.
+    gained = len(has - had)
+    # Hosts drop a few tokens along with what they styled, and the rest of a theme still works.
+    is_gutted = not gained and 2 * len(unread) > len(had)
+    for state, names, is_harm in (
+        ("shadowed", shadowed, True),
+        ("unread", unread if len(unread) > gained else [], is_gutted),
+    ):
+        if names:
             yield Problem(
                 subject=("style", state),
                 severity="error" if is_harm else "note",
@@ -105,5 +108,8 @@ def _new_waits(before: Half, after: Half) -> tuple[str, ...]:
 
 
 RULE = Rule(
-    "browser-slot", "What it put in the web UI's slots and styles is still there", compare=_compare, stage=NAME
+    "browser-slot",
+    "What it put in the web UI's slots and styles is still there",
+    compare=_compare,
+    stage=NAME,
 )

@@ -7,18 +7,20 @@ import { scriptName } from './script-name.mjs'
 /** @typedef {{ path: string, first: number, count: number }} Span */
 
 const PLACE = /^\s+at (?:.*[ (])?(https?:\/\/\S+):(\d+):\d+\)?$/
+const LINE_END = /\r\n|[\n\r\u2028\u2029]/
+const DECLARATION = /(--[\w-]{1,100})(?::|["'`]\s*[:,])/g
 // Hosts drop these comments when they join scripts.
 const TRAILERS = /(?:\/\/# source(?:Mapping)?URL=.*\s*)+$/
 
 /** @param {string} text */
 function countLines(text) {
-  return text.split(/\r\n|[\n\r\u2028\u2029]/).length
+  return text.split(LINE_END).length
 }
 
 export class Bundles {
   /** @type {Map<string, Span[]>} */
   #spans = new Map()
-  /** @type {{ name: string, path: string, source: string }[]} */
+  /** @type {{ name: string, path: string, source: string, declarations?: Map<string, number> }[]} */
   #files
 
   /**
@@ -44,9 +46,11 @@ export class Bundles {
    * @returns {Frame}
    */
   declaration(property, setter) {
-    const source = this.#files.find(({ path }) => path === setter.path)?.source ?? ''
-    const at = source.search(new RegExp(`${property}(:|["'\`]\\s*[:,])`))
-    return at < 0 ? setter : { path: setter.path, line: countLines(source.slice(0, at)) }
+    const file = this.#files.find(({ path }) => path === setter.path)
+    if (!file) return setter
+    file.declarations ??= new Map(file.source.split(LINE_END).flatMap((text, at) =>
+      [...text.matchAll(DECLARATION)].map(([, name]) => /** @type {[string, number]} */ ([name, at + 1]))).toReversed())
+    return { path: setter.path, line: file.declarations.get(property) ?? setter.line }
   }
 
   /**

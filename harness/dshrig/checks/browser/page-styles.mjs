@@ -2,14 +2,16 @@
 import { around } from '../../internals.mjs'
 import { appOf } from './page-internals.mjs'
 
-/** @typedef {{ name: string, value: string, css: (declaration: string) => string, stack?: string }} Setting */
+/** @typedef {{ name: string, value: string, css: (declaration: string) => string }} Setting */
 
 const page = /** @type {any} */ (globalThis)
 const { document } = page
-/** @type {Map<unknown, string>} By element or sheet, the one line that made it. A plugin's `require` may have the host make its own. */
+/** @type {Map<any, string>} By element or sheet, the one line that made it. A plugin's `require` may have the host make its own. */
 const makers = new Map()
 /** @type {Map<string, { value: string, stack: string }>} */
 const inline = new Map()
+/** @type {Set<string>} */
+const told = new Set()
 
 const roots = () => [document.documentElement, document.body].filter(Boolean)
 const caller = () => /^.*https?:\/\/.*$/m.exec(page.dshrigErrors.stack())?.[0] ?? ''
@@ -54,6 +56,7 @@ const declared = (style, selector, wrap) => [...style].filter((name) => /^--[\w-
 
 /** @type {(parent: any, wrap?: (css: string) => string) => Setting[]} Those for the whole page. */
 const settingsIn = (parent, wrap = (css) => css) => rulesOf(parent).flatMap((rule) => {
+  if (rule.media && !page.matchMedia(rule.media.mediaText).matches) return []
   if (!rule.selectorText) return rule.cssRules ? settingsIn(rule, (css) => wrap(`${rule.cssText.split('{')[0]}{${css}}`)) : []
   return [...roots(), appOf(document)].some((one) => one?.matches(rule.selectorText)) ? declared(rule.style, rule.selectorText, wrap) : []
 })
@@ -70,19 +73,29 @@ const sources = () => [
     ({ stack: inline.get(localName + one.name)?.stack, settings: () => [one], text: () => one.value }))),
 ]
 
+/** It changes with most that could change a property, and costs next to nothing. */
+const fingerprint = () =>
+  [...roots().map((one) => one.cloneNode().outerHTML), ...[...makers.keys()].map((one) => one.firstChild?.length ?? rulesOf(one.sheet ?? one).length)].join()
+let lastRead = ''
+
 page.dshrigStyles = {
-  stacks: () => [...new Set(sources().map(({ stack }) => stack ?? ''))],
+  isRestyled: () => fingerprint() !== lastRead,
+  stacks() {
+    lastRead = fingerprint()
+    return [...new Set(sources().map(({ stack }) => stack ?? ''))]
+  },
   /**
    * The browser runs the cascade on copies under other names, for each plugin alone with the host, so no neighbour has a say.
    * @param {Record<string, string>} owners By stack, the plugin's bundle.
+   * @returns {object[]} Only those that no earlier call gave.
    */
   describe(owners) {
     const all = sources().map((source) => ({ ...source, owner: owners[source.stack ?? ''] }))
-    if (!all.some(({ owner, settings }) => owner && settings().length > 0)) return []
+    const set = all.flatMap(({ owner, stack, settings }) => (owner ? settings().map(({ name }) => ({ name, owner, stack })) : []))
+    const own = [...new Map(set.map((one) => [one.owner + one.name, one])).values()].filter(({ owner, name }) => !told.has(owner + name))
+    if (own.length === 0) return []
     const read = new Set(all.flatMap(({ owner, text }) => (owner ? [] : namesRead(text()))))
-    const settings = all.flatMap(({ owner, stack, settings: list }) => list().map((one) => ({ ...one, owner, stack })))
-    const byName = Map.groupBy(settings, ({ name }) => name)
-    const own = [...new Map(settings.filter(({ owner }) => owner).map((one) => [one.owner + one.name, one])).values()]
+    const byName = Map.groupBy(all.flatMap(({ owner, settings }) => settings().map((one) => ({ ...one, owner }))), ({ name }) => name)
     const rivals = own.map(({ name, owner }) => byName.get(name)?.filter((one) => !one.owner || one.owner === owner) ?? [])
     const copies = new page.CSSStyleSheet()
     copies.replaceSync(rivals.flatMap((list, at) => list.map(({ css }, rank) => css(`--dshrig-${at}:${rank}`))).join(''))
@@ -93,8 +106,11 @@ page.dshrigStyles = {
     return own.flatMap(({ name, owner, stack }, at) => {
       const winner = winners[at]
       if (!winner) return []
+      told.add(owner + name)
       // The host's value may be made of another that the plugin sets.
-      const wins = winner.owner || namesRead(winner.value).some((part) => byName.get(part)?.some((one) => one.owner === owner))
+      const parts = new Set(namesRead(winner.value))
+      for (const part of parts) for (const one of byName.get(part) ?? []) if (!one.owner) for (const inner of namesRead(one.value)) parts.add(inner)
+      const wins = winner.owner || set.some((one) => one.owner === owner && one.name !== name && parts.has(one.name))
       return [{ name, stack, state: read.has(name) ? (wins ? 'reaches' : 'shadowed') : 'unread' }]
     })
   },

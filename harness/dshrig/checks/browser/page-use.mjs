@@ -183,7 +183,7 @@ const survey = () => {
   const stacks = things.slice(asked).map(({ stack }, offset) => ({ index: asked + offset, stack }))
   asked = things.length
   const shown = new Set(view.map(({ entry }) => entry))
-  return { stacks, things: surfaces(shown), controls: controls(view), hasGreeting: Boolean(greetingEnder(view)), errors: page.dshrigErrors.count() }
+  return { stacks, things: surfaces(shown), controls: controls(view), hasGreeting: Boolean(greetingEnder(view)), errors: page.dshrigErrors.count(), isRestyled: page.dshrigStyles.isRestyled() }
 }
 
 /** @param {Thing} thing */

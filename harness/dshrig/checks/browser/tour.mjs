@@ -3,7 +3,7 @@
 
 /** @typedef {{ index: number, owner: string, part: string, label: string, isWayOut: boolean }} Control */
 /** @typedef {{ index: number, kind: string, name: string, owner: string, isShown: boolean, isUsed?: boolean, isOffered?: boolean, isInConversation: boolean, isInEarlier: boolean }} Thing */
-/** @typedef {{ stacks: { index: number, stack: string }[], things: Thing[], controls: Control[], hasGreeting: boolean, errors: number }} Survey */
+/** @typedef {{ stacks: { index: number, stack: string }[], things: Thing[], controls: Control[], hasGreeting: boolean, errors: number, isRestyled?: boolean }} Survey */
 /**
  * @typedef {object} Ground
  * @property {string} workspace The folder in which to hold a conversation.
@@ -41,7 +41,7 @@ export class Tour {
    * @param {any} page
    * @param {import('./traffic.mjs').Traffic} traffic
    * @param {import('./bundles.mjs').Bundles} bundles
-   * @param {(errors: number) => Promise<void>} afterMove
+   * @param {(survey: Survey) => Promise<void>} afterMove
    */
   constructor(page, traffic, bundles, afterMove) {
     this.#page = page
@@ -128,7 +128,7 @@ export class Tour {
     for (const signal = AbortSignal.timeout(REQUEST_MS); !signal.aborted && (await this.#traffic.finishStep(signal)); ) {
       await this.#note(await this.#ask('act', ['wait']))
     }
-    await this.#afterMove(this.#now.errors)
+    await this.#afterMove(this.#now)
     return outcome
   }
 

@@ -125,12 +125,18 @@ async function picture(page) {
   return image.toString('base64')
 }
 
-/** @param {any} page */
-async function pageProperties(page) {
+/**
+ * Each counts as it was first seen, which for a skin is after a control has turned it on.
+ * @param {any} page
+ * @param {any} seen
+ */
+async function addProperties(page, seen) {
   const stacks = /** @type {string[]} */ (await read(page, 'dshrigStyles.stacks()'))
   const owners = Object.fromEntries(stacks.flatMap((stack) => bundles.frames(stack).slice(0, 1).map(({ path }) => [stack, path])))
-  const found = located(await read(page, `dshrigStyles.describe(${JSON.stringify(owners)})`))
-  return found.map((/** @type {any} */ one) => ({ ...one, frames: [bundles.declaration(one.name, one.frames[0])] }))
+  if (Object.keys(owners).length === 0) return
+  for (const { name, state, frames: [setter] } of located(await read(page, `dshrigStyles.describe(${JSON.stringify(owners)})`))) {
+    seen.properties.push({ name, state, frames: [bundles.declaration(name, setter)] })
+  }
 }
 
 /**
@@ -145,9 +151,9 @@ async function firstScreen(page, traffic) {
   const hindrances = located(blindings).filter((/** @type {any} */ { frames, caller }) => !caller || (caller.frames[0] && caller.frames[0].path !== frames[0]?.path))
   // Such as a promise that is rejected with a string.
   const placeless = errors.filter((/** @type {any} */ { stack, fault }) => !/https?:\/\//.test(stack + fault.stack))
-  const seen = { ...located({ failure, ...found, slots: ownSlots }), ...troubles({ errors, requesters }, traffic), hindrances, unattributed: lostGuards + placeless.length }
+  const seen = { ...located({ failure, ...found, slots: ownSlots }), ...troubles({ errors, requesters }, traffic), properties: [], hindrances, unattributed: lostGuards + placeless.length }
   // A plugin may reload the page.
-  if (!failure) seen.properties = await pageProperties(page).catch(() => [])
+  if (!failure) await addProperties(page, seen).catch(() => {})
   return mayHaveFindings(seen) ? { ...seen, screenshot: await picture(page) } : seen
 }
 
@@ -159,10 +165,11 @@ async function firstScreen(page, traffic) {
  */
 async function useAll(page, traffic, order, seen) {
   let [known, hasPicture] = ['', false]
-  /** @param {number} [errors] How many the page has had. Without it, they are read in any case. */
-  const keep = async (errors) => {
+  /** @param {Partial<import('./tour.mjs').Survey>} survey Without it, the errors are read in any case. */
+  const keep = async ({ errors, isRestyled } = {}) => {
     answers += 1
     Object.assign(seen, { steps: [...tour.steps], surfaces: located(tour.surfaces) })
+    if (isRestyled) await addProperties(page, seen).catch(() => {})
     const counts = `${errors} ${traffic.failures.length}`
     if (counts === known) return
     known = counts
