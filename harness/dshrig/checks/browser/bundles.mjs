@@ -7,18 +7,20 @@ import { scriptName } from './script-name.mjs'
 /** @typedef {{ path: string, first: number, count: number }} Span */
 
 const PLACE = /^\s+at (?:.*[ (])?(https?:\/\/\S+):(\d+):\d+\)?$/
+const LINE_END = /\r\n|[\n\r\u2028\u2029]/
+const DECLARATION = /(--[\w-]{1,100})(?::|["'`]\s*[:,])/g
 // Hosts drop these comments when they join scripts.
 const TRAILERS = /(?:\/\/# source(?:Mapping)?URL=.*\s*)+$/
 
 /** @param {string} text */
 function countLines(text) {
-  return text.split(/\r\n|[\n\r\u2028\u2029]/).length
+  return text.split(LINE_END).length
 }
 
 export class Bundles {
   /** @type {Map<string, Span[]>} */
   #spans = new Map()
-  /** @type {{ name: string, path: string, source: string }[]} */
+  /** @type {{ name: string, path: string, source: string, declarations?: Map<string, number> }[]} */
   #files
 
   /**
@@ -36,6 +38,19 @@ export class Bundles {
   /** @param {RegExp} word */
   mention(word) {
     return this.#files.some(({ source }) => word.test(source))
+  }
+
+  /**
+   * @param {string} property A custom one of CSS.
+   * @param {Frame} setter The line that put it in the page, which stands in if the bundle does not spell it out.
+   * @returns {Frame}
+   */
+  declaration(property, setter) {
+    const file = this.#files.find(({ path }) => path === setter.path)
+    if (!file) return setter
+    file.declarations ??= new Map(file.source.split(LINE_END).flatMap((text, at) =>
+      [...text.matchAll(DECLARATION)].map(([, name]) => /** @type {[string, number]} */ ([name, at + 1]))).toReversed())
+    return { path: setter.path, line: file.declarations.get(property) ?? setter.line }
   }
 
   /**
