@@ -222,6 +222,13 @@ def test_a_folder_in_one_persons_home_is_a_fault_and_an_example_of_one_is_not(ga
     """
     folders = {"fixed": "'/Users/someone/.dsh/notes'", "own": "homedir() + '/.dsh/notes'"}
     plugins = {name: code.replace("NAME", name).replace("FOLDER", one) for name, one in folders.items()}
+    example = "{ dir: { type: 'string', required: true, examples: ['/home/someone/out'] } }"
+    tool = f"tool('export', ({{ dir }}) => void mkdirSync(dir, {{ recursive: true }}), {example})"
+    plugins["given"] = f"import {{ mkdirSync }} from 'node:fs'\n{START}\n{tool}\ntool('idle', () => {{}})\n}}"
     results = gate_written(plugins, baseline=None)
-    assert {name: one.verdict for name, one in results.items()} == {"fixed": "broken", "own": "pass"}
+    assert {name: one.verdict for name, one in results.items()} == {
+        "fixed": "broken",
+        "own": "pass",
+        "given": "pass",
+    }
     assert "names /Users/someone," in results["fixed"].errors[0].message

@@ -18,6 +18,16 @@ PLUGINS = {
           const timer = setInterval(add, 20)
           add()
         }""",
+    "looks-again-elsewhere": """
+        export function apply(ctx) {
+          const add = (web) => web.register({ kind: 'exact', path: '/else', handler: (_, it) => it.end() })
+          const now = ctx.get('webServer')
+          if (now) add(now)
+          const timer = setInterval(() => {
+            const later = ctx.get('webServer')
+            if (later) (clearInterval(timer), now || add(later))
+          }, 20)
+        }""",
     "looks-for-another-plugin": """
         export function apply(ctx) {
           ctx.provide('mine', {})
@@ -48,7 +58,8 @@ def test_an_early_lookup_is_found_though_the_plugin_contributes(together):
 
 @pytest.mark.real_host
 @pytest.mark.parametrize(
-    "name", ["looks-then-waits", "looks-again", "looks-for-another-plugin", "tries-program"]
+    "name",
+    ["looks-then-waits", "looks-again", "looks-again-elsewhere", "looks-for-another-plugin", "tries-program"],
 )
 def test_a_near_miss_passes(together, name):
     assert found(together[name]) == ("pass", [])

@@ -92,7 +92,7 @@ def test_one_missing_dependency_spares_the_others_and_their_versions(tmp_path, r
     registry.publish("library", "2.0.0")
     needs = {"a": {"library": "1"}, "b": {"library": "2"}, "c": {"absent": "1"}}
     a, b, c = prepare(*(package(tmp_path / name, name, dependencies=needs[name]) for name in needs))
-    a, b = as_if_alone([a, b], ())
+    a, b = as_if_alone([a, b], (), ())
     assert versions(a)["node_modules/library"] == "1.0.0"
     assert versions(b) == {"node_modules/b": "1.0.0", "node_modules/b/node_modules/library": "2.0.0"}
     assert "absent" in c.reason
@@ -104,7 +104,8 @@ def test_no_neighbour_decides_what_a_plugin_gets_or_where(tmp_path, registry, pa
         registry.publish("tools", version, peerDependencies={"agent": "*"})
     needs = {"a": {"tools": "1", "agent": "1"}, "b": {"tools": "2"}}
     installed = prepare(*(package(tmp_path / name, name, dependencies=needs[name]) for name in needs))
-    _, b = as_if_alone(installed, ["tools"])
+    assert "node_modules/b/node_modules/tools" in as_if_alone(installed, ["tools"], ())[1].packages
+    _, b = as_if_alone(installed, ["tools"], ["tools"])
     assert versions(b) == {"node_modules/b": "1.0.0", "node_modules/tools": "2.0.0"}
 
 

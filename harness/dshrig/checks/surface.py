@@ -3,7 +3,8 @@
 from msgspec import Struct
 
 # Neighbours may use up a check's time, or hide a part of the page.
-_MAY_BE_NEIGHBOURS = ("untried", "cut-short", "no-conversation", "not-shown", "not-in-menu")
+LATE = frozenset({"untried", "cut-short", "no-conversation"})
+HIDDEN = frozenset({"not-shown", "not-in-menu"})
 
 
 class Surface(Struct, frozen=True, omit_defaults=True):
@@ -14,7 +15,3 @@ class Surface(Struct, frozen=True, omit_defaults=True):
     unused: str | None = None
     # Another's words for that, such as an error's.
     quote: str = ""
-
-    @property
-    def may_be_crowded_out(self) -> bool:
-        return self.unused in _MAY_BE_NEIGHBOURS

@@ -67,11 +67,11 @@ class Asking:
     ) -> None:
         """Without an `app`, each plugin is judged in the one that it is made for."""
         self._request, self._progress = request, progress
-        mounted = {
-            row.module for host in hosts for row in control_of(host, progress, request.sandbox).seen.rows
-        }
+        empty = [control_of(host, progress, request.sandbox).seen for host in hosts]
+        mounted = {row.module for seen in empty for row in seen.rows}
+        active = {module for seen in empty for module in seen.active_modules}
         # The same plugins, as trials get them. In a user's profile they do share their libraries.
-        self.plugins = as_if_alone(plugins, mounted) if request.profile is None else tuple(plugins)
+        self.plugins = as_if_alone(plugins, mounted, active) if request.profile is None else tuple(plugins)
         self.apps = {plugin: app or declared_app(plugin) for plugin in self.plugins}
         self._unplaced = set() if app else set(self.plugins)
         self._runner = Runner(request, hidden, progress)

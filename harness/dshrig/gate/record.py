@@ -8,6 +8,7 @@ from dshrig.checks.case import Boot, Case
 from dshrig.checks.load.denied import possible_causes
 from dshrig.checks.load.second_copy import usurpers
 from dshrig.checks.registry import STAGES, Problems, faults
+from dshrig.checks.surface import HIDDEN, LATE
 from dshrig.gate.evidence import Evidence, Missing, Question, Side, Trial, Wish
 from dshrig.gate.needs import Needs
 from dshrig.plugins.plugin import Plugin
@@ -113,10 +114,10 @@ class Record:
         spoilers = {*self.stoppers, *self.hinderers, *self.needs.lenders(plugin), *partners}
         return frozenset(spoilers - self.needs.company(plugin))
 
-    def is_crowded(self, view: View) -> bool:
-        """Whether strangers may be why a part of it was not used."""
+    def crowding(self, view: View) -> frozenset[str]:
+        """The reasons for its unused parts that strangers may be behind."""
         surfaces = self.evidence.surfaces(view.case) if view.strangers and view.case.boot.sound else ()
-        return any(surface.may_be_crowded_out for surface in surfaces)
+        return (LATE | HIDDEN).intersection(surface.unused for surface in surfaces)
 
     @cached_property
     def stoppers(self) -> set[Plugin]:

@@ -12,6 +12,7 @@ from dshrig.checks.causes import removals_behind
 from dshrig.checks.inquiry import Doubt
 from dshrig.checks.registry import Key, Problems, faults, without_echoes
 from dshrig.checks.rule import Problem
+from dshrig.checks.surface import LATE
 from dshrig.gate.evidence import Missing, Wish, each
 from dshrig.gate.record import Record, View
 from dshrig.plugins.plugin import Plugin
@@ -78,12 +79,12 @@ class _Hearing:
             [key for key in found if together or not found[key].partners],
         )
         is_worse = result.faults.keys() - (self._before.problems if self._before else {})
-        if self._changes and not is_worse and all(map(self._is_crowded, self._changes)):
+        if self._changes and not is_worse and all(map(self._crowding, self._changes)):
             raise Missing(self._wish_for_room())
 
         def worth(view: View) -> tuple[int, ...]:
             shown = len(self._shown[view].keys() & result.problems.keys() - result.unsteady)
-            is_whole = view in self._changes, not self._record.is_crowded(view)
+            is_whole = view in self._changes, not self._record.crowding(view)
             is_patient = self._plugin in view.trial.patient_with
             return bool(view.case.seen.rows), shown, *is_whole, is_patient, len(view.strangers)
 
@@ -101,16 +102,18 @@ class _Hearing:
         # Beside other neighbours than on the baseline, their absence could pass for a change.
         return self._twin(view) or (self._before if view is self._first else None)
 
-    def _is_crowded(self, view: View) -> bool:
+    def _crowding(self, view: View) -> set[str]:
         """A call that the baseline never made shows no change either."""
-        return any(map(self._record.is_crowded, filter(None, (view, self._counterpart(view)))))
+        return set().union(*map(self._record.crowding, filter(None, (view, self._counterpart(view)))))
 
     def _wish_for_room(self) -> Wish:
         record, plugin = self._record, self._plugin
         avoids = record.spoilers_for(plugin).union(
             self._baseline.spoilers_for(plugin) if self._baseline else ()
         )
-        most = min(len(view.trial.plugins) for view in record.views(plugin)) // 2
+        # Half as many leave more time. What is hidden mostly stays so until it is alone, or even then.
+        is_late = all(self._crowding(view) <= LATE for view in self._changes)
+        most = min(len(view.trial.plugins) for view in record.views(plugin)) // 2 if is_late else 0
         return Wish(record.side, plugin, record.needs.company(plugin), avoids, most, is_paired=True)
 
     def _twin(self, view: View) -> View | None:

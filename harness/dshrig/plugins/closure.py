@@ -58,13 +58,20 @@ def keep_versions_apart(subjects: Sequence[_Subject]) -> list[_Subject | Plugin]
     return [placed(subject) if isinstance(subject, Plugin) else subject for subject in subjects]
 
 
-def as_if_alone(plugins: Sequence[Plugin], mounted: Collection[str]) -> tuple[Plugin, ...]:
-    """So that plugins can share a trial. `mounted` are the modules of the hosts' rows.
+def usurping(plugin: Plugin, active: Collection[str]) -> list[str]:
+    """Where its copies lie that run in place of the host's, which looks in the profile first."""
+    places = {f"node_modules/{split_specifier(module)[0]}" for module in active}
+    return [place for place in plugin.packages if place in places and f"{place}/" != plugin.folder]
 
-    One that brings such a package is tried apart, and must still take the host's place there.
+
+def as_if_alone(
+    plugins: Sequence[Plugin], mounted: Collection[str], active: Collection[str]
+) -> tuple[Plugin, ...]:
+    """So that plugins can share a trial. `mounted` and `active` are the modules of the hosts' rows.
+
+    A usurper is tried apart, and must still take the host's place there.
     """
-    hosts_own = {f"node_modules/{split_specifier(module)[0]}" for module in mounted}
-    sharing = [plugin for plugin in plugins if hosts_own.isdisjoint(plugin.packages)]
+    sharing = [plugin for plugin in plugins if not usurping(plugin, active)]
     placed = dict(zip(sharing, keep_versions_apart(sharing), strict=True))
     return _without_lending([placed.get(plugin, plugin) for plugin in plugins], mounted)
 

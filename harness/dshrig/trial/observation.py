@@ -188,5 +188,9 @@ class Observation(Struct, frozen=True, kw_only=True, tag=True, dict=True):
     def services(self) -> set[str]:
         return {added.name for added in self.accepted if added.kind == "service"}
 
+    @property
+    def active_modules(self) -> set[str]:
+        return {row.module for row in self.rows if row.state == "active"}
+
     def row(self, row_id: str | None) -> Row | None:
         return next((row for row in self.rows if row.id == row_id), None)

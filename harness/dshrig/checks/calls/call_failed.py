@@ -44,10 +44,10 @@ def _inspect(case: Case) -> Iterator[Problem]:
 
 
 def _writes_to_a_fixed_home(case: Case, uses: Iterable[Use]) -> Iterator[Problem]:
-    """A trial's home is elsewhere, so a path in both the error and the source is its author's."""
+    """A home that is in the error and the source, and in no argument, is its author's."""
     for use in uses:
         for path in _FAILED_WRITE.findall(_said(use)):
-            for home in sorted(spelt_homes(case.plugin)):
+            for home in sorted(one for one in spelt_homes(case.plugin) if one not in str(use.given)):
                 if f"{home}/".startswith(f"{path}/") or path.startswith(f"{home}/"):
                     cause = Cause("fixed-home", what=use.kind, name=use.name, file=home)
                     remedy, place = Remedy("own-home"), case.place(use)

@@ -124,15 +124,20 @@ async function* useServer(root, server, address, surface) {
   }
 }
 
-/** @type {import('./attempt.mjs').Driver} The host keeps no list of these, so it goes by its own. */
-export async function* useServers(root) {
-  for (const [server, { frames, isOnlyV6 }] of unused) {
+/** @returns {(import('./attempt.mjs').Surface & { server: any, address: Address })[]} Those that listen, and that no earlier call has given. */
+export function newServers() {
+  return [...unused].flatMap(([server, { frames, isOnlyV6 }]) => {
     const { address, port } = server.address() ?? {}
     const host = address === '0.0.0.0' ? LOOPBACK : address === '::' ? (isOnlyV6 ? '::1' : LOOPBACK) : address
-    if (!server.listening || !/^(127\.|::1$)/.test(host)) continue
+    if (!server.listening || !/^(127\.|::1$)/.test(host)) return []
     unused.delete(server)
-    const surface = surfaceAt(frames)
-    if (isExcluded(surface.name)) yield [surface, { outcome: 'excluded' }]
-    else for await (const result of useServer(root, server, { host, port, isSecure: 'setSecureContext' in server }, surface)) yield [surface, result]
+    return { ...surfaceAt(frames), server, address: { host, port, isSecure: 'setSecureContext' in server } }
+  })
+}
+
+/** @type {import('./attempt.mjs').Driver} */
+export async function* useServers(root, servers) {
+  for (const surface of /** @type {ReturnType<typeof newServers>} */ (servers)) {
+    for await (const result of useServer(root, surface.server, surface.address, surface)) yield [surface, result]
   }
 }

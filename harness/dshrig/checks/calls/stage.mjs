@@ -20,7 +20,7 @@ import {
 } from './conversations.mjs'
 import { useRoutes, useSockets } from './routes.mjs'
 import { channels, remoteMethodsOf, useChannels, useRemoteMethods, watchChannels } from './rpc.mjs'
-import { useServers } from './servers.mjs'
+import { newServers, useServers } from './servers.mjs'
 import { timersOf, useTimers } from './timers.mjs'
 import { useTools } from './tools.mjs'
 import { isExcluded, isPartlyScripted, readWaivers, waiverOf } from './waivers.mjs'
@@ -159,7 +159,9 @@ export async function run(root, { plugins, written, ...waivers }) {
     await use([...atFirst.values(), ...(await providedSkills(root)), ...written])
     // A call may add more, as one that connects to a server adds its tools.
     await use([...added()].filter(([key]) => !atFirst.has(key)).map(([, surface]) => surface))
-    await use(timersOf())
+    await use([...newServers(), ...timersOf()])
+    // A timer may start one.
+    await use(newServers())
     await finishDeferred()
   } finally {
     unshield()

@@ -56,9 +56,12 @@ def _early_lookups(case: Case, code: Code) -> Iterator[tuple[Spot, str]]:
         script = code.scripts.get(found.trace.files[one.file])
         if script and (site := script.sites[one.site]).names[-1:] == ("get",):
             sorts.setdefault(Spot(script.path, site), set()).add(one.saw)
-    for spot in (spot for spot, seen in sorts.items() if seen == {"nothing"}):
-        if (lookup := _LOOKUP.fullmatch(code.quote(spot))) and _is_offered(lookup[1], case):
-            yield spot, lookup[1]
+    services = {spot: lookup[1] for spot in sorts if (lookup := _LOOKUP.fullmatch(code.quote(spot)))}
+    # It may ask again on another line.
+    got = {(spot.path, service) for spot, service in services.items() if sorts[spot] != {"nothing"}}
+    for spot, service in services.items():
+        if (spot.path, service) not in got and _is_offered(service, case):
+            yield spot, service
 
 
 def _is_offered(service: str, case: Case) -> bool:

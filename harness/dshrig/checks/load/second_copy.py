@@ -4,25 +4,23 @@ from dshrig.checks.case import Case
 from dshrig.checks.causes import Cause, Remedy, quote
 from dshrig.checks.rule import Problem, Rule
 from dshrig.javascript.packages import split_specifier
+from dshrig.plugins.closure import usurping
 
 # These hold services, symbols and classes that must exist once in a process.
 STATEFUL = ("@deepseek-ai/dsh", "@deepseek-ai/cordis")
 
 
 def usurpers(case: Case) -> list[str]:
-    """Where its copies lie that run in place of the host's, which looks its rows up in the profile first."""
-    rows = [row for row in case.boot.control.seen.rows if row.state == "active"]
-    places = {f"node_modules/{split_specifier(row.module)[0]}" for row in rows}
-    return [place for place in case.plugin.packages if place in places and f"{place}/" != case.plugin.folder]
+    return usurping(case.plugin, case.boot.control.seen.active_modules)
 
 
 def _inspect(case: Case) -> Iterator[Problem]:
     plugin, host = case.plugin, case.boot.host
     direct = plugin.manifest.names("dependencies", "optionalDependencies") if plugin.manifest else []
-    usurping = usurpers(case)
+    places = usurpers(case)
     for place, copy in plugin.packages.items():
         is_direct = copy.name in direct and copy.name.startswith(STATEFUL)
-        is_usurper = place in usurping
+        is_usurper = place in places
         if copy.name not in host.packages or not (is_direct or is_usurper):
             continue
         # The same code may well do the same. Where it does not, a row or the turn fails.
