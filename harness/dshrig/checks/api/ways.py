@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterable, Iterator
 from enum import IntEnum
+from functools import cache
 
 from tree_sitter import Node
 
@@ -48,6 +49,12 @@ class Ways:
         self._looks = list(looks)
         self._known: dict[At, Way] = {}
         self._looked: dict[tuple[At, int], bool] = {}
+        # In a bundle of megabytes, thousands of places ask the same.
+        self._users, self._tests, self._everywhere = (
+            cache(self._find_users),
+            cache(_tests_at),
+            cache(self._words),
+        )
 
     def to(self, at: At) -> Way:
         if at not in self._known:
@@ -60,7 +67,7 @@ class Ways:
         best, child = Way.OPEN, at.node
         for above in at.source.ancestors(at.node):
             # The key into a table of functions is a test, as in a `switch`.
-            for test in (*map(at.to, _tests(above, child)), *self._picked_by.get(at.to(above), ())):
+            for test in (*self._tests(at.to(above), child), *self._picked_by.get(at.to(above), ())):
                 if self._has_look(test, 0):
                     return Way.SHUT
                 if self._is_wary or _ASKS_VERSION.search(text(test.node)):
@@ -78,7 +85,10 @@ class Ways:
         )
         return Way.OPEN if source in self._entries else max(ways, default=Way.DOUBTFUL)
 
-    def _users(self, holder: At, child: Node) -> list[At] | None:
+    def _words(self, word: str) -> list[At]:
+        return [At(source, node) for source in self._program.sources for node in source.words(word)]
+
+    def _find_users(self, holder: At, child: Node) -> list[At] | None:
         """Where a definition is named. None for what runs as it is reached, or is the host's to call."""
         node, name = holder.node, holder.field("name")
         if name is None or name.node == child:
@@ -87,8 +97,7 @@ class Ways:
             body, type_ = holder.source.ancestors(node)[:2]
             if body.type != "class_body" or text(name.node) == "constructor":
                 return None
-            words = (At(one, word) for one in self._program.sources for word in one.words(text(name.node)))
-            mentions = [word for word in words if word != name]
+            mentions = [word for word in self._everywhere(text(name.node)) if word != name]
             return mentions or (None if base_of(type_) else [])
         is_value = node.type == "variable_declarator" and unwrapped(child).type in _DEFINITIONS
         if is_value or node.type in FUNCTION_DECLARATIONS or node.type == "class_declaration":
@@ -135,7 +144,11 @@ class Ways:
                 holders = (name.parent for name in scopes.declarations(binding))
                 yield from (test.to(one) for one in holders if one and one.type in _FLAGS)
             elif node.type == "member_expression" and field_text(node, "object") == "this":
-                words = test.source.words(field_text(node, "property"))
+                words = (
+                    one.node
+                    for one in self._everywhere(field_text(node, "property"))
+                    if one.source is test.source
+                )
                 setters = (word.parent.parent for word in words if word.parent)
                 yield from (test.to(one) for one in setters if one and is_assignment(one))
 
@@ -146,6 +159,10 @@ def _falls_back(call: At) -> bool:
     return (is_tried or ".catch(" in text(call.node.parent and call.node.parent.parent)) and outcome(
         call.node
     ).is_served
+
+
+def _tests_at(above: At, child: Node) -> list[At]:
+    return list(map(above.to, _tests(above.node, child)))
 
 
 def _tests(above: Node, child: Node) -> Iterator[Node]:
