@@ -66,10 +66,10 @@ def test_a_near_miss_passes(together, name):
 
 
 @pytest.mark.real_host
-def test_a_missing_program_is_named_and_decides_nothing_by_chance(together):
+def test_a_missing_program_that_would_end_the_host_is_named_and_never_passes(together):
     assert found(together["needs-program"]) == ("unknown", [("note", "missing-program", "index.js", 4)])
     assert "needs the program sample-toast.exe" in together["needs-program"].reason
-    assert found(together["polls-then-spawns"]) == ("pass", [("note", "missing-program", "index.js", 3)])
+    assert found(together["polls-then-spawns"]) == ("unknown", [("note", "missing-program", "index.js", 3)])
 
 
 @pytest.mark.real_host

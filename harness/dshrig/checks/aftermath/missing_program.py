@@ -23,8 +23,7 @@ def _inspect(case: Case) -> Iterator[Problem]:
 
 def follow_up(inquiry: Inquiry) -> None:
     for case in inquiry.cases:
-        # Whether a timer gets that far before the trial ends is chance, and must not decide the verdict.
-        for program in (one for one in left_by(case).missing_programs if not one.timer):
+        for program in left_by(case).missing_programs:
             inquiry.doubt(Doubt("needs-program", version(case), name=program.text))
 
 

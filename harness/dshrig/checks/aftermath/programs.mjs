@@ -3,7 +3,6 @@ import { ChildProcess } from 'node:child_process'
 import { errorMonitor } from 'node:events'
 import { basename } from 'node:path'
 import { existsSync, floor } from '../../trial/floor/record.mjs'
-import { causingTimer } from '../../trial/probe/late-work.mjs'
 import { directCallers } from '../../trial/probe/origins.mjs'
 import { spy } from '../../trial/probe/spy.mjs'
 
@@ -17,14 +16,14 @@ export function watchPrograms() {
   // There the floor itself fails each program.
   if (floor.tier === 'node') return
   spy(ChildProcess.prototype, 'spawn', (child, [{ file, cwd }]) => {
-    const [frames, timer] = [directCallers(), causingTimer.getStore()]
+    const frames = directCallers()
     // A path may be a file of its own that it does not ship, and a missing folder gives the same error.
     if (frames.length === 0 || basename(file) !== file || (cwd && !existsSync(cwd))) return
     // Not `once`: when its last listener goes, Node would not see the one that is added here.
     child.on(errorMonitor, (/** @type {any} */ error) => {
       if (error?.code !== 'ENOENT' || child.listenerCount('error') > 0) return
       child.once('error', () => {})
-      if (missingPrograms.length < MAX_KEPT) missingPrograms.push({ text: file, frames, timer })
+      if (missingPrograms.length < MAX_KEPT) missingPrograms.push({ text: file, frames })
     })
   })
 }
