@@ -7,7 +7,7 @@ from hypothesis import strategies as st
 from msgspec.structs import replace
 
 from dshrig.base.errors import InputError
-from dshrig.matrix.merge import merge
+from dshrig.matrix.merge import _consistent, merge
 from dshrig.matrix.shard import Shard, parse_shard
 from dshrig.reports.matrix import Matrix, Support
 from dshrig.reports.model import HostSummary
@@ -164,3 +164,18 @@ def test_a_stranger_that_gives_a_service_of_the_hosts_is_no_ones_need(simulator,
     conduct = {"user": {"wants": "store"}, "wrecker": {"provides": "store", "fault": "throws-late"}}
     cells, _ = simulator.matrix(conduct, names=["1"], aborts=True, control=control)
     assert {cell.plugin: cell.verdict for cell in cells} == {"user": verdict, "wrecker": "broken"}
+
+
+def test_a_plugin_that_works_in_part_is_compared_until_it_works_wholly(simulator):
+    both, flawed = {"tools": ("main", "more")}, {"nested_part_throws": True}
+    columns = [{"p": one} for one in (both | flawed, flawed, both, both)]
+    for wanted in (None, ["4"]):
+        cells, _ = simulator.matrix(*columns, names=list("1234"), wanted=wanted, aborts=False)
+        assert [(cell.verdict, cell.compared_with) for cell in cells] == [
+            ("broken", None),
+            ("broken", "1"),
+            ("pass", "1"),
+            ("pass", "3"),
+        ]
+        assert "lost-contribution" in {finding.rule for finding in cells[1].findings}
+    assert list(_consistent(cells)) == cells

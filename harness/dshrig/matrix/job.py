@@ -32,6 +32,7 @@ class Outcome(Struct, frozen=True, kw_only=True):
     checks: list[Check] = []
     isolation: list[str] = []
     changes: list[HostChanges] = []
+    partly_working: set[str] = set()
     # By plugin, the services and packages that it lacked.
     awaited: dict[str, set[str]] = {}
     # By plugin, the services that it was seen to give.

@@ -103,11 +103,12 @@ def _shards(files: Mapping[Path, Report | Matrix]) -> tuple[dict[int, Matrix], i
 
 def _consistent(row: list[Cell]) -> Iterator[Cell]:
     """A shard that failed to find the plugin's baseline has not looked for silent breaks."""
-    baseline = None
+    baseline, failing = None, {cell.host for cell in row if cell.verdict == "broken"}
     for cell in row:
         if cell.works and baseline and cell.compared_with != baseline:
             reason = f"Its shard did not see it work on {baseline}, as another did. Run that shard again."
             yield unknown_cell(cell.plugin, cell.host, reason)
         else:
             yield cell
-        baseline = baseline or (cell.compared_with or cell.host if cell.works else None)
+        if cell.works and not baseline:
+            baseline = cell.host if cell.compared_with in (None, *failing) else cell.compared_with

@@ -1,7 +1,7 @@
 """The cells of a batch of plugins.
 
-A plugin is checked on each host, oldest first, until it works on one. On every later host it is gated against
-that one. Plugins share their boots, and a clash between them is no finding.
+On each host, a plugin is gated against the oldest earlier one on which it works, or else on which a part
+of it does. With neither, it is only checked. Plugins share their boots, and a clash is no finding.
 """
 
 from collections.abc import Callable, Collection, Mapping, Sequence
@@ -53,7 +53,8 @@ def _rows(ask: Ask, plugins: Sequence[Plugin], hosts: Sequence[str], wanted: Col
         for service, giver in (answer.conclusion.needs.offerers | answer.conclusion.needs.providers).items():
             provided.setdefault(giver.name, set()).add(service)
         changes = [HostChanges(baseline=baseline, target=host, changes=answer.changes)] if baseline else []
-        return Outcome(cells=cells, checks=answer.checks, changes=changes)
+        partly = {result.name for result in answer.results.values() if _works_in_part(result)}
+        return Outcome(cells=cells, checks=answer.checks, changes=changes, partly_working=partly)
 
     outcome = walk(judge, [plugin.name for plugin in plugins], hosts, wanted)
     awaited = {name: lacking for name, lacking in awaited.items() if lacking}
@@ -63,16 +64,25 @@ def _rows(ask: Ask, plugins: Sequence[Plugin], hosts: Sequence[str], wanted: Col
 def walk(judge: Judge, plugins: Sequence[str], hosts: Sequence[str], wanted: Collection[str]) -> Outcome:
     outcome = Outcome()
     baselines: dict[str, str | None] = dict.fromkeys(plugins)
+    working: set[str] = set()
     for host in hosts[: max(map(hosts.index, wanted)) + 1]:
-        for baseline, group in _grouped(baselines).items():
-            if baseline and host not in wanted:
-                continue
+        tried = {name: one for name, one in baselines.items() if host in wanted or name not in working}
+        for baseline, group in _grouped(tried).items():
             part = judge(baseline, host, group)
             outcome.cells.extend(part.cells)
             outcome.checks.extend(part.checks)
             outcome.changes.extend(part.changes)
-            baselines |= {cell.plugin: baseline or host for cell in part.cells if cell.works}
+            for cell in (cell for cell in part.cells if cell.plugin not in working):
+                if cell.works or (not baseline and cell.plugin in part.partly_working):
+                    baselines[cell.plugin] = host
+            working |= {cell.plugin for cell in part.cells if cell.works}
     return outcome
+
+
+def _works_in_part(result: PluginResult) -> bool:
+    """Then it has something left to lose, which is worth comparing until a host suits it wholly."""
+    is_sure = result.verdict == "broken" and not (result.doubt or result.never_loads)
+    return is_sure and any(not surface.unused for surface in result.surfaces)
 
 
 def unknown_cell(plugin: str, host: str, reason: str) -> Cell:

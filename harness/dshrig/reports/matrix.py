@@ -77,7 +77,7 @@ class HostChanges(msgspec.Struct, frozen=True, kw_only=True):
 
 
 class RootCause(msgspec.Struct, frozen=True, kw_only=True):
-    # Whether its plugins work on an older host.
+    # Whether its plugins ran on an older host without this error.
     is_new: bool
     # Where the hosts' diff has it.
     change: Change | None = None

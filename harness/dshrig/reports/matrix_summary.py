@@ -40,7 +40,10 @@ def summaries(matrix: Matrix) -> list[Summary]:
     causes = matrix.causes or root_causes(matrix)
     if not matrix.profile and (matrix.is_catalogue or any(one.plugins[1:] and one.what for one in causes)):
         checks = {check.rule: check.description for check in matrix.checks}
-        titles = {True: "What newer hosts break", False: "What fails with no older host to compare"}
+        titles = {
+            True: "What newer hosts break",
+            False: "What fails on older hosts too, or with none to compare",
+        }
         for is_new, title in titles.items():
             if groups := [_caused(one, checks) for one in causes if one.is_new == is_new]:
                 found.append(Summary(title, groups))
