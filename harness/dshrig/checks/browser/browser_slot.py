@@ -91,13 +91,17 @@ def _lost_styles(before: Half, after: Half) -> Iterator[Problem]:
         ("unread", unread if len(unread) > gained else [], is_gutted),
     ):
         if names:
+            is_shadowed = state == "shadowed"
             yield Problem(
                 subject=("style", state),
                 severity="error" if is_harm else "note",
                 cause=Cause(
-                    f"style-{state}", names=(*names[:_LISTED],), more=len(names[_LISTED:]), in_browser=True
+                    "style-shadowed" if is_shadowed else "style-unread",
+                    names=(*names[:_LISTED],),
+                    more=len(names[_LISTED:]),
+                    in_browser=True,
                 ),
-                remedy=Remedy(f"style-{state}", host=version(after.case)),
+                remedy=Remedy("style-shadowed" if is_shadowed else "style-unread", host=version(after.case)),
                 place=after.place(new[names[0]].frames),
             )
 
