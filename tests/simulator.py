@@ -167,7 +167,7 @@ class SimulatedHost:
     def _use(self, tool, loaded):
         (name,) = tool.rows
         is_late = any(self.conduct[other].is_slow for other in loaded if other != name)
-        outcome = "untried" if is_late else "failed" if self.conduct[name].calls_fail else "worked"
+        outcome = "no-time" if is_late else "failed" if self.conduct[name].calls_fail else "worked"
         return {"kind": "tool", "name": tool.name, "rows": [name], "outcome": outcome}
 
 

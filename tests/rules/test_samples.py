@@ -137,7 +137,11 @@ def test_healthy_plugins_have_no_findings_from_a_host_to_itself(host, monkeypatc
         name: ("pass", []) for name in HEALTHY
     }
     # One boot a host, one more without the sample that turns calls down, and one to reopen a conversation.
-    assert (report.exit_code, report.trials) == (0, 5)
+    # A sample with a part of the page that was not shown is tried once more on each host, alone.
+    in_page = ("slot", "browser command")
+    hidden = sum(any(use.unused and use.kind in in_page for use in one.surfaces) for one in plugins.values())
+    assert report.exit_code == 0
+    assert 5 <= report.trials <= 5 + 2 * hidden
 
 
 def test_going_back_to_the_host_that_a_plugin_was_written_for_fixes_it():

@@ -3,7 +3,7 @@
 from msgspec import Struct
 
 # Neighbours may use up a check's time, or hide a part of the page.
-LATE = frozenset({"untried", "cut-short", "no-conversation"})
+LATE = frozenset({"no-time", "cut-short", "no-conversation"})
 HIDDEN = frozenset({"not-shown", "not-in-menu"})
 
 

@@ -19,7 +19,7 @@ class Use(Origin, frozen=True, kw_only=True):
     # What tells it from the other calls of the same thing: a tool's arguments, or a request.
     given: Any = None
     # `declined`: it said no, as it may to arguments that are made up. `failed`: it threw, or answered 500.
-    outcome: Literal["worked", "declined", "failed", "slow", "excluded", "scripted", "untried"]
+    outcome: Literal["worked", "declined", "failed", "slow", "excluded", "scripted", "untried", "no-time"]
     error: Fault | None = None
     # The host's name for the error, where the host raised it.
     code: str | None = None

@@ -145,7 +145,7 @@ export async function run(root, { plugins, written, ...waivers }) {
           if (!hasTime()) break
         }
         spentMs.set(owner, clock.spentMs - since)
-        for (const surface of left) keep(surface, { outcome: 'untried' })
+        for (const surface of left) keep(surface, { outcome: hasTime() ? 'untried' : 'no-time' })
       }
     }
   }
