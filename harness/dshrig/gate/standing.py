@@ -10,6 +10,7 @@ from functools import partial
 from dshrig.checks.case import Case
 from dshrig.checks.causes import removals_behind
 from dshrig.checks.inquiry import Doubt
+from dshrig.checks.load import denied
 from dshrig.checks.registry import Key, Problems, faults, without_echoes
 from dshrig.checks.rule import Problem
 from dshrig.checks.surface import LATE
@@ -84,9 +85,11 @@ class _Hearing:
 
         def worth(view: View) -> tuple[int, ...]:
             shown = len(self._shown[view].keys() & result.problems.keys() - result.unsteady)
+            # A crowded trial may not have recorded the denial that excuses a fault.
+            is_denied = bool(shown) and any(key.rule == denied.RULE.id for key in view.problems)
             is_whole = view in self._changes, not self._record.crowding(view)
             is_patient = self._plugin in view.trial.patient_with
-            return bool(view.case.seen.rows), shown, *is_whole, is_patient, len(view.strangers)
+            return bool(view.case.seen.rows), shown, is_denied, *is_whole, is_patient, len(view.strangers)
 
         speaker = max((view for view in self._views if view.is_complete), key=worth)
         if self._before and speaker.case.seen.unattributed > self._before.case.seen.unattributed:
