@@ -54,6 +54,8 @@ class Conduct:
     # It registers no tool beside all of these plugins.
     silenced_by: tuple[str, ...] = ()
     imports: str | None = None
+    # It imports a name that the host does not export.
+    lacks_export: bool = False
     installs: str | None = None
     refused: bool = False
     # It keeps the nested parts of the others from running.
@@ -102,6 +104,12 @@ class SimulatedHost:
             conduct = self.conduct[name]
             if conduct.disabled:
                 rows[name] = _row(name, "disabled")
+            elif conduct.lacks_export:
+                broken = BrokenImport(
+                    at=_frame(name), specifier=HOST_ROW.module, missing="export", symbol="old"
+                )
+                fault = Fault(name="SyntaxError", message="It does not provide an export named 'old'")
+                rows[name] = _row(name, "failed", stage="import", fault=fault, broken_imports=(broken,))
             elif conduct.imports and conduct.imports not in installed:
                 broken = BrokenImport(at=_frame(name), specifier=conduct.imports, missing="package")
                 fault = Fault(name="Error", message=f"Cannot find package '{conduct.imports}'")
@@ -232,10 +240,10 @@ class Simulator:
         sides = (*map(side_of, older), side_of(last, **target))
         return plugins, sides, hosts
 
-    def ask(self, *conducts, **options):
+    def ask(self, *conducts, question=(), **options):
         """The answer, and the boots on each host."""
         plugins, sides, hosts = self.world(*conducts, **options)
-        found = answer(Question(sides=sides, plugins=plugins, subjects=plugins), hosts)
+        found = answer(Question(sides=sides, plugins=plugins, subjects=plugins, **dict(question)), hosts)
         return found, tuple(host.boots for host in hosts.values())
 
     def gate(self, before, after, **options):

@@ -2,6 +2,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from dshrig.config.model import Acceptance, Config
 from dshrig.reports.sentences import message
 
 FAULTS = ["throws", "throws-late", "crashes", "kills", "damages"]
@@ -330,3 +331,33 @@ def test_a_slow_neighbour_hides_no_failing_call(simulator, aborts, slow_on):
         "bad": "regressed"
     }
     assert not any(surface.unused for name in healthy(6) for surface in results[name].surfaces)
+
+
+def surveyed(simulator, before, after, **question):
+    """The verdict on a plugin among healthy ones, its findings, and the boots on the target."""
+    question = {"is_survey": True, "together": False} | question
+    results, boots = simulator.gate(
+        healthy(3) | {"bad": before}, {"bad": after}, aborts=False, question=question
+    )
+    return (
+        results["bad"].verdict,
+        sorted((one.severity, one.rule) for one in results["bad"].findings),
+        boots[1],
+    )
+
+
+TWO_FAULTS = {"lacks_export": True, "nested_part_throws": True}
+CONFIRMED = [("error", "apply-failed"), ("error", "import-failed")]
+
+
+def test_a_survey_spends_no_boot_on_the_other_faults_of_a_plugin_that_regresses(simulator):
+    unconfirmed = [("error", "import-failed"), ("note", "apply-failed")]
+    assert surveyed(simulator, {}, TWO_FAULTS) == ("regressed", unconfirmed, 1)
+    assert surveyed(simulator, {}, TWO_FAULTS, is_survey=False) == ("regressed", CONFIRMED, 2)
+
+
+def test_a_survey_confirms_a_fault_on_which_the_verdict_rests(simulator):
+    assert surveyed(simulator, {}, {"nested_part_throws": True}) == ("regressed", CONFIRMED[:1], 2)
+    assert surveyed(simulator, {"lacks_export": True}, TWO_FAULTS) == ("regressed", CONFIRMED, 2)
+    config = Config(accepted=(Acceptance(rule="import-failed", reason="known", line=1),))
+    assert surveyed(simulator, {}, TWO_FAULTS, config=config)[0] == "regressed"

@@ -8,7 +8,7 @@ from msgspec.structs import replace
 from typer.testing import CliRunner
 
 from dshrig.base.errors import InputError
-from dshrig.checks.causes import Cause, Quote
+from dshrig.checks.causes import UNCONFIRMED, Cause, Quote
 from dshrig.cli import app
 from dshrig.hosts.obtain import obtain
 from dshrig.matrix.ranges import admitted
@@ -84,6 +84,20 @@ def test_errors_that_name_no_change_group_by_words_that_several_plugins_share(ca
         ("", "", ["p2", "p3"]),
         ("error", "…: transport failure for …: HTTP 405", ["p0", "p1"]),
         ("service", "jobs", ["p4"]),
+    ]
+
+
+def test_an_unconfirmed_fault_counts_only_under_a_cause_that_another_plugin_proves(catalogue):
+    def broken(name, error, *unconfirmed):
+        first = Finding(rule="crash", severity="error", message="", advice="", cause=error)
+        notes = [replace(first, severity="note", cause=one, remedy=UNCONFIRMED) for one in unconfirmed]
+        return Cell(plugin=name, host=NEW, verdict="broken", findings=[first, *notes], compared_with=OLD)
+
+    jobs, mail, news = (Cause("waits", services=(name,)) for name in ("jobs", "mail", "news"))
+    cells = [broken("p0", jobs), broken("p1", mail, jobs, news, Cause("stuck")), broken("p2", mail, news)]
+    assert [(one.name, one.plugins) for one in root_causes(replace(catalogue(3), cells=cells))] == [
+        ("jobs", ["p0", "p1"]),
+        ("mail", ["p1", "p2"]),
     ]
 
 

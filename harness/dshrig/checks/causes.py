@@ -103,6 +103,10 @@ class Remedy(Struct, frozen=True, omit_defaults=True):
     reason: str = ""
 
 
+# For a fault that one trial showed, of a plugin that a survey did not try again.
+UNCONFIRMED = Remedy("unconfirmed")
+
+
 def quote(fault: Fault) -> Quote:
     return Quote(" ".join(fault.message.split()), fault.name)
 

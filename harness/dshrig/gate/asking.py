@@ -64,9 +64,10 @@ class Asking:
         hidden: tuple[Path, ...],
         progress: Progress,
         app: App | None = None,
+        is_survey: bool = False,
     ) -> None:
         """Without an `app`, each plugin is judged in the one that it is made for."""
-        self._request, self._progress = request, progress
+        self._request, self._progress, self._is_survey = request, progress, is_survey
         empty = [control_of(host, progress, request.sandbox).seen for host in hosts]
         mounted = {row.module for seen in empty for row in seen.rows}
         active = {module for seen in empty for module in seen.active_modules}
@@ -75,7 +76,8 @@ class Asking:
         self.apps = {plugin: app or declared_app(plugin) for plugin in self.plugins}
         self._unplaced = set() if app else set(self.plugins)
         self._runner = Runner(request, hidden, progress)
-        self._unsure: set[Plugin] = set()
+        # A catalogue's trials would fill gigabytes, and its journal is what resumes it.
+        self._unkept = set(self.plugins if is_survey else ())
 
     @property
     def reused(self) -> int:
@@ -84,10 +86,6 @@ class Asking:
     @property
     def booted(self) -> int:
         return len(self._runner.booted)
-
-    def keep_no_trials(self) -> None:
-        """A catalogue's would fill gigabytes, and its journal is what resumes it."""
-        self._unsure.update(self.plugins)
 
     def ask(self, hosts: Sequence[Host], subjects: Sequence[Plugin], *, together: bool = True) -> Answer:
         """About the last host, in the light of the one before it. Raises Unavailable if it cannot tell."""
@@ -117,6 +115,7 @@ class Asking:
             plugins=self.plugins,
             subjects=tuple(subjects),
             together=together,
+            is_survey=self._is_survey,
             installed=self._request.profile is not None,
             allow_scripts=self._request.allow_scripts,
             config=self._request.config or Config(),
@@ -128,10 +127,10 @@ class Asking:
         for host in hosts if any(result.verdict != "pass" for result in results.values()) else ():
             if file := damage_to(host):
                 # A later question must not keep what the damaged host has shown.
-                self._unsure |= set(self.plugins)
+                self._unkept |= set(self.plugins)
                 raise DamagedHost(host, file)
-        self._unsure |= {plugin for plugin, result in results.items() if result.doubt}
-        self._runner.store.keep(self._runner.evidence, self._unsure)
+        self._unkept |= {plugin for plugin, result in results.items() if result.doubt}
+        self._runner.store.keep(self._runner.evidence, self._unkept)
         changes = []
         if any(is_new_error(one) for result in results.values() for one in result.findings) and (
             found := diff()

@@ -46,6 +46,8 @@ class Question:
     together: bool = True
     # Whether they already do, so that a package which one of them brings is there for all.
     installed: bool = False
+    # Whether verdicts are all that is wanted, so that a plugin with one new fault gets no trial for its others.
+    is_survey: bool = False
     # The packages whose install scripts have run.
     allow_scripts: tuple[str, ...] = ()
     config: Config = field(default_factory=Config)

@@ -3,6 +3,7 @@
 import itertools
 import math
 from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import dataclass, replace
 
 from dshrig.checks.case import Case
@@ -155,7 +156,8 @@ class _Inquiry:
         for stage in target.question.omitted:
             if plugin in stage.unjudged:
                 self.doubt(Doubt("check-omitted", name=stage.name, quote=stage.reason))
-        each(lambda follow_up: follow_up(self), FOLLOW_UPS)
+        with suppress(*[Missing] * self._standings[-1].is_closed):
+            each(lambda follow_up: follow_up(self), FOLLOW_UPS)
         needed = target.trial(target.needs.company(plugin) - {plugin}).plugins
         if refused := list(filter(target.refusal, needed)):
             self.doubt(Doubt("needs-refused", target.side.host.version, names(refused)))

@@ -8,7 +8,7 @@ from dataclasses import dataclass, field, replace
 from functools import partial
 
 from dshrig.checks.case import Case
-from dshrig.checks.causes import removals_behind
+from dshrig.checks.causes import UNCONFIRMED, removals_behind
 from dshrig.checks.inquiry import Doubt
 from dshrig.checks.load import denied
 from dshrig.checks.registry import Key, Problems, faults, without_echoes
@@ -34,6 +34,8 @@ class Standing:
     # The faults that a repeat did not show.
     unsteady: set[Key] = field(default_factory=set)
     doubts: list[Doubt] = field(default_factory=list)
+    # No further trial is made for it.
+    is_closed: bool = False
 
     @property
     def faults(self) -> Problems:
@@ -75,10 +77,7 @@ class _Hearing:
             result.doubts.append(Doubt("needs-stopper", plugins=names(stoppers)))
             # On a damaged host, healthy plugins fail too.
             found = {key: one for key, one in found.items() if one.is_certain or not result.case.boot.damage}
-        each(
-            lambda key: self._weigh(key, found[key]),
-            [key for key in found if together or not found[key].partners],
-        )
+        self._weigh_all({key: fault for key, fault in found.items() if together or not fault.partners})
         is_worse = result.faults.keys() - (self._before.problems if self._before else {})
         if self._changes and not is_worse and all(map(self._crowding, self._changes)):
             raise Missing(self._wish_for_room())
@@ -129,6 +128,29 @@ class _Hearing:
             == (view.trial.plugins, view.trial.patient_with)
         ]
         return min(alike, key=lambda other: other.trial.attempt != view.trial.attempt, default=None)
+
+    def _weigh_all(self, found: Problems) -> None:
+        result, wanted = self._result, dict[Key, Missing]()
+        for key, fault in found.items():
+            try:
+                self._weigh(key, fault)
+            except Missing as missing:
+                wanted[key] = missing
+        result.is_closed = self._record.question.is_survey and any(map(self._settles, result.faults))
+        if wanted and not result.is_closed:
+            raise Missing(*(one for missing in wanted.values() for one in missing.wanted))
+        for key in wanted:
+            result.problems[key] = replace(found[key], severity="note", remedy=UNCONFIRMED)
+
+    def _settles(self, key: Key) -> bool:
+        """Whether it makes the verdict `regressed`, whatever else is found or excused."""
+        if not self._before or key in self._result.unsteady:
+            return False
+        fault, old = self._result.problems[key], self._before.problems
+        is_old = key in old or (fault.effect and any(one.effect == fault.effect for one in old.values()))
+        is_withheld = any(denied.named_causes(view.case, key.rule, fault) for view in self._views)
+        is_accepted = any(entry.rule == key.rule for entry in self._record.question.config.accepted)
+        return not (is_old or fault.lacking or is_withheld or is_accepted)
 
     def _weigh(self, key: Key, fault: Problem) -> None:
         showing = [view for view in self._views if key in faults(self._shown[view])]

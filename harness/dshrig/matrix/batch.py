@@ -27,9 +27,8 @@ def run_batch(
         scenarios = tuple(call for call in config.scenarios if call.plugin in (None, *job.plugins))
         request = replace(request, config=structs.replace(config, scenarios=scenarios))
     plugins = tuple(one for one in installed if isinstance(one, Plugin))
-    asking = Asking(request, plugins, hosts.values(), (*request.hidden, dsh_home().absolute()), progress)
-    if not job.keeps_trials:
-        asking.keep_no_trials()
+    hidden = (*request.hidden, dsh_home().absolute())
+    asking = Asking(request, plugins, hosts.values(), hidden, progress, is_survey=job.is_survey)
     outcome = rows(
         lambda names, subjects: asking.ask([hosts[name] for name in names], subjects, together=False),
         asking.plugins,

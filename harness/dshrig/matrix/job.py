@@ -19,8 +19,8 @@ class Job(Struct, frozen=True, kw_only=True):
 
     plugins: tuple[str, ...]
     hosts: tuple[str, ...]
-    # False leaves its trials out of the cache.
-    keeps_trials: bool = True
+    # They are part of a catalogue.
+    is_survey: bool = False
 
     @property
     def label(self) -> str:

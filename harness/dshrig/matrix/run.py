@@ -202,10 +202,9 @@ class _Runner:
 
     def _jobs(self, plugins: list[str], hosts: tuple[str, ...]) -> Iterator[Job]:
         machines = 1 if self._request.is_local else len(self._request.workers)
-        is_catalogue = bool(self._request.entries)
         most = min(_BATCH, math.ceil(len(plugins) / machines))
         for batch in batches([self._subjects[name] for name in plugins], most):
-            yield Job(plugins=self._with_needs(batch), hosts=hosts, keeps_trials=not is_catalogue)
+            yield Job(plugins=self._with_needs(batch), hosts=hosts, is_survey=bool(self._request.entries))
 
     def _with_needs(self, plugins: list[str]) -> tuple[str, ...]:
         for plugin in plugins:

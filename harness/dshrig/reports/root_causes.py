@@ -7,10 +7,9 @@ from typing import NamedTuple, get_args
 
 from msgspec.structs import replace
 
-from dshrig.checks.causes import Cause, likely_removals
+from dshrig.checks.causes import UNCONFIRMED, Cause, likely_removals
 from dshrig.checks.wording import steady
 from dshrig.diff.model import Change, Subject
-from dshrig.reports.explain import is_new_error
 from dshrig.reports.matrix import Cell, Matrix, RootCause
 from dshrig.reports.model import Finding
 from dshrig.reports.redaction import redact
@@ -38,6 +37,10 @@ class _Error(NamedTuple):
     root: _Root
 
     @property
+    def is_confirmed(self) -> bool:
+        return self.finding.severity == "error"
+
+    @property
     def words(self) -> str:
         """What was thrown, as far as it could be the same for another plugin."""
         error = self.finding.cause and self.finding.cause.error
@@ -49,6 +52,9 @@ class _Error(NamedTuple):
 def root_causes(matrix: Matrix) -> list[RootCause]:
     """What newer hosts break comes first, and the largest first. A plugin is under each of its causes."""
     errors = _by_shared_words(list(_errors(matrix)))
+    # What one plugin is proven to meet, another that was seen to meet it has met too.
+    proven = {(one.is_new, one.root) for one in errors if one.is_confirmed and any(one.root)}
+    errors = [one for one in errors if one.is_confirmed or (one.is_new, one.root) in proven]
     explained = {(one.cell.plugin, one.cell.host) for one in errors if any(one.root)}
     groups: dict[tuple[bool, _Root, str], list[_Error]] = defaultdict(list)
     for one in errors:
@@ -72,8 +78,8 @@ def _errors(matrix: Matrix) -> Iterator[_Error]:
     diffs = {(step.baseline, step.target): step.changes for step in matrix.host_changes}
     traced: dict[tuple[Cause, str, str], list[_Root]] = {}
     for cell in (cell for cell in matrix.cells if cell.fails):
-        for finding in (one for one in cell.findings if one.severity == "error"):
-            is_new = bool(cell.compared_with) and is_new_error(finding)
+        for finding in (one for one in cell.findings if one.severity == "error" or one.remedy == UNCONFIRMED):
+            is_new = bool(cell.compared_with) and finding.seen_on == "target"
             cause, baseline = finding.cause or Cause(""), cell.compared_with or "" if is_new else ""
             if (key := (cause, baseline, cell.host)) not in traced:
                 traced[key] = _roots(cause, diffs.get((baseline, cell.host), []))

@@ -21,6 +21,7 @@ if TYPE_CHECKING:
 # What the judge may put in place of any rule's own remedy.
 _REMEDIES = {
     "accepted": "Accepted ({{ place }}): {{ reason }}",
+    "unconfirmed": "This was not confirmed, as the plugin fails anyway. `dshrig gate` on it alone tells.",
     "fixed": "It does not show on the target.",
     "needs-program": "Run dshrig where {{ name }} is installed, or accept this.",
     "withheld": "If the sandbox is the cause, accept this, or pass --no-sandbox for a plugin that you trust.",
