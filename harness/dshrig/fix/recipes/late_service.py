@@ -1,4 +1,4 @@
-"""Wait for the web server, where a plugin looks for it once at its start and the host now starts it later."""
+"""Wait for a service that a plugin looks for once, before the host has started it."""
 
 import re
 
@@ -10,22 +10,23 @@ from dshrig.fix.reading import function_around, half, method_calls
 from dshrig.fix.script import Script, written
 from dshrig.javascript.syntax import above, arguments, field, field_text, literal, parts, text
 
-_SERVICE = "webServer"
 # In a callback, each of these would mean something else.
 _BOUND = ("return", "await", "yield", "var", "break", "continue")
 
 
 def mend(job: Job) -> Changes:
-    if (job.finding.rule, job.cause.what) != ("lost-contribution", "route"):
+    is_lost_route = (job.finding.rule, job.cause.what) == ("lost-contribution", "route")
+    if not (is_lost_route or job.finding.rule == "early-lookup"):
         return
+    service = "webServer" if is_lost_route else job.cause.name
     for script in half(job.draft, browser=False):
         for call, holder in method_calls(script, "get"):
-            is_lookup = [*map(literal, arguments(call))] == [_SERVICE] and holder.type == "identifier"
+            is_lookup = [*map(literal, arguments(call))] == [service] and holder.type == "identifier"
             lookup = next((one for one in above(call) if one.type == "lexical_declaration"), None)
             if not (is_lookup and lookup and (body := _guarded(script, lookup, call))):
                 continue
             context, first = written(holder), parts(body)[0]
-            opening = styled(script, f"{context}.inject(['{_SERVICE}'], ({context}«: any») => {{")
+            opening = styled(script, f"{context}.inject(['{service}'], ({context}«: any») => {{")
             inner = f"\n{script.indent_of(first)}{written(lookup)}"
             yield script.edit(lookup.start_byte, body.start_byte + 1, opening + inner)
             yield script.after(body, styled(script, ");"))

@@ -1,0 +1,3 @@
+- insert:
+    - id: fix-late-service-any
+      name: fix-late-service-any
