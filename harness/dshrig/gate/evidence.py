@@ -46,7 +46,7 @@ class Question:
     together: bool = True
     # Whether they already do, so that a package which one of them brings is there for all.
     installed: bool = False
-    # Whether verdicts are all that is wanted, so that a plugin with one new fault gets no trial for its others.
+    # Whether verdicts are all that is wanted: a plugin with one new fault gets no trial for its others.
     is_survey: bool = False
     # The packages whose install scripts have run.
     allow_scripts: tuple[str, ...] = ()

@@ -7,13 +7,14 @@ from pathlib import Path
 from dshrig.base.errors import InputError, Unavailable
 from dshrig.base.progress import Progress
 from dshrig.hosts.desktop import from_desktop
-from dshrig.hosts.host import SCOPE, Host, Source
+from dshrig.hosts.host import Host, Source
 from dshrig.hosts.layout import Layout, survey
 from dshrig.hosts.npm import command_script
 from dshrig.hosts.releases import NPM_PACKAGE
 from dshrig.hosts.store import fingerprint, stored_host
 from dshrig.hosts.wheel import RUNTIME_FOLDER, find_executable, unpack_wheel
 from dshrig.inputs.manifest import read_manifest
+from dshrig.javascript.packages import HOST_SCOPE
 from dshrig.tools.git import git
 
 _CHECKOUT_APPLICATION = "apps/cli"
@@ -98,7 +99,7 @@ def _stamps(layout: Layout) -> Iterator[tuple[str, int, int]]:
     for folder in layout.folders:
         yield _stamp(str(folder / "package.json"))
     for name, package in layout.packages.items():
-        if name.startswith(SCOPE):
+        if name.startswith(HOST_SCOPE):
             for parent, folders, files in os.walk(package.directory):
                 folders[:] = [child for child in folders if child not in _NEVER_LOADED]
                 yield from (_stamp(f"{parent}{os.sep}{file}") for file in files)

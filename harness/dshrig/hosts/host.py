@@ -5,8 +5,9 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Literal
 
+from dshrig.javascript.packages import HOST_SCOPE
+
 Source = Literal["pypi", "npm", "checkout", "installation"]
-SCOPE = "@deepseek-ai/"
 
 
 @dataclass(frozen=True)
@@ -45,4 +46,4 @@ class Host:
     @property
     def own_packages(self) -> dict[str, HostPackage]:
         """Without its libraries, in the order of their names."""
-        return {name: self.packages[name] for name in sorted(self.packages) if name.startswith(SCOPE)}
+        return {name: self.packages[name] for name in sorted(self.packages) if name.startswith(HOST_SCOPE)}

@@ -4,6 +4,7 @@ import os
 import re
 from pathlib import Path
 
+HOST_SCOPE = "@deepseek-ai/"
 PACKAGE_NAME = re.compile(r"(@[\w~-][\w.~-]{0,213}/)?[A-Za-z0-9~][\w.~-]{0,213}", re.ASCII)
 
 _HOST_MODULES = ("@deepseek-ai/cordis", "@deepseek-ai/dsh", "deepseek-harness", "clat-dsh-adapter")

@@ -14,7 +14,7 @@ from typing import Any
 from dshrig.base.errors import InputError, Unavailable
 from dshrig.inputs.manifest import read_manifest
 from dshrig.inputs.user_files import parse_json, read_text
-from dshrig.plugins.plugin import HOST_SCOPE
+from dshrig.javascript.packages import HOST_SCOPE
 from dshrig.plugins.pnpm import pnpm_install
 from dshrig.plugins.workspace import RUNTIME, WORKSPACE_FILE, Workspace, dependencies, parse_yaml, table
 from dshrig.tools import toolchain

@@ -14,7 +14,6 @@ from dshrig.javascript.packages import is_file
 from dshrig.plugins.patch import PatchError, PatchPastLimit, PatchRow, parse_patch, patch_rows
 from dshrig.plugins.secrets import credentials_in
 
-HOST_SCOPE = "@deepseek-ai/"
 # The DSH home, as a path under a profile.
 HOME = "../../"
 PRESETS = f"{HOME}.agent-presets/"

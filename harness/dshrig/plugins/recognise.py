@@ -10,10 +10,10 @@ from pathlib import Path
 from dshrig.base.errors import InputError
 from dshrig.inputs.manifest import Manifest, read_manifest
 from dshrig.javascript.graph import ModuleGraph
-from dshrig.javascript.packages import is_file
+from dshrig.javascript.packages import HOST_SCOPE, is_file
 from dshrig.javascript.resolve import package_file
 from dshrig.plugins.patch import PATCH_FILE
-from dshrig.plugins.plugin import HOST_SCOPE, PackageCopy, read_plugin
+from dshrig.plugins.plugin import PackageCopy, read_plugin
 from dshrig.plugins.workspace import RUNTIME, workspace_at
 
 _MAX_FOLDERS = 5000

@@ -12,7 +12,7 @@ from dshrig.base.errors import InputError
 from dshrig.inputs.manifest import read_manifest
 from dshrig.inputs.user_files import read_bytes
 from dshrig.javascript.graph import ModuleGraph
-from dshrig.javascript.packages import PACKAGE_NAME, is_file, split_specifier
+from dshrig.javascript.packages import HOST_SCOPE, PACKAGE_NAME, is_file, split_specifier
 from dshrig.plugins.closure import closure, keep_versions_apart
 from dshrig.plugins.patch import (
     PATCH_FILE,
@@ -25,7 +25,7 @@ from dshrig.plugins.patch import (
     split_inserts,
     write_patch,
 )
-from dshrig.plugins.plugin import HOME, HOST_SCOPE, HomeShare, Plugin, Unprepared, read_plugin
+from dshrig.plugins.plugin import HOME, HomeShare, Plugin, Unprepared, read_plugin
 from dshrig.plugins.secrets import is_secret_file, redact, values_of
 from dshrig.plugins.sources import user_path
 from dshrig.plugins.user_home import UserHome, read_exemptions, read_home

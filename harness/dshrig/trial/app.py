@@ -2,9 +2,10 @@
 
 from dataclasses import dataclass
 
-from dshrig.hosts.host import SCOPE, Host
+from dshrig.hosts.host import Host
+from dshrig.javascript.packages import HOST_SCOPE
 
-_BASE = f"{SCOPE}dsh-base"
+_BASE = f"{HOST_SCOPE}dsh-base"
 _ARGUMENTS = {"web": ("--port", "0", "--no-open"), "headless": ("Say hello.",)}
 
 
@@ -14,7 +15,7 @@ class App:
 
     @property
     def name(self) -> str:
-        return self.bundles[-1].removeprefix(f"{SCOPE}dsh-").removesuffix("-app")
+        return self.bundles[-1].removeprefix(f"{HOST_SCOPE}dsh-").removesuffix("-app")
 
     @property
     def arguments(self) -> tuple[str, ...]:
@@ -25,10 +26,10 @@ class App:
         return App(tuple(filter(host.packages.__contains__, self.bundles)) or (_BASE,))
 
 
-WEB = App((_BASE, f"{SCOPE}dsh-web-app"))
+WEB = App((_BASE, f"{HOST_SCOPE}dsh-web-app"))
 # With no app bundle, a plugin can be the app.
 BASE = App((_BASE,))
-APPS = (WEB, *(App((_BASE, f"{SCOPE}dsh-{name}")) for name in ("headless", "acp-app", "sdk-app")), BASE)
+APPS = (WEB, *(App((_BASE, f"{HOST_SCOPE}dsh-{name}")) for name in ("headless", "acp-app", "sdk-app")), BASE)
 
 
 def app_of(bundles: tuple[str, ...]) -> App:

@@ -4,9 +4,9 @@ from collections.abc import Iterator
 from functools import cached_property
 from pathlib import Path
 
-from dshrig.hosts.host import SCOPE, Host
+from dshrig.hosts.host import Host
 from dshrig.javascript.graph import ModuleGraph, Unresolved
-from dshrig.javascript.packages import split_specifier
+from dshrig.javascript.packages import HOST_SCOPE, split_specifier
 from dshrig.trial.observation import BrokenImport, Frame
 
 
@@ -60,7 +60,7 @@ class ImportChecker:
         return {symbol: packages for symbol in symbols if (packages := self._exporters(symbol, specifier))}
 
     def _exporters(self, symbol: str, specifier: str) -> tuple[str, ...]:
-        if symbol == "default" or not specifier.startswith(SCOPE):
+        if symbol == "default" or not specifier.startswith(HOST_SCOPE):
             return ()
         return tuple(
             name

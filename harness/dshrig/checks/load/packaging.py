@@ -3,14 +3,13 @@ from collections.abc import Iterator
 from dshrig.checks.case import Case
 from dshrig.checks.causes import Cause, Quote, Remedy
 from dshrig.checks.rule import Problem, Rule, version
-from dshrig.hosts.host import SCOPE
-from dshrig.javascript.packages import split_specifier
+from dshrig.javascript.packages import HOST_SCOPE, split_specifier
 from dshrig.trial.observation import BrokenImport, Row
 
 
 def is_packaging_fault(broken: BrokenImport) -> bool:
     """Whether the plugin's own package is at fault, whichever host it runs on."""
-    return broken.path is not None or not (broken.symbol or broken.specifier.startswith(SCOPE))
+    return broken.path is not None or not (broken.symbol or broken.specifier.startswith(HOST_SCOPE))
 
 
 def _inspect(case: Case) -> Iterator[Problem]:
@@ -73,7 +72,7 @@ def _import_problem(case: Case, row: Row, broken: BrokenImport) -> Problem:
         remedy = Remedy("correct-row", name=case.plugin.name, package=package)
     else:
         cause, remedy = Cause("not-installed", package=package, module=module), Remedy("add-dependency")
-        if (scoped := SCOPE + package) in case.boot.host.packages:
+        if (scoped := HOST_SCOPE + package) in case.boot.host.packages:
             remedy = Remedy("use-hosts", package=scoped)
     return Problem(
         subject=(broken.at, broken.specifier),
