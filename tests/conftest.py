@@ -26,7 +26,8 @@ QUICK_FOLDERS = {
     "checks",
 }
 # These boot hosts by the dozen. What they show of the gate's own logic, the simulator shows too.
-SWEPT_FILES = """bisect/test_real_hosts checks/test_scenario_hosts diff/test_real_hosts
+SWEPT_FILES = """bisect/test_real_hosts checks/test_one_host checks/test_scenario_hosts
+    diff/test_real_hosts
     faults/test_interruptions fix/test_recipes gate/test_apps gate/test_clash gate/test_home
     gate/test_short_cuts_on_hosts port/test_real_port
     rules/test_samples trial/test_company trial/test_internals matrix/test_real_matrix"""

@@ -18,7 +18,7 @@ from dshrig.plugins.plugin import Plugin
 from dshrig.reports.model import Finding, PluginResult
 from dshrig.reports.screenshots import with_screenshot
 from dshrig.trial.control import Control
-from dshrig.trial.observation import Fault, Frame, Observation
+from dshrig.trial.observation import Denial, Fault, Frame, Observation
 
 HOST = Host("1.0.0", "npm", Path(), Path(), True, {}, frozenset(), "")
 MANIFEST = parse_manifest(b'{"dsh": {\n"client": {"platform": "web"}}}', "")
@@ -154,7 +154,7 @@ def test_a_control_that_throws_counts_only_where_it_worked_on_the_baseline():
 
 
 def test_one_host_is_enough_only_where_no_click_or_request_can_be_the_cause():
-    asked = {"askers": (at("a")[0].path,)}
+    asked = {"outside_askers": (at("a")[0].path,)}
     assert blame(after("show page", kind="render")) == ERROR
     assert blame(after("use Save", "open is not a function")) == ERROR
     assert blame(after("use Save", kind="render")) == NOTE
@@ -162,12 +162,19 @@ def test_one_host_is_enough_only_where_no_click_or_request_can_be_the_cause():
     assert blame(after("show page", kind="render", **asked), after("show page", kind="render", **asked)) == []
 
 
+@pytest.mark.parametrize(("denied", "found"), [("b", "error"), ("a", "note")])
+def test_a_request_to_the_host_excuses_an_error_only_if_its_host_half_was_denied_something(denied, found):
+    visit = after("show page", kind="render", askers=(at("a")[0].path,))
+    denials = (Denial(kind="network", target="example.invalid:443", frames=at(denied)),)
+    assert [one[2] for one in blame(msgspec.structs.replace(visit, denials=denials))] == [found]
+
+
 def test_an_entry_that_the_baseline_never_showed_has_not_regressed():
     def baseline(unused):
         offer = Offer(kind="slot", name="page: a", frames=at("a"), unused=unused)
         return seen(steps=("message",), surfaces=(offer,))
 
-    target = after("message", kind="render", askers=(at("a")[0].path,))
+    target = after("message", kind="render", outside_askers=(at("a")[0].path,))
     assert blame(target, baseline(None)) == ERROR
     assert blame(target, baseline("not-shown")) == NOTE
 

@@ -29,3 +29,8 @@ def test_a_plugin_needs_its_peers_and_what_it_builds_on_but_not_a_twin_of_its_ow
         for optional in (False, True)
     )
     assert (required, every - required) == ({"peer", "half", "owner"}, {"optional"})
+
+
+def test_to_patch_a_row_of_the_host_is_not_to_need_a_plugin_that_repeats_it():
+    subject, repeater = plugin("a", patches=["storage"]), plugin("repeater", inserts=["storage"])
+    assert declared_needs(subject, [repeater], optional_peers=True, hosts_rows={"storage"}) == set()

@@ -302,6 +302,13 @@ def test_a_part_is_not_lost_because_the_neighbour_that_it_serves_has_a_clash(sim
     assert results["helper"].verdict in ("pass", "unknown")
 
 
+def test_a_part_that_serves_a_stranger_leaves_no_doubt_in_a_matrix(simulator):
+    before = {"helper": {"tool_for": "other"}, "other": {}}
+    after = {"other": {"fault": "throws"}}
+    results, _ = simulator.gate(before, after, aborts=False, question={"together": False})
+    assert results["helper"].verdict == "pass"
+
+
 def test_a_loss_in_company_is_not_flaky_because_a_stranger_spoils_its_repeat(simulator, aborts):
     before = {"a": {}, "store": {"provides": "db"}, "b": {}, "user": {}, "shy": {}}
     after = {

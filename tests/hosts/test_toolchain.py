@@ -19,6 +19,7 @@ def failed(output):
         ("Progress: 1\n[ERR_PNPM_FETCH_404] GET x\n\nThis error happened", "[ERR_PNPM_FETCH_404] GET x"),
         ("Looking in indexes\nERROR: No matching distribution.\nnotice", "No matching distribution"),
         ("ERROR: GET https://me:p@ss@example.test/a?token=s failed", "GET https://example.test/a failed"),
+        ("build: no compiler\n\n> a@1.0.0 build\n> bash build.sh\n", "build: no compiler"),
         ("", "exit code 1"),
     ],
 )

@@ -102,8 +102,9 @@ def test_a_dev_dependency_gets_its_peers(registry, checkout, prepare):
     assert built(*prepare(folder, build=True)) == "peer"
 
 
-def test_type_errors_stop_no_build(checkout, prepare):
-    tsc = "if (!process.argv.includes('--noCheck')) { console.log('a.ts: error TS2307'); process.exit(1) }"
+@pytest.mark.parametrize("fails", ["!process.argv.includes('--noCheck')", "'for a declaration'"])
+def test_type_errors_stop_no_build(checkout, prepare, fails):
+    tsc = f"if ({fails}) {{ console.log('a.ts: error TS2307'); process.exit(1) }}"
     files = {"ts/bin/tsc": tsc, "ts/package.json": '{"version": "5.9.3"}'}
     folder = checkout("'made'", files=files, scripts={"build": "node ts/bin/tsc && node make.cjs"})
     assert built(*prepare(folder, build=True)) == "made"

@@ -159,7 +159,7 @@ def _prepare(host: Host, home: TrialHome, profile: Profile) -> list[str]:
         disabled = tuple(row.id for row in control_of(host, silent).disabled)
         setup = Setup(host=host, plugins=profile.plugins, disabled_rows=disabled, stall_seconds=_BOOT_SECONDS)
         write_profile(setup, home.profile)
-        return ["--profile", PROFILE_NAME, *WEB.arguments]
+        return ["--profile", PROFILE_NAME, *WEB.arguments, "--port", "0"]
     rows = [{"id": name.rpartition("/")[2], "name": name} for name in seam_packages(host, _SEAMS + _AGENTS)]
     config = home.profile / "cordis.yml"
     config.write_text(json.dumps(rows), "utf-8")

@@ -12,6 +12,8 @@ NO_NETWORK = re.compile(
 )
 # The code is wrong, whatever it was given.
 DEFECT = re.compile(r"is not (a function|a constructor|defined)|without inject|SyntaxError|the trial took")
+# Nothing that it was given, and nothing that it was denied, can make code do this.
+ALWAYS_WRONG = re.compile(r"ReferenceError|\b(ctx|context)\.[\w.]+ is not a function|without inject")
 _VOLATILE = re.compile(r"<(?:host|trial)>[^\s'\")]*|\b[0-9a-f]{8,}(-[0-9a-f]{4,})*\b|\d+")
 
 

@@ -33,7 +33,9 @@ def read_running(host: Host, control: Control) -> Running:
         }
         patch = [*({"id": row, "disabled": True} for row in broken), {"insert": [probe]}]
         (home.profile / "cordis.patch.yml").write_text(json.dumps(patch, ensure_ascii=False), "utf-8")
-        last_words = run_node(host, home, host.entry, "--profile", PROFILE_NAME, *WEB.arguments)
+        last_words = run_node(
+            host, home, host.entry, "--profile", PROFILE_NAME, *WEB.arguments, "--port", "0"
+        )
         found: Running | str = (
             msgspec.json.decode(output.read_bytes(), type=Running | str) if output.is_file() else last_words
         )

@@ -10,6 +10,7 @@ from dshrig.checks.case import Case
 from dshrig.checks.causes import Remedy
 from dshrig.checks.inquiry import Doubt
 from dshrig.checks.load import declared_range, denied
+from dshrig.checks.load.pending_inject import absent_peer
 from dshrig.checks.load.unbuilt import unbuilt
 from dshrig.checks.registry import Key, Problems, faults, surfaces
 from dshrig.checks.rule import Problem
@@ -116,8 +117,9 @@ def _less_excused(side: int, sides: list[Standing], question: Question, conclusi
     for key, fault in standing.faults.items():
         owed = [_who_owes(name, standing.case, side, conclusion) for name in fault.lacking]
         is_everywhere = all(key in other.faults for other in sides)
-        if is_everywhere and not owed and not question.installed:
-            owed = [unbuilt(standing.case, fault, question.allow_scripts)]
+        if is_everywhere and not any(owed) and not question.installed:
+            lack = None if owed else unbuilt(standing.case, fault, question.allow_scripts)
+            owed = [lack or absent_peer(standing.case, fault, [one.name for one in question.plugins])]
         if owed and owed[0] and all(owed):
             excuses.append(owed[0])
             del own[key]

@@ -1,7 +1,7 @@
 """Which other plugins a plugin needs: by its own word, and by what the trials have shown."""
 
 from collections import defaultdict
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Set
 
 from dshrig.gate.evidence import Evidence, Question
 from dshrig.gate.shrink import shrink
@@ -9,7 +9,9 @@ from dshrig.plugins.plugin import Plugin
 from dshrig.plugins.reading import borrowed, offers
 
 
-def declared_needs(plugin: Plugin, among: Iterable[Plugin], *, optional_peers: bool) -> set[Plugin]:
+def declared_needs(
+    plugin: Plugin, among: Iterable[Plugin], *, optional_peers: bool, hosts_rows: Set[str] = frozenset()
+) -> set[Plugin]:
     """Its peers, the browser halves that its own uses, the owners of rows that it patches, and presets."""
     names = set(plugin.home.needs)
     if manifest := plugin.manifest:
@@ -21,7 +23,7 @@ def declared_needs(plugin: Plugin, among: Iterable[Plugin], *, optional_peers: b
         for key in ("inject", "external"):
             if isinstance(halves := manifest.get("dsh", "client", key), list):
                 names |= {str(name).removesuffix("/client") for name in halves}
-    patched = {row.id for row in plugin.rows if not row.inserted} - plugin.inserted_ids
+    patched = {row.id for row in plugin.rows if not row.inserted} - plugin.inserted_ids - hosts_rows
     return {other for other in among if other.name in names or other.inserted_ids & patched}
 
 
@@ -54,8 +56,11 @@ class Needs:
         for plugin in question.plugins if question.plugins[1:] else ():
             for place in plugin.packages:
                 self._bringers[place].add(plugin)
+        rows = set.intersection(*({row.id for row in side.control.seen.rows} for side in question.sides))
         self._direct = {
-            plugin: declared_needs(plugin, question.plugins, optional_peers=question.together)
+            plugin: declared_needs(
+                plugin, question.plugins, optional_peers=question.together, hosts_rows=rows
+            )
             | {givers[name] for name in uses[plugin] & givers.keys()}
             | (self.lenders(plugin) if question.installed else set())
             for plugin in question.plugins

@@ -178,7 +178,7 @@ class _Hearing:
         if not silent and len(apart) < _MAX_TRIES:
             raise Missing(self._wish(fault, compares, bool(apart)))
         if compares and silent and self._is_untried(silent[0], key):
-            return self._weigh_part(key, fault, showing)
+            return self._weigh_part(key, fault, showing) if self._record.question.together else None
         if compares and not is_repeated and silent and self._was_cut_off(showing[0]):
             return None
         if is_only_in_company and self._repeats(key, showing[0], compares, is_repeated):

@@ -7,8 +7,8 @@ if (['tsc', 'tsc.js'].includes(basename(program))) {
   const { version } = JSON.parse(readFileSync(join(realpathSync(program), '../../package.json'), 'utf8'))
   const [major, minor] = version.split('.').map(Number)
   if (major * 100 + minor >= 506) process.argv.push('--noCheck')
-  // 2 means that it reported errors, and wrote its files all the same.
+  // With 2 it has written its files all the same, and with 1 perhaps all but the declarations.
   process.on('exit', (code) => {
-    if (code === 2) process.exitCode = 0
+    if (code === 1 || code === 2) process.exitCode = 0
   })
 }

@@ -15,6 +15,8 @@ _SENTENCES = {
     "needs-unshipped": "It needs {{ name }}, which this build of DSH {{ host }} lacks. Try npm:{{ host }}.",
     "needs-service": 'It needs "{{ name }}", a service that {{ plugins | listed }} fails to give '
     "on DSH {{ host }}.",
+    "needs-peer": 'It waits for "{{ name }}", a service that may come from its peer {{ plugins | listed }}. '
+    "Name that beside it.",
     "beside-guilty": "It fails beside {{ plugins | listed }}, and not apart. "
     "Deal with that first, and run the command again.",
     "part-untried": "A part of it runs only beside other plugins, "

@@ -132,6 +132,8 @@ def _asked_for(cause: Cause) -> Iterator[tuple[str, str]]:
         yield "event", cause.event
     elif cause.missing in ("row", "config-key"):
         yield cause.missing, ".".join(filter(None, (cause.row, cause.setting)))
+    elif cause.kind == "no-file":
+        yield "file", cause.name
     elif cause.kind == "unmatched":
         yield "value", cause.expected
     elif cause.what in get_args(Subject) and cause.missing:

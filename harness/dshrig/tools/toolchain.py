@@ -120,7 +120,9 @@ def npm_registry() -> str:
 
 def failure_reason(result: subprocess.CompletedProcess[str]) -> str:
     """The line that tells why npm, pnpm or pip failed, without the credentials of any URL."""
-    lines = [line.strip() for line in f"{result.stderr}\n{result.stdout}".splitlines() if line.strip()]
+    lines = [line.strip() for line in f"{result.stderr}\n{result.stdout}".splitlines()]
+    # npm begins with the script that it runs.
+    lines = [line for line in lines if line and not line.startswith("> ")]
     telling = (line for pattern in _TELLING_LINES for line in lines if re.search(pattern, line))
     reason = next(telling, lines[-1] if lines else f"exit code {result.returncode}")
     reason = re.sub(r"^(npm error|ERROR:|WARNING: Retrying .* after)\s+", "", reason)

@@ -6,7 +6,8 @@ from dshrig.hosts.host import Host
 from dshrig.javascript.packages import HOST_SCOPE
 
 _BASE = f"{HOST_SCOPE}dsh-base"
-_ARGUMENTS = {"web": ("--port", "0", "--no-open"), "headless": ("Say hello.",)}
+# A trial's ports are its own, so it keeps the default, from which plugins work out theirs.
+_ARGUMENTS = {"web": ("--no-open",), "headless": ("Say hello.",)}
 
 
 @dataclass(frozen=True)

@@ -2,10 +2,12 @@
 
 import json
 import os
+import shutil
 import socket
 from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import dataclass
+from functools import cache
 from pathlib import Path
 from typing import Literal
 from urllib.parse import unquote
@@ -104,6 +106,7 @@ def confine(host: Host, home: TrialHome, reach: Reach, sandbox: bool = True) -> 
 
 
 def denials(home: TrialHome) -> Iterator[Denial]:
+    path = home.environment()["PATH"]
     # A line that cannot be read was cut short by the host's death.
     with suppress(OSError, msgspec.DecodeError), (home.root / "floor/denied.jsonl").open("rb") as file:
         for line in file:
@@ -112,6 +115,17 @@ def denials(home: TrialHome) -> Iterator[Denial]:
             if found.kind != "read" or os.path.exists(found.target):  # noqa: PTH110 (never raises)
                 frames = origin_of(found.stack, home.profile).frames
                 yield Denial(kind=found.kind, target=found.target, frames=frames)
+                if found.kind == "child" and _is_out_of_reach(found.target, path):
+                    yield Denial(kind="process", target=found.target, frames=frames)
+
+
+@cache
+def _is_out_of_reach(program: str, path: str) -> bool:
+    """Whether the user has it, and only in places that a trial cannot read, such as their home."""
+    found = (shutil.which(program, path=folder) for folder in path.split(os.pathsep))
+    copies = [Path(one).resolve() for one in found if one and "/" not in program]
+    readable = Jail(writable=(), readable=(toolchain.node().parent,)).access().readable
+    return bool(copies) and not any(one.is_relative_to(part) for one in copies for part in readable)
 
 
 def origin_of(stack: list[Call], profile: Path) -> Origin:

@@ -5,6 +5,7 @@ from dshrig.checks.browser.browser_half import Half, running_half
 from dshrig.checks.browser.result import NAME, PageError
 from dshrig.checks.case import Case, Place
 from dshrig.checks.causes import Cause, Remedy, quote
+from dshrig.checks.load.denied import possibly_own
 from dshrig.checks.rule import Problem, Rule, version
 from dshrig.checks.wording import DEFECT, NO_NETWORK, steady
 
@@ -20,10 +21,17 @@ def _is_its_fault(half: Half, error: PageError) -> bool:
         return False
     if not error.step or (error.kind == "command" and not error.follows_use):
         return True
-    if any(half.case.plugin.own_file(path) for path in half.visit.askers):
+    if _may_lack_an_answer(half):
         return False
     is_unprovoked = error.kind == "render" and not error.follows_use
     return is_unprovoked or bool(DEFECT.search(error.fault.message))
+
+
+def _may_lack_an_answer(half: Half) -> bool:
+    """Whether the sandbox came in the way of a request of the page, or of the host half that answers it."""
+    case = half.case
+    is_denied = any(one.kind != "variable" for one in possibly_own(case))
+    return any(map(case.plugin.own_file, half.visit.askers if is_denied else half.visit.outside_askers))
 
 
 def _compare(baseline: Case | None, target: Case) -> Iterator[Problem]:

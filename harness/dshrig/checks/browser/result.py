@@ -89,7 +89,8 @@ class Visit(Struct, frozen=True, kw_only=True):
     # What was done after the first screen, by names that are the same on any host.
     steps: tuple[str, ...] = ()
     surfaces: tuple[Offer, ...] = ()
-    # The bundles that made a request, and so may have felt the lack of internet.
+    # The bundles that made a request, and those that made one to another server than the host.
     askers: tuple[str, ...] = ()
+    outside_askers: tuple[str, ...] = ()
     # A PNG, taken only where there may be something to report.
     screenshot: bytes | None = None

@@ -25,8 +25,9 @@ export class Traffic {
    * @param {import('./bundles.mjs').Bundles} bundles
    */
   constructor(page, origin, bundles) {
+    this.isToHost = (/** @type {string} */ url) => url.startsWith(`${origin}/`)
     page.on('request', (/** @type {any} */ request) => {
-      if (request.url().startsWith(`${origin}/`)) this.#open.set(request, this.#step)
+      if (this.isToHost(request.url())) this.#open.set(request, this.#step)
     })
     page.on('requestfailed', (/** @type {any} */ request) => this.#close(request))
     page.on('response', async (/** @type {any} */ response) => {

@@ -113,8 +113,10 @@ function mayHaveFindings({ failure, parts, slots, errors, requests }) {
  * @param {Traffic} traffic
  */
 function troubles({ errors, requesters }, traffic) {
-  const askers = [...new Set(Object.values(requesters).flatMap((stack) => bundles.frames(stack).map(({ path }) => path)))]
-  return { ...located({ errors, requests: traffic.failures.map(({ url, ...request }) => ({ ...request, stack: requesters[url] })) }), askers }
+  const makersOf = (/** @type {string[]} */ urls) => [...new Set(urls.flatMap((url) => bundles.frames(requesters[url]).map(({ path }) => path)))]
+  const urls = Object.keys(requesters)
+  const askers = { askers: makersOf(urls), outside_askers: makersOf(urls.filter((url) => !traffic.isToHost(url))) }
+  return { ...located({ errors, requests: traffic.failures.map(({ url, ...request }) => ({ ...request, stack: requesters[url] })) }), ...askers }
 }
 
 /** @param {any} page */

@@ -12,14 +12,12 @@ from dshrig.checks.rule import Problem, Rule, version
 from dshrig.checks.scenarios.answers import answers_of
 from dshrig.checks.scenarios.result import INVALID_OUTPUT
 from dshrig.checks.turn.result import turn_of
-from dshrig.checks.wording import NO_NETWORK, essence, steady
+from dshrig.checks.wording import ALWAYS_WRONG, NO_NETWORK, essence, steady
 from dshrig.config.toml_text import toml_value
 from dshrig.plugins.presets import COMPOSITION
 from dshrig.plugins.reading import spelt_homes
 
-# No argument can make code do this.
-_CERTAIN = re.compile(r"ReferenceError|\b(ctx|context)\.[\w.]+ is not a function|without inject")
-# Unless the code was the argument, as for a tool that runs scripts. The word is that of arguments.mjs.
+# The wrong code may be the argument, as for a tool that runs scripts. The word is that of arguments.mjs.
 _MADE_UP = re.compile(r'\bexamplex*( is not (defined|a function)|" without inject)')
 # How a slip of the code sounds, also where the plugin catches it and answers with its words.
 _SLIP = re.compile(
@@ -133,7 +131,7 @@ def _said(use: Use) -> str:
 def _is_certain(use: Use) -> bool:
     said = _said(use) if use.outcome == "failed" else ""
     is_unusable = use.code == INVALID_OUTPUT or (use.code, use.outcome) == (_DOES_NOT_START, "failed")
-    return is_unusable or bool(_CERTAIN.search(said) and not _MADE_UP.search(said))
+    return is_unusable or bool(ALWAYS_WRONG.search(said) and not _MADE_UP.search(said))
 
 
 def _is_worse(old: Use, new: Use) -> bool:

@@ -10,6 +10,7 @@ from dshrig.checks.tripwires.source import Source, read_source
 from dshrig.javascript.syntax import (
     FUNCTIONS,
     above,
+    arguments,
     enclosing,
     field,
     key_node,
@@ -23,7 +24,12 @@ from dshrig.plugins.plugin import Plugin, per_plugin
 
 KIND = "message source"
 _SINKS = ("followup", "steer", "inject", "additionalContexts")
-_MAY_HAVE = re.compile(rb"(?<!ctx)(?<!slots)\.(followup|steer|inject)\b|additionalContexts")
+# Its listener adds messages by returning them.
+_STEP = "agent/pre-step"
+_ADDS = re.compile(
+    r"\bmessages\s*:\s*\[\s*\.\.\.|\.\.\.[\w.]*\bmessages\b|\.messages\.(push|unshift|concat)\("
+)
+_MAY_HAVE = re.compile(rb"(?<!ctx)(?<!slots)\.(followup|steer|inject)\b|additionalContexts|agent/pre-step")
 
 
 @per_plugin
@@ -63,9 +69,17 @@ def _is_sent(source: Source, node: Node) -> bool:
     function = enclosing(node, *FUNCTIONS)
     holder = next((one for one in above(node) if field(one, "name")), function)
     name = re.compile(rf"\b{re.escape(text(field(holder, 'name')) or '$^')}\b")
+    is_used = any(sender == function or name.search(text(sender)) for sender in _senders(source))
+    return is_used and ".stream(" not in text(function)
+
+
+def _senders(source: Source) -> Iterator[Node | None]:
+    """The functions that hand messages to a conversation."""
     for word in (word for sink in _SINKS for word in source.words(sink)):
-        user = enclosing(word, *FUNCTIONS)
-        is_contexts = text(field(word.parent, "object")).endswith(("ctx", "slots"))
-        if word.type != "identifier" and not is_contexts and (user == function or name.search(text(user))):
-            return ".stream(" not in text(function)
-    return False
+        if word.type != "identifier" and not text(field(word.parent, "object")).endswith(("ctx", "slots")):
+            yield enclosing(word, *FUNCTIONS)
+    for word in source.words(_STEP):
+        call = enclosing(word, "call_expression")
+        listener = next((one for one in arguments(call) if one.type in FUNCTIONS), None) if call else None
+        if listener and _ADDS.search(text(listener)):
+            yield listener

@@ -19,6 +19,7 @@ _OUT_OF_REACH = re.compile(
 )
 # Where a plugin looks for what its user has set up by other means, such as another program's login.
 _IN_THE_HOME = re.compile(r"ENOENT[^']*'<trial>.home.(?!\.dsh)([^']+)'")
+_TRIPPED = re.compile(r"TypeError|Cannot (read|destructure) propert")
 # What running code can trip over. Imports, names, schemas and versions are wrong wherever they are tried.
 _AT_RUN_TIME = {
     *("apply-failed", "crash", "hang", "host-broken", "import-failed", "invalid-config"),
@@ -49,14 +50,17 @@ def withheld(denials: Iterable[Denial]) -> Cause:
     return Cause("sandbox", denied=denied[:_MAX_LISTED], more=len(denied[_MAX_LISTED:]))
 
 
+def possibly_own(case: Case) -> list[Denial]:
+    """Through a service of the host, or after an await, the plugin is not on the stack."""
+    denials = [one for one in case.seen.denials if case.boot.owner(one) in (case.plugin, None)]
+    return [one for one in denials if one not in case.boot.control.seen.denials]
+
+
 def named_causes(case: Case, rule: str, fault: Problem) -> list[Denial]:
     """The denials that the fault itself speaks of."""
     if not _may_be_caused(rule, fault):
         return []
-    # Through a service of the host, or after an await, the plugin is not on the stack.
-    denials = [one for one in case.seen.denials if case.boot.owner(one) in (case.plugin, None)]
-    denials = [one for one in denials if one not in case.boot.control.seen.denials]
-    causes = [one for one in denials if _speaks_of(fault.cause.said, one, case.owns(one))]
+    causes = [one for one in possibly_own(case) if _speaks_of(fault.cause.said, one, case.owns(one))]
     named = set(filter(_CREDENTIAL.search, _VARIABLE.findall(fault.cause.said))) - _given(case)
     return causes or _variables(named)
 
@@ -71,7 +75,7 @@ def possible_causes(case: Case, rule: str, fault: Problem) -> list[Denial]:
     others = _refusals(case)
     others += [Denial(kind="read", target=f"~/{path}") for path in _IN_THE_HOME.findall(said)]
     # A plugin may see through a placeholder or complain of a refusal, but neither makes it trip over itself.
-    unseen = [] if "TypeError" in said else [*others, *_variables(set(_given(case)))]
+    unseen = [] if _TRIPPED.search(said) else [*others, *_variables(set(_given(case)))]
     return named_causes(case, rule, fault) or [*unseen, *_variables(unset)]
 
 

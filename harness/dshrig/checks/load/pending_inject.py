@@ -1,8 +1,11 @@
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 
 from dshrig.checks.case import Case
 from dshrig.checks.causes import Cause, Remedy
+from dshrig.checks.inquiry import Doubt
 from dshrig.checks.rule import Problem, Rule, version
+from dshrig.javascript.packages import HOST_SCOPE, is_host_module
+from dshrig.plugins.reading import borrowed
 from dshrig.trial.observation import Fiber
 
 
@@ -48,6 +51,21 @@ def _compare(baseline: Case | None, target: Case) -> Iterator[Problem]:
                 place=target.place(fiber),
                 lacking=fiber.waiting_for,
             )
+
+
+def absent_peer(case: Case, fault: Problem, present: Collection[str]) -> Doubt | None:
+    """A peer that it never imports is a plugin, and may be what gives the service that it waits for."""
+    manifest = case.plugin.manifest
+    if not (manifest and fault.cause.kind == "waits" and fault.cause.services):
+        return None
+    peers = [
+        name
+        for name in manifest.names("peerDependencies")
+        if not (is_host_module(name) or name.startswith((HOST_SCOPE, "react", "@types/")))
+        and name not in (*present, *case.boot.host.packages)
+        and f"node_modules/{name}" not in borrowed(case.plugin)
+    ]
+    return Doubt("needs-peer", plugins=tuple(peers), name=fault.cause.services[0]) if peers else None
 
 
 def identity(fiber: Fiber) -> object:

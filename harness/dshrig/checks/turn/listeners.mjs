@@ -14,6 +14,8 @@ export function newRecord() {
     thrown: [],
     /** @type {Act[]} */
     refusals: [],
+    /** @type {Act[]} */
+    dropped: [],
     /** @type {(Act & import('./parts.mjs').Part)[]} */
     added: [],
     /** @type {Set<Act>} Listeners that have not returned, and are not waiting for the next in line. */
@@ -47,7 +49,7 @@ function watched(listener, origin) {
    */
   return function (...args) {
     if (!record) return listener.apply(this, args)
-    const { thrown, refusals, added, busy } = record
+    const { thrown, refusals, dropped, added, busy } = record
     const act = { ...origin }
     const parts = ADDING_EVENTS.has(act.event) ? partsOf : () => []
     const known = parts(args[0])
@@ -55,8 +57,10 @@ function watched(listener, origin) {
     const next = args.at(-1)
     /** @type {any} */
     let inner
-    if (typeof next === 'function') {
+    let owesAnswer = typeof next === 'function'
+    if (owesAnswer) {
       args[args.length - 1] = function passOn(/** @type {unknown[]} */ ...given) {
+        owesAnswer = false
         noteAdded(args[0])
         busy.delete(act)
         return follow(next.bind(undefined, ...given), (value) => {
@@ -75,6 +79,8 @@ function watched(listener, origin) {
     return follow(() => listener.apply(this, args), (value) => {
       end()
       noteAdded(value)
+      // To call the next one and forget its answer comes to the same.
+      if (value === undefined && (owesAnswer || inner !== undefined)) dropped.push(act)
       const isOwnDecision = (REFUSALS.has(value?.kind) && value.kind !== inner?.kind) || (value?.isError && !inner?.isError)
       if (act.event === GUARD ? value !== undefined : isOwnDecision) refusals.push(act)
     }, (error) => {

@@ -45,6 +45,8 @@ class Turn(Struct, frozen=True, kw_only=True):
     tool_ran: bool = False
     # Where plugins turned a step or the call down.
     refusals: tuple[Act, ...] = ()
+    # Where they neither gave an answer nor asked the next listener for one.
+    dropped: tuple[Act, ...] = ()
     # What listeners of plugins threw, whether or not the host carried on.
     thrown: tuple[Thrown, ...] = ()
     # The events that the host sent, by their first time, and where plugins listen to events of a turn.

@@ -56,7 +56,7 @@ export async function run(root) {
   ]
   const turn = await driveTurn(root, ECHO_TURN)
   for (const stop of stops) stop()
-  const { outcome, error, toolResults: [result], record: { thrown, refusals } } = turn
+  const { outcome, error, toolResults: [result], record: { thrown, refusals, dropped } } = turn
   const { sent, offered, additions } = describeRequests(turn, assembled)
   // A profile may hide tools from the model, and a call to a hidden one rightly fails.
   const toolError = offered.has(ECHO.name) ? result?.error : undefined
@@ -69,6 +69,7 @@ export async function run(root) {
     tool_error: toolError,
     tool_ran: result?.isError === false,
     refusals,
+    dropped,
     thrown,
     events: [...events],
     listeners,

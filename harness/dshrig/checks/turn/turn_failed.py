@@ -1,11 +1,12 @@
 from collections.abc import Iterator
+from typing import Literal
 
 from dshrig.checks.case import Case
 from dshrig.checks.causes import Cause, Remedy, quote
 from dshrig.checks.load.second_copy import usurpers
 from dshrig.checks.rule import Problem, Rule, version
-from dshrig.checks.turn.result import NAME, Turn, turn_of
-from dshrig.checks.wording import essence
+from dshrig.checks.turn.result import NAME, Thrown, Turn, turn_of
+from dshrig.checks.wording import ALWAYS_WRONG, described, essence
 from dshrig.trial.observation import Fault
 
 # Finding ids are hashed from these. They are never shown.
@@ -19,6 +20,7 @@ def _inspect(case: Case) -> Iterator[Problem]:
         yield from _blamed(case, turn, turn.error, "turn")
     if turn.tool_error:
         yield from _blamed(case, turn, turn.tool_error, "call")
+    yield from (_listener_throws(one, case, "error") for one in _survived(turn, case) if _always_throws(one))
 
 
 def _blamed(case: Case, turn: Turn, fault: Fault, what: str) -> Iterator[Problem]:
@@ -37,6 +39,13 @@ def _blamed(case: Case, turn: Turn, fault: Fault, what: str) -> Iterator[Problem
             remedy=Remedy("make-peer"),
             place=("package.json", case.plugin.manifest_line("dependencies")),
         )
+    elif is_hosts and (dropped := next(filter(case.owns, turn.dropped), None)):
+        yield Problem(
+            subject=_SUBJECTS[what],
+            cause=Cause("drops", what=what, event=dropped.event, error=quote(fault)),
+            remedy=Remedy("pass-on"),
+            place=case.place(dropped),
+        )
     # The host checks an event as it stores it, when its writer has left the stack.
     elif is_hosts and case.accused and (writing := next(filter(case.owns, turn.writings), None)):
         yield Problem(
@@ -51,7 +60,13 @@ def _compare(baseline: Case | None, target: Case) -> Iterator[Problem]:
     if not (turn := turn_of(target.seen)):
         return
     before = turn_of(baseline.seen) if baseline else None
-    yield from _survived(before, turn, target)
+    # A baseline whose turn ended early may not have got as far as that listener.
+    is_comparable = before is not None and before.outcome == "finished"
+    known = {essence(fault) for fault in before.thrown} if before else set()
+    for fault in (one for one in _survived(turn, target) if not _always_throws(one)):
+        yield _listener_throws(
+            fault, target, "error" if is_comparable and essence(fault) not in known else "note"
+        )
     if before and before.tool_ran and before.outcome == "finished" and not turn.tool_ran:
         for refusal in filter(target.owns, turn.refusals):
             yield Problem(
@@ -69,21 +84,24 @@ def _compare(baseline: Case | None, target: Case) -> Iterator[Problem]:
         )
 
 
-def _survived(before: Turn | None, turn: Turn, target: Case) -> Iterator[Problem]:
-    """What a listener threw and the host carried on from."""
+def _survived(turn: Turn, case: Case) -> list[Thrown]:
+    """What its listeners threw and the host carried on from."""
     fatal = {essence(fault) for fault in (turn.error, turn.tool_error) if fault}
-    # A baseline whose turn ended early may not have got as far as that listener.
-    is_comparable = before is not None and before.outcome == "finished"
-    known = {essence(fault) for fault in before.thrown} if before else set()
-    for fault in filter(target.owns, turn.thrown):
-        if essence(fault) not in fatal:
-            yield Problem(
-                subject=essence(fault),
-                severity="error" if is_comparable and essence(fault) not in known else "note",
-                cause=Cause("listener-throws", event=fault.event, error=quote(fault)),
-                remedy=Remedy("adapt-listener", host=version(target)),
-                place=target.place(fault),
-            )
+    return [fault for fault in turn.thrown if case.owns(fault) and essence(fault) not in fatal]
+
+
+def _always_throws(fault: Thrown) -> bool:
+    return bool(ALWAYS_WRONG.search(described(fault)))
+
+
+def _listener_throws(fault: Thrown, case: Case, severity: Literal["error", "note"]) -> Problem:
+    return Problem(
+        subject=essence(fault),
+        severity=severity,
+        cause=Cause("listener-throws", event=fault.event, error=quote(fault)),
+        remedy=Remedy("adapt-listener", host=version(case)),
+        place=case.place(fault),
+    )
 
 
 RULE = Rule("turn-failed", "A turn with a tool call finishes", _inspect, _compare, stage=NAME)

@@ -1,0 +1,54 @@
+"""Plugins that read conversations from the disk find none once the host names their files otherwise."""
+
+import re
+from collections.abc import Iterator
+from pathlib import PurePosixPath
+
+from dshrig.checks.case import Case
+from dshrig.checks.causes import Cause, Remedy
+from dshrig.checks.load.logged_error import has_run
+from dshrig.checks.rule import Problem, Rule, version
+from dshrig.checks.tripwires.source import read_source
+from dshrig.checks.turn.conversation import conversations_in
+from dshrig.checks.turn.result import NAME
+from dshrig.plugins.host_half import host_side_files
+from dshrig.plugins.reading import mentions, quoted_in
+
+# A name with a version in it, written out or as a pattern, or a test of the name's end alone.
+_ANY_VERSION = re.compile(rb"""session[\\(?:]*\.v|["'`]\.jsonl(\.\w+)?["'`]|\\\.jsonl""")
+
+
+def _compare(baseline: Case | None, target: Case) -> Iterator[Problem]:
+    if not (baseline and has_run(baseline) and (new := _names(target))):
+        return
+    gone = quoted_in(target.plugin, _names(baseline) - new)
+    files = host_side_files(target.plugin) if gone and mentions(target.plugin, "sessions") else {}
+    if any(_ANY_VERSION.search(path.read_bytes()) for path in files.values()):
+        return
+    for file, path in files.items():
+        source = read_source(path)
+        for name in gone:
+            heirs = tuple(sorted(one for one in new if one.endswith(PurePosixPath(name).suffix)))
+            for word in source.words(name) if source else ():
+                line = word.start_point.row + 1
+                yield Problem(
+                    subject=(name, file, line),
+                    cause=Cause("no-file", name=name, host=version(target)),
+                    remedy=Remedy("ask-host", candidates=heirs),
+                    place=(file, line),
+                    is_certain=True,
+                )
+
+
+def _names(case: Case) -> set[str]:
+    stored = conversations_in(case.boot.control.seen)
+    return {PurePosixPath(file).name for conversation in stored for file in conversation.files}
+
+
+RULE = Rule(
+    "removed-file",
+    "It reads conversations only from files that the target still writes",
+    compare=_compare,
+    needs_baseline=True,
+    stage=NAME,
+)

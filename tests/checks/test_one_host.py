@@ -1,0 +1,104 @@
+"""What is a plugin's fault, and what is not, where the trials on two hosts show the same."""
+
+import os
+
+import pytest
+
+pytestmark = pytest.mark.real_host
+
+FETCHES = """
+    export const inject = ['webServer']
+    const handler = (_, it) => fetch('https://example.invalid').catch(() => {}).then(() => it.end())
+    const path = `/${import.meta.url.split('/').at(-2)}`
+    const addRoute = (ctx) => ctx.webServer.register({ kind: 'exact', path: path, handler })
+"""
+BEFORE_A_CALL = FETCHES + "export function apply(ctx) { addRoute(ctx); ctx.on('tools/pre-execute', %s) }"
+COUNTS = "export function apply(ctx) { let count = 0; ctx.on('session/event', () => { count += %s }) }"
+WAITS = "export const inject = ['workbench']; export function apply() {}"
+RUNS = """
+    import { execFile } from 'node:child_process'
+    export function apply() { execFile('%s', () => {}) }"""
+ADDS = """
+    const SOURCE = %s
+    export function apply(ctx) {
+      ctx.on('agent/pre-step', async (_, next) => {
+        const step = await next()
+        if (!process.env.NOTES) return step
+        const note = { id: crypto.randomUUID(), role: 'user', content: [], source: SOURCE }
+        return { ...step, messages: [...step.messages, note] }
+      })
+    }"""
+ASKS_A_MODEL = """
+    const question = () => ({ role: 'user', content: [], source: { kind: 'plugin', plugin: 'asks' } })
+    const ask = (ctx, messages) => ctx.get('llm').stream({ messages })
+    export function apply(ctx) {
+      ctx.on('agent/pre-step', ({ messages }, next) => {
+        if (messages.length > 99) ask(ctx, [question()])
+        return next()
+      })
+    }"""
+MOVES = """
+- id: webserver
+  config: { host: 127.0.0.1, port: !!js "%s" }
+"""
+PLUGINS = {
+    "answers-nothing": BEFORE_A_CALL % "async () => {}",
+    "forgets-answer": BEFORE_A_CALL % "async (_, next) => { await next() }",
+    "passes-on": BEFORE_A_CALL % "(_, next) => next()",
+    "never-counts": COUNTS % "ctx.agents.list().length",
+    "counts": COUNTS % "ctx.get('agents').list().length",
+    "lacks-peer": {"index.js": WAITS, "package.json": {"peerDependencies": {"dock": "*", "react": "*"}}},
+    "misspells": {"index.js": WAITS, "package.json": {"peerDependencies": {"react": "*"}}},
+    "runs-users-program": RUNS % "sample-in-home",
+    "runs-systems-program": RUNS % "true",
+    "adds-refused-note": ADDS % "{ kind: 'plugin', plugin: 'notes' }",
+    "adds-users-note": ADDS % "{ kind: 'user' }",
+    "moves-port": {"p.yml": MOVES % "(ctx.webStartup.port ?? 3080) + 1"},
+    "asks-a-model": ASKS_A_MODEL,
+}
+
+
+@pytest.fixture(scope="module")
+def together(gate_written, tmp_path_factory):
+    program = tmp_path_factory.mktemp("programs") / "sample-in-home"
+    program.write_text("#!/bin/sh\n")
+    program.chmod(0o755)
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setenv("PATH", f"{program.parent}{os.pathsep}{os.environ['PATH']}")
+        return gate_written(PLUGINS)
+
+
+def errors(result):
+    return [(one.rule, one.cause.kind, one.file) for one in result.findings if one.severity == "error"]
+
+
+@pytest.mark.parametrize("name", ["answers-nothing", "forgets-answer"])
+def test_a_listener_that_returns_nothing_is_named_whatever_else_was_denied(together, name):
+    result = together[name]
+    assert (result.verdict, errors(result)) == ("broken", [("turn-failed", "drops", "index.js")])
+
+
+def test_a_listener_that_can_only_throw_is_an_error(together):
+    result = together["never-counts"]
+    assert (result.verdict, errors(result)) == ("broken", [("turn-failed", "listener-throws", "index.js")])
+
+
+def test_a_service_that_an_absent_peer_may_give_is_no_fault(together):
+    assert (together["lacks-peer"].verdict, together["misspells"].verdict) == ("unknown", "broken")
+    assert "may come from its peer dock." in together["lacks-peer"].reason
+
+
+def test_a_program_that_the_user_has_out_of_a_trials_reach_is_noted(together):
+    (note,) = together["runs-users-program"].findings
+    assert (note.rule, note.cause.denied) == ("denied", (("process", "sample-in-home"),))
+    assert together["runs-systems-program"].findings == []
+
+
+def test_a_message_that_a_step_would_get_is_tried_though_no_step_got_it(together):
+    result = together["adds-refused-note"]
+    assert (result.verdict, errors(result)) == ("regressed", [("call-failed", "fails", "index.js")])
+
+
+@pytest.mark.parametrize("name", ["passes-on", "counts", "adds-users-note", "asks-a-model", "moves-port"])
+def test_a_near_miss_passes(together, name):
+    assert together[name].verdict == "pass"
