@@ -196,6 +196,10 @@ def test_a_session_is_followed_into_other_files_but_not_into_one_for_the_old_hos
     [
         ("use(c.store.getSnapshot().current)", "error:current"),
         ("h.createElement(({ c }) => c.store.getSnapshot().current.id, { c })", "error:current"),
+        (
+            "h.createElement((p) => p.s.getSnapshot().current.id, Object.assign({}, x, { s: c.store }))",
+            "error:current",
+        ),
         (f"use(r('{LLM}').CallId)", "error:CallId"),
         (f"const m = __toESM(r('{LLM}'), 1); (0, m.CallId)(1)", "error:CallId"),
         ("c.slots.inject('old', draw)", "error:old"),

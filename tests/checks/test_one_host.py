@@ -41,7 +41,47 @@ MOVES = """
 - id: webserver
   config: { host: 127.0.0.1, port: !!js "%s" }
 """
+TOOL = """
+    export const inject = ['tools']
+    export function apply(ctx) {
+      const output = { schema: { type: 'object' }, render: () => [] }
+      const name = import.meta.url.split('/').at(-2)
+      const [parameters, execute] = [%s, async (given) => (%s)]
+      ctx.tools.register({ name, description: 'Looks.', parameters, output, execute })
+    }"""
+IMAGE = "{ type: 'object', required: ['path'], properties: { path: { type: 'string', description: '%s' } } }"
+LOOKS = "given.path.endsWith('.png') ? { ok: true } : { ok: false, error: 'No picture.' }"
+SKILL = """
+    export const inject = ['skills']
+    export function apply(ctx) {
+      const name = import.meta.url.split('/').at(-2)
+      ctx.skills.register({ name, description: 'Helps.', content: 'Help.', %s })
+    }"""
+STARTS_EXE = """
+    import { spawn } from 'node:child_process'
+    export function apply() { spawn(`${import.meta.dirname}/pet.exe`) }"""
+CARD = """
+    window.__ModuleLoader__.load({ id: '%s', factory: () => ({ inject: ['slots'], apply(ctx) {
+      const add = (more) => ctx.slots.register({ name: 'settings.section', ...more }, () => null)
+      ctx.slots.inject('settings.section', () => { try { return add({}) } catch { return %s } })
+    } }) })"""
+
+
+def with_card(name, instead):
+    dsh = {"bundle": {"patch": "p.yml"}, "client": {"platform": "web"}}
+    exports = {".": "./index.js", "./client": "./client.js", "./package.json": "./package.json"}
+    return {"client.js": CARD % (name, instead), "package.json": {"dsh": dsh, "exports": exports}}
+
+
 PLUGINS = {
+    "gives-shorthand": TOOL % ("{ path: { type: 'string' } }", "{}"),
+    "says-no": TOOL % (IMAGE % "A file.", LOOKS),
+    "looks-at-image": TOOL % (IMAGE % "An image file.", LOOKS),
+    "sourceless-skill": SKILL % "",
+    "whole-skill": SKILL % "source: 'bundled'",
+    "never-inserted": {"p.yml": "- { id: mine, name: never-inserted }"},
+    "patches-nothing": {"p.yml": "- { id: somebody-elses, config: { on: true } }"},
+    "starts-exe": {"index.js": STARTS_EXE, "pet.exe": ""},
     "answers-nothing": BEFORE_A_CALL % "async () => {}",
     "forgets-answer": BEFORE_A_CALL % "async (_, next) => { await next() }",
     "passes-on": BEFORE_A_CALL % "(_, next) => next()",
@@ -78,9 +118,33 @@ def test_a_listener_that_returns_nothing_is_named_whatever_else_was_denied(toget
     assert (result.verdict, errors(result)) == ("broken", [("turn-failed", "drops", "index.js")])
 
 
-def test_a_listener_that_can_only_throw_is_an_error(together):
-    result = together["never-counts"]
-    assert (result.verdict, errors(result)) == ("broken", [("turn-failed", "listener-throws", "index.js")])
+@pytest.mark.parametrize(
+    ("name", "error"),
+    [
+        ("never-counts", ("turn-failed", "listener-throws", "index.js")),
+        ("gives-shorthand", ("tool-schema", "no-object", "index.js")),
+        ("sourceless-skill", ("call-failed", "fails", "index.js")),
+        ("never-inserted", ("invalid-config", "not-inserted", "p.yml")),
+    ],
+)
+def test_a_part_that_can_never_work_is_an_error(together, name, error):
+    assert (together[name].verdict, errors(together[name])) == ("broken", [error])
+
+
+@pytest.mark.parametrize(
+    ("name", "reason"),
+    [("says-no", "Nothing that it"), ("patches-nothing", "no effect"), ("starts-exe", "program pet.exe")],
+)
+def test_what_was_not_seen_to_work_does_not_pass(together, name, reason):
+    assert (together[name].verdict, errors(together[name])) == ("unknown", [])
+    assert reason in together[name].reason
+
+
+def test_an_entry_that_its_slot_rejects_is_an_error_unless_another_form_is_taken(gate_written):
+    plugins = {"hides": with_card("hides", "() => {}"), "retries": with_card("retries", "add({ id: 'a' })")}
+    results = gate_written(plugins, baseline=None)
+    assert errors(results["hides"]) == [("browser-slot", "rejected", "client.js")]
+    assert (results["retries"].verdict, results["retries"].findings) == ("pass", [])
 
 
 def test_a_service_that_an_absent_peer_may_give_is_no_fault(together):
@@ -99,6 +163,9 @@ def test_a_message_that_a_step_would_get_is_tried_though_no_step_got_it(together
     assert (result.verdict, errors(result)) == ("regressed", [("call-failed", "fails", "index.js")])
 
 
-@pytest.mark.parametrize("name", ["passes-on", "counts", "adds-users-note", "asks-a-model", "moves-port"])
+@pytest.mark.parametrize(
+    "name",
+    ["passes-on", "counts", "adds-users-note", "asks-a-model", "moves-port", "looks-at-image", "whole-skill"],
+)
 def test_a_near_miss_passes(together, name):
     assert together[name].verdict == "pass"

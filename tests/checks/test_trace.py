@@ -34,7 +34,7 @@ OLD = """({
   events: [{ type: 'start', seq: 1 }, { type: 'chunk', text: 'a', seq: 2 }],
   tools: [{ name: 'bash' }, { name: 'edit' }], settings: { get: () => 'de', version: 1 }, find: undefined,
   query: (selector) => (selector.includes('textarea') ? { focus() {} } : null), count: () => [1], send() {},
-  load: async () => 'text', Input() {},
+  load: async () => 'text', Input() {}, check: () => ({ error: 'bad' }),
   log: [{ type: 'ask/end', cost: 1 }, { type: 'say/part', part: { cost: 2 } }, { type: 'say/end', cost: 2 }],
 })"""
 NEW = """({
@@ -43,7 +43,7 @@ NEW = """({
   tools: [{ name: 'bash' }], settings: { read: () => 'de', version: 2 },
   query: (selector) => (selector.includes('editor') ? { focus() {} } : null),
   count: async () => [1], send() {},
-  load: async () => { throw new Error('unknown key') }, Input: { render() {} },
+  load: async () => { throw new Error('unknown key') }, Input: { render() {} }, check: () => ({}),
   log: [{ type: 'ask/end', cost: 1 }, { type: 'say/end', cost: 2 }],
 })"""
 COSTS = """function costOf(one) {
@@ -89,6 +89,7 @@ NEAR_MISSES = [
     "const [row] = ctx.rows(); ctx.send(row.cwd ?? row.header.cwd)",
     "const [row] = ctx.rows(); const old = row.cwd, { id } = row; ctx.send(old ? old : id)",
     "const [row] = ctx.rows(); if (row.cwd) console.error(String(row.cwd))",
+    "const { error } = ctx.check(); if (error) ctx.send(error)",
     "if (ctx.settings.get) ctx.settings.get('language'); else ctx.settings.read('language')",
     "try { ctx.send(ctx.settings.get('language')) } catch { ctx.send(ctx.settings.read('language')) }",
     "let language = 'en'; try { language = ctx.settings.get('language') } catch {}; ctx.send(language)",

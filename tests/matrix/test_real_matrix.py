@@ -6,6 +6,9 @@ import sys
 
 import pytest
 
+from dshrig.gate.request import Request
+from dshrig.matrix.run import MatrixRequest, run_matrix
+
 pytestmark = pytest.mark.real_host
 
 OLD, NEW = "0.1.2-rc.1", "0.2.1-rc.2"
@@ -52,3 +55,24 @@ def test_a_matrix_is_true_despite_a_killed_gateway_and_its_shards_merge_to_the_s
     merged = json.loads((tmp_path / "all.json").read_text("utf-8"))
     assert merging.returncode == 1
     assert (merged["cells"], merged["plugins"]) == (whole["cells"], whole["plugins"])
+
+
+@pytest.mark.real_host
+@pytest.mark.parametrize("apply", ["(ctx) => { ctx.provide('fs', {}) }", "() => {}"])
+def test_a_stranger_that_takes_a_service_from_the_host_breaks_no_other_cell(tmp_path, apply):
+    plugins = {
+        "user": ("", "export const inject = ['fs']; export function apply() {}"),
+        "taker": (
+            "- { id: fs-sandbox, disabled: true }",
+            f"throw 1; export const apply = {apply}",
+        ),
+    }
+    for name, (patch, code) in plugins.items():
+        manifest = {"name": name, "version": "1.0.0", "type": "module", "dsh": {"bundle": {"patch": "p.yml"}}}
+        (tmp_path / name).mkdir()
+        (tmp_path / name / "package.json").write_text(json.dumps(manifest))
+        (tmp_path / name / "p.yml").write_text(f"- insert: [{{ id: my-{name}, name: {name} }}]\n{patch}")
+        (tmp_path / name / "index.js").write_text(code)
+    request = Request(plugins=tuple(str(tmp_path / name) for name in plugins), baseline=None, target="")
+    cells = run_matrix(MatrixRequest(gate=request, hosts=["npm:0.1.0-rc.8"])).cells
+    assert [(cell.verdict, cell.reason) for cell in cells] == [("pass", None), ("broken", None)]

@@ -7,10 +7,13 @@ from hypothesis import strategies as st
 from msgspec.structs import replace
 
 from dshrig.base.errors import InputError
+from dshrig.checks.causes import Cause
+from dshrig.matrix.job import Outcome
 from dshrig.matrix.merge import _consistent, merge
+from dshrig.matrix.rows import _with_second_look, walk
 from dshrig.matrix.shard import Shard, parse_shard
-from dshrig.reports.matrix import Matrix, Support
-from dshrig.reports.model import HostSummary
+from dshrig.reports.matrix import Cell, Matrix, Support
+from dshrig.reports.model import Finding, HostSummary, SurfaceUse
 from dshrig.trial.observation import Contribution, Observation
 
 # By letter: passes, is broken, has silently lost its tool, is only refused, is both, is never enabled.
@@ -74,6 +77,18 @@ def test_a_silent_loss_is_seen_against_the_oldest_host_on_which_it_works(world):
     cells = world(a="bupllp").cells()
     assert verdicts(cells, "a") == "broken unknown pass broken broken pass"
     assert [cell.compared_with for cell in cells] == [None] * 3 + ["0.1.2"] * 3
+
+
+@pytest.mark.parametrize(("missing", "verdict"), [("member", "broken"), (None, "pass")])
+def test_a_host_with_no_verdict_still_shows_what_a_later_one_has_removed(missing, verdict):
+    def judge(baseline, host, group):
+        cell = Cell(plugin="a", host=host, verdict="pass" if (baseline, host) == (None, "2") else "unknown")
+        error = Finding(rule="r", severity="error", message="", advice="", cause=Cause("", missing=missing))
+        used = [SurfaceUse(kind="tool", name="t")]
+        return Outcome(cells=[replace(cell, findings=[error] * bool(baseline), surfaces=used)])
+
+    cells = walk(_with_second_look(judge), ["a"], ["1", "2"], ["1", "2"]).cells
+    assert verdicts(cells, "a") == f"unknown {verdict}"
 
 
 def test_healthy_plugins_share_one_boot_a_host(world):

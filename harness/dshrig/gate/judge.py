@@ -41,7 +41,7 @@ def _result(baseline: Standing | None, target: Standing, question: Question) -> 
     before, after = _errors(baseline), _errors(target)
     # What kept the baseline from running it can hide a regression, or make one up.
     old_doubt = next(iter(baseline.doubts), None) if baseline else None
-    doubt = old_doubt or next(iter(target.doubts), None) or _never_ran(target.case)
+    doubt = old_doubt or next(iter(target.doubts), None) or _never_ran(target)
     offered = surfaces(target.case)
     doubt = doubt or (None if target.faults else _nothing_used(offered, question))
     unsteadiness = _unsteadiness(target) or _unsteadiness(baseline)
@@ -187,13 +187,22 @@ def _nothing_used(offered: list[Surface], question: Question) -> Doubt | None:
     )
 
 
-def _never_ran(case: Case) -> Doubt | None:
-    plugin = case.plugin
+def _never_ran(standing: Standing) -> Doubt | None:
+    case, plugin = standing.case, standing.case.plugin
     # A row that its own bundle brings disabled, as on another platform, is no choice of the user's.
     chosen = (row for row in plugin.rows if not (row.inserted and plugin.bundles))
     is_users_choice = any(row.only_disables and row.id in plugin.inserted_ids for row in chosen)
     is_disabled = case.rows and all(row.state == "disabled" for row in case.rows)
-    return Doubt("rows-disabled") if is_disabled and plugin.manifest and not is_users_choice else None
+    if is_disabled and plugin.manifest and not is_users_choice:
+        return Doubt("rows-disabled")
+    has_effect = case.rows or any(
+        row.inserted or row.only_disables or case.seen.row(row.id) for row in plugin.rows
+    )
+    return (
+        Doubt("no-effect", case.boot.host.version)
+        if plugin.bundles and case.boot.sound and not (has_effect or standing.faults)
+        else None
+    )
 
 
 def finding_id(key: Key) -> str:

@@ -48,7 +48,7 @@ class Needs:
                 if consumer := boot.owner(unit):
                     uses[consumer].update(unit.inject)
                     awaited.update(unit.waiting_for)
-        for name in awaited - given:
+        for name in awaited - given - at_hand:
             if offerer := next((one for one in question.plugins if offers(one, name)), None):
                 self.offerers[name] = offerer
         givers = self.offerers | self.providers

@@ -168,10 +168,8 @@ class _Hearing:
         is_repeated = len(showing) > 1 and not set(showing).isdisjoint(usable)
         apart = [view for view in usable if not view.strangers]
         silent = [view for view in apart if self._rules_out(view, key, showing[0])]
-        # A stranger may withhold many things, but no service by being there.
-        suspects = (
-            frozenset() if fault.lacking else frozenset.intersection(*(one.strangers for one in showing))
-        )
+        common = frozenset.intersection(*(one.strangers for one in showing))
+        suspects = frozenset() if self._lacks_anyway(fault) else common
         is_only_in_company = bool(silent) and all(view.strangers for view in showing)
         if is_repeated and not suspects and not is_only_in_company:
             return self._count(key, fault)
@@ -189,6 +187,10 @@ class _Hearing:
         if is_steady or not fault.may_be_chance:
             self._result.problems[key] = fault
             self._result.unsteady |= set() if is_steady else {key}
+
+    def _lacks_anyway(self, fault: Problem) -> bool:
+        """A stranger can take one of the host's services away, but cannot be why the host has none."""
+        return bool(fault.lacking) and self._record.side.control.seen.services.isdisjoint(fault.lacking)
 
     def _is_proven(self, fault: Problem) -> bool:
         return bool(
@@ -208,7 +210,7 @@ class _Hearing:
         earliest = next(index for index, view in enumerate(views) if view.is_complete)
         is_new = len(views) - earliest <= _VIEWS_BEFORE_SHARING and not has_been_apart
         shares = is_new and (only_fails_to_load or not company & stoppers)
-        if shares and fault.lacking:
+        if shares and self._lacks_anyway(fault):
             return Wish(record.side, plugin, company, most=len(record.question.plugins), compares=compares)
         return Wish(record.side, plugin, company, shares=shares, compares=compares)
 

@@ -14,8 +14,9 @@ from dshrig.gate.asking import Answer
 from dshrig.matrix.job import Outcome, Row
 from dshrig.plugins.plugin import Plugin
 from dshrig.reports.doubts import ran_beside
+from dshrig.reports.explain import is_new_error
 from dshrig.reports.matrix import Cell, CellVerdict, HostChanges
-from dshrig.reports.model import PluginResult
+from dshrig.reports.model import Finding, PluginResult
 
 # About the last of these hosts, in the light of the one before it.
 Ask = Callable[[Sequence[str], Sequence[Plugin]], Answer]
@@ -56,9 +57,37 @@ def _rows(ask: Ask, plugins: Sequence[Plugin], hosts: Sequence[str], wanted: Col
         partly = {result.name for result in answer.results.values() if _works_in_part(result)}
         return Outcome(cells=cells, checks=answer.checks, changes=changes, partly_working=partly)
 
-    outcome = walk(judge, [plugin.name for plugin in plugins], hosts, wanted)
+    outcome = walk(_with_second_look(judge), [plugin.name for plugin in plugins], hosts, wanted)
     awaited = {name: lacking for name, lacking in awaited.items() if lacking}
     return replace(outcome, awaited=awaited, provided=provided)
+
+
+def _with_second_look(judge: Judge) -> Judge:
+    """A host with no verdict is no baseline. But where the plugin ran, it shows what a later one removed."""
+    ran_on: dict[str, str | None] = {}
+
+    def judged(baseline: str | None, host: str, group: list[str]) -> Outcome:
+        outcome = judge(baseline, host, group)
+        cells = {cell.plugin: cell for cell in outcome.cells}
+        unproven = {name: ran_on[name] for name in cells if name in ran_on and cells[name].works}
+        for older, names in _grouped({} if baseline else unproven).items():
+            second = judge(older, host, names)
+            cells |= {cell.plugin: _failing(cell) for cell in second.cells if any(map(_lacks, cell.findings))}
+            outcome.changes.extend(second.changes)
+        for name, cell in cells.items():
+            if cell.verdict == "unknown" and any(not one.unused for one in cell.surfaces):
+                ran_on.setdefault(name, host)
+        return replace(outcome, cells=list(cells.values()))
+
+    return judged
+
+
+def _lacks(finding: Finding) -> bool:
+    return is_new_error(finding) and not finding.flaky and bool(finding.cause and finding.cause.missing)
+
+
+def _failing(cell: Cell) -> Cell:
+    return cell if cell.verdict == "refused" else replace(cell, verdict="broken", reason=None)
 
 
 def walk(judge: Judge, plugins: Sequence[str], hosts: Sequence[str], wanted: Collection[str]) -> Outcome:

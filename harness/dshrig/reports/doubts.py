@@ -25,6 +25,8 @@ _SENTENCES = {
     "that could not be traced to a line.",
     "rows-disabled": "Its rows are all disabled, so its code never ran. "
     "Enable one in a profile, and use --profile.",
+    "no-effect": "Its patch changes only rows that DSH {{ host }} does not have, so it had no effect. "
+    "Name the plugin that brings them beside it.",
     "nothing-used": "Nothing that it contributes could be used. "
     "In dshrig.toml, give it a scenario, or name those surfaces under `exclude`.",
     "check-omitted": "The {{ name }} check could not run: {{ quote }}",

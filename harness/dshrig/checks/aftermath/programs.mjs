@@ -7,6 +7,7 @@ import { directCallers } from '../../trial/probe/origins.mjs'
 import { spy } from '../../trial/probe/spy.mjs'
 
 const MAX_KEPT = 20
+const FOR_WINDOWS = /\.(exe|cmd|bat)$/i
 
 /** @type {object[]} */
 export const missingPrograms = []
@@ -18,12 +19,12 @@ export function watchPrograms() {
   spy(ChildProcess.prototype, 'spawn', (child, [{ file, cwd }]) => {
     const frames = directCallers()
     // A path may be a file of its own that it does not ship, and a missing folder gives the same error.
-    if (frames.length === 0 || basename(file) !== file || (cwd && !existsSync(cwd))) return
+    if (frames.length === 0 || (basename(file) !== file && !FOR_WINDOWS.test(file)) || (cwd && !existsSync(cwd))) return
     // Not `once`: when its last listener goes, Node would not see the one that is added here.
     child.on(errorMonitor, (/** @type {any} */ error) => {
-      if (error?.code !== 'ENOENT' || child.listenerCount('error') > 0) return
+      if (!['ENOENT', 'EACCES'].includes(error?.code) || child.listenerCount('error') > 0) return
       child.once('error', () => {})
-      if (missingPrograms.length < MAX_KEPT) missingPrograms.push({ text: file, frames })
+      if (missingPrograms.length < MAX_KEPT) missingPrograms.push({ text: basename(file), frames })
     })
   })
 }

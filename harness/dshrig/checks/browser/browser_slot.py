@@ -3,11 +3,26 @@ from collections.abc import Iterator
 from dshrig.checks.browser.browser_half import Half, running_half
 from dshrig.checks.browser.result import NAME, SlotUse
 from dshrig.checks.case import Case
-from dshrig.checks.causes import Cause, Remedy
+from dshrig.checks.causes import Cause, Quote, Remedy
 from dshrig.checks.rule import Problem, Rule, version
 from dshrig.checks.wording import steady
 
 _LISTED = 5
+
+
+def _inspect(case: Case) -> Iterator[Problem]:
+    """A plugin may try one form of an entry, and then another."""
+    if not (half := running_half(case)) or any(part.fault for part in half.parts):
+        return
+    filled = {slot for slot, _ in _uses(half, "filled")}
+    for key, use in _uses(half, "rejected").items():
+        if use.slot not in filled:
+            yield Problem(
+                subject=key,
+                cause=Cause("rejected", slot=use.slot, error=Quote(use.error), in_browser=True),
+                remedy=Remedy("change-entry"),
+                place=half.place(use.frames),
+            )
 
 
 def _compare(baseline: Case | None, target: Case) -> Iterator[Problem]:
@@ -36,7 +51,7 @@ def _uses(half: Half, state: str) -> dict[tuple[str, str], SlotUse]:
 
 def _losses(before: Half, after: Half) -> Iterator[Problem]:
     had, has = _uses(before, "filled"), _uses(after, "filled")
-    lost = [key for key in had if key not in has]
+    lost = [key for key in had if key not in has and key not in _uses(after, "rejected")]
     # As many new entries as lost ones: it has moved them to where this host wants them.
     if len(has.keys() - had.keys()) >= len(lost):
         return
@@ -114,6 +129,7 @@ def _new_waits(before: Half, after: Half) -> tuple[str, ...]:
 RULE = Rule(
     "browser-slot",
     "What it put in the web UI's slots and styles is still there",
-    compare=_compare,
+    _inspect,
+    _compare,
     stage=NAME,
 )

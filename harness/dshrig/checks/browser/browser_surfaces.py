@@ -16,7 +16,7 @@ def surfaces(case: Case) -> Iterable[Surface]:
         return []
     found = {(one.kind, one.name): _surface(half, one) for one in half.offers}
     for use in half.visit.slots:
-        if half.wrote(use.frames):
+        if half.wrote(use.frames) and use.state != "rejected":
             name = f"{use.slot}: {use.entry}" if use.entry else use.slot
             unused = "no-ui" if half.visit.failure else "no-slot" if use.state == "missing" else "cut-short"
             found.setdefault(("slot", name), Surface("slot", name, unused))

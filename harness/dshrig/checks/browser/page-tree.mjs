@@ -20,6 +20,8 @@ const failures = new Map()
 const fibers = new Map()
 /** @type {Set<{ slot: string, entry?: string, component?: unknown, stack: string }>} */
 const uses = new Set()
+/** @type {object[]} The entries that a slot did not take. */
+const rejections = []
 
 /** @param {() => void} attempt */
 const guarded = (attempt) => {
@@ -66,7 +68,13 @@ const watchSlots = () => {
   around(slots, 'register', (proceed, [options, component]) => {
     const entry = idOfEntry({ options })
     const slot = String(options.name)
-    const dispose = proceed()
+    let dispose
+    try {
+      dispose = proceed()
+    } catch (error) {
+      if (slots.spec(slot)) rejections.push({ slot, entry, state: 'rejected', stack: page.dshrigErrors.stack(), error: String(/** @type {any} */ (error)?.message) })
+      throw error
+    }
     guarded(() => page.dshrigUse.addEntry(slots, slot, entry))
     return keepUntil({ slot, entry, component, stack: page.dshrigErrors.stack() }, dispose)
   })
@@ -145,7 +153,7 @@ page.dshrigTree = {
     /** @type {{ parts: ReturnType<typeof parts>, slots: object[] }} */
     const found = { parts: [], slots: [] }
     guarded(() => {
-      Object.assign(found, { parts: parts(), slots: slotUses() })
+      Object.assign(found, { parts: parts(), slots: [...slotUses(), ...rejections] })
       if (splashOf(page.document)) return
       need(found.parts.some(({ state }) => state === 'active'), 'its plugins')
       need(uses.size, 'its slots')

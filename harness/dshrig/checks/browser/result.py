@@ -24,7 +24,9 @@ class Part(Struct, frozen=True, kw_only=True):
 class SlotUse(Struct, frozen=True, kw_only=True):
     slot: str
     # `filled`: it has an entry there. `missing`: it waits for a slot that nothing declares.
-    state: Literal["filled", "missing"]
+    state: Literal["filled", "missing", "rejected"]
+    # Why the slot did not take the entry.
+    error: str = ""
     # The entry's id or key, in a slot that takes several.
     entry: str = ""
     frames: tuple[Frame, ...] = ()

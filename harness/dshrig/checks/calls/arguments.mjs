@@ -6,12 +6,14 @@ const MAX_ITEMS = 8
 const MAX_DEPTH = 5
 const MAX_LENGTH = 200
 const WORD = 'example'
+const NOTES = 'notes.md'
+const PICTURE = /image|picture|photo|图片/i
 /** @type {[RegExp, string][]} By a parameter's name or format. The files are those of trial/workspace.py. */
 const TEXTS = [
   [/^(session|conversation|agent)([_-]?id)?$/i, CONVERSATION],
   [/dir|folder|cwd|root|workspace|repo/i, '.'],
-  [/image|picture|photo/i, 'picture.png'],
-  [/path|file/i, 'notes.md'],
+  [PICTURE, 'picture.png'],
+  [/path|file/i, NOTES],
   [/url|uri|endpoint|link/i, 'https://example.invalid/'],
   [/e-?mail/i, 'someone@example.invalid'],
   [/date-time|timestamp|(^|_)at$|[a-z]At$/, '2099-01-01T09:00:00Z'],
@@ -71,7 +73,8 @@ function valueOf(schema, name, pick, depth = 0) {
     const wanted = Object.entries(schema.properties ?? {}).filter(([key]) => pick.wants(key, depth) || listed(schema.required).includes(key))
     return Object.fromEntries(wanted.map(([key, inner]) => [key, valueOf(inner, key, pick, depth + 1)]))
   }
-  const text = textFor(schema.format ?? name)
+  const named = textFor(schema.format ?? name)
+  const text = named === NOTES && PICTURE.test(schema.description) ? textFor('picture') : named
   if (!type && text === WORD) return { [WORD]: 1 }
   return text.padEnd(Math.min(schema.minLength ?? 0, MAX_LENGTH), 'x').slice(0, schema.maxLength)
 }

@@ -131,6 +131,10 @@ def _said(use: Use) -> str:
 def _is_certain(use: Use) -> bool:
     said = _said(use) if use.outcome == "failed" else ""
     is_unusable = use.code == INVALID_OUTPUT or (use.code, use.outcome) == (_DOES_NOT_START, "failed")
+    # To load a skill takes no argument, and an error with no line of the plugin is the host's check of it.
+    is_unusable |= (
+        use.kind == "skill" and use.error is not None and not (use.error.frames or NO_NETWORK.search(said))
+    )
     return is_unusable or bool(ALWAYS_WRONG.search(said) and not _MADE_UP.search(said))
 
 

@@ -16,6 +16,9 @@ const MAX_SUSPECTS = 24
 /** @param {import('./attempt.mjs').Surface} tool One that needs no input mostly shows what the others have stored. */
 const needsNothing = (tool) => Number(!tool.schema?.parameters?.required?.length)
 
+/** @param {any} value Many tools catch their errors, and answer with them. */
+const saysNo = (value) => value?.ok === false && typeof (value.error ?? value.message) === 'string'
+
 /** @type {(call: Call, stuck: Call) => boolean} */
 const isLike = (call, stuck) =>
   call.tool === stuck.tool && Object.entries(stuck.given).every(([key, value]) => isDeepStrictEqual(Reflect.get(call.given, key), value))
@@ -87,8 +90,8 @@ async function callInTurn(root, calls) {
   const error = turn.outcome === 'failed' ? turn.error : turn.finished ? laterError : undefined
   if (!turn.finished || error) dropConversation()
   /** @type {Result[]} */
-  const results = turn.toolResults.slice(0, calls.length).map(({ id, isError, refused, text, error: cause }) =>
-    ({ ...notes.get(id), text, outcome: !isError ? 'worked' : refused ? 'declined' : 'failed', error: thrown.get(id) ?? cause }))
+  const results = turn.toolResults.slice(0, calls.length).map(({ id, isError, refused, text, value, error: cause }) =>
+    ({ ...notes.get(id), text, outcome: refused || saysNo(value) ? 'declined' : isError ? 'failed' : 'worked', error: thrown.get(id) ?? cause }))
   if (results.length > 0 && (error || results.length === calls.length)) return { results, error }
   // It has concluded the turn or asked the user a question, or a neighbour has ended the turn.
   const isCutShort = results.length > 0 && (turn.finished || (turn.outcome === 'declined' && turn.toolResults.at(-1)?.isError === false))

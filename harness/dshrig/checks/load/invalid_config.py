@@ -1,9 +1,11 @@
 import re
 from collections.abc import Iterator
+from functools import partial
 
 from dshrig.checks.case import Case, Place
 from dshrig.checks.causes import Cause, Remedy, quote
 from dshrig.checks.rule import Problem, Rule, version
+from dshrig.javascript.packages import split_specifier
 from dshrig.plugins.patch import PatchRow
 from dshrig.trial.observation import Fault, Row
 
@@ -16,6 +18,11 @@ def is_config_fault(fault: Fault) -> bool:
 
 
 def _inspect(case: Case) -> Iterator[Problem]:
+    for patch in filter(partial(_lacks_insert, case), case.plugin.rows):
+        cause, place = Cause("not-inserted", row=patch.id or ""), (patch.file, patch.line)
+        yield Problem(
+            subject=patch.id, cause=cause, remedy=Remedy("insert-row"), place=place, is_certain=True
+        )
     for row in case.seen.rows:
         patches = [patch for patch in case.plugin.rows if patch.id == row.id and patch.config_lines]
         if row.fault and is_config_fault(row.fault) and (patches or case.owns(row)):
@@ -25,6 +32,13 @@ def _inspect(case: Case) -> Iterator[Problem]:
                 remedy=Remedy("change-config", package=row.module),
                 place=_place_of_key(patches[-1], row.fault) if patches else case.place(row),
             )
+
+
+def _lacks_insert(case: Case, patch: PatchRow) -> bool:
+    """Its only row for its own code is one that nothing brings."""
+    is_own = bool(patch.module) and split_specifier(patch.module or "")[0] == case.plugin.name
+    is_absent = case.seen.settled and not (case.left_out or case.rows or case.seen.row(patch.id))
+    return is_own and is_absent and not patch.inserted
 
 
 def _place_of_key(patch: PatchRow, fault: Fault) -> Place:
@@ -42,7 +56,7 @@ def _compare(baseline: Case | None, target: Case) -> Iterator[Problem]:
         if after := target.seen.row(patch.id):
             if before:
                 yield from _lost_keys(patch, before, after, target)
-        elif not patch.inserted and (before or not baseline):
+        elif not (patch.inserted or _lacks_insert(target, patch)) and (before or not baseline):
             is_error = baseline and not patch.only_disables and not _patches_a_new_row(baseline, target)
             yield Problem(
                 subject=patch.id,

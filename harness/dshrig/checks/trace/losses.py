@@ -19,6 +19,8 @@ _NEXT_STEPS = 10
 _NEXT_LINES = 30
 _NAMES_IT = re.compile(r"""["'`]|exists""")
 _COPY = re.compile(r"([\w$]+|\{[\w$, ]+\}) ?= ?([\w$]+)\??\.[\w$?.]+")
+# To have none of it any more is no loss.
+_TROUBLE = re.compile(r"(^e|E)rrors?$|^err$|(^w|W)arnings?$")
 _ABOUT_AN_ERROR = ("message", "stack", "name", "code", "length")
 
 
@@ -95,6 +97,7 @@ class Comparison:
             return ("unmatched", seen[0]) if is_gone and not self._code.coins(old.word) else None
         if (
             old.saw in HOLLOW
+            or _TROUBLE.search("".join(site.names[-1:]))
             or site.kind not in ("read", "bind", "call")
             or sorts & self._before.sorts(spot) - HOLLOW
         ):

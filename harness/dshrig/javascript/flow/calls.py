@@ -59,6 +59,8 @@ class Calls:
         index = given.index(at.node)
         callee = callee_of(call)
         method = field_text(callee.node, "property")
+        if held.way and text(callee.node) == "Object.assign":
+            self._flow.follow(call, held)
         if any(argument.type == "spread_element" for argument in given[:index]):
             self._flow.lost("escape", held, at, "is passed at a position that is computed")
         elif callee.node.type == "super":
