@@ -16,9 +16,8 @@ from dshrig.plugins.plugin import Plugin
 from dshrig.process.tree import ProcessTree
 from dshrig.storage.scratch import scratch
 from dshrig.tools import toolchain
-from dshrig.trial.app import WEB
 from dshrig.trial.control import control_of
-from dshrig.trial.setup import PROFILE_NAME, Setup, TrialHome, write_profile
+from dshrig.trial.setup import Setup, TrialHome, write_profile
 from dshrig_fixtures.samples import sample
 
 ROUNDS = 5
@@ -50,7 +49,7 @@ def bare_boot(spec: str, plugins: tuple[Plugin, ...] = (), env: dict[str, str] |
         write_profile(
             Setup(host=host, plugins=plugins, disabled_rows=disabled, stall_seconds=0), home.profile
         )
-        command = [str(toolchain.node()), str(host.entry), "--profile", PROFILE_NAME, *WEB.arguments]
+        command = [str(toolchain.node()), str(host.entry), *home.arguments]
         environment = home.environment() | (env or {})
         started = time.perf_counter()
         with ProcessTree(command, cwd=home.work, env=environment, stdout=subprocess.PIPE) as tree:

@@ -66,6 +66,14 @@ CARD = """
       ctx.slots.inject('settings.section', () => { try { return add({}) } catch { return %s } })
     } }) })"""
 
+ON_FAILURE = """
+    export function apply(ctx) {
+      ctx.on('%s', ({ agent }, next) => { %s })
+    }"""
+FINDS_PROFILE = """
+    import { readFileSync } from 'node:fs'
+    export function apply() { readFileSync(`${process.env.DSH_HOME}/profiles/web/package.json`) }"""
+
 
 def with_card(name, instead):
     dsh = {"bundle": {"patch": "p.yml"}, "client": {"platform": "web"}}
@@ -95,6 +103,7 @@ PLUGINS = {
     "adds-users-note": ADDS % "{ kind: 'user' }",
     "moves-port": {"p.yml": MOVES % "(ctx.webStartup.port ?? 3080) + 1"},
     "asks-a-model": ASKS_A_MODEL,
+    "finds-profile": FINDS_PROFILE,
 }
 
 
@@ -147,6 +156,16 @@ def test_an_entry_that_its_slot_rejects_is_an_error_unless_another_form_is_taken
     assert (results["retries"].verdict, results["retries"].findings) == ("pass", [])
 
 
+def test_a_listener_for_a_failed_request_gets_one(gate_written):
+    slips = ON_FAILURE % ("agent/request-error", "return nxt()")
+    logs = ON_FAILURE % ("agent/error", "ctx.logger.error(new Error(agent.id))")
+    retries = ON_FAILURE % ("agent/request-error", "return { kind: 'retry' }")
+    results = gate_written({"slips": slips, "logs": logs}) | gate_written({"retries": retries})
+    assert errors(results["slips"]) == [("call-failed", "fails", "index.js")]
+    for name in ("logs", "retries"):
+        assert (results[name].verdict, [one.unused for one in results[name].surfaces]) == ("pass", [None])
+
+
 def test_a_service_that_an_absent_peer_may_give_is_no_fault(together):
     assert (together["lacks-peer"].verdict, together["misspells"].verdict) == ("unknown", "broken")
     assert "may come from its peer dock." in together["lacks-peer"].reason
@@ -165,7 +184,16 @@ def test_a_message_that_a_step_would_get_is_tried_though_no_step_got_it(together
 
 @pytest.mark.parametrize(
     "name",
-    ["passes-on", "counts", "adds-users-note", "asks-a-model", "moves-port", "looks-at-image", "whole-skill"],
+    [
+        "passes-on",
+        "counts",
+        "adds-users-note",
+        "asks-a-model",
+        "moves-port",
+        "looks-at-image",
+        "whole-skill",
+        "finds-profile",
+    ],
 )
 def test_a_near_miss_passes(together, name):
     assert together[name].verdict == "pass"

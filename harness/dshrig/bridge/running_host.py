@@ -22,12 +22,11 @@ from dshrig.process.bounds import bounds_for
 from dshrig.process.tree import ProcessTree
 from dshrig.seams.basics import SeamError
 from dshrig.storage.scratch import scratch
-from dshrig.trial.app import WEB
 from dshrig.trial.boot import cordis_entry
 from dshrig.trial.confinement import Reach, confine
 from dshrig.trial.control import control_of
 from dshrig.trial.output import OutputReader
-from dshrig.trial.setup import PLACEHOLDER_KEY, PROFILE_NAME, Setup, TrialHome, node_for_host, write_profile
+from dshrig.trial.setup import PLACEHOLDER_KEY, Setup, TrialHome, node_for_host, write_profile
 
 _BRIDGE = Path(__file__).resolve().parent / "node" / "main.mjs"
 _TOOLS = ("tools", "tool-registry-native", "tool-executor-native")
@@ -159,7 +158,7 @@ def _prepare(host: Host, home: TrialHome, profile: Profile) -> list[str]:
         disabled = tuple(row.id for row in control_of(host, silent).disabled)
         setup = Setup(host=host, plugins=profile.plugins, disabled_rows=disabled, stall_seconds=_BOOT_SECONDS)
         write_profile(setup, home.profile)
-        return ["--profile", PROFILE_NAME, *WEB.arguments, "--port", "0"]
+        return [*home.arguments, "--port", "0"]
     rows = [{"id": name.rpartition("/")[2], "name": name} for name in seam_packages(host, _SEAMS + _AGENTS)]
     config = home.profile / "cordis.yml"
     config.write_text(json.dumps(rows), "utf-8")

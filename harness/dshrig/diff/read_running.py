@@ -11,9 +11,8 @@ from dshrig.diff.jailed import PROBE, run_node, without_paths
 from dshrig.diff.surface import Row, Running
 from dshrig.hosts.host import Host
 from dshrig.storage.scratch import scratch
-from dshrig.trial.app import WEB
 from dshrig.trial.control import Control
-from dshrig.trial.setup import PROFILE_NAME, Setup, TrialHome, write_profile
+from dshrig.trial.setup import Setup, TrialHome, write_profile
 
 # What the loader gives a row that was created without an id.
 _RANDOM_ID = re.compile(r"[0-9a-f]{8}")
@@ -33,9 +32,7 @@ def read_running(host: Host, control: Control) -> Running:
         }
         patch = [*({"id": row, "disabled": True} for row in broken), {"insert": [probe]}]
         (home.profile / "cordis.patch.yml").write_text(json.dumps(patch, ensure_ascii=False), "utf-8")
-        last_words = run_node(
-            host, home, host.entry, "--profile", PROFILE_NAME, *WEB.arguments, "--port", "0"
-        )
+        last_words = run_node(host, home, host.entry, *home.arguments, "--port", "0")
         found: Running | str = (
             msgspec.json.decode(output.read_bytes(), type=Running | str) if output.is_file() else last_words
         )

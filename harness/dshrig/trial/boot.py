@@ -27,7 +27,7 @@ from dshrig.trial.imports import ImportChecker
 from dshrig.trial.limits import Supply
 from dshrig.trial.observation import Observation, Skip
 from dshrig.trial.output import OutputReader, skips_in
-from dshrig.trial.setup import PLACEHOLDER_KEY, PROFILE_NAME, Setup, TrialHome, placeholder, write_profile
+from dshrig.trial.setup import PLACEHOLDER_KEY, Setup, TrialHome, placeholder, write_profile
 
 PROBE = Path(__file__).resolve().parent / "probe"
 # The probe ends a boot that stands still. This ends one that keeps moving and never arrives.
@@ -49,7 +49,7 @@ class Began(msgspec.Struct, tag=True):
 
 def run_trial(setup: Setup) -> Observation:
     with scratch("trial") as folder:
-        home = TrialHome(folder)
+        home = TrialHome(folder, setup.app)
         events = folder / "events.jsonl"
         supply = Supply(folder)
         try:
@@ -138,8 +138,7 @@ def _boot(setup: Setup, home: TrialHome, events: Path) -> tuple[str, str | None]
     needed = [path for stage in stages for path in (stage.module.parent, *stage.readable)]
     reach = Reach(readable=(*needed, *(() if filled else compiled)), writable=filled, hidden=setup.hidden)
     node, jail = confine(setup.host, home, reach, setup.sandbox)
-    command = [*node, "--import", (PROBE / "main.mjs").as_uri(), str(setup.host.entry)]
-    command += ["--profile", PROFILE_NAME, *setup.app.arguments]
+    command = [*node, "--import", (PROBE / "main.mjs").as_uri(), str(setup.host.entry), *home.arguments]
     made_up = {name: placeholder(name) for _, name in setup.placeholders} | PLACEHOLDER_KEY
     bounds = bounds_for(home.root)
     with ProcessTree(

@@ -17,12 +17,11 @@ from dshrig.plugins.secrets import is_secret_file
 from dshrig.plugins.user_home import SETTINGS_FILE, files_of_conversation
 from dshrig.process.environment import throwaway_environment
 from dshrig.tools import toolchain
-from dshrig.trial.app import WEB, App
+from dshrig.trial.app import APPS, WEB, App
 from dshrig.trial.observation import Skip
 from dshrig.trial.stage import Stage
 from dshrig.trial.workspace import create_workspace
 
-PROFILE_NAME = "dshrig"
 # In the home, where no host looks for them.
 WAITING_CONVERSATIONS = "dshrig-conversations"
 # With no key at all, some hosts offer no models, and a plugin that builds on them would seem to have broken.
@@ -78,6 +77,7 @@ class Setup:
 @dataclass(frozen=True)
 class TrialHome:
     root: Path
+    app: App = WEB
 
     @property
     def home(self) -> Path:
@@ -89,7 +89,12 @@ class TrialHome:
 
     @property
     def profile(self) -> Path:
-        return self.dsh_home / "profiles" / PROFILE_NAME
+        """Plugins look for it under DSH's name for the app's profile. DSH keeps other names for itself."""
+        return self.dsh_home / "profiles" / (self.app if self.app in APPS else WEB).name
+
+    @property
+    def arguments(self) -> list[str]:
+        return ["--profile", self.profile.name, *self.app.arguments]
 
     @property
     def work(self) -> Path:
@@ -120,7 +125,7 @@ class TrialHome:
 def write_profile(setup: Setup, profile: Path) -> None:
     packages = [plugin for plugin in setup.plugins if plugin.manifest]
     manifest = {
-        "name": f"dsh-profile-{PROFILE_NAME}",
+        "name": f"dsh-profile-{profile.name}",
         # Some hosts put it in model requests, which fail without one.
         "version": "0.0.0",
         "private": True,

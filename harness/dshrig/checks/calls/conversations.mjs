@@ -197,6 +197,11 @@ export async function askForApproval(root) {
   stop()
 }
 
+/** @param {any} root */
+export async function askWithoutCredit(root) {
+  await driveTurn(root, { prompt: 'Hello.', lacksCredit: true, stallMs: PATIENCE_MS })
+}
+
 /** @param {any} root Nobody need answer. */
 export async function askAQuestion(root) {
   const questions = [{ id: 'dshrig', question: 'Go on?', options: [{ label: 'Yes' }, { label: 'No' }] }]

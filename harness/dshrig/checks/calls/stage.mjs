@@ -15,8 +15,8 @@ import { stdinReaders, useStdin, watchStdin } from './acp.mjs'
 import { bounded, clock, shieldHost, unhandled } from './attempt.mjs'
 import { useShellVariables, useWebProviders } from './backends.mjs'
 import {
-  askAQuestion, askForApproval, presetsOf, providedSkills, useCommands, useMessageSources, usePresets, useProviders, useSkills,
-  watchPresetFolders, watchPresetService, watchSkillProviders,
+  askAQuestion, askForApproval, askWithoutCredit, presetsOf, providedSkills, useCommands, useMessageSources, usePresets, useProviders,
+  useSkills, watchPresetFolders, watchPresetService, watchSkillProviders,
 } from './conversations.mjs'
 import { useRoutes, useSockets } from './routes.mjs'
 import { channels, remoteMethodsOf, useChannels, useRemoteMethods, watchChannels } from './rpc.mjs'
@@ -61,8 +61,8 @@ const listeners = new Map()
 /** An error passes through every listener outside the one that threw it. */
 const seenErrors = new Set()
 
-/** By the start of an event's name. The turn asks the user nothing, so what these listeners throw shows nowhere else. */
-const ASKERS = { 'approval/': askForApproval, 'user-questions/': askAQuestion }
+/** By the start of an event's name. The turn asks the user nothing and does not fail, so what these listeners throw shows nowhere else. */
+const ASKERS = { 'approval/': askForApproval, 'user-questions/': askAQuestion, 'agent/request-error': askWithoutCredit, 'agent/error': askWithoutCredit }
 
 /** @param {string} event */
 const isAsking = (event) => Object.keys(ASKERS).some((start) => event.startsWith(start))
@@ -150,9 +150,8 @@ export async function run(root, { plugins, written, ...waivers }) {
     }
   }
   try {
-    for (const [start, ask] of Object.entries(ASKERS)) {
-      if ([...listeners.values()].some(({ event }) => event.startsWith(start) && !isExcluded(event))) await ask(root)
-    }
+    const awaited = Object.entries(ASKERS).filter(([start]) => [...listeners.values()].some(({ event }) => event.startsWith(start) && !isExcluded(event)))
+    for (const ask of new Set(awaited.map(([, one]) => one))) await ask(root)
     for (const { event, ran, error, ...origin } of listeners.values()) {
       if (isAsking(event) && (ran || isExcluded(event))) keep({ kind: 'listener', name: event, ...origin }, { outcome: !ran ? 'excluded' : error ? 'failed' : 'worked', error })
     }

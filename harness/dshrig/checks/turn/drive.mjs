@@ -104,9 +104,10 @@ function watchProgress(progress, stallMs, onStall) {
  * @param {{ provider: string, model: string }} [turn.model] In place of the faked one.
  * @param {boolean} [turn.sharesApprovals] Whether other listeners see a request before it is granted.
  * @param {boolean} [turn.sharesSteps] Whether the calls of one tool, which must follow each other, are made in one step.
+ * @param {boolean} [turn.lacksCredit] Whether the model refuses the first request, for a reason that the host does not retry.
  * @param {number} [turn.stallMs]
  */
-export async function driveTurn(root, { prompt, source = { kind: 'user' }, toolCalls = [], tools = [], agent, preset, model, sharesApprovals, sharesSteps, stallMs = settings.stallMs }) {
+export async function driveTurn(root, { prompt, source = { kind: 'user' }, toolCalls = [], tools = [], agent, preset, model, sharesApprovals, sharesSteps, lacksCredit, stallMs = settings.stallMs }) {
   const sessionId = agent?.session.id ?? `session-${randomUUID()}`
   const number = turnsDriven++
   const calls = withConversation(toolCalls, sessionId).map((call, index) => ({ ...call, id: `call_dshrig_${number}_${index}` }))
@@ -181,6 +182,7 @@ export async function driveTurn(root, { prompt, source = { kind: 'user' }, toolC
     requests.push(request)
     // A request for a title is made in the same session, and offers no tools.
     if (!request.tools?.length) return []
+    if (lacksCredit && requests.find((one) => one.tools?.length) === request) return 'no-credit'
     // Some providers give a call an id of their own.
     const left = calls.slice(logged('tool/call').filter(({ callId }) => model || calls.some(({ id }) => id === callId)).length)
     return sharesSteps ? left.filter(({ name }) => name === left[0].name) : left.slice(0, 1)

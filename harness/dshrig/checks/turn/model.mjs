@@ -9,10 +9,11 @@ import { catalogueAt, formatAt, json } from './wire.mjs'
 
 const SESSION_HEADER = 'x-deepseek-harness-session-id'
 const UNANSWERED = { error: { type: 'invalid_request_error', message: 'The request has a tool call without its result.' } }
+const NO_CREDIT = { error: { type: 'unknown_error', code: 'invalid_request_error', message: 'Insufficient Balance' } }
 
 /**
  * By session, or under `undefined` while a plugin's provider has the turn. Any other request gets the answer.
- * @type {Map<unknown, (request: any) => Call[]>}
+ * @type {Map<unknown, (request: any) => Call[] | 'no-credit'>}
  */
 export const scripts = new Map()
 
@@ -28,7 +29,8 @@ async function answer(request) {
   // As real services do. It is how a provider shows that it no longer knows a tool's result when it sees one.
   if (providerScript && format.unanswered(body) > 0) return [400, json(UNANSWERED)]
   const script = providerScript ?? scripts.get(request.headers[SESSION_HEADER])
-  return [200, format.reply(body, script?.(body) ?? [], url)]
+  const calls = script?.(body) ?? []
+  return calls === 'no-credit' ? [402, json(NO_CREDIT)] : [200, format.reply(body, calls, url)]
 }
 
 let origin = ''
