@@ -25,37 +25,35 @@ _FAILING_EVERY = 50
 _SAMPLE_SECONDS = 10
 
 
-def main(
-    plugins: int = 2000, real: Path | None = None, index: Path | None = None, keep: Path | None = None
-) -> None:
-    """`--real` is a folder of tarballs, and `--index` adds to them. `--keep` is a folder for the reports."""
+def main(plugins: int = 2000, index: Path | None = None, keep: Path | None = None) -> None:
+    """`--index` names real plugins, beside the generated ones. `--keep` is a folder for the reports."""
     boots = medians({"baseline": lambda: bare_boot(BASELINE), "target": lambda: bare_boot(TARGET)}, 3)
     boot = statistics.mean(boots.values())
     print(f"A bare boot: {boot:.2f} s")
     with tempfile.TemporaryDirectory() as folder:
         reports = (keep or Path(folder)).resolve()
         if plugins:
-            _measure(_generated(Path(folder), plugins), None, reports / "generated.json", boot)
-        if real:
-            _measure(real.resolve(), index, reports / "real.json", boot)
+            _measure(_generated(Path(folder), plugins), reports / "generated.json", boot)
+        if index:
+            _measure(["--index", str(index.resolve())], reports / "real.json", boot)
 
 
-def _generated(folder: Path, count: int) -> Path:
+def _generated(folder: Path, count: int) -> list[str]:
     for number, plugin in enumerate(healthy_plugins(folder, count), 1):
         if number % _FAILING_EVERY == 0:
             with (plugin / "index.js").open("a") as source:
                 source.write("throw new Error('planted')\n")
         with tarfile.open(plugin.with_suffix(".tgz"), "w:gz") as archive:
             archive.add(plugin, "package")
-    return folder
+    # An index names no local files, so they stand beside an empty one.
+    (index := folder / "index.txt").touch()
+    return [str(folder / "*.tgz"), "--index", str(index)]
 
 
-def _measure(tarballs: Path, index: Path | None, report: Path, boot: float) -> None:
+def _measure(plugins: list[str], report: Path, boot: float) -> None:
     """The run is killed once it has judged some, which also warms the caches. The resumed run is timed."""
     with tempfile.TemporaryDirectory() as folder:
-        # An index names no local files, so they stand beside it.
-        Path(folder, "index.txt").write_bytes(index.read_bytes() if index else b"")
-        command = [sys.executable, "-m", "dshrig", "matrix", str(tarballs / "*.tgz"), "--index", "index.txt"]
+        command = [sys.executable, "-m", "dshrig", "matrix", *plugins]
         command += ["--build", "--hosts", f"{BASELINE},{TARGET}", "--json", str(report)]
         start = partial(
             psutil.Popen,

@@ -74,6 +74,25 @@ FINDS_PROFILE = """
     import { readFileSync } from 'node:fs'
     export function apply() { readFileSync(`${process.env.DSH_HOME}/profiles/web/package.json`) }"""
 
+ROUTE = """
+    export const inject = ['webServer']
+    export async function apply(ctx) {
+      await new Promise((resolve) => setTimeout(resolve, %d))
+      const handler = (_, it) => it.setHeader('content-type', 'application/json').end(JSON.stringify(%s))
+      ctx.webServer.register({ kind: 'exact', path: `/${import.meta.url.split('/').at(-2)}`, handler })
+    }"""
+RELAYS = """
+    export const inject = ['webServer']
+    export function apply({ webServer }) {
+      const register = webServer.register.bind(webServer)
+      register({ kind: 'exact', path: '/relays', handler: (_, it) => it.end() })
+      webServer.register = (route) => register({ ...route })
+    }"""
+FRONT_PAGE = """
+    export const inject = ['webServer']
+    const handler = (_, it) => it.writeHead(401, { 'content-type': 'text/html' }).end('<input type=%s>')
+    export function apply(ctx) { ctx.webServer.register({ kind: 'exact', path: '/', handler }) }"""
+
 
 def with_card(name, instead):
     dsh = {"bundle": {"patch": "p.yml"}, "client": {"platform": "web"}}
@@ -104,6 +123,8 @@ PLUGINS = {
     "moves-port": {"p.yml": MOVES % "(ctx.webStartup.port ?? 3080) + 1"},
     "asks-a-model": ASKS_A_MODEL,
     "finds-profile": FINDS_PROFILE,
+    "route-says-no": ROUTE % (0, "{ ok: false, error: 'No shell.' }"),
+    "route-says-ill": ROUTE % (0, "{ ok: false, items: [] }"),
 }
 
 
@@ -142,7 +163,12 @@ def test_a_part_that_can_never_work_is_an_error(together, name, error):
 
 @pytest.mark.parametrize(
     ("name", "reason"),
-    [("says-no", "Nothing that it"), ("patches-nothing", "no effect"), ("starts-exe", "program pet.exe")],
+    [
+        ("says-no", "Nothing that it"),
+        ("route-says-no", "Nothing that it"),
+        ("patches-nothing", "no effect"),
+        ("starts-exe", "program pet.exe"),
+    ],
 )
 def test_what_was_not_seen_to_work_does_not_pass(together, name, reason):
     assert (together[name].verdict, errors(together[name])) == ("unknown", [])
@@ -164,6 +190,21 @@ def test_a_listener_for_a_failed_request_gets_one(gate_written):
     assert errors(results["slips"]) == [("call-failed", "fails", "index.js")]
     for name in ("logs", "retries"):
         assert (results[name].verdict, [one.unused for one in results[name].surfaces]) == ("pass", [None])
+
+
+def test_what_a_plugin_only_passes_on_is_not_its_own(gate_written):
+    results = gate_written({"relays": RELAYS, "late": ROUTE % (300, "{}")})
+    assert {name: (one.verdict, one.contributions) for name, one in results.items()} == {
+        name: ("pass", {"route": [f"/{name}"]}) for name in ("relays", "late")
+    }
+
+
+@pytest.mark.parametrize(("field", "verdict"), [("password", "unknown"), ("text", "broken")])
+def test_a_login_page_before_the_ui_is_no_fault(gate_written, field, verdict):
+    front = with_card("front", "() => {}") | {"index.js": FRONT_PAGE % field}
+    results = gate_written({"front": front, "card": with_card("card", "add({ id: 'a' })")}, baseline=None)
+    assert (results["front"].verdict, results["card"].verdict) == (verdict, "pass")
+    assert ("login page" in str(results["front"].reason)) == (verdict == "unknown")
 
 
 def test_a_service_that_an_absent_peer_may_give_is_no_fault(together):
@@ -193,6 +234,7 @@ def test_a_message_that_a_step_would_get_is_tried_though_no_step_got_it(together
         "looks-at-image",
         "whole-skill",
         "finds-profile",
+        "route-says-ill",
     ],
 )
 def test_a_near_miss_passes(together, name):

@@ -10,6 +10,7 @@ from dshrig.checks.case import Case
 from dshrig.checks.causes import Remedy
 from dshrig.checks.inquiry import Doubt
 from dshrig.checks.load import declared_range, denied
+from dshrig.checks.load.host_broken import behind_login
 from dshrig.checks.load.pending_inject import absent_peer
 from dshrig.checks.load.unbuilt import unbuilt
 from dshrig.checks.registry import Key, Problems, faults, surfaces
@@ -156,7 +157,9 @@ def _failed_offerer(name: str, side: int, conclusion: Conclusion, waiting: set[P
 
 
 def _withheld(case: Case, key: Key, fault: Problem, is_everywhere: bool) -> Doubt | None:
-    """Whether the sandbox may be the cause. If the other host does without, the fault must say so."""
+    """Whether what a trial lacks may be the cause. If the other host does without, the fault must say so."""
+    if is_everywhere and (login := behind_login(case, fault)):
+        return login
     causes = (denied.possible_causes if is_everywhere else denied.named_causes)(case, key.rule, fault)
     host = case.boot.host.version
     if program := denied.absent_program(causes, fault):

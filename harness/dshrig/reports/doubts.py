@@ -17,6 +17,7 @@ _SENTENCES = {
     "on DSH {{ host }}.",
     "needs-peer": 'It waits for "{{ name }}", a service that may come from its peer {{ plugins | listed }}. '
     "Name that beside it.",
+    "needs-password": "It puts a login page before the web UI, so nothing behind that was tried.",
     "beside-guilty": "It fails beside {{ plugins | listed }}, and not apart. "
     "Deal with that first, and run the command again.",
     "part-untried": "A part of it runs only beside other plugins, "

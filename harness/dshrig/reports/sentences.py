@@ -24,6 +24,7 @@ _REMEDIES = {
     "unconfirmed": "This was not confirmed, as the plugin fails anyway. `dshrig gate` on it alone tells.",
     "fixed": "It does not show on the target.",
     "needs-program": "Run dshrig where {{ name }} is installed, or accept this.",
+    "needs-password": "Turn the login off in its row's config, or pass --no-browser.",
     "withheld": "If the sandbox is the cause, accept this, or pass --no-sandbox for a plugin that you trust.",
 }
 _DENIED = {

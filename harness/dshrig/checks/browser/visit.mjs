@@ -206,6 +206,7 @@ async function visit(page, order, hang) {
   const deadline = sleep(outfit.stallMs * STALLS_PER_VISIT)
   const traffic = new Traffic(page, new URL(order.url).origin, bundles)
   const response = await page.goto(order.url, { waitUntil: 'domcontentloaded' })
+  if (await page.evaluate(`!globalThis.__ModuleLoader__ && document.querySelector('input[type=password]') !== null`)) return { failure: 'a login page stands before the web UI' }
   if (!response.ok()) return { failure: `the web UI answers with status ${response.status()}` }
   const seen = await firstScreen(page, traffic)
   isTouring = true

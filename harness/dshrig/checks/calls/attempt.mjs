@@ -22,6 +22,9 @@ export const PATIENCE_MS = settings.patientWith.length > 0 ? settings.stallMs : 
 export const unhandled = []
 /** Counted in beats, not read from a clock, so that a loaded machine gets more time and not less. */
 export const clock = { spentMs: 0 }
+
+/** @param {any} value Many tools and routes catch their errors, and answer with them. */
+export const saysNo = (value) => value?.ok === false && typeof (value.error ?? value.message) === 'string'
 /** @type {Set<() => void>} */
 const onBeat = new Set()
 

@@ -5,7 +5,7 @@ import { follow } from '../../trial/probe/listeners.mjs'
 import { faultOf } from '../../trial/probe/origins.mjs'
 import { driveTurn } from '../turn/drive.mjs'
 import { argumentsFor } from './arguments.mjs'
-import { PATIENCE_MS, clock, wasQuick, watchTurns } from './attempt.mjs'
+import { PATIENCE_MS, clock, saysNo, wasQuick, watchTurns } from './attempt.mjs'
 import { conversation, dropConversation } from './conversations.mjs'
 
 /** @typedef {{ tool: import('./attempt.mjs').Surface, given: object }} Call */
@@ -15,9 +15,6 @@ const MAX_SUSPECTS = 24
 
 /** @param {import('./attempt.mjs').Surface} tool One that needs no input mostly shows what the others have stored. */
 const needsNothing = (tool) => Number(!tool.schema?.parameters?.required?.length)
-
-/** @param {any} value Many tools catch their errors, and answer with them. */
-const saysNo = (value) => value?.ok === false && typeof (value.error ?? value.message) === 'string'
 
 /** @type {(call: Call, stuck: Call) => boolean} */
 const isLike = (call, stuck) =>

@@ -4,8 +4,12 @@ from collections.abc import Iterator
 
 from dshrig.checks.case import Boot, Case
 from dshrig.checks.causes import Cause, Quote, Remedy, quote
+from dshrig.checks.inquiry import Doubt
 from dshrig.checks.rule import Problem, Rule
 from dshrig.trial.output import last_words
+
+# As visit.mjs says.
+_LOGIN_PAGE = "a login page stands before the web UI"
 
 
 def _inspect(case: Case) -> Iterator[Problem]:
@@ -33,6 +37,12 @@ def _inspect(case: Case) -> Iterator[Problem]:
         error = quote(seen.crashes[0]) if seen.crashes else Quote(last_words(seen.output))
         subject, cause = "boot", Cause("breaks-boot", what=seen.ending, during=seen.during, error=error)
     yield Problem(subject=subject, cause=cause, remedy=remedy, place=case.place(None, row_id))
+
+
+def behind_login(case: Case, fault: Problem) -> Doubt | None:
+    """A plugin may be there to ask for a password, and dshrig has none."""
+    is_login = fault.cause.kind == "breaks-check" and fault.cause.error == Quote(_LOGIN_PAGE)
+    return Doubt("needs-password", case.boot.host.version) if is_login else None
 
 
 def failed_once(boot: Boot) -> Problem:

@@ -1,6 +1,7 @@
 // What gets registered with the host's services, by whom, and what the host turns down.
-import { aroundOnce, aroundProvide, callerOf, entryOf, holderOf, idOf, runOf } from '../../internals.mjs'
-import { callers, faultOf, rowsAbove } from './origins.mjs'
+import { aroundOnce, aroundProvide, callerOf, entryOf, holderOf, idOf, lineageOf, runOf } from '../../internals.mjs'
+import { stackHere } from '../floor/stacks.mjs'
+import { faultOf, framesIn, rowsAbove } from './origins.mjs'
 
 /** @typedef {[kind: string, names: (first: any, second: any) => unknown]} Registration */
 
@@ -67,17 +68,32 @@ function methodsOf(service) {
 function watchMethod(owner, method, registration) {
   const holder = holderOf(owner, method)
   if (typeof holder?.[method] !== 'function') return
-  aroundOnce(holder, method, recording(registration))
+  aroundOnce(holder, method, recording(registration, holder === owner ? undefined : method))
+}
+
+/**
+ * A plugin may put a method of its own on the service, and pass every other plugin's registrations on as itself.
+ * @param {any} service
+ * @param {string} [method] If it is one of the service's class.
+ */
+function originOf(service, method) {
+  const [entry, lines] = [entryOf(callerOf(service)), stackHere().split('\n')]
+  const standIn = method && Object.getOwnPropertyDescriptor(service, method)?.value
+  const isStandIn = (/** @type {string} */ line) => [method, standIn.name].includes(/([\w$]+)]? \(/.exec(line)?.[1]) && framesIn(line).length > 0
+  const at = standIn ? lines.findLastIndex(isStandIn) : -1
+  const isRelaysRow = at >= 0 && lines[at].includes(`/node_modules/${lineageOf(entry)[0]?.name}/`)
+  return { rows: isRelaysRow ? [] : rowsAbove(entry), frames: framesIn(lines.slice(at + 1).join('\n')) }
 }
 
 /**
  * @param {Registration} registration
+ * @param {string} [method]
  * @returns {import('../../internals.mjs').Wrapper}
  */
-function recording([kind, namesOf]) {
+function recording([kind, namesOf], method) {
   return (proceed, args, service) => {
     const fiber = callerOf(service)
-    const origin = { rows: rowsAbove(entryOf(fiber)), frames: callers() }
+    const origin = originOf(service, method)
     const schema = kind === 'tool' ? asJson({ parameters: args[0]?.parameters, output: args[0]?.output?.schema }) : kind === 'command' ? asJson(args[0]?.input) : undefined
     const methods = kind === 'service' ? methodsOf(args[1]) : undefined
     /** @param {object} [rejected] */
