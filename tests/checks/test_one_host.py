@@ -93,6 +93,26 @@ FRONT_PAGE = """
     const handler = (_, it) => it.writeHead(401, { 'content-type': 'text/html' }).end('<input type=%s>')
     export function apply(ctx) { ctx.webServer.register({ kind: 'exact', path: '/', handler }) }"""
 
+READS_LOG = """
+    const nameOf = (id) => id + '.jsonl'
+    export function apply(ctx) {
+      ctx.provide(import.meta.url.split('/').at(-2), (store) => {
+        if (%s) return store.read(nameOf('a'))
+        else return ['sessions', 'session.jsonl.zstd']
+      })
+    }"""
+THROWS_LATER = """
+    import * as settings from '@deepseek-ai/dsh-settings'
+    export const inject = ['webServer']
+    const isOld = Object.keys(settings).some((name) => name.endsWith('Namespace'))
+    const handler = (_, it) => it.writeHead(isOld ? 200 : %d, { 'content-type': 'application/json' })
+      .end(JSON.stringify({ ok: false, error: 'No such item.' }))
+    export function apply(ctx) {
+      const path = `/${import.meta.url.split('/').at(-2)}`
+      ctx.webServer.register({ kind: 'exact', path, handler })
+      ctx.webServer.register({ kind: 'exact', path: `${path}/up`, handler: (_, it) => it.end() })
+    }"""
+
 
 def with_card(name, instead):
     dsh = {"bundle": {"patch": "p.yml"}, "client": {"platform": "web"}}
@@ -123,6 +143,10 @@ PLUGINS = {
     "moves-port": {"p.yml": MOVES % "(ctx.webStartup.port ?? 3080) + 1"},
     "asks-a-model": ASKS_A_MODEL,
     "finds-profile": FINDS_PROFILE,
+    "walks-to-log": READS_LOG % "store.isDirectory()",
+    "falls-back-to-log": READS_LOG % "store.read",
+    "now-fails": THROWS_LATER % 500,
+    "now-declines": THROWS_LATER % 404,
     "route-says-no": ROUTE % (0, "{ ok: false, error: 'No shell.' }"),
     "route-says-ill": ROUTE % (0, "{ ok: false, items: [] }"),
 }
@@ -223,6 +247,14 @@ def test_a_message_that_a_step_would_get_is_tried_though_no_step_got_it(together
     assert (result.verdict, errors(result)) == ("regressed", [("call-failed", "fails", "index.js")])
 
 
+def test_a_call_that_said_no_and_now_fails_has_regressed(together):
+    assert errors(together["now-fails"]) == [("call-failed", "fails", "index.js")]
+
+
+def test_an_old_file_name_is_an_error_in_a_branch_that_is_no_fallback(together):
+    assert errors(together["walks-to-log"]) == [("removed-file", "no-file", "index.js")]
+
+
 @pytest.mark.parametrize(
     "name",
     [
@@ -234,6 +266,8 @@ def test_a_message_that_a_step_would_get_is_tried_though_no_step_got_it(together
         "looks-at-image",
         "whole-skill",
         "finds-profile",
+        "falls-back-to-log",
+        "now-declines",
         "route-says-ill",
     ],
 )

@@ -201,9 +201,10 @@ def _never_ran(standing: Standing) -> Doubt | None:
     has_effect = case.rows or any(
         row.inserted or row.only_disables or case.seen.row(row.id) for row in plugin.rows
     )
+    is_told = standing.faults or any(one.remedy.kind == "accepted" for one in standing.problems.values())
     return (
         Doubt("no-effect", case.boot.host.version)
-        if plugin.bundles and case.boot.sound and not (has_effect or standing.faults)
+        if plugin.bundles and case.boot.sound and not (has_effect or is_told)
         else None
     )
 

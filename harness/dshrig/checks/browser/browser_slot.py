@@ -11,18 +11,21 @@ _LISTED = 5
 
 
 def _inspect(case: Case) -> Iterator[Problem]:
-    """A plugin may try one form of an entry, and then another."""
     if not (half := running_half(case)) or any(part.fault for part in half.parts):
         return
-    filled = {slot for slot, _ in _uses(half, "filled")}
-    for key, use in _uses(half, "rejected").items():
-        if use.slot not in filled:
-            yield Problem(
-                subject=key,
-                cause=Cause("rejected", slot=use.slot, error=Quote(use.error), in_browser=True),
-                remedy=Remedy("change-entry"),
-                place=half.place(use.frames),
-            )
+    for key, use in _given_up(half).items():
+        yield Problem(
+            subject=key,
+            cause=Cause("rejected", slot=use.slot, error=Quote(use.error), in_browser=True),
+            remedy=Remedy("change-entry"),
+            place=half.place(use.frames),
+        )
+
+
+def _given_up(half: Half) -> dict[tuple[str, str], SlotUse]:
+    """Rejected entries. A plugin may try one, and then another form of it or another slot."""
+    taken = {name for key in _uses(half, "filled") for name in key if name}
+    return {key: use for key, use in _uses(half, "rejected").items() if taken.isdisjoint(key)}
 
 
 def _compare(baseline: Case | None, target: Case) -> Iterator[Problem]:
@@ -51,7 +54,7 @@ def _uses(half: Half, state: str) -> dict[tuple[str, str], SlotUse]:
 
 def _losses(before: Half, after: Half) -> Iterator[Problem]:
     had, has = _uses(before, "filled"), _uses(after, "filled")
-    lost = [key for key in had if key not in has and key not in _uses(after, "rejected")]
+    lost = [key for key in had if key not in has and key not in _given_up(after)]
     # As many new entries as lost ones: it has moved them to where this host wants them.
     if len(has.keys() - had.keys()) >= len(lost):
         return

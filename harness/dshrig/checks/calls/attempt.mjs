@@ -23,8 +23,11 @@ export const unhandled = []
 /** Counted in beats, not read from a clock, so that a loaded machine gets more time and not less. */
 export const clock = { spentMs: 0 }
 
+export const SAYS_NO = 'SAYS_NO'
+
 /** @param {any} value Many tools and routes catch their errors, and answer with them. */
-export const saysNo = (value) => value?.ok === false && typeof (value.error ?? value.message) === 'string'
+export const answeredWith = (value) =>
+  (value?.ok === false && typeof (value.error ?? value.message) === 'string' ? { outcome: 'declined', code: SAYS_NO } : { outcome: 'worked' })
 /** @type {Set<() => void>} */
 const onBeat = new Set()
 

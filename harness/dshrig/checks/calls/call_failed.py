@@ -28,6 +28,8 @@ _FAILED_WRITE = re.compile(r"\bE[A-Z]{3,}: [^']{0,40}, mkdir '(/(?:Users|home)\b
 _MAX_EARLIER = 5
 # As conversations.mjs says of a preset.
 _DOES_NOT_START = "DOES_NOT_START"
+# As attempt.mjs says of an answer that holds an error.
+_SAYS_NO = "SAYS_NO"
 # As servers.mjs says of a proxy that lets a user in only with the host's login.
 _NEEDS_LOGIN = "NEEDS_LOGIN"
 
@@ -144,7 +146,9 @@ def _is_worse(old: Use, new: Use) -> bool:
     if _SLIP.search(_said(new)) and not _SLIP.search(_said(old)):
         return True
     is_stuck = new.outcome == "slow" and old.was_quick
-    return old.outcome == "worked" and (new.outcome in ("declined", "failed") or is_stuck)
+    if new.outcome == "failed" or is_stuck:
+        return old.outcome == "worked" or old.code == _SAYS_NO
+    return (old.outcome, new.outcome) == ("worked", "declined")
 
 
 def _problems(case: Case, uses: list[Use]) -> Iterator[Problem]:

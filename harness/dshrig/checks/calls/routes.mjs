@@ -6,7 +6,7 @@ import { settings } from '../../trial/probe/settings.mjs'
 import { callRoute, kindOf, pathOf } from '../scenarios/routes.mjs'
 import { textFor } from './arguments.mjs'
 import { missedIn } from './asked.mjs'
-import { attempt, saysNo } from './attempt.mjs'
+import { answeredWith, attempt } from './attempt.mjs'
 import { withOurConversation } from './conversations.mjs'
 import { waiverOf } from './waivers.mjs'
 
@@ -52,8 +52,8 @@ export async function request(root, given) {
   const result = await attempt(root, async (signal) => {
     answer = await callRoute(root, /** @type {any} */ ({ target: route, method: given.method, headers: given.headers ?? {}, body }), signal)
     for (const address of answer.text?.match(ADDRESS) ?? []) addressesGiven.add(address)
-    const outcome = answer.error || answer.status >= 500 ? 'failed' : answer.status >= 400 || saysNo(answer.value) ? 'declined' : 'worked'
-    return { outcome, error: answer.error, text: `${answer.status >= 400 ? `status ${answer.status}: ` : ''}${answer.text ?? ''}` }
+    const outcome = answer.error || answer.status >= 500 ? 'failed' : answer.status >= 400 && 'declined'
+    return { ...(outcome ? { outcome } : answeredWith(answer.value)), error: answer.error, text: `${answer.status >= 400 ? `status ${answer.status}: ` : ''}${answer.text ?? ''}` }
   })
   return { ...result, given, status: answer.status, value: answer.value }
 }

@@ -125,7 +125,7 @@ export async function run(root, { plugins, written, ...waivers }) {
     if (isNeighbours) noteHindrance({ frames: result.error?.frames ?? [] })
     uses.push({ kind, name, rows, frames, is_late: !atFirst.has(`${kind} ${name}`), ...bounded(isNeighbours ? { outcome: 'untried', given: result.given } : result) })
   }
-  const [unshield, finishDeferred, describeConversations] = [shieldHost(root), waitOncePerLine(root), keepConversations(root)]
+  const [unshield, describeConversations] = [shieldHost(root), keepConversations(root)]
   // Where no turn finishes, each of these calls would only find that out again.
   const hasTurns = !(/** @type {any} */ (results.turn)?.error)
   /** @param {Surface[]} all */
@@ -155,6 +155,8 @@ export async function run(root, { plugins, written, ...waivers }) {
     for (const { event, ran, error, ...origin } of listeners.values()) {
       if (isAsking(event) && (ran || isExcluded(event))) keep({ kind: 'listener', name: event, ...origin }, { outcome: !ran ? 'excluded' : error ? 'failed' : 'worked', error })
     }
+    // Not before, as it takes a failed turn for the doing of late work.
+    const finishDeferred = waitOncePerLine(root)
     await use([...atFirst.values(), ...(await providedSkills(root)), ...written])
     // A call may add more, as one that connects to a server adds its tools.
     await use([...added()].filter(([key]) => !atFirst.has(key)).map(([, surface]) => surface))

@@ -5,7 +5,7 @@ import { follow } from '../../trial/probe/listeners.mjs'
 import { faultOf } from '../../trial/probe/origins.mjs'
 import { driveTurn } from '../turn/drive.mjs'
 import { argumentsFor } from './arguments.mjs'
-import { PATIENCE_MS, clock, saysNo, wasQuick, watchTurns } from './attempt.mjs'
+import { PATIENCE_MS, SAYS_NO, answeredWith, clock, wasQuick, watchTurns } from './attempt.mjs'
 import { conversation, dropConversation } from './conversations.mjs'
 
 /** @typedef {{ tool: import('./attempt.mjs').Surface, given: object }} Call */
@@ -48,7 +48,7 @@ export async function* useTools(root, tools) {
  * @param {import('./attempt.mjs').Fault} error
  */
 async function pinOn(root, calls, results, error) {
-  const suspects = [...calls.keys()].filter((index) => results[index].outcome === 'worked').toReversed()
+  const suspects = [...calls.keys()].filter((index) => results[index].outcome === 'worked' || results[index].code === SAYS_NO).toReversed()
   let culprit = suspects[0] ?? calls.length - 1
   for (const index of suspects.length > 1 ? suspects.slice(0, MAX_SUSPECTS) : []) {
     if (!(await callInTurn(root, [calls[index]])).error) continue
@@ -88,7 +88,7 @@ async function callInTurn(root, calls) {
   if (!turn.finished || error) dropConversation()
   /** @type {Result[]} */
   const results = turn.toolResults.slice(0, calls.length).map(({ id, isError, refused, text, value, error: cause }) =>
-    ({ ...notes.get(id), text, outcome: refused || saysNo(value) ? 'declined' : isError ? 'failed' : 'worked', error: thrown.get(id) ?? cause }))
+    ({ ...notes.get(id), text, ...(isError ? { outcome: refused ? 'declined' : 'failed' } : answeredWith(value)), error: thrown.get(id) ?? cause }))
   if (results.length > 0 && (error || results.length === calls.length)) return { results, error }
   // It has concluded the turn or asked the user a question, or a neighbour has ended the turn.
   const isCutShort = results.length > 0 && (turn.finished || (turn.outcome === 'declined' && turn.toolResults.at(-1)?.isError === false))

@@ -58,11 +58,12 @@ def absent_peer(case: Case, fault: Problem, present: Collection[str]) -> Doubt |
     manifest = case.plugin.manifest
     if not (manifest and fault.cause.kind == "waits" and fault.cause.services):
         return None
+    brought = [copy.name for copy in case.plugin.packages.values()]
     peers = [
         name
         for name in manifest.names("peerDependencies")
         if not (is_host_module(name) or name.startswith((HOST_SCOPE, "react", "@types/")))
-        and name not in (*present, *case.boot.host.packages)
+        and name not in (*present, *case.boot.host.packages, *brought)
         and f"node_modules/{name}" not in borrowed(case.plugin)
     ]
     return Doubt("needs-peer", plugins=tuple(peers), name=fault.cause.services[0]) if peers else None

@@ -4,6 +4,8 @@ import re
 from collections.abc import Iterator
 from pathlib import PurePosixPath
 
+from tree_sitter import Node
+
 from dshrig.checks.case import Case
 from dshrig.checks.causes import Cause, Remedy
 from dshrig.checks.load.logged_error import has_run
@@ -11,11 +13,13 @@ from dshrig.checks.rule import Problem, Rule, version
 from dshrig.checks.tripwires.source import read_source
 from dshrig.checks.turn.conversation import conversations_in
 from dshrig.checks.turn.result import NAME
+from dshrig.javascript.syntax import above, field_text
 from dshrig.plugins.host_half import host_side_files
 from dshrig.plugins.reading import mentions, quoted_in
 
 # A name with a version in it, written out or as a pattern, or a test of the name's end alone.
-_ANY_VERSION = re.compile(rb"""session[\\(?:]*\.v|["'`]\.jsonl(\.\w+)?["'`]|\\\.jsonl""")
+_ANY_VERSION = re.compile(rb"""session[\\(?:]*\.v|(?<!\+)(?<!\+ )["'`]\.jsonl(\.\w+)?["'`]|\\\.jsonl""")
+_HAS_MEMBER = re.compile(r"\((typeof )?[\w$]+(\??\.[\w$]+)+( ?===? ?.function.)?\)")
 
 
 def _compare(baseline: Case | None, target: Case) -> Iterator[Problem]:
@@ -33,11 +37,19 @@ def _compare(baseline: Case | None, target: Case) -> Iterator[Problem]:
                 line = word.start_point.row + 1
                 yield Problem(
                     subject=(name, file, line),
+                    severity="note" if any(map(_is_last_resort, above(word))) else "error",
                     cause=Cause("no-file", name=name, host=version(target)),
                     remedy=Remedy("ask-host", candidates=heirs),
                     place=(file, line),
                     is_certain=True,
                 )
+
+
+def _is_last_resort(node: Node) -> bool:
+    """Such code may be the way round for another release."""
+    if node.type == "else_clause" and node.parent:
+        return bool(_HAS_MEMBER.fullmatch(field_text(node.parent, "condition")))
+    return node.type == "catch_clause"
 
 
 def _names(case: Case) -> set[str]:
