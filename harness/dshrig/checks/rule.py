@@ -29,6 +29,8 @@ class Problem:
     effect: str | None = None
     # Timing alone can bring it about in a healthy plugin, so unless it is steady it is nothing.
     may_be_chance: bool = False
+    # Every plugin in the trial gets it, whoever is the cause, so only a trial apart counts.
+    is_everyones: bool = False
 
 
 @dataclass(frozen=True)

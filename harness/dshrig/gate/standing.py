@@ -167,6 +167,10 @@ class _Hearing:
         usable = [view for view in self._views if not compares or self._plugin in view.trial.patient_with]
         is_repeated = len(showing) > 1 and not set(showing).isdisjoint(usable)
         apart = [view for view in usable if not view.strangers]
+        if fault.is_everyones and all(view.strangers for view in showing):
+            if apart:
+                return None
+            raise Missing(replace(self._wish(fault, compares, bool(apart)), shares=False))
         silent = [view for view in apart if self._rules_out(view, key, showing[0])]
         common = frozenset.intersection(*(one.strangers for one in showing))
         suspects = frozenset() if self._lacks_anyway(fault) else common

@@ -45,6 +45,7 @@ def _compare(baseline: Case | None, target: Case) -> Iterator[Problem]:
         yield from _losses(before, after)
         yield from _unshadowed(before, after)
         yield from _lost_styles(before, after)
+        yield from _unseen(before, after)
 
 
 def _uses(half: Half, state: str) -> dict[tuple[str, str], SlotUse]:
@@ -122,6 +123,25 @@ def _lost_styles(before: Half, after: Half) -> Iterator[Problem]:
                 remedy=Remedy("style-shadowed" if is_shadowed else "style-unread", host=version(after.case)),
                 place=after.place(new[names[0]].frames),
             )
+
+
+def _unseen(before: Half, after: Half) -> Iterator[Problem]:
+    old, new = (
+        {half.place(one.frames): one.state for one in half.visit.drawings if half.wrote(one.frames)}
+        for half in (before, after)
+    )
+    had, has = ({place for place, state in own.items() if state == "shown"} for own in (old, new))
+    lost = had & new.keys() - has
+    # It may draw elsewhere on this host, or use a slot.
+    gained = len(has - had) + len(_uses(after, "filled").keys() - _uses(before, "filled").keys())
+    for place in sorted(lost) if len(lost) > gained else ():
+        yield Problem(
+            subject=("drawing", place),
+            severity="error" if new[place] == "spoken" else "note",
+            cause=Cause("unseen", what=new[place], in_browser=True),
+            remedy=Remedy("draw-elsewhere", host=version(after.case)),
+            place=place,
+        )
 
 
 def _new_waits(before: Half, after: Half) -> tuple[str, ...]:

@@ -179,6 +179,7 @@ const surfaces = (shown) => things.flatMap((thing, index) => {
 
 /** @returns {import('./tour.mjs').Survey} Only the driver can tell whose code is on a stack, so it gets each new one. */
 const survey = () => {
+  page.dshrigDrawings.look()
   const view = look()
   const stacks = things.slice(asked).map(({ stack }, offset) => ({ index: asked + offset, stack }))
   asked = things.length

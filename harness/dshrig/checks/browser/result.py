@@ -43,6 +43,14 @@ class PageProperty(Struct, frozen=True, kw_only=True):
     frames: tuple[Frame, ...] = ()
 
 
+class Drawing(Struct, frozen=True, kw_only=True):
+    """A line that puts elements into one of the host's, with no slot."""
+
+    # `hidden`: the page did not show that element, but may yet. `spoken`: it is for screen readers alone.
+    state: Literal["shown", "hidden", "spoken"]
+    frames: tuple[Frame, ...] = ()
+
+
 class PageError(Struct, frozen=True, kw_only=True):
     # `render`: a slot's entry threw, and the page dropped it. `logged`: it went to console.error.
     # `command`: the page threw as it listed or started a command.
@@ -86,6 +94,7 @@ class Visit(Struct, frozen=True, kw_only=True):
     parts: tuple[Part, ...]
     slots: tuple[SlotUse, ...] = ()
     properties: tuple[PageProperty, ...] = ()
+    drawings: tuple[Drawing, ...] = ()
     errors: tuple[PageError, ...] = ()
     requests: tuple[FailedRequest, ...] = ()
     # What was done after the first screen, by names that are the same on any host.

@@ -54,7 +54,7 @@ export class Tour {
   async take({ workspace, conversations, confined }) {
     this.#isConfined = confined
     await this.#note(await this.#ask('claim', []))
-    const converses = this.#things.some((thing) => thing.isInConversation) || this.#bundles.mention(/session/i)
+    const converses = this.#things.some((thing) => thing.isInConversation) || this.#bundles.mention(/session|conversation|MutationObserver/i)
     if (converses || this.#things.some((thing) => !thing.isUsed) || this.#now.controls.length > 0) {
       await this.#ask('pin')
       this.#begin('greeting')

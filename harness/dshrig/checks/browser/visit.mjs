@@ -184,6 +184,9 @@ async function useAll(page, traffic, order, seen) {
   await tour.take(order)
   if (tour.steps.size > 0) await settle(page, traffic)
   await keep()
+  const drawings = located(await read(page, 'dshrigDrawings.describe()'))
+  // What it draws into a plugin's entry is that plugin's to hide.
+  seen.drawings = drawings.filter((/** @type {any} */ { frames, entry }) => frames.length > 0 && entry.frames.length === 0)
   seen.trace = { files: Object.keys(outfit.traced), sightings: located(await read(page, 'dshrigSightings')) }
 }
 
@@ -191,7 +194,7 @@ async function useAll(page, traffic, order, seen) {
 async function openPage(browser) {
   const page = await newPage(browser)
   page.on('popup', (/** @type {any} */ popup) => popup.close().catch(() => {}))
-  for (const script of ['page-errors.mjs', 'page-use.mjs', 'page-tree.mjs', 'page-styles.mjs']) await page.addInitScript(pageScript(new URL(script, import.meta.url)))
+  for (const script of ['page-errors.mjs', 'page-use.mjs', 'page-tree.mjs', 'page-styles.mjs', 'page-drawings.mjs']) await page.addInitScript(pageScript(new URL(script, import.meta.url)))
   const recorder = pageScript(new URL('../trace/recorder.mjs', import.meta.url))
   await page.addInitScript(`${recorder}\nrecord(${JSON.stringify(Object.values(outfit.traced))})\nglobalThis.dshrigSightings = sightings`)
   return page

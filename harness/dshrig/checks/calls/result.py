@@ -5,7 +5,7 @@ from typing import Any, Literal
 from msgspec import Struct
 
 from dshrig.checks.case import Case
-from dshrig.checks.turn.result import Act, Conversation
+from dshrig.checks.turn.result import Act, Conversation, Thrown
 from dshrig.trial.observation import Fault, Origin
 
 NAME = "calls"
@@ -38,8 +38,25 @@ class Listening(Origin, frozen=True, kw_only=True):
     ran: bool
 
 
+class Step(Use, frozen=True, kw_only=True):
+    """A call to one of the host's own tools."""
+
+    # It failed in a way that no policy and no absent service explains.
+    is_slip: bool = False
+
+
+class Errand(Struct, frozen=True, kw_only=True):
+    """A turn with such calls. The other fields are as in `Turn`."""
+
+    steps: tuple[Step, ...]
+    error: Fault | None = None
+    thrown: tuple[Thrown, ...] = ()
+    refusals: tuple[Act, ...] = ()
+
+
 class Calls(Struct, frozen=True, kw_only=True):
     uses: tuple[Use, ...] = ()
+    errand: Errand | None = None
     # Errors that no call was waiting for, and that would have ended the host.
     unhandled: tuple[Fault, ...] = ()
     listeners: tuple[Listening, ...] = ()

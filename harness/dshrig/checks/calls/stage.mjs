@@ -18,6 +18,7 @@ import {
   askAQuestion, askForApproval, askWithoutCredit, presetsOf, providedSkills, useCommands, useMessageSources, usePresets, useProviders,
   useSkills, watchPresetFolders, watchPresetService, watchSkillProviders,
 } from './conversations.mjs'
+import { runErrand } from './errand.mjs'
 import { useRoutes, useSockets } from './routes.mjs'
 import { channels, remoteMethodsOf, useChannels, useRemoteMethods, watchChannels } from './rpc.mjs'
 import { newServers, useServers } from './servers.mjs'
@@ -97,9 +98,9 @@ export function prepare(root) {
 
 /**
  * @param {any} root
- * @param {{ plugins: { folder: string, rows: string[] }[], written: Surface[], excluded: string[], scripted: string[] }} planned
+ * @param {{ plugins: { folder: string, rows: string[] }[], written: Surface[], steps: Record<string, object>, excluded: string[], scripted: string[] }} planned
  */
-export async function run(root, { plugins, written, ...waivers }) {
+export async function run(root, { plugins, written, steps, ...waivers }) {
   readWaivers(waivers)
   const ownerOf = (/** @type {Pick<Surface, 'rows' | 'frames'>} */ { frames, rows }) =>
     plugins.find((plugin) => rows?.some((row) => plugin.rows.includes(row))) ?? plugins.find(({ folder }) => frames[0]?.path.startsWith(folder))
@@ -149,7 +150,10 @@ export async function run(root, { plugins, written, ...waivers }) {
       }
     }
   }
+  let errand
   try {
+    // First, so that what the plugins keep of it is there for their routes and pages to show.
+    errand = hasTurns && (await runErrand(root, steps))
     const awaited = Object.entries(ASKERS).filter(([start]) => [...listeners.values()].some(({ event }) => event.startsWith(start) && !isExcluded(event)))
     for (const ask of new Set(awaited.map(([, one]) => one))) await ask(root)
     for (const { event, ran, error, ...origin } of listeners.values()) {
@@ -167,5 +171,5 @@ export async function run(root, { plugins, written, ...waivers }) {
   } finally {
     unshield()
   }
-  return { uses, unhandled, listeners: [...listeners.values()], presets: presets.map(({ name }) => name), ...(await describeConversations()) }
+  return { ...errand, uses, unhandled, listeners: [...listeners.values()], presets: presets.map(({ name }) => name), ...(await describeConversations()) }
 }

@@ -29,7 +29,7 @@ def is_unusual(boot: Boot) -> bool:
     written, plain = conversations_in(boot.seen), conversations_in(boot.control.seen)
     if not (written and plain):
         return False
-    has_new_shape = any(one.shapes - plain[0].shapes for one in written)
+    has_new_shape = any(one.shapes.difference(*(other.shapes for other in plain)) for one in written)
     return has_new_shape or any(act.event not in _MESSAGES for act in _writings(boot))
 
 

@@ -1,0 +1,95 @@
+"""The arguments are real, but a policy may say no and a provider may lack its service."""
+
+from collections.abc import Iterator
+
+from dshrig.checks.calls.errand import concerns
+from dshrig.checks.calls.result import NAME, Calls, Errand, Step
+from dshrig.checks.case import Case
+from dshrig.checks.causes import Cause, Remedy, quote
+from dshrig.checks.rule import Problem, Rule, version
+from dshrig.checks.turn.result import Thrown, turn_of
+from dshrig.checks.wording import ALWAYS_WRONG, NO_NETWORK, described, essence
+from dshrig.trial.observation import Fault
+
+
+def _inspect(case: Case) -> Iterator[Problem]:
+    if not (errand := _errand_of(case)):
+        return
+    yield from _failures(case, [step for step in errand.steps if step.is_slip])
+    if errand.error and case.owns(errand.error):
+        yield _problem(case, errand.error, Cause("ends-turn", error=quote(errand.error)))
+    yield from (_throws(case, one) for one in _survived(case, errand) if ALWAYS_WRONG.search(described(one)))
+
+
+def _compare(baseline: Case | None, target: Case) -> Iterator[Problem]:
+    if not (baseline and (before := _errand_of(baseline)) and (after := _errand_of(target))):
+        return
+    # What fails on the empty host too may only have passed through the plugin's code.
+    worked = _worked(before) & _worked((target.boot.control.seen.stage(NAME, Calls) or Calls()).errand)
+    worse = [step for step in after.steps if step.name in worked and step.outcome != "worked"]
+    yield from _failures(target, [step for step in worse if not step.is_slip])
+    # A patch or a changed value leaves no line in the error.
+    for step in worse if concerns(target.plugin) else ():
+        if step.error and not (step.is_slip or target.boot.owner(step.error)):
+            cause = Cause("fails", name=step.name, error=quote(step.error))
+            remedy = Remedy("adapt", host=version(target))
+            yield Problem(subject=step.name, cause=cause, remedy=remedy, is_everyones=True)
+            break
+    refusal = next(filter(target.owns, after.refusals), None)
+    if refusal and (step := next((one for one in worse if one.outcome == "declined"), None)):
+        yield Problem(
+            subject=refusal.event,
+            cause=Cause("refuses", name=step.name, event=refusal.event),
+            remedy=Remedy("check-decision", host=version(target)),
+            place=target.place(refusal),
+        )
+    # A baseline whose turn ended early may not have got as far as that listener.
+    if len(before.steps) >= len(after.steps) and not before.error:
+        known = {essence(fault) for fault in before.thrown}
+        for fault in _survived(target, after):
+            if essence(fault) not in known and not ALWAYS_WRONG.search(described(fault)):
+                yield _throws(target, fault)
+
+
+def _errand_of(case: Case) -> Errand | None:
+    calls = case.seen.stage(NAME, Calls)
+    return calls.errand if calls and not case.boot.damage else None
+
+
+def _worked(errand: Errand | None) -> set[str]:
+    return {step.name for step in (errand.steps if errand else ()) if step.outcome == "worked"}
+
+
+def _failures(case: Case, steps: list[Step]) -> Iterator[Problem]:
+    # Of the steps that fail at one line, the first is to be named.
+    for step in reversed(steps):
+        if step.error and case.owns(step.error):
+            yield _problem(case, step.error, Cause("fails", name=step.name, error=quote(step.error)))
+
+
+def _survived(case: Case, errand: Errand) -> list[Thrown]:
+    """What its listeners threw to no effect on the turn, and did not throw in the plain turn too."""
+    turn = turn_of(case.seen)
+    told = (errand.error, *(step.error for step in errand.steps), *(turn.thrown if turn else ()))
+    known = {essence(fault) for fault in told if fault}
+    own = filter(case.owns, errand.thrown)
+    return [one for one in own if essence(one) not in known and not NO_NETWORK.search(one.message)]
+
+
+def _throws(case: Case, fault: Thrown) -> Problem:
+    return _problem(case, fault, Cause("listener-throws", event=fault.event, error=quote(fault)))
+
+
+def _problem(case: Case, fault: Fault, cause: Cause) -> Problem:
+    remedy = Remedy("adapt", host=version(case))
+    return Problem(subject=essence(fault), cause=cause, remedy=remedy, place=case.place(fault))
+
+
+RULE = Rule(
+    "host-tool",
+    "It still does its part when the host's own tools run",
+    _inspect,
+    _compare,
+    stage=NAME,
+    echoes=True,
+)
