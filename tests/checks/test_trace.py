@@ -35,6 +35,7 @@ OLD = """({
   tools: [{ name: 'bash' }, { name: 'edit' }], settings: { get: () => 'de', version: 1 }, find: undefined,
   query: (selector) => (selector.includes('textarea') ? { focus() {} } : null), count: () => [1], send() {},
   load: async () => 'text', Input() {}, check: () => ({ error: 'bad' }),
+  require: () => ({ join: () => 'a/b' }),
   log: [{ type: 'ask/end', cost: 1 }, { type: 'say/part', part: { cost: 2 } }, { type: 'say/end', cost: 2 }],
 })"""
 NEW = """({
@@ -44,6 +45,7 @@ NEW = """({
   query: (selector) => (selector.includes('editor') ? { focus() {} } : null),
   count: async () => [1], send() {},
   load: async () => { throw new Error('unknown key') }, Input: { render() {} }, check: () => ({}),
+  require: () => { throw new Error('no such module') },
   log: [{ type: 'ask/end', cost: 1 }, { type: 'say/end', cost: 2 }],
 })"""
 COSTS = """function costOf(one) {
@@ -51,7 +53,13 @@ COSTS = """function costOf(one) {
   if (one.type === 'say/part') return { cost: one.part.cost }
 }
 ctx.send(ctx.log.map(costOf))"""
+OPTIONAL = """const { require } = ctx
+let api = null
+try { api = require('paths') } catch { api = null }
+function open() { %s }
+ctx.send(open); if (ctx.tools[1]) ctx.send()"""
 LOSSES = {
+    OPTIONAL % "if (!api) return; ctx.send(api.join())": "swallowed",
     COSTS % ("say/end", "cost"): "spare",
     COSTS % ("say/end", "total"): "unmatched",
     COSTS % ("ask/end", "cost"): "unmatched",
@@ -77,6 +85,7 @@ LOSSES = {
     "await ctx.load().then((text) => ctx.send(text)).catch(() => {})": "swallowed",
 }
 NEAR_MISSES = [
+    OPTIONAL % "if (api && api.join) return api.join(); return ctx.rows()",
     "if (ctx.tools[1]?.name) ctx.send()",
     "const rows = ctx.rows(); ctx.send({ folder: rows[0].cwd ?? rows[0].header.cwd })",
     "const found = await\nctx.count(); if (found[0]) ctx.send(); if (ctx.tools[1]) ctx.send()",

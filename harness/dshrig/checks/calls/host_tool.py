@@ -36,10 +36,10 @@ def _compare(baseline: Case | None, target: Case) -> Iterator[Problem]:
             yield Problem(subject=step.name, cause=cause, remedy=remedy, is_everyones=True)
             break
     refusal = next(filter(target.owns, after.refusals), None)
-    if refusal and (step := next((one for one in worse if one.outcome == "declined"), None)):
+    if refusal and (denied := [step.name for step in worse if step.outcome == "declined"]):
         yield Problem(
             subject=refusal.event,
-            cause=Cause("refuses", name=step.name, event=refusal.event),
+            cause=Cause("refuses", name=denied[0], event=refusal.event),
             remedy=Remedy("check-decision", host=version(target)),
             place=target.place(refusal),
         )

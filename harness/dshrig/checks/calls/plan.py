@@ -26,7 +26,7 @@ def plan(run: Run, _host: Host) -> Stage | Omitted:
         "scripted": sorted({f"{kind} {name}" for call in scripted for kind, name in call.surfaces}),
     }
     # A step that fails on the empty host too says nothing of a plugin.
-    empty = {key: [] for key in settings} | {"steps": steps}
+    empty = {**dict.fromkeys(settings, ()), "steps": steps}
     module = Path(__file__).resolve().with_name("stage.mjs")
     # After the scenarios, whose answers would otherwise depend on what these calls have changed.
     return Stage(name=NAME, order=40, module=module, settings=settings, control_settings=empty)

@@ -12,7 +12,7 @@ from dshrig.checks.case import Case, Place
 from dshrig.checks.trace.result import NAME, Sighting, Traced
 from dshrig.checks.trace.scripts import Script, scripts_of
 from dshrig.checks.trace.sites import CLOSE, OPEN, Site
-from dshrig.checks.tripwires.fallback import LOGS, Outcome, outcome
+from dshrig.checks.tripwires.fallback import LOGS, Outcome, is_import, outcome
 from dshrig.javascript.modules import JAVASCRIPT
 from dshrig.javascript.syntax import enclosing, field, field_text, key_node, parts, text, unwrapped
 
@@ -54,9 +54,9 @@ class Code:
         return " ".join(self.written[spot.path].encode()[spot.site.start : spot.site.end].decode().split())
 
     def outcome(self, spot: Spot) -> Outcome:
-        """What its syntax says of the case that the value, or the function that is called, is missing."""
+        """What its syntax says of the case that the value, the module or the function called is missing."""
         node = self._node(spot)
-        return outcome(node.child_by_field_name("function") or node)
+        return outcome(node if is_import(node) else node.child_by_field_name("function") or node)
 
     def record(self, spot: Spot) -> dict[str, str]:
         """Where it is an object that is written out: each key, and the last name in its value."""

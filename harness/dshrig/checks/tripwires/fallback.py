@@ -88,7 +88,7 @@ def _undefined(node: Node, depth: int, in_chain: bool = False) -> Outcome:
     match parent.type:
         case kind if kind in WRAPPERS:
             return _undefined(parent, depth)
-        case "member_expression" if _is_import(node) and text(field(parent, "property")) == "catch":
+        case "member_expression" if is_import(node) and text(field(parent, "property")) == "catch":
             handler = next(iter(arguments(parent.parent or parent)), None)
             return _instead(field(handler, "body") or handler, parent.parent or parent, depth)
         case kind if kind in _ACCESSES and parent.children[0] == node:
@@ -260,7 +260,7 @@ def _only_complains(statement: Node) -> bool:
     return bool(_COMPLAINT.search(callee) or _LOG_METHOD.search(callee))
 
 
-def _is_import(node: Node) -> bool:
+def is_import(node: Node) -> bool:
     return text(field(node, "function")) in ("import", "require")
 
 
@@ -302,8 +302,12 @@ def _later_uses(name: Node | None) -> list[Node]:
         for token in tokens
         if (use := token.parent if is_field else token) and use.start_byte > name.end_byte
         if text(use) == text(name) and use.type not in ("property_identifier", "string_fragment")
-        if not (_is_only_logged(use) or _is_dropped(use))
+        if not (_is_only_logged(use) or _is_dropped(use) or _is_cleared(use))
     ]
+
+
+def _is_cleared(variable: Node) -> bool:
+    return is_assigned(variable) and _compact(field(variable.parent, "right")) in _NOTHING
 
 
 def _is_rescued(read: Node) -> bool:
@@ -313,7 +317,7 @@ def _is_rescued(read: Node) -> bool:
     if not handler or read.start_byte > handler.start_byte:
         return False
     # A catch around a whole function only keeps its errors in, unless that starts by asking for a module.
-    is_narrow = _is_import(read) or len(_statements(field(statement, "body"))) == 1
+    is_narrow = is_import(read) or len(_statements(field(statement, "body"))) == 1
     after = _statements(field(handler, "body"))
     if not after:
         leaves = any(one.type in EXITS for one in _statements(field(statement, "body")))
