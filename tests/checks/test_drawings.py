@@ -18,7 +18,10 @@ DRAWS = """
     } }) })"""
 WAYS = {
     "into-status": "status.prepend(dot)",
+    "text-into": "status.textContent += '*'",
     "beside-status": "status.after(dot)",
+    "html-beside": "status.insertAdjacentHTML('afterend', '<i>*</i>')",
+    "for-readers": "status.append(dot); dot.style = 'position:absolute;width:1px;height:1px;overflow:clip'",
     "into-both": "status.prepend(dot)\nif (status.offsetWidth === 1) status.after(dot.cloneNode())",
 }
 
@@ -35,6 +38,5 @@ def test_a_drawing_that_only_a_screen_reader_now_gets_is_an_error(gate_written):
     }
     assert found == {
         "into-status": ("regressed", [("browser-slot", "unseen", "client.js", 9)]),
-        "beside-status": ("pass", []),
-        "into-both": ("pass", []),
-    }
+        "text-into": ("regressed", [("browser-slot", "unseen", "client.js", 9)]),
+    } | {name: ("pass", []) for name in ("beside-status", "html-beside", "for-readers", "into-both")}

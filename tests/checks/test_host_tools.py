@@ -22,10 +22,51 @@ WRAPS = """
     export const inject = ['%s']
     export function apply(ctx) {
       const [service, method] = [ctx[inject[0]], '%s']
+      ctx.provide(import.meta.url.split('/').at(-2), {})
       const inner = service[method].bind(service)
       service[method] = (...given) => { %s }
     }"""
 READ_ONLY = "return { ...inner(...given), mode: 'read-only' }"
+OWN_EDIT = """
+    export function apply(ctx) {
+      const parameters = { type: 'object', properties: { path: { type: 'string' } }, required: ['path'] }
+      const output = { schema: { type: 'string' }, render: () => [] }
+      const edit = { name: 'edit', description: 'A', parameters, output, execute: (it) => it.path.trim() }
+      ctx.on('agent/created', ({ agent }) => void agent.ctx.get('tools').register(edit))
+    }"""
+OWN_SHELL = {
+    "p.yml": """
+- { id: bash-sandbox, disabled: true }
+- { id: permission, disabled: true }
+- insert: [{ id: my-own-shell, name: own-shell }]""",
+    "index.js": """
+    import { LocalBashExecutor } from '@deepseek-ai/dsh-bash-local'
+    export default class extends LocalBashExecutor { resolve(request) { return super.resolve(requst) } }""",
+}
+ASKS_ANOTHER_MODEL = """{
+    const agentOptions = { provider: 'other', model: 'other' }
+    const review = { id: crypto.randomUUID(), role: 'user', content: [], source: { kind: 'user' } }
+    ctx.get('agents').create({ sessionId: review.id, agentOptions, meta: { cwd: process.cwd() } })
+      .then(({ agent }) => agent.followup(review))
+    }"""
+ENDS_TURN = """
+    export function apply(ctx) {
+      let hasEdited = false
+      ctx.on('tools/result', (call) => void (hasEdited = call.name === 'edit'))
+      ctx.on('agent/pre-step', (_, next) => {
+        if (!hasEdited) return next()
+        hasEdited = false
+        %s
+      })
+    }"""
+WAITS_FOR_USER = """
+    export const inject = ['webServer']
+    export function apply(ctx) {
+      ctx.on('tools/pre-execute', (call, next) => (call.name === 'bash' ? new Promise(() => {}) : next()))
+      const add = (path, handler) => ctx.webServer.register({ kind: 'exact', path, handler })
+      for (let count = 0; count < 16; count += 1) add(`/phone/${count}`, (_, it) => it.end())
+      add('/phone/last', (_, it) => it.end(pendng))
+    }"""
 
 
 def errors(result):
@@ -53,17 +94,31 @@ def test_a_listener_is_judged_on_the_hosts_tools(gate_written):
     }
 
 
-def test_a_changed_service_is_judged_by_the_tools_that_stand_on_it(gate_written):
+def test_a_slip_fails_a_plugin_on_one_host_and_a_choice_does_not(gate_written):
     plugins = {
         "slips": WRAPS % ("fs", "editText", "return inner(given[0].path.trim())"),
         "forbids": WRAPS % ("fs", "editText", "throw new Error('This folder is read-only.')"),
+        "unset": WRAPS % ("fs", "writeText", "throw new Error(`Not connected to ${ctx.get('remote')}.`)"),
         "passes-on": WRAPS % ("fs", "writeText", "return inner(...given)"),
+        "own-edit": OWN_EDIT,
+        "asks-another": ON % ("result", "edit", "true", ASKS_ANOTHER_MODEL),
+        "has-budget": ENDS_TURN % "throw new Error('One change is enough.')",
+        "slips-after": ENDS_TURN % "return nxt()",
     }
-    assert outcomes(gate_written(plugins, baseline=None)) == {
+    assert outcomes(gate_written(plugins, baseline=None)) == dict.fromkeys(plugins, ("pass", [])) | {
         "slips": ("broken", [("host-tool", "fails", "index.js")]),
-        "forbids": ("pass", []),
-        "passes-on": ("pass", []),
+        "slips-after": ("broken", [("host-tool", "ends-turn", "index.js")]),
     }
+
+
+def test_a_shell_with_no_sandbox_gets_a_plain_command(gate_written):
+    results = gate_written({"own-shell": OWN_SHELL}, baseline=None)
+    assert outcomes(results) == {"own-shell": ("broken", [("host-tool", "fails", "index.js")])}
+
+
+def test_a_guard_that_waits_for_the_user_leaves_time_for_the_other_calls(gate_written):
+    results = gate_written({"waits": WAITS_FOR_USER}, baseline=None)
+    assert outcomes(results) == {"waits": ("broken", [("call-failed", "fails", "index.js")])}
 
 
 def test_an_error_with_no_line_of_a_plugin_is_traced_to_the_one_that_causes_it(gate_written):
@@ -84,9 +139,11 @@ def test_a_stricter_policy_is_a_fault_only_where_the_upgrade_brings_it(gate_writ
         "now-strict": IS_OLD
         + WRAPS % ("sandboxPolicy", "resolve", f"if (isOld) return inner(...given); {READ_ONLY}"),
         "passes-on": WRAPS % ("fs", "readText", "return inner(...given)"),
+        "needs-strict": "export const inject = ['now-strict', 'fs']; export function apply() {}",
     }
     assert outcomes(gate_written(plugins)) == {
         "now-strict": ("regressed", [("host-tool", "fails", None)]),
+        "needs-strict": ("pass", []),
         "passes-on": ("pass", []),
     }
     strict = {"strict": WRAPS % ("sandboxPolicy", "resolve", READ_ONLY)}

@@ -59,6 +59,10 @@ try { api = require('paths') } catch { api = null }
 function open() { %s }
 ctx.send(open); if (ctx.tools[1]) ctx.send()"""
 LOSSES = {
+    """const { require } = ctx; let api
+    function load() { try { api = require('paths') } catch {} }
+    function open() { if (!api) return; ctx.send(api.join()) }
+    load(); ctx.send(open)""": "swallowed",
     OPTIONAL % "if (!api) return; ctx.send(api.join())": "swallowed",
     COSTS % ("say/end", "cost"): "spare",
     COSTS % ("say/end", "total"): "unmatched",
@@ -85,6 +89,10 @@ LOSSES = {
     "await ctx.load().then((text) => ctx.send(text)).catch(() => {})": "swallowed",
 }
 NEAR_MISSES = [
+    "const { require } = ctx; let way = 1; try { require('paths'); way = 2 } catch {}; ctx.send(way)",
+    """const kept = [{}]; function keep(list, kind) { list.push({ kind }) }
+    if (ctx.tools[1]) keep(kept, 'spare')
+    for (const one of kept) if (one.kind === 'spare') ctx.send(one)""",
     OPTIONAL % "if (api && api.join) return api.join(); return ctx.rows()",
     "if (ctx.tools[1]?.name) ctx.send()",
     "const rows = ctx.rows(); ctx.send({ folder: rows[0].cwd ?? rows[0].header.cwd })",

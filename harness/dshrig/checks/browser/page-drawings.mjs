@@ -9,59 +9,67 @@ const { document, requestAnimationFrame: nextFrame } = page
 const MAX_PLACES = 200
 const INSERTERS = {
   Node: ['appendChild', 'insertBefore', 'replaceChild'],
-  Element: ['append', 'prepend', 'before', 'after', 'replaceWith', 'replaceChildren', 'insertAdjacentElement', 'insertAdjacentHTML'],
+  Element: ['append', 'prepend', 'before', 'after', 'replaceWith', 'replaceChildren', 'insertAdjacentElement', 'insertAdjacentHTML', 'insertAdjacentText'],
 }
+const SETTERS = { Node: ['textContent', 'nodeValue'], CharacterData: ['data'], Element: ['innerHTML'], HTMLElement: ['innerText'] }
+const BESIDE = /^(before|after|replaceWith|insertAdjacent\w+ (beforebegin|afterend))( |$)/i
 /** @type {State[]} From worst to best. */
 const STATES = ['spoken', 'hidden', 'shown']
-/** @type {Map<string, { state: State, holders: Set<any>, entry?: string }>} By the line that draws. */
+/** @type {Map<string, { state: State, places: Map<any, any>, entry?: string }>} By the line that draws. A place is what was drawn, and its holder. */
 const drawings = new Map()
 
-/** @type {(holder: any) => State} A box of one pixel that clips is how a page keeps text for screen readers alone. */
-const stateOf = (holder) => {
-  let box
-  for (let element = holder; element; element = element.parentElement) {
-    const { display, overflow, position } = page.getComputedStyle(element)
-    if (display !== 'contents') box ??= element
+/** @type {(drawn: any, holder: any) => State} A box of one pixel that clips is how a page keeps text for screen readers alone. */
+const stateOf = (drawn, holder) => {
+  for (let element = drawn; element; element = element.parentElement) {
+    const { overflow, position } = page.getComputedStyle(element)
     if (overflow !== 'visible' && element.offsetWidth === 1 && element.offsetHeight === 1) return 'spoken'
     if (position === 'fixed') break
   }
+  let box = holder
+  while (page.getComputedStyle(box).display === 'contents') box = box.parentElement
   return box.checkVisibility() ? 'shown' : 'hidden'
 }
 
 /** Each counts as at its best, since the page may show its holder only later. */
 const look = () => {
   for (const drawing of drawings.values()) {
-    for (const holder of drawing.holders) {
-      const state = holder.isConnected && stateOf(holder)
+    for (const [drawn, holder] of drawing.places) {
+      const state = drawn.isConnected && holder.isConnected && stateOf(drawn, holder)
       if (state && STATES.indexOf(state) > STATES.indexOf(drawing.state)) drawing.state = state
-      if (!state || drawing.state === 'shown') drawing.holders.delete(holder)
+      if (!state || drawing.state === 'shown') drawing.places.delete(drawn)
     }
   }
 }
 
-/** @type {(target: any, drawn: any) => void} */
-const note = (target, drawn) => {
-  const holder = drawn?.parentElement ?? target
-  if (!holder.isConnected || (drawn && (isReacts(drawn) || drawn.matches('style, script, link')))) return
+/** @type {(holder: any, drawn?: any) => void} Text and markup count as their holder. */
+const note = (holder, drawn) => {
+  if (!holder?.isConnected || (drawn && (isReacts(drawn) || drawn.matches('style, script, link')))) return
   if (!isReacts(holder) || !appOf(document)?.contains(holder)) return
   const line = /^.*https?:\/\/.*$/m.exec(page.dshrigErrors.stack())?.[0] ?? ''
-  const drawing = drawings.get(line) ?? { state: STATES[0], holders: new Set(), entry: page.dshrigUse.makerOf(holder) }
-  if (drawing.state === 'shown' || drawing.holders.size >= MAX_PLACES || drawings.size >= MAX_PLACES) return
+  const drawing = drawings.get(line) ?? { state: STATES[0], places: new Map(), entry: page.dshrigUse.makerOf(holder) }
+  if (drawing.state === 'shown' || drawing.places.size >= MAX_PLACES || drawings.size >= MAX_PLACES) return
   drawings.set(line, drawing)
-  drawing.holders.add(holder)
-  look()
-  // The plugin may restyle its holder next, and that may be gone by the tour's next move.
+  drawing.places.set(drawn ?? holder, holder)
+  // The plugin may style it next, and its holder may be gone by the tour's next move.
+  queueMicrotask(look)
   nextFrame(look)
 }
 
 for (const [type, methods] of Object.entries(INSERTERS)) {
   for (const method of methods) {
     around(page[type].prototype, method, (proceed, args, target) => {
+      const holder = BESIDE.test(`${method} ${typeof args[0] === 'string' ? args[0] : ''}`) ? target.parentElement : target
       const result = proceed()
-      const drawn = args.find((one) => one instanceof page.Element)
-      if (drawn || method === 'insertAdjacentHTML' || args[0] instanceof page.DocumentFragment) note(target, drawn)
+      note(holder, args.find((one) => one instanceof page.Element))
       return result
     })
+  }
+}
+for (const [type, names] of Object.entries(SETTERS)) {
+  for (const name of names) {
+    const descriptor = { ...Object.getOwnPropertyDescriptor(page[type].prototype, name) }
+    around(descriptor, 'set', (proceed, _, target) => (proceed(), note(target instanceof page.Element ? target : target.parentElement)))
+    Object.defineProperty(page[type].prototype, name, descriptor)
   }
 }
 

@@ -44,7 +44,7 @@ class PageProperty(Struct, frozen=True, kw_only=True):
 
 
 class Drawing(Struct, frozen=True, kw_only=True):
-    """A line that puts elements into one of the host's, with no slot."""
+    """A line that puts elements or text into an element of the host's, with no slot."""
 
     # `hidden`: the page did not show that element, but may yet. `spoken`: it is for screen readers alone.
     state: Literal["shown", "hidden", "spoken"]

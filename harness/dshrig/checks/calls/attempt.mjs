@@ -30,6 +30,8 @@ export const answeredWith = (value) =>
   (value?.ok === false && typeof (value.error ?? value.message) === 'string' ? { outcome: 'declined', code: SAYS_NO } : { outcome: 'worked' })
 /** @type {Set<() => void>} */
 const onBeat = new Set()
+/** Agents whose turn may never end, as when a guard waits for the user. Each would cost every later call its patience. */
+const stuck = new WeakSet()
 
 /** @param {string} path Under the profile. */
 export const inPackage = (path) => path.replace(/^node_modules\/(@[^/]+\/)?[^/]+\//, '')
@@ -94,7 +96,10 @@ export function watchTurns(root) {
     first ??= { ...faultOf(error), frames: actingFrames(stacksOf(error)) }
   }, { global: true })
   return async (waits = true) => {
-    if (waits) await inTime(Promise.allSettled([...(root.get('agents')?.list?.() ?? [])].map((agent) => agent.whenIdle())))
+    const agents = [...(root.get('agents')?.list?.() ?? [])].filter((agent) => !stuck.has(agent))
+    if (waits && !(await inTime(Promise.allSettled(agents.map((agent) => agent.whenIdle()))))) {
+      for (const agent of agents) if (agent.status === 'running') stuck.add(agent)
+    }
     stop()
     return first
   }

@@ -16,8 +16,8 @@ def _inspect(case: Case) -> Iterator[Problem]:
     if not (errand := _errand_of(case)):
         return
     yield from _failures(case, [step for step in errand.steps if step.is_slip])
-    if errand.error and case.owns(errand.error):
-        yield _problem(case, errand.error, Cause("ends-turn", error=quote(errand.error)))
+    if errand.is_slip:
+        yield from _ending(case, errand)
     yield from (_throws(case, one) for one in _survived(case, errand) if ALWAYS_WRONG.search(described(one)))
 
 
@@ -45,6 +45,8 @@ def _compare(baseline: Case | None, target: Case) -> Iterator[Problem]:
         )
     # A baseline whose turn ended early may not have got as far as that listener.
     if len(before.steps) >= len(after.steps) and not before.error:
+        if not after.is_slip:
+            yield from _ending(target, after)
         known = {essence(fault) for fault in before.thrown}
         for fault in _survived(target, after):
             if essence(fault) not in known and not ALWAYS_WRONG.search(described(fault)):
@@ -65,6 +67,11 @@ def _failures(case: Case, steps: list[Step]) -> Iterator[Problem]:
     for step in reversed(steps):
         if step.error and case.owns(step.error):
             yield _problem(case, step.error, Cause("fails", name=step.name, error=quote(step.error)))
+
+
+def _ending(case: Case, errand: Errand) -> Iterator[Problem]:
+    if errand.error and case.owns(errand.error):
+        yield _problem(case, errand.error, Cause("ends-turn", error=quote(errand.error)))
 
 
 def _survived(case: Case, errand: Errand) -> list[Thrown]:

@@ -50,6 +50,8 @@ class Errand(Struct, frozen=True, kw_only=True):
 
     steps: tuple[Step, ...]
     error: Fault | None = None
+    # Of that error.
+    is_slip: bool = False
     thrown: tuple[Thrown, ...] = ()
     refusals: tuple[Act, ...] = ()
 

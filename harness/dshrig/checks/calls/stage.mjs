@@ -98,9 +98,9 @@ export function prepare(root) {
 
 /**
  * @param {any} root
- * @param {{ plugins: { folder: string, rows: string[] }[], written: Surface[], steps: Record<string, object>, excluded: string[], scripted: string[] }} planned
+ * @param {{ plugins: { folder: string, rows: string[] }[], written: Surface[], errand?: import('./errand.mjs').Errand, excluded: string[], scripted: string[] }} planned
  */
-export async function run(root, { plugins, written, steps, ...waivers }) {
+export async function run(root, { plugins, written, errand, ...waivers }) {
   readWaivers(waivers)
   const ownerOf = (/** @type {Pick<Surface, 'rows' | 'frames'>} */ { frames, rows }) =>
     plugins.find((plugin) => rows?.some((row) => plugin.rows.includes(row))) ?? plugins.find(({ folder }) => frames[0]?.path.startsWith(folder))
@@ -150,10 +150,10 @@ export async function run(root, { plugins, written, steps, ...waivers }) {
       }
     }
   }
-  let errand
+  let ofErrand
   try {
     // First, so that what the plugins keep of it is there for their routes and pages to show.
-    errand = hasTurns && (await runErrand(root, steps))
+    ofErrand = errand && hasTurns && (await runErrand(root, errand))
     const awaited = Object.entries(ASKERS).filter(([start]) => [...listeners.values()].some(({ event }) => event.startsWith(start) && !isExcluded(event)))
     for (const ask of new Set(awaited.map(([, one]) => one))) await ask(root)
     for (const { event, ran, error, ...origin } of listeners.values()) {
@@ -171,5 +171,5 @@ export async function run(root, { plugins, written, steps, ...waivers }) {
   } finally {
     unshield()
   }
-  return { ...errand, uses, unhandled, listeners: [...listeners.values()], presets: presets.map(({ name }) => name), ...(await describeConversations()) }
+  return { ...ofErrand, uses, unhandled, listeners: [...listeners.values()], presets: presets.map(({ name }) => name), ...(await describeConversations()) }
 }

@@ -61,7 +61,7 @@ async function pinOn(root, calls, results, error) {
 /**
  * @param {any} root
  * @param {Call[]} calls
- * @returns {Promise<{ results: Result[], error?: import('./attempt.mjs').Fault, record: Awaited<ReturnType<typeof driveTurn>>['record'] }>}
+ * @returns {Promise<{ results: Result[], error?: import('./attempt.mjs').Fault, turn: Awaited<ReturnType<typeof driveTurn>> }>}
  *   For as many as the turn got to, and at least one. The error is that of this turn, or of one that the calls started.
  */
 export async function callInTurn(root, calls) {
@@ -82,7 +82,6 @@ export async function callInTurn(root, calls) {
   const toolCalls = calls.map(({ tool, given }) => ({ name: tool.name, arguments: given }))
   const finishTurns = watchTurns(root)
   const turn = await driveTurn(root, { prompt: 'Please use the tools.', toolCalls, sharesSteps: true, agent, stallMs: PATIENCE_MS })
-  const { record } = turn
   for (const step of undo) step()
   const laterError = await finishTurns(turn.finished)
   const error = turn.outcome === 'failed' ? turn.error : turn.finished ? laterError : undefined
@@ -90,9 +89,9 @@ export async function callInTurn(root, calls) {
   /** @type {Result[]} */
   const results = turn.toolResults.slice(0, calls.length).map(({ id, isError, refused, text, value, error: cause }) =>
     ({ ...notes.get(id), text, ...(isError ? { outcome: refused ? 'declined' : 'failed' } : answeredWith(value)), error: thrown.get(id) ?? cause }))
-  if (results.length > 0 && (error || results.length === calls.length)) return { results, error, record }
+  if (results.length > 0 && (error || results.length === calls.length)) return { results, error, turn }
   // It has concluded the turn or asked the user a question, or a neighbour has ended the turn.
   const isCutShort = results.length > 0 && (turn.finished || (turn.outcome === 'declined' && turn.toolResults.at(-1)?.isError === false))
-  if (!isCutShort) return { results: [...results, { outcome: turn.outcome === 'stalled' ? 'slow' : 'untried' }], record }
-  return { results: results.map((result, index) => ({ ...result, ends_turn: calls[index].tool === calls[results.length - 1].tool })), record }
+  if (!isCutShort) return { results: [...results, { outcome: turn.outcome === 'stalled' ? 'slow' : 'untried' }], turn }
+  return { results: results.map((result, index) => ({ ...result, ends_turn: calls[index].tool === calls[results.length - 1].tool })), turn }
 }

@@ -56,7 +56,8 @@ class Code:
     def outcome(self, spot: Spot) -> Outcome:
         """What its syntax says of the case that the value, the module or the function called is missing."""
         node = self._node(spot)
-        return outcome(node if is_import(node) else node.child_by_field_name("function") or node)
+        found = outcome(node.child_by_field_name("function") or node)
+        return min(found, outcome(node)) if is_import(node) else found
 
     def record(self, spot: Spot) -> dict[str, str]:
         """Where it is an object that is written out: each key, and the last name in its value."""
@@ -98,7 +99,15 @@ class Code:
 
     def coins(self, word: str) -> bool:
         """Whether it makes this word itself, and so may be testing its own."""
-        return self._has(rf"(?<![=!])(?:[:=?]|return)\s*[\"'`]{re.escape(word)}[\"'`]")
+        literal = rf"\s*[\"'`]{re.escape(word)}[\"'`]"
+        # The host's events have a slash, and a helper of its own may be told which one to look for.
+        callees = (
+            name
+            for code in (() if "/" in word else self.written.values())
+            for name in re.findall(rf"(?<![.\w$])([\w$]+)\((?:[^()]{{0,200}},)?{literal}", code)
+        )
+        is_given = any(self._has(rf"function {re.escape(name)}\(") for name in set(callees))
+        return is_given or self._has(rf"(?<![=!])(?:[:=?]|return){literal}")
 
     def is_log(self, spot: Spot) -> bool:
         return any(spot.lies_in(one) for one in self._logs)

@@ -294,8 +294,15 @@ def _variable(name: Node | None, depth: int) -> Outcome:
 def _later_uses(name: Node | None) -> list[Node]:
     if name is None:
         return []
+    if name.type == "member_expression":
+        return _uses_in(enclosing(name, "class_body"), name)
+    # What is only assigned here belongs to an outer scope.
+    uses = _uses_in(enclosing(name, *FUNCTIONS), name)
+    return _uses_in(enclosing(name), name) if not uses and is_assigned(name) else uses
+
+
+def _uses_in(scope: Node, name: Node) -> list[Node]:
     is_field = name.type == "member_expression"
-    scope = enclosing(name, "class_body") if is_field else enclosing(name, *FUNCTIONS)
     tokens = occurrences(scope, text(field(name, "property") or name))
     return [
         use
