@@ -4,6 +4,8 @@ import os
 
 import pytest
 
+from dshrig.config.read import read_config
+
 pytestmark = pytest.mark.real_host
 
 FETCHES = """
@@ -204,6 +206,14 @@ def test_an_entry_that_its_slot_rejects_is_an_error_unless_another_form_is_taken
     results = gate_written(plugins, baseline=None)
     assert errors(results["hides"]) == [("browser-slot", "rejected", "client.js")]
     assert (results["retries"].verdict, results["retries"].findings) == ("pass", [])
+
+
+def test_a_patch_whose_lost_row_is_accepted_passes(gate_written, tmp_path):
+    plugins = {"patches-lost": {"p.yml": "- { id: tool-subagent-report, disabled: false }"}}
+    assert errors(gate_written(plugins)["patches-lost"])
+    (tmp_path / "dshrig.toml").write_text('accept = [{ rule = "invalid-config", reason = "Not needed." }]')
+    results = gate_written(plugins, config=read_config(tmp_path / "dshrig.toml"))
+    assert results["patches-lost"].verdict == "pass"
 
 
 def test_a_listener_for_a_failed_request_gets_one(gate_written):
