@@ -18,7 +18,7 @@ DRAWS = """
     } }) })"""
 WAYS = {
     "into-status": "status.prepend(dot)",
-    "text-into": "status.textContent += '*'",
+    "text-into": "Array.from(status.childNodes).find((one) => one.data).data += '*'",
     "beside-status": "status.after(dot)",
     "html-beside": "status.insertAdjacentHTML('afterend', '<i>*</i>')",
     "for-readers": "status.append(dot); dot.style = 'position:absolute;width:1px;height:1px;overflow:clip'",
@@ -36,7 +36,5 @@ def test_a_drawing_that_only_a_screen_reader_now_gets_is_an_error(gate_written):
         name: (one.verdict, [(it.rule, it.cause.kind, it.file, it.line) for it in one.findings])
         for name, one in results.items()
     }
-    assert found == {
-        "into-status": ("regressed", [("browser-slot", "unseen", "client.js", 9)]),
-        "text-into": ("regressed", [("browser-slot", "unseen", "client.js", 9)]),
-    } | {name: ("pass", []) for name in ("beside-status", "html-beside", "for-readers", "into-both")}
+    unseen = ("regressed", [("browser-slot", "unseen", "client.js", 9)])
+    assert found == dict.fromkeys(WAYS, ("pass", [])) | {"into-status": unseen, "text-into": unseen}

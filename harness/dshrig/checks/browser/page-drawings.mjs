@@ -13,9 +13,9 @@ const INSERTERS = {
 }
 const SETTERS = { Node: ['textContent', 'nodeValue'], CharacterData: ['data'], Element: ['innerHTML'], HTMLElement: ['innerText'] }
 const BESIDE = /^(before|after|replaceWith|insertAdjacent\w+ (beforebegin|afterend))( |$)/i
-/** @type {State[]} From worst to best. */
+/** @type {(State | undefined)[]} From worst to best. What is gone before it can be measured has none. */
 const STATES = ['spoken', 'hidden', 'shown']
-/** @type {Map<string, { state: State, places: Map<any, any>, entry?: string }>} By the line that draws. A place is what was drawn, and its holder. */
+/** @type {Map<string, { state?: State, places: Map<any, any>, entry?: string }>} By the line that draws. A place is what was drawn, and its holder. */
 const drawings = new Map()
 
 /** @type {(drawn: any, holder: any) => State} A box of one pixel that clips is how a page keeps text for screen readers alone. */
@@ -46,7 +46,7 @@ const note = (holder, drawn) => {
   if (!holder?.isConnected || (drawn && (isReacts(drawn) || drawn.matches('style, script, link')))) return
   if (!isReacts(holder) || !appOf(document)?.contains(holder)) return
   const line = /^.*https?:\/\/.*$/m.exec(page.dshrigErrors.stack())?.[0] ?? ''
-  const drawing = drawings.get(line) ?? { state: STATES[0], places: new Map(), entry: page.dshrigUse.makerOf(holder) }
+  const drawing = drawings.get(line) ?? { state: undefined, places: new Map(), entry: page.dshrigUse.makerOf(holder) }
   if (drawing.state === 'shown' || drawing.places.size >= MAX_PLACES || drawings.size >= MAX_PLACES) return
   drawings.set(line, drawing)
   drawing.places.set(drawn ?? holder, holder)
@@ -75,5 +75,5 @@ for (const [type, names] of Object.entries(SETTERS)) {
 
 page.dshrigDrawings = {
   look,
-  describe: () => (look(), [...drawings].map(([stack, { state, entry }]) => ({ stack, state, entry: { stack: entry } }))),
+  describe: () => (look(), [...drawings].flatMap(([stack, { state, entry }]) => (state ? [{ stack, state, entry: { stack: entry } }] : []))),
 }
