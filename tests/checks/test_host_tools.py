@@ -124,11 +124,13 @@ def test_a_guard_that_waits_for_the_user_leaves_time_for_the_other_calls(gate_wr
 def test_an_error_with_no_line_of_a_plugin_is_traced_to_the_one_that_causes_it(gate_written):
     plugins = {
         "loses-root": WRAPS % ("sandboxPolicy", "resolve", "return Object.create(inner(...given))"),
+        "needs-it": "export const inject = ['loses-root', 'fs']; export function apply() {}",
         "passes-on": WRAPS % ("fs", "writeText", "return inner(...given)"),
     }
     results = gate_written(plugins, baseline=None, target="npm:0.1.0-rc.8")
     assert outcomes(results) == {
-        "loses-root": ("broken", [("host-broken", "breaks-check", None)]),
+        "loses-root": ("broken", [("host-tool", "fails", None)]),
+        "needs-it": ("pass", []),
         "passes-on": ("pass", []),
     }
     assert 'tool "bash"' in results["loses-root"].findings[0].message

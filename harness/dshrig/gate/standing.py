@@ -171,7 +171,7 @@ class _Hearing:
             if apart:
                 return None
             raise Missing(replace(self._wish(fault, compares, bool(apart)), shares=False))
-        if fault.is_everyones and self._comes_from_needed(key):
+        if fault.is_everyones and self._comes_from_needed(key, compares):
             return None
         silent = [view for view in apart if self._rules_out(view, key, showing[0])]
         common = frozenset.intersection(*(one.strangers for one in showing))
@@ -189,16 +189,18 @@ class _Hearing:
             return self._trace(key, fault, showing[0], compares) if self._record.question.together else None
         return self._count(key, fault, is_steady=False)
 
-    def _comes_from_needed(self, key: Key) -> bool:
-        """Whether the plugins that it needs show this change without it."""
+    def _comes_from_needed(self, key: Key, compares: bool) -> bool:
+        """Whether the plugins that it needs show this fault without it."""
         record, needs = self._record, self._record.needs
         needed = [one for one in needs.company(self._plugin) if self._plugin not in needs.company(one)]
-        if not (self._baseline and needed):
-            return False
-        sides = (self._baseline, record)
-        boots = each(lambda side: side.boot(needed), sides)
-        cases = ([side.case(one, boot) for side, boot in zip(sides, boots, strict=True)] for one in needed)
-        return any(key in record.evidence.compare(old, new) for old, new in cases)
+
+        def problems(one: Plugin) -> Problems:
+            new = record.case(one, record.boot(needed))
+            if not (compares and self._baseline):
+                return record.evidence.inspect(new)
+            return record.evidence.compare(self._baseline.case(one, self._baseline.boot(needed)), new)
+
+        return any(key in problems(one) for one in needed)
 
     def _count(self, key: Key, fault: Problem, is_steady: bool = True) -> None:
         if is_steady or not fault.may_be_chance:

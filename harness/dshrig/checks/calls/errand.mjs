@@ -36,16 +36,10 @@ export async function runErrand(root, { steps: planned, hasSandbox }) {
   })
   // Its neighbours do not get to see the host's tool.
   for (const one of describeContributions()) if (one.kind === 'tool' && one.name in planned) noteHindrance(one)
-  if (calls.length === 0) return {}
+  if (calls.length === 0) return undefined
   const { results, turn } = await callInTurn(root, calls)
   const error = turn.outcome === 'failed' ? turn.error : undefined
   const steps = results.map((result, index) => ({ ...calls[index].tool, ...bounded(result), is_slip: isSlip(result.error) }))
   for (const fault of [error, ...steps.map((step) => step.error)]) noteHindrance({ frames: fault?.frames ?? [] })
-  // With no plugin's line in the error, only trials with fewer plugins can tell whose it is.
-  const slip = steps.find((step) => step.is_slip && step.error?.frames.length === 0)
-  const unfinished = error?.frames.length === 0 ? `a turn with the host's own tools does not finish: ${error.message}` : undefined
-  return {
-    errand: { steps, error, is_slip: isSlip(error), thrown: turn.record.thrown, refusals: turn.record.refusals },
-    failure: slip ? `the host's tool "${slip.name}" throws: ${slip.error?.message}` : unfinished,
-  }
+  return { steps, error, is_slip: isSlip(error), thrown: turn.record.thrown, refusals: turn.record.refusals }
 }

@@ -1,6 +1,7 @@
 """The arguments are real, but a policy may say no and a provider may lack its service."""
 
 from collections.abc import Iterator
+from dataclasses import replace
 
 from dshrig.checks.calls.errand import concerns
 from dshrig.checks.calls.result import NAME, Calls, Errand, Step
@@ -16,7 +17,7 @@ def _inspect(case: Case) -> Iterator[Problem]:
     if not (errand := _errand_of(case)):
         return
     yield from _failures(case, [step for step in errand.steps if step.is_slip])
-    if errand.is_slip:
+    if _must_end(case, errand):
         yield from _ending(case, errand)
     yield from (_throws(case, one) for one in _survived(case, errand) if ALWAYS_WRONG.search(described(one)))
 
@@ -24,17 +25,8 @@ def _inspect(case: Case) -> Iterator[Problem]:
 def _compare(baseline: Case | None, target: Case) -> Iterator[Problem]:
     if not (baseline and (before := _errand_of(baseline)) and (after := _errand_of(target))):
         return
-    # What fails on the empty host too may only have passed through the plugin's code.
-    worked = _worked(before) & _worked((target.boot.control.seen.stage(NAME, Calls) or Calls()).errand)
-    worse = [step for step in after.steps if step.name in worked and step.outcome != "worked"]
+    worse = [step for step in after.steps if step.name in _worked(before) - _worked(after)]
     yield from _failures(target, [step for step in worse if not step.is_slip])
-    # A patch or a changed value leaves no line in the error.
-    for step in worse if concerns(target.plugin) else ():
-        if step.error and not (step.is_slip or target.boot.owner(step.error)):
-            cause = Cause("fails", name=step.name, error=quote(step.error))
-            remedy = Remedy("adapt", host=version(target))
-            yield Problem(subject=step.name, cause=cause, remedy=remedy, is_everyones=True)
-            break
     refusal = next(filter(target.owns, after.refusals), None)
     if refusal and (denied := [step.name for step in worse if step.outcome == "declined"]):
         yield Problem(
@@ -45,7 +37,7 @@ def _compare(baseline: Case | None, target: Case) -> Iterator[Problem]:
         )
     # A baseline whose turn ended early may not have got as far as that listener.
     if len(before.steps) >= len(after.steps) and not before.error:
-        if not after.is_slip:
+        if not _must_end(target, after):
             yield from _ending(target, after)
         known = {essence(fault) for fault in before.thrown}
         for fault in _survived(target, after):
@@ -58,20 +50,38 @@ def _errand_of(case: Case) -> Errand | None:
     return calls.errand if calls and not case.boot.damage else None
 
 
-def _worked(errand: Errand | None) -> set[str]:
-    return {step.name for step in (errand.steps if errand else ()) if step.outcome == "worked"}
+def _on_empty_host(case: Case) -> Errand:
+    """What fails there too may only have passed through the plugin's code."""
+    return (case.boot.control.seen.stage(NAME, Calls) or Calls()).errand or Errand(steps=())
+
+
+def _worked(errand: Errand) -> set[str]:
+    return {step.name for step in errand.steps if step.outcome == "worked"}
 
 
 def _failures(case: Case, steps: list[Step]) -> Iterator[Problem]:
-    # Of the steps that fail at one line, the first is to be named.
+    # Of the steps that fail for one cause, the first is to be named.
     for step in reversed(steps):
-        if step.error and case.owns(step.error):
-            yield _problem(case, step.error, Cause("fails", name=step.name, error=quote(step.error)))
+        if step.error and step.name in _worked(_on_empty_host(case)):
+            yield from _blamed(case, step.error, Cause("fails", name=step.name, error=quote(step.error)))
+
+
+def _must_end(case: Case, errand: Errand) -> bool:
+    """Whether its turn failed by no plugin's choice."""
+    return errand.error is not None and (errand.is_slip or not case.boot.owner(errand.error))
 
 
 def _ending(case: Case, errand: Errand) -> Iterator[Problem]:
-    if errand.error and case.owns(errand.error):
-        yield _problem(case, errand.error, Cause("ends-turn", error=quote(errand.error)))
+    if errand.error and not _on_empty_host(case).error:
+        yield from _blamed(case, errand.error, Cause("ends-turn", error=quote(errand.error)))
+
+
+def _blamed(case: Case, fault: Fault, cause: Cause) -> Iterator[Problem]:
+    if case.owns(fault):
+        yield _problem(case, fault, cause)
+    # A patch or a changed value leaves no line in the error.
+    elif concerns(case.plugin) and not case.boot.owner(fault):
+        yield replace(_problem(case, fault, cause), subject=cause.kind, is_everyones=True)
 
 
 def _survived(case: Case, errand: Errand) -> list[Thrown]:

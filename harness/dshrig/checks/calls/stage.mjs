@@ -98,7 +98,7 @@ export function prepare(root) {
 
 /**
  * @param {any} root
- * @param {{ plugins: { folder: string, rows: string[] }[], written: Surface[], errand?: import('./errand.mjs').Errand, excluded: string[], scripted: string[] }} planned
+ * @param {{ plugins: { folder: string, rows: string[] }[], written: Surface[], errand: import('./errand.mjs').Errand | null, excluded: string[], scripted: string[] }} planned
  */
 export async function run(root, { plugins, written, errand, ...waivers }) {
   readWaivers(waivers)
@@ -153,7 +153,7 @@ export async function run(root, { plugins, written, errand, ...waivers }) {
   let ofErrand
   try {
     // First, so that what the plugins keep of it is there for their routes and pages to show.
-    ofErrand = errand && hasTurns && (await runErrand(root, errand))
+    if (errand && hasTurns) ofErrand = await runErrand(root, errand)
     const awaited = Object.entries(ASKERS).filter(([start]) => [...listeners.values()].some(({ event }) => event.startsWith(start) && !isExcluded(event)))
     for (const ask of new Set(awaited.map(([, one]) => one))) await ask(root)
     for (const { event, ran, error, ...origin } of listeners.values()) {
@@ -171,5 +171,5 @@ export async function run(root, { plugins, written, errand, ...waivers }) {
   } finally {
     unshield()
   }
-  return { ...ofErrand, uses, unhandled, listeners: [...listeners.values()], presets: presets.map(({ name }) => name), ...(await describeConversations()) }
+  return { errand: ofErrand, uses, unhandled, listeners: [...listeners.values()], presets: presets.map(({ name }) => name), ...(await describeConversations()) }
 }
