@@ -153,7 +153,8 @@ export async function run(root, { plugins, written, errand, ...waivers }) {
   let ofErrand
   try {
     // First, so that what the plugins keep of it is there for their routes and pages to show.
-    if (errand && hasTurns) ofErrand = await runErrand(root, errand)
+    // Where the plain turn's call has failed, these would only repeat that.
+    if (errand && hasTurns && !(/** @type {any} */ (results.turn)?.failure)) ofErrand = await runErrand(root, errand)
     const awaited = Object.entries(ASKERS).filter(([start]) => [...listeners.values()].some(({ event }) => event.startsWith(start) && !isExcluded(event)))
     for (const ask of new Set(awaited.map(([, one]) => one))) await ask(root)
     for (const { event, ran, error, ...origin } of listeners.values()) {
