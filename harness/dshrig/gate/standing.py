@@ -170,7 +170,8 @@ class _Hearing:
         if fault.is_everyones and all(view.strangers for view in showing):
             if apart:
                 return None
-            raise Missing(replace(self._wish(fault, compares, bool(apart)), shares=False))
+            company = self._record.needs.company(self._plugin)
+            raise Missing(Wish(self._record.side, self._plugin, company, compares=compares))
         if fault.is_everyones and self._comes_from_needed(key, compares):
             return None
         silent = [view for view in apart if self._rules_out(view, key, showing[0])]

@@ -55,7 +55,8 @@ def _uses(half: Half, state: str) -> dict[tuple[str, str], SlotUse]:
 
 def _losses(before: Half, after: Half) -> Iterator[Problem]:
     had, has = _uses(before, "filled"), _uses(after, "filled")
-    lost = [key for key in had if key not in has and key not in _given_up(after)]
+    given_up = _given_up(after)
+    lost = [key for key in had if key not in has and key not in given_up]
     # As many new entries as lost ones: it has moved them to where this host wants them.
     if len(has.keys() - had.keys()) >= len(lost):
         return

@@ -45,7 +45,7 @@ const look = () => {
 const note = (holder, drawn) => {
   if (!holder?.isConnected || (drawn && (isReacts(drawn) || drawn.matches('style, script, link')))) return
   if (!isReacts(holder) || !appOf(document)?.contains(holder)) return
-  const line = /^.*https?:\/\/.*$/m.exec(page.dshrigErrors.stack())?.[0] ?? ''
+  const line = page.dshrigErrors.caller()
   const drawing = drawings.get(line) ?? { state: undefined, places: new Map(), entry: page.dshrigUse.makerOf(holder) }
   if (drawing.state === 'shown' || drawing.places.size >= MAX_PLACES || drawings.size >= MAX_PLACES) return
   drawings.set(line, drawing)

@@ -105,6 +105,8 @@ guardGlobals(noteBlinded)
 
 page.dshrigErrors = {
   stack: stackHere,
+  /** The innermost line of a script of the page. */
+  caller: () => /^.*https?:\/\/.*$/m.exec(stackHere())?.[0] ?? '',
   keep,
   begin: (/** @type {string} */ next) => void (step = next),
   /** @param {unknown} error */

@@ -14,18 +14,17 @@ const inline = new Map()
 const told = new Set()
 
 const roots = () => [document.documentElement, document.body].filter(Boolean)
-const caller = () => /^.*https?:\/\/.*$/m.exec(page.dshrigErrors.stack())?.[0] ?? ''
 /** @param {string} css */
 const namesRead = (css) => css.match(/(?<=var\(\s*)--[\w-]+/g) ?? []
 
 around(page.Document.prototype, 'createElement', (proceed, [tag]) => {
   const element = proceed()
-  if (tag === 'style' || tag === 'link') makers.set(element, caller())
+  if (tag === 'style' || tag === 'link') makers.set(element, page.dshrigErrors.caller())
   return element
 })
 for (const method of ['replace', 'replaceSync']) {
   around(page.CSSStyleSheet.prototype, method, (proceed, _, sheet) => {
-    makers.set(sheet, caller())
+    makers.set(sheet, page.dshrigErrors.caller())
     return proceed()
   })
 }

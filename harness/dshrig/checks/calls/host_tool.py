@@ -25,7 +25,8 @@ def _inspect(case: Case) -> Iterator[Problem]:
 def _compare(baseline: Case | None, target: Case) -> Iterator[Problem]:
     if not (baseline and (before := _errand_of(baseline)) and (after := _errand_of(target))):
         return
-    worse = [step for step in after.steps if step.name in _worked(before) - _worked(after)]
+    lost = _worked(before) - _worked(after)
+    worse = [step for step in after.steps if step.name in lost]
     yield from _failures(target, [step for step in worse if not step.is_slip])
     refusal = next(filter(target.owns, after.refusals), None)
     if refusal and (denied := [step.name for step in worse if step.outcome == "declined"]):
