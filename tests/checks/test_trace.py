@@ -93,6 +93,9 @@ NEAR_MISSES = [
     """const kept = [{}]; function keep(list, kind) { list.push({ kind }) }
     if (ctx.tools[1]) keep(kept, 'spare')
     for (const one of kept) if (one.kind === 'spare') ctx.send(one)""",
+    """function pack(kind) { return JSON.stringify([{ kind }]) }
+    const stored = JSON.parse([pack('other'), pack('spare')][ctx.tools.length - 1])
+    for (const one of stored) if (one.kind === 'spare') ctx.send(one)""",
     OPTIONAL % "if (api && api.join) return api.join(); return ctx.rows()",
     "if (ctx.tools[1]?.name) ctx.send()",
     "const rows = ctx.rows(); ctx.send({ folder: rows[0].cwd ?? rows[0].header.cwd })",
